@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
  * The state that the user's command had before the launcher and the JVM changed it. The launcher
  * notes it in system properties; started without the launcher, a guest gets the JVM's environment.
  */
-final class Caller {
+public final class Caller {
   private static final String ENVIRONMENT_FILE = System.getProperty("copal.caller.environment", "");
   private static final String USUAL_OPEN_FILE_LIMIT = "1024";
 
@@ -28,7 +28,7 @@ final class Caller {
   }
 
   /** How to launch the command that makes up the last arguments of our own. */
-  static Launch launch(int argumentCount, boolean randomiseAddresses) throws IOException {
+  public static Launch launch(int argumentCount, boolean randomiseAddresses) throws IOException {
     // Java's own arguments are decoded, which loses any bytes that are not text.
     List<String> ours = strings("/proc/self/cmdline");
     List<String> environment =

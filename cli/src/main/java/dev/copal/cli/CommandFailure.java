@@ -3,18 +3,18 @@ package dev.copal.cli;
 import java.util.OptionalInt;
 
 /** An expected failure, which {@link Main} prints as one line without a stack trace. */
-final class CommandFailure extends RuntimeException {
+public final class CommandFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   private final OptionalInt status;
 
   /** Exits with the command's usual status for failures. */
-  CommandFailure(String message) {
+  public CommandFailure(String message) {
     super(message);
     this.status = OptionalInt.empty();
   }
 
-  CommandFailure(int status, String message) {
+  public CommandFailure(int status, String message) {
     super(message);
     this.status = OptionalInt.of(status);
   }

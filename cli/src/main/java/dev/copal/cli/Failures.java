@@ -23,10 +23,10 @@ import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.RunLast;
 
 /** Turns whatever a command throws into one line on standard error and an exit status. */
-final class Failures
+public final class Failures
     implements IParameterExceptionHandler, IExecutionExceptionHandler, IExecutionStrategy {
   private static final int FAILURE = 1;
-  static final int USAGE = 2;
+  public static final int USAGE = 2;
 
   /** {@code record} exits with its guest's status, so its own must be one that guests avoid. */
   private static final int RECORD_FAILURE = 125;
@@ -85,7 +85,7 @@ final class Failures
         : failureStatus;
   }
 
-  static String describe(Throwable failure) {
+  public static String describe(Throwable failure) {
     String message = messageOf(failure);
     return switch (failure) {
       case UncheckedIOException wrapper -> describe(Objects.requireNonNull(wrapper.getCause()));

@@ -1,5 +1,20 @@
 package dev.copal.cli;
 
+import dev.copal.cli.debug.GdbCommand;
+import dev.copal.cli.debug.GdbserverCommand;
+import dev.copal.cli.debug.ViewCommand;
+import dev.copal.cli.doctor.DoctorCommand;
+import dev.copal.cli.explain.AnomaliesCommand;
+import dev.copal.cli.explain.DiffCommand;
+import dev.copal.cli.explain.WhyCommand;
+import dev.copal.cli.inspect.IndexCommand;
+import dev.copal.cli.inspect.InfoCommand;
+import dev.copal.cli.inspect.LiftCommand;
+import dev.copal.cli.inspect.VerifyCommand;
+import dev.copal.cli.query.ExportCommand;
+import dev.copal.cli.query.SqlCommand;
+import dev.copal.cli.record.HuntCommand;
+import dev.copal.cli.record.RecordCommand;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

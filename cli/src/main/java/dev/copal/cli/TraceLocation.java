@@ -11,14 +11,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where traces go when no directory is named: {@code copal-trace-1} and on, in the current one. */
-final class TraceLocation {
+public final class TraceLocation {
   private static final String PREFIX = "copal-trace-";
   private static final Pattern NUMBERED = Pattern.compile(PREFIX + "[1-9]\\d{0,8}");
 
   private TraceLocation() {}
 
   /** The given directory, or else the latest numbered trace. */
-  static Path resolve(@Nullable Path given) {
+  public static Path resolve(@Nullable Path given) {
     return given != null
         ? given
         : numbers()
@@ -30,7 +30,7 @@ final class TraceLocation {
                 () -> new CommandFailure("no trace given, and there is no " + PREFIX + "N here"));
   }
 
-  static Path next() {
+  public static Path next() {
     return numbered(numbers().max(Comparator.naturalOrder()).orElse(0) + 1);
   }
 

@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
  * Marks a directory as being recorded into. It is a flock, so it leaves no file and ends with its
  * process. A file system without such locks goes unguarded.
  */
-final class TraceLock implements AutoCloseable {
+public final class TraceLock implements AutoCloseable {
   private final @Nullable Descriptor held;
 
   private TraceLock(@Nullable Descriptor held) {
     this.held = held;
   }
 
-  static TraceLock take(Path directory) {
+  public static TraceLock take(Path directory) {
     Descriptor descriptor = open(directory);
     if (descriptor != null && descriptor.tryLock(true) == Errno.EAGAIN) {
       descriptor.close();
@@ -29,7 +29,7 @@ final class TraceLock implements AutoCloseable {
   }
 
   /** Empty if there is no telling. */
-  static Optional<Boolean> isTaken(Path directory) {
+  public static Optional<Boolean> isTaken(Path directory) {
     if (!System.getProperty("os.name").equals("Linux")
         || !System.getProperty("os.arch").equals("amd64")) {
       return Optional.empty();

@@ -1,8 +1,11 @@
 package dev.copal.cli;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -53,6 +56,24 @@ class ArchitectureTest {
     String[] packages =
         MAY_USE.keySet().stream().map(ArchitectureTest::packagesOf).toArray(String[]::new);
     classes().should().resideInAnyPackage(packages).check(PRODUCT);
+  }
+
+  @Test
+  void thePartsOfTheRecorderAndOfTheCommandsFormNoCycle() {
+    slices().matching("dev.copal.dbt.(*)..").should().beFreeOfCycles().check(PRODUCT);
+    slices().matching("dev.copal.cli.(*)..").should().beFreeOfCycles().check(PRODUCT);
+  }
+
+  @Test
+  void theWorkingsOfTheRecorderStayInItsModule() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("dev.copal.dbt..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("dev.copal.dbt.*")
+                .and(resideOutsideOfPackages("..linux", "..syscalls")))
+        .check(PRODUCT);
   }
 
   @Test

@@ -13,11 +13,11 @@ public final class RecordingFailure extends RuntimeException {
 
   private final Kind kind;
 
-  RecordingFailure(String message) {
+  public RecordingFailure(String message) {
     this(Kind.RECORDER, message);
   }
 
-  RecordingFailure(Kind kind, String message) {
+  public RecordingFailure(Kind kind, String message) {
     super(message);
     this.kind = kind;
   }

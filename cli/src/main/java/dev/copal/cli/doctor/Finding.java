@@ -1,23 +1,23 @@
 package dev.copal.cli.doctor;
 
 /** The result of one check: what was seen, and what to do about it unless all is well. */
-public record Finding(Level level, String seen, String fix) {
+record Finding(Level level, String seen, String fix) {
   /** Only {@code FAILED} rules recording out. */
-  public enum Level {
+  enum Level {
     OK,
     WARNING,
     FAILED
   }
 
-  public static Finding ok(String seen) {
+  static Finding ok(String seen) {
     return new Finding(Level.OK, seen, "");
   }
 
-  public static Finding warning(String seen, String fix) {
+  static Finding warning(String seen, String fix) {
     return new Finding(Level.WARNING, seen, fix);
   }
 
-  public static Finding failed(String seen, String fix) {
+  static Finding failed(String seen, String fix) {
     return new Finding(Level.FAILED, seen, fix);
   }
 }

@@ -20,7 +20,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Asks the kernel and the CPU for each thing that the recorder will ask them for. */
-public record KernelChecks(Policy policy) {
+record KernelChecks(Policy policy) {
   private static final Pattern RELEASE = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})");
   private static final String SHELL = "/bin/sh";
   private static final long QUERY_PERSONALITY = 0xffff_ffffL;
@@ -31,7 +31,7 @@ public record KernelChecks(Policy policy) {
   private static final int RLIMIT_AS = 9;
   private static final int MEGABYTE = 1 << 20;
 
-  public static Finding version(String release) {
+  static Finding version(String release) {
     Matcher numbers = RELEASE.matcher(release);
     if (!numbers.lookingAt()) {
       return Finding.warning("cannot read the version in " + release, "use Linux 5.9 or later");
@@ -43,7 +43,7 @@ public record KernelChecks(Policy policy) {
         : Finding.failed("Linux " + release + " is too old", "use Linux 5.9 or later");
   }
 
-  public static Finding cpu() {
+  static Finding cpu() {
     try {
       int bits = new HostCpu().vectorBytes() * Byte.SIZE;
       return Finding.ok("x86-64 with XSAVE, FSGSBASE and " + bits + "-bit vectors");
@@ -56,7 +56,7 @@ public record KernelChecks(Policy policy) {
   }
 
   /** A /proc of another pid namespace would describe other processes than ours. */
-  public static Finding proc() {
+  static Finding proc() {
     String fix = "mount this pid namespace's own: mount -t proc proc /proc";
     try {
       String self = Files.readSymbolicLink(Path.of("/proc/self")).toString();
@@ -68,7 +68,7 @@ public record KernelChecks(Policy policy) {
     }
   }
 
-  public Finding shell() {
+  Finding shell() {
     int pid = Libc.spawn(List.of(SHELL, "-c", "exit 0"));
     Stop end = pid < 0 ? null : new Ptrace().waitForChild(pid);
     if (end != null && end.status() == 0) {
@@ -79,7 +79,7 @@ public record KernelChecks(Policy policy) {
         "install a POSIX shell there, and leave room for more processes (ulimit -u)");
   }
 
-  public Finding ptrace() {
+  Finding ptrace() {
     int pid = Libc.spawn(List.of(SHELL, "-c", "kill -STOP $$"));
     if (pid < 0) {
       return Finding.failed("not tried, for want of a child process", "see " + SHELL);
@@ -100,7 +100,7 @@ public record KernelChecks(Policy policy) {
         : Finding.ok("traced a child");
   }
 
-  public Finding sharedMemory() {
+  Finding sharedMemory() {
     long megabytes = Math.ceilDiv(Layout.DATA_BYTES + Layout.CODE_BYTES, MEGABYTE);
     try (SharedMemory _ = new SharedMemory(Layout.DATA_BYTES);
         SharedMemory _ = new SharedMemory(Layout.CODE_BYTES)) {
@@ -111,7 +111,7 @@ public record KernelChecks(Policy policy) {
     }
   }
 
-  public static Finding addressSpace() {
+  static Finding addressSpace() {
     long limit = Limits.soft(0, RLIMIT_AS);
     return limit < 0
         ? Finding.ok("unlimited")
@@ -120,7 +120,7 @@ public record KernelChecks(Policy policy) {
             "run 'ulimit -v unlimited'");
   }
 
-  public static Finding fileSize() {
+  static Finding fileSize() {
     long limit = Limits.soft(0, RLIMIT_FSIZE);
     return limit < 0
         ? Finding.ok("unlimited")
@@ -130,7 +130,7 @@ public record KernelChecks(Policy policy) {
   }
 
   /** Tried on this thread, which alone it affects, and undone. */
-  public Finding randomisation() {
+  Finding randomisation() {
     long before = Math.max(Libc.syscall(Syscall.PERSONALITY, QUERY_PERSONALITY, 0), 0);
     long result = Libc.syscall(Syscall.PERSONALITY, before | ADDR_NO_RANDOMIZE, 0);
     Libc.syscall(Syscall.PERSONALITY, before, 0);

@@ -9,12 +9,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The rules that this process lives under, read from the files below {@code root}. */
-public record Policy(Path root) {
+record Policy(Path root) {
   private static final String SECCOMP_FILTER = "2";
   private static final int CAP_SYS_PTRACE = 19;
 
   /** Never a failure in itself: other checks try the calls that it might forbid. */
-  public Finding confinement() {
+  Finding confinement() {
     List<String> seen = new ArrayList<>();
     seen.add(isContainer() ? "a container" : "no container seen");
     seen.add(isFiltered() ? "a seccomp filter" : "no seccomp filter");

@@ -7,19 +7,19 @@ import java.util.Locale;
 import java.util.function.Supplier;
 
 /** Runs checks and prints a line for each. */
-public final class Report {
+final class Report {
   private static final String NAME = "%-15s";
   private static final String RESULT = "%-9s%s\n";
 
   private final Writer out;
   private boolean failed;
 
-  public Report(Writer out) {
+  Report(Writer out) {
     this.out = out;
   }
 
   /** The name comes out first, so that it shows which check a seccomp filter killed us in. */
-  public void check(String name, Supplier<Finding> check) throws IOException {
+  void check(String name, Supplier<Finding> check) throws IOException {
     out.write(NAME.formatted(name));
     out.flush();
     Finding finding = check.get();
@@ -32,7 +32,7 @@ public final class Report {
     out.flush();
   }
 
-  public boolean hasFailure() {
+  boolean hasFailure() {
     return failed;
   }
 }

@@ -8,14 +8,14 @@ import java.nio.file.Path;
 import java.util.Locale;
 
 /** Checks what lies around the recorder: room for traces, the locale and gdb. */
-public final class UserChecks {
+final class UserChecks {
   private static final long COMFORTABLE_BYTES = 1_000_000_000;
   private static final int PROBE_BYTES = 4096;
   private static final String ELSEWHERE = "record somewhere else, with -o DIR";
 
   private UserChecks() {}
 
-  public static Finding disk(Path directory) {
+  static Finding disk(Path directory) {
     if (!Files.isDirectory(directory)) {
       return Finding.failed(directory + " is not a directory", "name one that exists");
     }
@@ -38,7 +38,7 @@ public final class UserChecks {
         : Finding.warning(seen + ", enough only for short runs", "free some, or " + ELSEWHERE);
   }
 
-  public static Finding locale() {
+  static Finding locale() {
     return UTF_8.name().equals(System.getProperty("sun.jnu.encoding"))
         ? Finding.ok("UTF-8")
         : Finding.warning(
@@ -46,7 +46,7 @@ public final class UserChecks {
             "install one: localedef -i C -f UTF-8 C.UTF-8");
   }
 
-  public static Finding gdb() {
+  static Finding gdb() {
     String fix = "install gdb, if you want 'copal gdb'";
     try {
       Process gdb = new ProcessBuilder("gdb", "--version").redirectErrorStream(true).start();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.copal.analysis.anomalies.Anomalies;
 import dev.copal.analysis.anomalies.Anomaly;
 import dev.copal.analysis.anomalies.Profile;
-import dev.copal.cli.InThisJvm;
+import dev.copal.cli.record.InThisJvm;
 import dev.copal.cli.support.Copal;
 import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Scratch;

@@ -7,7 +7,7 @@ import dev.copal.analysis.anomalies.Anomalies;
 import dev.copal.analysis.anomalies.Profile;
 import dev.copal.analysis.diff.Diff;
 import dev.copal.analysis.diff.Parting;
-import dev.copal.cli.InThisJvm;
+import dev.copal.cli.record.InThisJvm;
 import dev.copal.cli.support.Copal;
 import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Outcome;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.analysis.anomalies.Anomalies;
 import dev.copal.analysis.anomalies.Profile;
-import dev.copal.cli.InThisJvm;
+import dev.copal.cli.record.InThisJvm;
 import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Outcome;
 import dev.copal.cli.support.Scratch;

@@ -1,0 +1,65 @@
+package dev.copal.cli.doctor;
+
+import dev.copal.cli.record.TraceRecording;
+import dev.copal.dbt.Launch;
+import dev.copal.dbt.Recorder;
+import dev.copal.sql.Copal;
+import dev.copal.trace.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/** The doctor's last word: records a shell that forks and execs, and queries the trace. */
+final class TrialRecording {
+  private static final int STATUS = 7;
+  private static final int OPEN_FILES = 256;
+  private static final List<String> GUEST =
+      List.of("/bin/sh", "-c", "(/bin/sh -c 'exit " + STATUS + "'); exit $?");
+  private static final String FIX =
+      "'COPAL_DEBUG=1 copal record /bin/true' and the kernel's log (dmesg) may say more";
+
+  private TrialRecording() {}
+
+  static Finding in(Path directory) {
+    try {
+      Path trace = Files.createTempDirectory(directory, "copal-doctor-");
+      try {
+        return recordAndQuery(trace);
+      } finally {
+        Disk.delete(trace);
+      }
+    } catch (IOException | SQLException | RuntimeException failure) {
+      return Finding.failed(Objects.toString(failure.getMessage(), failure.toString()), FIX);
+    } catch (LinkageError failure) {
+      return Finding.failed(
+          "a native library does not load: "
+              + Objects.requireNonNullElse(failure.getCause(), failure).getMessage(),
+          "install libstdc++, and keep copal on a file system that is not mounted noexec");
+    }
+  }
+
+  private static Finding recordAndQuery(Path trace) throws SQLException {
+    Launch launch = new Launch(GUEST, List.of(), Set.of(), 0, 0, OPEN_FILES, false);
+    try (Recorder recorder = new Recorder(launch, OptionalLong.empty())) {
+      Recorder.Outcome outcome = TraceRecording.record(recorder, trace, true);
+      if (outcome.signal() != 0 || outcome.exitCode() != STATUS) {
+        return Finding.failed("the recorded shell ended wrongly: " + outcome, FIX);
+      }
+    }
+    try (Connection connection = Copal.open(trace);
+        Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery("SELECT count(*) FROM executions")) {
+      return rows.next() && rows.getLong(1) > 0
+          ? Finding.ok("recorded and queried " + rows.getLong(1) + " instructions of /bin/sh")
+          : Finding.failed("the trace is empty", FIX);
+    }
+  }
+}

@@ -1,0 +1,170 @@
+package dev.copal.cli.explain;
+
+import dev.copal.analysis.SourcePlace;
+import dev.copal.analysis.crash.Explanation;
+import dev.copal.analysis.crash.Explanation.Moment;
+import dev.copal.cli.output.ShellWord;
+import dev.copal.index.ProcessImage;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+
+/** Lays an explanation out as lines, which still have to be escaped. */
+final class WhyText {
+  private static final int MOST_OTHERS = 10;
+  private static final int WIDEST_ALIGNED = 40;
+
+  private final Explanation explanation;
+  private final String trace;
+  private final int firstPid;
+  private final List<String> lines = new ArrayList<>();
+
+  WhyText(Explanation explanation, Path trace, int firstPid) {
+    this.explanation = explanation;
+    this.firstPid = firstPid;
+    this.trace = ShellWord.of(trace);
+  }
+
+  List<String> lines() {
+    summary();
+    block("It last printed", explanation.printed().stream().map(List::of).toList());
+    block("Stack", explanation.stack().stream().map(WhyText::frame).toList());
+    for (Explanation.Section section : explanation.sections()) {
+      lines.addAll(List.of("", section.title()));
+      table(section.moments().stream().map(this::moment).toList());
+    }
+    others();
+    further();
+    return lines;
+  }
+
+  private void summary() {
+    Moment failure = explanation.failure();
+    ProcessImage process = explanation.process();
+    String thread = explanation.tid() == process.pid() ? "" : ", thread " + explanation.tid();
+    String where = explanation.stack().isEmpty() ? "" : where(failure.place()) + ", ";
+    lines.add(
+        failure.text().substring(0, 1).toUpperCase(Locale.ROOT) + failure.text().substring(1));
+    lines.add(
+        "  at %stime %d, in %s (pid %d%s)"
+            .formatted(
+                where, failure.time(), fileName(process.executable()), process.pid(), thread));
+    Moment cause = explanation.cause();
+    if (cause != null) {
+      lines.addAll(List.of("", "Cause: " + where(cause.place()) + ": " + cause.text()));
+    } else if (explanation.crashed()) {
+      lines.addAll(List.of("", "Cause: copal cannot tell from this trace"));
+    }
+  }
+
+  private void others() {
+    List<List<String>> rows = new ArrayList<>();
+    for (Explanation.Other other : explanation.others().stream().limit(MOST_OTHERS).toList()) {
+      ProcessImage process = other.process();
+      rows.add(
+          List.of(
+              "copal why " + trace + " --pid " + process.pid(),
+              "# " + fileName(process.executable()) + ": " + other.ending()));
+    }
+    if (explanation.others().size() > MOST_OTHERS) {
+      rows.add(List.of("and " + (explanation.others().size() - MOST_OTHERS) + " more"));
+    }
+    block("Other processes that died", rows);
+  }
+
+  private void further() {
+    if (explanation.stack().isEmpty()) {
+      return;
+    }
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of(gdb(explanation.failure()), "# at the failure"));
+    Moment cause = explanation.cause();
+    if (cause != null && cause.time() != explanation.failure().time()) {
+      rows.add(List.of(gdb(cause), "# at the cause"));
+    }
+    // The queries hold only numbers and register names, so nothing in them expands.
+    explanation
+        .queries()
+        .forEach(sql -> rows.add(List.of("copal sql " + trace + " \"" + sql + "\"")));
+    block("To go further", rows);
+  }
+
+  private String gdb(Moment moment) {
+    return "copal gdb "
+        + trace
+        + (moment.pid() == firstPid ? "" : " --pid " + moment.pid())
+        + " --time "
+        + moment.time();
+  }
+
+  private static List<String> frame(Explanation.StackLine line) {
+    SourcePlace place = line.place();
+    return place == null
+        ? List.of("", String.format(Locale.ROOT, "(%,d frames)", line.count()))
+        : List.of(
+            "#" + line.depth(),
+            Objects.requireNonNullElse(place.function(), "??"),
+            place.file() == null
+                ? Objects.requireNonNullElse(place.module(), "")
+                : place.file() + ":" + place.line());
+  }
+
+  private List<String> moment(Moment moment) {
+    SourcePlace place = moment.place();
+    String process =
+        moment.pid() == explanation.process().pid() || place.module() == null
+            ? ""
+            : " (pid " + moment.pid() + ")";
+    return List.of(
+        line(place),
+        Objects.requireNonNullElse(place.function(), ""),
+        "time " + moment.time(),
+        moment.text() + process);
+  }
+
+  private static String where(SourcePlace place) {
+    String line = line(place);
+    return (line.isEmpty() ? "code with no symbols" : line)
+        + (place.function() == null ? "" : " in " + place.function());
+  }
+
+  private static String line(SourcePlace place) {
+    return place.file() == null
+        ? Objects.requireNonNullElse(place.module(), "")
+        : fileName(place.file()) + (place.line() == 0 ? "" : ":" + place.line());
+  }
+
+  private static String fileName(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  private void block(String title, List<List<String>> rows) {
+    if (!rows.isEmpty()) {
+      lines.addAll(List.of("", title));
+      table(rows);
+    }
+  }
+
+  private void table(List<List<String>> rows) {
+    for (List<String> row : rows) {
+      StringBuilder line = new StringBuilder();
+      for (int column = 0; column < row.size(); column++) {
+        String cell = row.get(column);
+        line.append("  ")
+            .append(cell)
+            .repeat(' ', Math.max(0, width(rows, column) - cell.length()));
+      }
+      lines.add(line.toString().stripTrailing());
+    }
+  }
+
+  private static int width(List<List<String>> rows, int column) {
+    return rows.stream()
+        .mapToInt(row -> column < row.size() ? row.get(column).length() : 0)
+        .filter(length -> length <= WIDEST_ALIGNED)
+        .max()
+        .orElse(0);
+  }
+}

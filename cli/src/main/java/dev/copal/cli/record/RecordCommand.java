@@ -1,0 +1,87 @@
+package dev.copal.cli.record;
+
+import dev.copal.cli.Caller;
+import dev.copal.cli.WholeNumber;
+import dev.copal.dbt.Recorder;
+import dev.copal.dbt.RecordingFailure;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code copal record}. */
+@Command(
+    name = "record",
+    customSynopsis = "copal record [OPTION]... [--] PROGRAM ARG...",
+    description = "Runs a program, records all that it and its children do, and indexes that.",
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      "N:the program's own, or 128 + N after signal N",
+      "125:recording failed",
+      "126:the program cannot be run",
+      "127:the program was not found"
+    })
+public final class RecordCommand implements Callable<Integer> {
+  private static final int KILLED = 128;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "DIR",
+      description = "Where the trace goes (default: the next copal-trace-N here).")
+  private @Nullable Path output;
+
+  @Option(names = "--force", description = "Replace the trace that is in DIR.")
+  private boolean force;
+
+  @Option(names = "--no-index", description = "Leave the index to the first command that needs it.")
+  private boolean noIndex;
+
+  @Option(names = "--aslr", description = "Leave address randomisation on.")
+  private boolean aslr;
+
+  @Option(names = "--chaos", description = "Schedule threads at random, to bring out races.")
+  private boolean chaos;
+
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      converter = WholeNumber.class,
+      description = "The schedule to use (default: any). Implies --chaos.")
+  private @Nullable Long seed;
+
+  @Mixin private WindowOptions window = new WindowOptions();
+
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "PROGRAM",
+      description = "The program and its arguments.")
+  private List<String> command = List.of();
+
+  @Override
+  public Integer call() throws IOException {
+    window.check();
+    if (output != null) {
+      TraceDirectory.check(output, force);
+    }
+    OptionalLong chaosSeed =
+        chaos || seed != null ? OptionalLong.of(ChaosSeed.orAny(seed)) : OptionalLong.empty();
+    try (Recorder recorder = new Recorder(Caller.launch(command.size(), aslr), chaosSeed);
+        TraceDirectory created = TraceDirectory.create(output, force)) {
+      Path directory = created.path();
+      recorder.standIn();
+      Recorder.Outcome outcome = TraceRecording.record(recorder, directory, !noIndex, window);
+      if (output == null) {
+        System.err.println("copal: the trace is in " + directory);
+      }
+      return outcome.signal() != 0 ? KILLED + outcome.signal() : outcome.exitCode();
+    } catch (RecordingFailure failure) {
+      throw TraceRecording.explain(failure);
+    }
+  }
+}

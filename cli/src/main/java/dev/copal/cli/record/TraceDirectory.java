@@ -1,0 +1,118 @@
+package dev.copal.cli.record;
+
+import dev.copal.cli.CommandFailure;
+import dev.copal.cli.TraceLocation;
+import dev.copal.cli.TraceLock;
+import dev.copal.trace.Disk;
+import dev.copal.trace.Manifest;
+import dev.copal.trace.Trace;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The directory of a new trace. No other command replaces it until this is closed. */
+final class TraceDirectory implements AutoCloseable {
+  /** A trace holds all of the program's secrets. */
+  private static final Set<PosixFilePermission> PRIVATE =
+      PosixFilePermissions.fromString("rwx------");
+
+  private final Path path;
+  private final TraceLock lock;
+
+  private TraceDirectory(Path path) {
+    this.path = path;
+    lock = TraceLock.take(path);
+  }
+
+  /** Fails if the directory may not be used, without changing anything. */
+  static void check(Path directory, boolean force) throws IOException {
+    if (!Files.exists(directory, LinkOption.NOFOLLOW_LINKS)) {
+      return;
+    }
+    if (!Manifest.isGenuineIn(directory) && !isEmptyDirectory(directory)) {
+      throw new CommandFailure(
+          directory + " already exists and is not a trace, so it is never replaced");
+    } else if (!force) {
+      throw new CommandFailure(directory + " already exists (--force replaces it)");
+    }
+  }
+
+  /**
+   * With {@code force}, removes the trace that is there, but no other file that lies beside it.
+   * Null is the next numbered directory.
+   */
+  static TraceDirectory create(@Nullable Path directory, boolean force) throws IOException {
+    if (directory == null) {
+      return createNext();
+    }
+    check(directory, force);
+    if (!force || !Files.isDirectory(directory)) {
+      return createNew(directory);
+    }
+    TraceDirectory replaced = new TraceDirectory(directory);
+    try {
+      Files.setPosixFilePermissions(directory, PRIVATE);
+      deleteTrace(directory);
+      return replaced;
+    } catch (IOException e) {
+      replaced.close();
+      throw e;
+    }
+  }
+
+  /** Another command may be after the same number. */
+  private static TraceDirectory createNext() throws IOException {
+    Path directory = TraceLocation.next();
+    while (true) {
+      try {
+        return createNew(directory);
+      } catch (FileAlreadyExistsException taken) {
+        Path later = TraceLocation.next();
+        if (later.equals(directory)) {
+          throw taken;
+        }
+        directory = later;
+      }
+    }
+  }
+
+  Path path() {
+    return path;
+  }
+
+  @Override
+  public void close() {
+    lock.close();
+  }
+
+  private static TraceDirectory createNew(Path directory) throws IOException {
+    Path parent = directory.toAbsolutePath().getParent();
+    if (parent != null && !Files.isDirectory(parent)) {
+      Files.createDirectories(parent);
+    }
+    return new TraceDirectory(
+        Files.createDirectory(directory, PosixFilePermissions.asFileAttribute(PRIVATE)));
+  }
+
+  static void deleteTrace(Path directory) throws IOException {
+    for (String entry : Trace.ENTRIES) {
+      Disk.delete(directory.resolve(entry));
+    }
+  }
+
+  private static boolean isEmptyDirectory(Path directory) throws IOException {
+    if (!Files.isDirectory(directory)) {
+      return false;
+    }
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.findAny().isEmpty();
+    }
+  }
+}

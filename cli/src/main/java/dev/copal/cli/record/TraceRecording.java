@@ -1,0 +1,213 @@
+package dev.copal.cli.record;
+
+import dev.copal.cli.CommandFailure;
+import dev.copal.cli.output.SegmentProgress;
+import dev.copal.cli.output.StandardError;
+import dev.copal.dbt.DebugFileFinder;
+import dev.copal.dbt.Recorder;
+import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.Window;
+import dev.copal.dbt.linux.Signals;
+import dev.copal.index.tables.Index;
+import dev.copal.index.tables.IndexWriter;
+import dev.copal.index.tables.Summarizer;
+import dev.copal.index.tables.Summary;
+import dev.copal.symbols.DebugFiles;
+import dev.copal.trace.Change;
+import dev.copal.trace.Disk;
+import dev.copal.trace.SegmentSummarizer;
+import dev.copal.trace.Setup;
+import dev.copal.trace.Trace;
+import dev.copal.trace.TraceException;
+import dev.copal.writer.TraceWriter;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+
+/** Wires a recorder to the writer of a trace and of its index. */
+public final class TraceRecording {
+  private static final int CANNOT_RUN = 126;
+  private static final int NOT_FOUND = 127;
+
+  /** One guest thread cannot feed more. */
+  private static final int MOST_WORKERS = 8;
+
+  /** A program has loaded its libraries by then. */
+  private static final long SECONDS_TO_START = 5;
+
+  private final Recorder recorder;
+  private final Path directory;
+  private final WindowOptions options;
+  private final TraceWriter<?> writer;
+  private final Runnable finishIndex;
+
+  private TraceRecording(
+      Recorder recorder, Path directory, boolean indexed, WindowOptions options) {
+    this.recorder = recorder;
+    this.directory = directory;
+    this.options = options;
+    int workers = Math.min(Runtime.getRuntime().availableProcessors(), MOST_WORKERS);
+    Setup setup = recorder.setup();
+    if (!indexed) {
+      writer =
+          new TraceWriter<>(
+              directory,
+              setup,
+              workers,
+              SegmentSummarizer::none,
+              (_, _) -> {},
+              options.bounds(_ -> 0));
+      finishIndex = () -> {};
+    } else if (options.dropsOldest()) {
+      // Which segments stay is known only at the end, so until then their tables are just measured.
+      writer =
+          new TraceWriter<>(
+              directory,
+              setup,
+              workers,
+              Summarizer::new,
+              (_, _) -> {},
+              options.bounds(Summary::mostBytes));
+      finishIndex = this::indexWhatWasKept;
+    } else {
+      IndexWriter index = IndexWriter.inTrace(directory);
+      writer =
+          new TraceWriter<>(
+              directory,
+              setup,
+              workers,
+              Summarizer::new,
+              index,
+              options.bounds(Summary::mostBytes));
+      finishIndex = index::finish;
+    }
+  }
+
+  /** Records a whole run into an empty directory. */
+  public static Recorder.Outcome record(Recorder recorder, Path directory, boolean indexed) {
+    return record(recorder, directory, indexed, new WindowOptions());
+  }
+
+  /** Records a part of a run, and returns when the guest has ended. */
+  static Recorder.Outcome record(
+      Recorder recorder, Path directory, boolean indexed, WindowOptions options) {
+    return new TraceRecording(recorder, directory, indexed, options).record();
+  }
+
+  static CommandFailure explain(RecordingFailure failure) {
+    String message = String.valueOf(failure.getMessage());
+    return switch (failure.kind()) {
+      case NOT_FOUND -> new CommandFailure(NOT_FOUND, message);
+      case CANNOT_RUN -> new CommandFailure(CANNOT_RUN, message);
+      case RECORDER -> new CommandFailure(message);
+    };
+  }
+
+  private Recorder.Outcome record() {
+    Window.Fate fate = recordWindow();
+    if (fate instanceof Window.Fate.NeverOpened(long calls)) {
+      throw neverOpened(calls);
+    }
+    // The trace is ready as soon as can be, while this thread sees the guest out.
+    CompletableFuture<Void> finishing =
+        CompletableFuture.runAsync(() -> finish(fate), job -> Thread.ofPlatform().start(job));
+    Recorder.Outcome outcome = recorder.outcome();
+    RuntimeException failure = null;
+    try {
+      finishing.join();
+    } catch (CompletionException e) {
+      failure = e.getCause() instanceof RuntimeException cause ? cause : e;
+    }
+    if (!(fate instanceof Window.Fate.StayedOpen) || writer.isClosed()) {
+      writer.noteExit(new Change.ProcessExit(outcome.exitCode(), outcome.signal()));
+    }
+    if (writer.hasFailed()) {
+      String cause = failure == null ? "" : " (" + failure.getMessage() + ")";
+      throw new CommandFailure(
+          "the trace in " + directory + " is cut short" + cause + "; " + ending(outcome));
+    } else if (failure != null) {
+      throw failure;
+    }
+    return outcome;
+  }
+
+  private Window.Fate recordWindow() {
+    CompletableFuture<?> reminder =
+        new CompletableFuture<>().completeOnTimeout(null, SECONDS_TO_START, TimeUnit.SECONDS);
+    var _ = reminder.thenRun(options::tellIfStillUnknown);
+    try (RecordingProgress _ = new RecordingProgress(writer::instructions, recorder::leftBehind)) {
+      return recorder.record(writer, TraceRecording::findDebugFiles, options.window());
+    } catch (RuntimeException failure) {
+      writer.finish(String.valueOf(failure.getMessage()));
+      throw failure;
+    } finally {
+      reminder.cancel(false);
+    }
+  }
+
+  private void finish(Window.Fate fate) {
+    try {
+      boolean toTheEnd = fate instanceof Window.Fate.StayedOpen;
+      writer.finish(toTheEnd ? recorder.interruption() : "", options.closedBy(fate));
+    } catch (TraceException failure) {
+      // Without its catalog it is of no use, and the disk may be full.
+      delete(directory.resolve(Trace.INDEX));
+      throw failure;
+    }
+    finishIndex.run();
+    String closedBy = writer.closedBy();
+    if (closedBy.isEmpty()) {
+      options.tellIfNeverClosed();
+    } else {
+      StandardError.tell(
+          String.format(
+              Locale.ROOT,
+              "recording stopped at %s, after %,d instructions",
+              closedBy,
+              writer.instructions()));
+    }
+  }
+
+  private void indexWhatWasKept() {
+    try (SegmentProgress progress = new SegmentProgress("indexing")) {
+      Index.rebuild(Trace.open(directory), progress);
+    }
+  }
+
+  private CommandFailure neverOpened(long calls) {
+    writer.finish("");
+    Trace.ENTRIES.forEach(entry -> delete(directory.resolve(entry)));
+    directory.toFile().delete();
+    return new CommandFailure(
+        "the window never opened, so there is no trace: %s; %s"
+            .formatted(options.whyNeverOpened(calls), ending(recorder.outcome())));
+  }
+
+  private static String ending(Recorder.Outcome outcome) {
+    return outcome.signal() == 0
+        ? "the program exited with status " + outcome.exitCode()
+        : "the program was killed by " + Signals.name(outcome.signal());
+  }
+
+  private static void delete(Path entry) {
+    try {
+      Disk.delete(entry);
+    } catch (IOException _) {
+      // What is left does no harm.
+    }
+  }
+
+  private static DebugFileFinder.Found findDebugFiles(String name, Path readable) {
+    try (Arena arena = Arena.ofConfined()) {
+      DebugFiles found = DebugFiles.find(Path.of(name), FunctionSearch.map(readable, arena));
+      return new DebugFileFinder.Found(
+          found.debug().orElse(null), found.supplementary().orElse(null));
+    } catch (IOException e) {
+      return new DebugFileFinder.Found(null, null);
+    }
+  }
+}

@@ -1,0 +1,286 @@
+package dev.copal.dbt.guest;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.copal.dbt.linux.SharedMemory;
+import dev.copal.instrument.Assembler;
+import dev.copal.instrument.GuestCode;
+import dev.copal.instrument.Layout;
+import dev.copal.instrument.Routines;
+import dev.copal.instrument.Translation;
+import dev.copal.instrument.Translator;
+import dev.copal.trace.Block;
+import dev.copal.trace.Mapping;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Translated code, in memory shared with a guest, and the jumps that chain it. It is only changed
+ * while no thread is inside it.
+ */
+public final class CodeCache {
+  /** A guest address that some branch goes to. */
+  public static final class Target {
+    public final long pc;
+    private final int number;
+    private final List<Jump> jumps = new ArrayList<>(2);
+    private boolean stubWritten;
+    private boolean hasLanding;
+    public @Nullable Placed placed;
+
+    /** How many more times a jump here leaves the cache although there is a translation. */
+    public int pauses;
+
+    /** Whether every jump here does. */
+    public boolean watched;
+
+    private Target(long pc, int number) {
+      this.pc = pc;
+      this.number = number;
+    }
+
+    private long stub() {
+      return Layout.STUBS + (long) number * Routines.STUB_BYTES;
+    }
+  }
+
+  /** A translation, and where it is. */
+  public record Placed(Target target, long address, Translation translation) {
+    public long entry() {
+      return address + translation.entry();
+    }
+
+    private boolean isLive() {
+      return target.placed != null && target.placed.address == address;
+    }
+  }
+
+  /** Where a displacement is, and whether it has to pass the check for a full log. */
+  private record Jump(long at, boolean checked, @Nullable Placed owner) {}
+
+  private static final int MOST_TARGETS = 1 << 22;
+  private static final long BLOCKS = Layout.STUBS + (long) MOST_TARGETS * Routines.STUB_BYTES;
+  public static final int BLOCK_BYTES = (int) (Layout.END - BLOCKS);
+
+  /** More than one translation or a batch of links could need. */
+  private static final int RESERVE = 1 << 17;
+
+  /** Room for a few dozen blocks. */
+  public static final int FEWEST_BYTES = RESERVE + (1 << 13);
+
+  /** Forward jumps within this much code skip the check: they cannot overrun the log by much. */
+  private static final int UNCHECKED_REGION_BITS = 15;
+
+  private static final int LONGEST_BLOCK = Block.MOST_INSTRUCTIONS * 15;
+  private static final byte[] EMPTY_TABLE = emptyTable();
+
+  public final SharedMemory shared = new SharedMemory(Layout.CODE_BYTES);
+
+  private final MemorySegment memory = shared.memory();
+  private final int capacity;
+  private final Assembler assembler = new Assembler();
+  private final Map<Long, Target> targets = new HashMap<>();
+  private final List<Target> byNumber = new ArrayList<>();
+  private final List<Placed> byAddress = new ArrayList<>();
+  private final TreeMap<Long, List<Placed>> byGuestPage = new TreeMap<>();
+  private long next;
+  private int users = 1;
+  private int generation;
+
+  public CodeCache(int capacity) {
+    this.capacity = capacity;
+    write(Layout.ROUTINES, Routines.code());
+    clear();
+  }
+
+  CodeCache share() {
+    users++;
+    return this;
+  }
+
+  public boolean isShared() {
+    return users > 1;
+  }
+
+  public void release() {
+    if (--users == 0) {
+      shared.close();
+    }
+  }
+
+  public boolean isFull() {
+    return next - BLOCKS > capacity - RESERVE || byNumber.size() > MOST_TARGETS - RESERVE;
+  }
+
+  public void clear() {
+    write(Layout.TABLE, EMPTY_TABLE);
+    targets.clear();
+    generation++;
+    byNumber.clear();
+    byAddress.clear();
+    byGuestPage.clear();
+    next = BLOCKS;
+  }
+
+  public Target target(long pc) {
+    Target target = targets.get(pc);
+    if (target == null) {
+      target = new Target(pc, byNumber.size());
+      targets.put(pc, target);
+      byNumber.add(target);
+    }
+    return target;
+  }
+
+  public void setPauses(Target target, int pauses) {
+    boolean changesJumps = (target.pauses == 0) != (pauses == 0);
+    target.pauses = pauses;
+    if (changesJumps) {
+      point(target, target.placed);
+    }
+  }
+
+  /** Changes whenever the cache is cleared. */
+  public int generation() {
+    return generation;
+  }
+
+  public List<Target> targets() {
+    return Collections.unmodifiableList(byNumber);
+  }
+
+  public Target numbered(int number) {
+    return byNumber.get(number);
+  }
+
+  /** The translation that holds an address of the cache, if one does. */
+  public @Nullable Placed holding(long address) {
+    int low = 0;
+    int high = byAddress.size() - 1;
+    while (low < high) {
+      int middle = (low + high + 1) >>> 1;
+      if (byAddress.get(middle).address() <= address) {
+        low = middle;
+      } else {
+        high = middle - 1;
+      }
+    }
+    return high >= 0 && address >= byAddress.get(low).address() && address < next
+        ? byAddress.get(low)
+        : null;
+  }
+
+  /** Translates a target's code and links it in, unless its first instruction is cut off. */
+  public @Nullable Placed install(Target target, GuestCode code, Translator translator) {
+    Translation.Placement placement = new Translation.Placement(next, target.stub(), target.number);
+    Translation translation = translator.translate(code, placement);
+    if (translation == null) {
+      return null;
+    }
+    writeStub(target);
+    Placed placed = new Placed(target, next, translation);
+    append(translation.code());
+    byAddress.add(placed);
+    byGuestPage.computeIfAbsent(target.pc / Mapping.PAGE_SIZE, _ -> new ArrayList<>()).add(placed);
+    point(target, placed);
+    for (Translation.Link link : translation.links()) {
+      boolean checked =
+          link.target() <= target.pc || (link.target() ^ target.pc) >>> UNCHECKED_REGION_BITS != 0;
+      link(target(link.target()), new Jump(placed.address() + link.offset(), checked, placed));
+    }
+    return placed;
+  }
+
+  /** Lets indirect branches reach a target without leaving the cache. */
+  public void addLanding(Target target) {
+    if (target.hasLanding) {
+      return;
+    }
+    target.hasLanding = true;
+    long landing = next;
+    long bucket =
+        (target.pc & (Layout.TABLE_ENTRIES - 1)) * Long.BYTES + Layout.TABLE - Layout.CODE;
+    append(Routines.landing(assembler, landing, target.pc));
+    aim(landing + Routines.LANDING_NEXT, memory.get(JAVA_LONG, bucket));
+    memory.set(JAVA_LONG, bucket, landing);
+    link(target, new Jump(landing + Routines.LANDING_TAKEN, true, null));
+  }
+
+  /** Drops the translations of any code in a range. */
+  public void invalidate(long start, long end) {
+    long firstPage = (start - LONGEST_BLOCK) / Mapping.PAGE_SIZE;
+    for (List<Placed> page :
+        byGuestPage.subMap(firstPage, Math.ceilDiv(end, Mapping.PAGE_SIZE)).values()) {
+      for (Placed placed : page) {
+        Block block = placed.translation().block();
+        if (placed.isLive() && block.pc() < end && block.endPc() > start) {
+          point(placed.target(), null);
+        }
+      }
+      page.removeIf(placed -> !placed.isLive());
+    }
+  }
+
+  private void point(Target target, @Nullable Placed placed) {
+    target.placed = placed;
+    if (placed == null) {
+      target.jumps.removeIf(jump -> jump.owner() != null && !jump.owner().isLive());
+    }
+    for (Jump jump : target.jumps) {
+      aim(jump, target);
+    }
+  }
+
+  private void link(Target target, Jump jump) {
+    target.jumps.add(jump);
+    aim(jump, target);
+  }
+
+  private void aim(Jump jump, Target target) {
+    Placed placed = target.placed;
+    if (placed == null || target.pauses > 0 || target.watched) {
+      writeStub(target);
+      aim(jump.at(), target.stub());
+    } else if (jump.checked()) {
+      aim(jump.at(), placed.address() + placed.translation().checkedEntry());
+    } else {
+      aim(jump.at(), placed.entry());
+    }
+  }
+
+  private void aim(long displacementAt, long destination) {
+    int displacement = Math.toIntExact(destination - (displacementAt + Integer.BYTES));
+    memory.set(JAVA_INT_UNALIGNED, displacementAt - Layout.CODE, displacement);
+  }
+
+  private void writeStub(Target target) {
+    if (!target.stubWritten) {
+      target.stubWritten = true;
+      write(target.stub(), Routines.stub(assembler, target.stub(), target.number));
+    }
+  }
+
+  private void append(byte[] code) {
+    write(next, code);
+    next += code.length;
+  }
+
+  private void write(long address, byte[] code) {
+    MemorySegment.copy(code, 0, memory, JAVA_BYTE, address - Layout.CODE, code.length);
+  }
+
+  private static byte[] emptyTable() {
+    long[] table = new long[Layout.TABLE_ENTRIES];
+    Arrays.fill(table, Routines.NOT_FOUND);
+    return MemorySegment.ofArray(table).toArray(JAVA_BYTE);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.copal.dbt.guest;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.syscalls.Syscall;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the tracer and the guest on one core, where a stop is several times cheaper, without the
+ * guest seeing it in its CPU count. A thread that sets its own affinity gets what it asks for.
+ */
+public final class Cores {
+  private static final int MASK_BYTES = 1024;
+
+  private final Tasks tasks;
+  private byte @Nullable [] original;
+
+  public Cores(Tasks tasks) {
+    this.tasks = tasks;
+  }
+
+  public static boolean concerns(Call call) {
+    return call.number == Syscall.SCHED_GETAFFINITY || call.number == Syscall.SCHED_SETAFFINITY;
+  }
+
+  /** Lets the guest run, which may be waiting for this very core. */
+  public static void giveWay() {
+    Libc.syscall(Syscall.SCHED_YIELD, 0, 0);
+  }
+
+  /** Threads that this one starts from now on would inherit the one core, so start them first. */
+  public void share() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment mask = arena.allocate(MASK_BYTES, Long.BYTES);
+      MemorySegment core = arena.allocate(JAVA_INT);
+      if (Libc.syscall(Syscall.SCHED_GETAFFINITY, 0, MASK_BYTES, mask.address(), 0) <= 0
+          || Libc.syscall(Syscall.GETCPU, core.address(), 0, 0, 0) != 0) {
+        return;
+      }
+      original = mask.toArray(JAVA_BYTE);
+
+      BitSet one = new BitSet();
+      one.set(core.get(JAVA_INT, 0));
+      setAffinity(0, one.toByteArray());
+      for (Task task : tasks.all()) {
+        Libc.syscall(Syscall.SCHED_GETAFFINITY, task.tid, MASK_BYTES, mask.address(), 0);
+        if (Arrays.equals(original, mask.toArray(JAVA_BYTE))) {
+          task.affinity = original;
+          setAffinity(task.tid, one.toByteArray());
+        }
+      }
+    }
+  }
+
+  /** Gives this thread and the guest's their cores back. */
+  public void release() {
+    for (Task task : tasks.all()) {
+      if (task.affinity != null) {
+        setAffinity(task.tid, task.affinity);
+      }
+    }
+    if (original != null) {
+      setAffinity(0, original);
+    }
+  }
+
+  /** Corrects what a call has just told the guest. */
+  public void returned(Task task, Call call, long result) {
+    Task subject =
+        !concerns(call) ? null : call.intArgument(0) == 0 ? task : tasks.get(call.intArgument(0));
+    if (subject == null || subject.affinity == null || result < 0) {
+      return;
+    }
+    if (call.number == Syscall.SCHED_SETAFFINITY) {
+      subject.affinity = null;
+    } else {
+      task.space().memory.write(call.arguments[2], Arrays.copyOf(subject.affinity, (int) result));
+    }
+  }
+
+  private static void setAffinity(int tid, byte[] cores) {
+    try (Arena arena = Arena.ofConfined()) {
+      long mask = arena.allocateFrom(JAVA_BYTE, Arrays.copyOf(cores, MASK_BYTES)).address();
+      Libc.syscall(Syscall.SCHED_SETAFFINITY, tid, MASK_BYTES, mask, 0);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.copal.dbt.guest;
+
+import dev.copal.dbt.linux.Stop;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A process of the guest, and those of its threads that the trace has not seen end. */
+public final class GuestProcess {
+  public final int pid;
+  public final List<Task> threads = new ArrayList<>();
+
+  /** Its first thread's. */
+  public long serial;
+
+  public int parentPid;
+
+  /** With a character for each byte. */
+  public String executable = "";
+
+  public List<byte[]> arguments = List.of();
+
+  /** Whether it believes that the kernel has {@link Rseq}. */
+  public boolean hadRseq;
+
+  /** Whether the next signal of the kind that opened the window is only a copy of that one. */
+  public boolean openingSignalPending;
+
+  /** How it ended, once it has. */
+  public @Nullable Stop end;
+
+  public GuestProcess(int pid) {
+    this.pid = pid;
+  }
+
+  GuestProcess fork(int childPid) {
+    GuestProcess child = new GuestProcess(childPid);
+    child.parentPid = pid;
+    child.executable = executable;
+    child.arguments = arguments;
+    child.hadRseq = hadRseq;
+    return child;
+  }
+}

@@ -1,0 +1,136 @@
+package dev.copal.dbt.guest;
+
+import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.linux.Errno;
+import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.SharedMemory;
+import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.Layout;
+import dev.copal.trace.Mapping;
+import dev.copal.trace.Register;
+
+/**
+ * Makes a stopped thread run system calls of ours, with its signals blocked. Its registers are left
+ * changed, which does not matter: they are set from the {@link Task} whenever it goes on.
+ */
+public final class Injector implements AutoCloseable {
+  public static final int PR_SET_DUMPABLE = 4;
+
+  private static final byte[] SYSCALL_INSTRUCTION = {0x0f, 0x05};
+
+  private final Ptrace ptrace;
+  private final Tasks tasks;
+  private final Task task;
+  private final long gadget;
+  private final long blocked;
+  private Runnable undo = () -> {};
+
+  /** {@code gadget} is the address of a {@code syscall} instruction. */
+  public Injector(Ptrace ptrace, Tasks tasks, Task task, long gadget) {
+    this.ptrace = ptrace;
+    this.tasks = tasks;
+    this.task = task;
+    this.gadget = gadget;
+    blocked = ptrace.blockedSignals(task.tid);
+    ptrace.setBlockedSignals(task.tid, -1L);
+  }
+
+  /**
+   * For a space without our routines, in which no other thread runs. It uses a {@code syscall}
+   * instruction of the vDSO, or failing that displaces the thread's next one.
+   */
+  public static Injector borrowing(Ptrace ptrace, Tasks tasks, Task task, GuestMemory memory) {
+    long pc = ptrace.registers(task.tid).pc();
+    long vdso =
+        Proc.maps(task.tid).stream()
+            .filter(region -> region.name().equals("[vdso]"))
+            .mapToLong(Proc.Region::start)
+            .findAny()
+            .orElse(pc);
+    byte[] image = memory.read(vdso, 2 * Mapping.PAGE_SIZE);
+    for (int at = 0; at + 1 < image.length; at++) {
+      if (image[at] == SYSCALL_INSTRUCTION[0]
+          && image[at + 1] == SYSCALL_INSTRUCTION[1]
+          && vdso != pc) {
+        return new Injector(ptrace, tasks, task, vdso + at);
+      }
+    }
+    return displacing(ptrace, tasks, task, memory, pc);
+  }
+
+  /** Makes the instruction at an address a {@code syscall} of ours, until it is closed. */
+  public static Injector displacing(
+      Ptrace ptrace, Tasks tasks, Task task, GuestMemory memory, long pc) {
+    byte[] displaced = memory.read(pc, SYSCALL_INSTRUCTION.length);
+    Injector injector = new Injector(ptrace, tasks, task, pc);
+    memory.write(pc, SYSCALL_INSTRUCTION);
+    injector.undo = () -> memory.write(pc, displaced);
+    return injector;
+  }
+
+  /** Opens the memory of a new process, even if it has inherited being non-dumpable. */
+  public GuestMemory openNonDumpable() {
+    call(Syscall.PRCTL, PR_SET_DUMPABLE, 1);
+    GuestMemory opened = GuestMemory.open(task.tid);
+    call(Syscall.PRCTL, PR_SET_DUMPABLE, 0);
+    if (opened == null) {
+      throw new RecordingFailure("cannot open " + Proc.path(task.tid, "mem"));
+    }
+    return opened;
+  }
+
+  public long call(int number, long... arguments) {
+    Registers registers = ptrace.registers(task.tid);
+    registers.setPc(gadget);
+    registers.setSyscallNumber(Registers.NO_SYSCALL);
+    registers.set(Register.RAX, number);
+    registers.setArguments(arguments);
+    ptrace.setRegisters(task.tid, registers);
+    boolean entered = false;
+    while (true) {
+      ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
+      Stop stop = tasks.await(task);
+      if (stop.kind() == Stop.Kind.SIGNAL) {
+        task.heldSignals.add(ptrace.signalInfo(task.tid));
+      } else if (stop.kind() == Stop.Kind.SYSCALL) {
+        registers = ptrace.registers(task.tid);
+        if (entered && !Errno.isRestart(registers.get(Register.RAX))) {
+          return registers.get(Register.RAX);
+        }
+        entered = !entered && registers.pc() != gadget;
+      }
+    }
+  }
+
+  /** Maps the log, and a space's code cache. */
+  public void attachAll(SharedLog log, CodeCache cache) {
+    attach(log.shared, Layout.DATA, 0);
+    attach(cache.shared, Layout.CODE, SharedMemory.READ_ONLY | SharedMemory.EXECUTABLE);
+  }
+
+  /** Maps shared memory at a fixed address, even if the guest has become another user. */
+  public void attach(SharedMemory memory, long address, int flags) {
+    long result = call(Syscall.SHMAT, memory.id(), address, flags);
+    if (result == Errno.EACCES) {
+      String effectiveUid = Proc.value(task.tid, "status", "Uid").split("\t", -1)[1];
+      int owner = memory.giveTo(Integer.parseUnsignedInt(effectiveUid));
+      result = call(Syscall.SHMAT, memory.id(), address, flags);
+      memory.giveTo(owner);
+    }
+    if (result != address) {
+      throw new RecordingFailure(
+          "cannot map the recorder's memory into process %d at 0x%x: %s"
+              .formatted(task.process.pid, address, Libc.describe(result)));
+    }
+  }
+
+  @Override
+  public void close() {
+    ptrace.setBlockedSignals(task.tid, blocked);
+    undo.run();
+  }
+}

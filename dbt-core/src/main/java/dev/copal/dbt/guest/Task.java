@@ -1,0 +1,126 @@
+package dev.copal.dbt.guest;
+
+import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.SignalInfo;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.trace.Change;
+import dev.copal.trace.GuestThread;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** A thread of the guest. */
+public final class Task {
+  /** What the kernel is doing with it. */
+  public enum State {
+    /** Stopped for us, between two instructions. */
+    READY,
+    IN_SYSCALL,
+    /** Stopped for job control. */
+    STOPPED,
+    /** On its way out; it will run no more instructions. */
+    DYING
+  }
+
+  public int tid;
+  public final GuestProcess process;
+  public State state = State.READY;
+
+  /** The call that it is in. A ready task has one if a signal broke into it. */
+  public @Nullable Call call;
+
+  /** Signals that came inside a block, or during a call of ours, and wait to be delivered. */
+  public final Queue<SignalInfo> heldSignals = new ArrayDeque<>();
+
+  /** Whether its last stop was for a system call of its own, as its next then probably is. */
+  public boolean expectsSyscall;
+
+  /** A seccomp filter must not see the calls by which translated code leaves. */
+  public boolean filtersSyscalls;
+
+  /** The CPUs that it believes it may run on, if it does not run on those: see {@link Cores}. */
+  byte @Nullable [] affinity;
+
+  /** Orders threads by age. */
+  public long serial;
+
+  public int parentTid;
+
+  /** What it has registered, and we have taken back while it is recorded. */
+  public @Nullable Rseq rseq;
+
+  /** Whether it ran natively, and has yet to be asked what only it can tell. */
+  public boolean unsettled;
+
+  /** All its registers for an opening, which cannot read them while it is in a call or stopped. */
+  public long @Nullable [] keptRegisters;
+
+  public long clearTidAddress;
+  public long robustListAddress;
+  public List<Change> writesAtExit = List.of();
+
+  private @Nullable AddressSpace space;
+  private @Nullable Registers registers;
+
+  public Task(int tid, GuestProcess process) {
+    this.tid = tid;
+    this.process = process;
+    process.threads.add(this);
+  }
+
+  /** The thread or process that this one has just made. */
+  public Task child(int childTid, boolean sameProcess) {
+    Task child = new Task(childTid, sameProcess ? process : process.fork(childTid));
+    child.parentTid = tid;
+    child.filtersSyscalls = filtersSyscalls;
+    child.affinity = affinity;
+    return child;
+  }
+
+  public AddressSpace space() {
+    return Objects.requireNonNull(space);
+  }
+
+  public boolean hasSpace() {
+    return space != null;
+  }
+
+  /** Leaves its address space for another, or for none. */
+  public void moveTo(@Nullable AddressSpace other) {
+    if (other != null) {
+      other.join();
+    }
+    if (space != null) {
+      space.leave();
+    }
+    space = other;
+  }
+
+  /** The registers as the guest knows them, as far as the trace has got. */
+  public Registers registers() {
+    return Objects.requireNonNull(registers);
+  }
+
+  public void setRegisters(Registers guestRegisters) {
+    guestRegisters.setSyscallNumber(Registers.NO_SYSCALL);
+    registers = guestRegisters;
+  }
+
+  public long pc() {
+    return registers().pc();
+  }
+
+  /** For a thread that will run natively. Their senders and values are lost. */
+  public void sendHeldSignalsAgain() {
+    heldSignals.forEach(
+        signal -> Libc.syscall(Syscall.TGKILL, process.pid, tid, signal.number(), 0));
+    heldSignals.clear();
+  }
+
+  public GuestThread identity() {
+    return new GuestThread(process.pid, tid, space().id);
+  }
+}

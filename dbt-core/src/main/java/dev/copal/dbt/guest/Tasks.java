@@ -1,0 +1,149 @@
+package dev.copal.dbt.guest;
+
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Stop;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The guest's threads, and their stops. Waiting for one thread keeps the others' stops for later,
+ * except that a thread that is exiting is let go at once: an exec or a core dump may wait for it.
+ */
+public final class Tasks {
+  /** How often to look for a quick call's return before asking /proc whether it has blocked. */
+  private static final int POLLS_BEFORE_ASKING = 2;
+
+  private final Ptrace ptrace;
+  private final Map<Integer, Task> byTid = new HashMap<>();
+  private final List<Task> added = new ArrayList<>();
+  private final Deque<Stop> kept = new ArrayDeque<>();
+
+  private long everAdded;
+
+  public Tasks(Ptrace ptrace) {
+    this.ptrace = ptrace;
+  }
+
+  public Task add(Task task) {
+    task.serial = task.serial != 0 ? task.serial : ++everAdded;
+    task.process.serial = task.process.serial != 0 ? task.process.serial : task.serial;
+    byTid.put(task.tid, task);
+    added.add(task);
+    return task;
+  }
+
+  /** Those added since the last call. */
+  public List<Task> takeNew() {
+    List<Task> taken = List.copyOf(added);
+    added.clear();
+    return taken;
+  }
+
+  /** Forgets a thread, and its stops. */
+  public void remove(Task task) {
+    byTid.remove(task.tid, task);
+    kept.removeIf(stop -> stop.tid() == task.tid && !isLeadersEnd(stop, task));
+  }
+
+  public @Nullable Task get(int tid) {
+    return byTid.get(tid);
+  }
+
+  public Collection<Task> all() {
+    return byTid.values();
+  }
+
+  public boolean isAlone() {
+    return byTid.size() == 1;
+  }
+
+  public List<AddressSpace> spaces() {
+    return all().stream().filter(Task::hasSpace).map(Task::space).distinct().toList();
+  }
+
+  /** The next stop of a thread. If it dies instead, that is left for the scheduler. */
+  public Stop await(Task task) {
+    return await(stop -> stop.tid() == task.tid);
+  }
+
+  public Stop await(Predicate<Stop> wanted) {
+    Stop stop = take(wanted, true);
+    if (stop == null || stop.isDeath()) {
+      if (stop != null) {
+        kept.addFirst(stop);
+      }
+      throw new Ptrace.Gone();
+    }
+    return stop;
+  }
+
+  /** The first stop that is wanted. Null if there is none yet, or none can come. */
+  public @Nullable Stop take(Predicate<Stop> wanted, boolean block) {
+    for (Iterator<Stop> stops = kept.iterator(); stops.hasNext(); ) {
+      Stop stop = stops.next();
+      if (wanted.test(stop)) {
+        stops.remove();
+        return stop;
+      }
+    }
+    for (Stop stop = receive(block); stop != null; stop = receive(block)) {
+      if (wanted.test(stop)) {
+        return stop;
+      }
+      kept.add(stop);
+    }
+    return null;
+  }
+
+  /** Whether a thread has a stop to report, without waiting and without taking it. */
+  public boolean hasStop(Task task) {
+    take(_ -> false, false);
+    return kept.stream().anyMatch(stop -> stop.tid() == task.tid);
+  }
+
+  /** Returns when a thread that is in a call has a stop to report, or is asleep. */
+  public void waitWhileRunning(Task task) {
+    for (int polls = 1; !hasStop(task); polls++) {
+      if (polls > POLLS_BEFORE_ASKING && "Rt".indexOf(Proc.state(task.process.pid, task.tid)) < 0) {
+        return;
+      }
+      Cores.giveWay();
+    }
+  }
+
+  /** A leader's end is its process's, which is reported last of all. */
+  private static boolean isLeadersEnd(Stop stop, Task task) {
+    return task.tid == task.process.pid && stop.kind() == Stop.Kind.ENDED;
+  }
+
+  private @Nullable Stop receive(boolean block) {
+    Stop stop = ptrace.waitForAny(block);
+    if (stop == null || !stop.isDeath()) {
+      return stop;
+    }
+    Task task = byTid.get(stop.tid());
+    if (task != null) {
+      task.state = Task.State.DYING;
+    }
+    if (stop.kind() == Stop.Kind.EXITING) {
+      if (task != null && task.hasSpace()) {
+        task.writesAtExit = RobustList.writesAtExit(task);
+      }
+      try {
+        ptrace.resume(stop.tid(), Ptrace.Resume.FREELY, 0);
+      } catch (Ptrace.Gone _) {
+        // Killed again while it waited for us, so it has gone on by itself.
+      }
+    }
+    return stop;
+  }
+}

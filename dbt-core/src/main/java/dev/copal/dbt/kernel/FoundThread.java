@@ -1,0 +1,40 @@
+package dev.copal.dbt.kernel;
+
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.Rseq;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.Layout;
+import dev.copal.trace.Change;
+import java.util.List;
+
+/** A thread that ran natively, whose earlier system calls we did not see. */
+public final class FoundThread {
+  private static final int PR_GET_TID_ADDRESS = 40;
+
+  private FoundThread() {}
+
+  /** Learns what the kernel keeps for a thread that is stopped outside any call of its own. */
+  public static void settle(Machinery machinery, Task task, List<Change> changes) {
+    task.unsettled = false;
+    try (Injector injector = machinery.injector(task)) {
+      long answer = Layout.BRANCH_TARGET;
+      if (injector.call(Syscall.PRCTL, PR_GET_TID_ADDRESS, answer) == 0) {
+        task.clearTidAddress = machinery.shared().get(answer);
+      } else {
+        changes.add(
+            new Change.Warning(
+                "the kernel does not say what it clears when thread " + task.tid + " ends"));
+      }
+      if (injector.call(Syscall.GET_ROBUST_LIST, 0, answer, Layout.LEAVE_CODE) == 0) {
+        task.robustListAddress = machinery.shared().get(answer);
+      }
+      Rseq rseq = task.rseq;
+      if (rseq != null) {
+        rseq.unregister(injector);
+        task.space().memory.noteWritten(rseq.address(), rseq.length(), changes);
+      }
+    }
+  }
+}

@@ -1,0 +1,246 @@
+package dev.copal.dbt.kernel;
+
+import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.guest.AddressSpace;
+import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.guest.CloneFlags;
+import dev.copal.dbt.guest.Cores;
+import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestProcess;
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.machinery.TraceLog;
+import dev.copal.dbt.memory.MemoryCalls;
+import dev.copal.dbt.memory.ProgramImage;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.trace.Change;
+import dev.copal.trace.Register;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Threads and processes as they start, exec and end. */
+public final class Lifecycle {
+  private static final int CLONE3_CHILD_TID_AT = 16;
+
+  private final Machinery machinery;
+  private final Ptrace ptrace;
+  private final Tasks tasks;
+  private final TraceLog log;
+  private final ProgramImage images;
+  private final MemoryCalls memory;
+  private final JobControl jobControl;
+
+  private int spaces;
+
+  /** The flags that the clone3 in progress asked for, if we changed them in its memory. */
+  private long untracedFlags;
+
+  public Lifecycle(
+      Machinery machinery, ProgramImage images, MemoryCalls memory, JobControl jobControl) {
+    this.machinery = machinery;
+    this.ptrace = machinery.ptrace();
+    this.tasks = machinery.tasks();
+    this.log = machinery.log();
+    this.images = images;
+    this.memory = memory;
+    this.jobControl = jobControl;
+  }
+
+  public int nextSpaceId() {
+    return ++spaces;
+  }
+
+  static boolean clones(Call call) {
+    return switch (call.number) {
+      case Syscall.CLONE, Syscall.CLONE3, Syscall.FORK, Syscall.VFORK -> true;
+      default -> false;
+    };
+  }
+
+  /** At a call's entry. A child that asked not to be traced would run unrecorded. */
+  void prepare(Task task, Call call, Registers real) {
+    if (call.number == Syscall.CLONE) {
+      real.set(Register.RDI, call.arguments[0] & ~CloneFlags.UNTRACED);
+    } else if (call.number == Syscall.CLONE3 && (flags(task, call) & CloneFlags.UNTRACED) != 0) {
+      untracedFlags = flags(task, call);
+      task.space().memory.write(call.arguments[0], bytes(untracedFlags & ~CloneFlags.UNTRACED));
+    } else if (call.number == Syscall.EXIT_GROUP) {
+      task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
+    }
+  }
+
+  void returned(Task task, Call call, long result) {
+    switch (call.number) {
+      case Syscall.SET_TID_ADDRESS -> task.clearTidAddress = call.arguments[0];
+      case Syscall.SET_ROBUST_LIST ->
+          task.robustListAddress = result == 0 ? call.arguments[0] : task.robustListAddress;
+      case Syscall.CLONE3 -> {
+        restoreUntracedFlags(task, call);
+        untracedFlags = 0;
+      }
+      default -> {}
+    }
+  }
+
+  /** Takes on the child that a call has made. Returns whether the parent now waits for it. */
+  boolean cloned(Task parent, Call call) {
+    long flags = flags(parent, call);
+    int tid = ptrace.eventTid(parent.tid);
+    Task child = tasks.add(parent.child(tid, (flags & CloneFlags.THREAD) != 0));
+    child.rseq = (flags & CloneFlags.VM) == 0 ? parent.rseq : null;
+    try {
+      start(child, parent, call, flags);
+    } catch (Ptrace.Gone _) {
+      child.state = Task.State.DYING;
+    }
+    jobControl.processesChanged(tasks);
+    return (flags & CloneFlags.VFORK) != 0;
+  }
+
+  /** At the stop that reports a successful exec. */
+  void executed(Task task) {
+    int formerTid = task.tid;
+    for (Task other : List.copyOf(task.process.threads)) {
+      if (!other.equals(task)) {
+        end(other, List.of());
+      }
+    }
+    log.forget(task);
+    tasks.remove(task);
+    task.tid = task.process.pid;
+    tasks.add(task);
+    task.call = null;
+    task.clearTidAddress = 0;
+    task.robustListAddress = 0;
+    ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
+    tasks.await(task);
+    startProgram(task, formerTid, List.of(new Change.SyscallReturn(formerTid, 0, true)));
+  }
+
+  /** Logs the program of a thread that is stopped as its exec returns. */
+  public void startProgram(Task task, int formerTid, List<Change> last) {
+    List<Change> changes = images.load(task, nextSpaceId(), formerTid);
+    changes.addAll(last);
+    task.state = Task.State.READY;
+    log.step(task, task.pc(), changes);
+  }
+
+  /** Sees a dying thread out. Until it is gone, the kernel may still write to its memory. */
+  public void died(Task task, Stop stop) {
+    GuestProcess process = task.process;
+    Stop end = stop.kind() == Stop.Kind.ENDED ? stop : null;
+    if (task.tid != process.pid) {
+      end = end != null ? end : awaitEnd(task.tid);
+    } else if (end != null) {
+      // A leader is reported last, so the others went without a word.
+      process.threads.stream()
+          .filter(other -> !other.equals(task))
+          .toList()
+          .forEach(other -> end(other, List.of()));
+    } else {
+      // With other threads alive, a leader's end is not reported.
+      while (process.threads.size() > 1 && "ZX".indexOf(Proc.state(process.pid, task.tid)) < 0) {
+        tasks.hasStop(task);
+        Cores.giveWay();
+      }
+    }
+    if (process.threads.size() > 1) {
+      end(task, List.of());
+      return;
+    }
+    end = end != null && task.tid == process.pid ? end : awaitEnd(process.pid);
+    end(task, List.of(new Change.ProcessExit(end.exitCode(), end.fatalSignal())));
+    process.end = end;
+    jobControl.processesChanged(tasks);
+  }
+
+  private void start(Task child, Task parent, Call call, long flags) {
+    tasks.await(child);
+    Registers registers = ptrace.registers(child.tid);
+    registers.setArguments(call.arguments);
+    child.setRegisters(registers);
+    List<Change> changes = new ArrayList<>(List.of(new Change.ThreadStart(parent.identity())));
+    if ((flags & CloneFlags.VM) != 0) {
+      child.moveTo(parent.space());
+    } else {
+      child.moveTo(parent.space().fork(nextSpaceId(), openForked(child), changes));
+      memory.follow(child, changes);
+    }
+    restoreUntracedFlags(child, call);
+    long tidAddress =
+        call.number == Syscall.CLONE3
+            ? parent.space().memory.readLong(call.arguments[0] + CLONE3_CHILD_TID_AT)
+            : call.arguments[3];
+    if ((flags & CloneFlags.CHILD_SETTID) != 0) {
+      child.space().memory.noteWritten(tidAddress, Integer.BYTES, changes);
+    }
+    child.clearTidAddress = (flags & CloneFlags.CHILD_CLEARTID) != 0 ? tidAddress : 0;
+    changes.add(new Change.RegistersSet(machinery.registers().all(child), true));
+    log.step(child, call.pc, changes);
+  }
+
+  private GuestMemory openForked(Task child) {
+    GuestMemory opened = GuestMemory.open(child.tid);
+    if (opened != null) {
+      return opened;
+    }
+    try (Injector injector = machinery.injector(child)) {
+      return injector.openNonDumpable();
+    }
+  }
+
+  private void end(Task task, List<Change> last) {
+    task.state = Task.State.DYING;
+    task.process.threads.remove(task);
+    tasks.remove(task);
+    if (!task.hasSpace()) {
+      return;
+    }
+    List<Change> changes = new ArrayList<>(task.writesAtExit);
+    AddressSpace space = task.space();
+    if (task.clearTidAddress != 0
+        && tasks.all().stream().anyMatch(other -> livesIn(other, space))) {
+      space.memory.noteWritten(task.clearTidAddress, Integer.BYTES, changes);
+    }
+    changes.add(new Change.ThreadExit());
+    changes.addAll(last);
+    log.step(task, task.call != null ? task.call.pc : task.pc(), changes);
+    log.forget(task);
+    task.moveTo(null);
+  }
+
+  private static boolean livesIn(Task task, AddressSpace space) {
+    return task.state != Task.State.DYING && task.hasSpace() && task.space().equals(space);
+  }
+
+  private Stop awaitEnd(int tid) {
+    Stop end = tasks.take(stop -> stop.tid() == tid && stop.kind() == Stop.Kind.ENDED, true);
+    if (end == null) {
+      throw new RecordingFailure("lost track of thread " + tid);
+    }
+    return end;
+  }
+
+  private void restoreUntracedFlags(Task task, Call call) {
+    if (untracedFlags != 0) {
+      task.space().memory.write(call.arguments[0], bytes(untracedFlags));
+    }
+  }
+
+  private static long flags(Task task, Call call) {
+    return CloneFlags.of(call.number, call.arguments[0], task.space().memory);
+  }
+
+  private static byte[] bytes(long value) {
+    return ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(value).array();
+  }
+}

@@ -1,0 +1,265 @@
+package dev.copal.dbt.launch;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.copal.dbt.guest.GuestProcess;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.SignalInfo;
+import dev.copal.dbt.linux.Signals;
+import dev.copal.dbt.syscalls.Syscall;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Makes the recorder stand in for the guest towards the shell. What the terminal sends reaches both
+ * of them, so the recorder lets it pass; what is sent to the recorder alone goes on to the guest;
+ * and when the guest stops, so does the recorder.
+ */
+public final class JobControl {
+  private static final List<Integer> FORWARDED =
+      List.of(Signals.HUP, Signals.INT, Signals.TERM, Signals.USR1, Signals.ALRM);
+  private static final List<Integer> IGNORED =
+      List.of(Signals.QUIT, Signals.TSTP, Signals.TTIN, Signals.TTOU);
+
+  /** Others that can open the window when sent to us. The rest mean something to the JVM. */
+  private static final List<Integer> HEARD = List.of(Signals.USR2, Signals.URG, Signals.WINCH);
+
+  /** A signal that the guest gets this close to ours was sent to the whole process group. */
+  private static final Duration SAME_SIGNAL = Duration.ofMillis(200);
+
+  /** How long those that an interrupted first process leaves behind have to clean up. */
+  private static final Duration GRACE = Duration.ofSeconds(3);
+
+  private final Interruption interruption = new Interruption();
+  private final int self = (int) ProcessHandle.current().pid();
+  private final GuestProcess first;
+  private final AtomicLongArray lastSeen = new AtomicLongArray(Signals.LAST + 1);
+  private volatile List<Integer> recipients;
+  private volatile boolean killRequested;
+  private volatile int passedOn;
+  private boolean active;
+  private boolean saveWanted;
+  private int stopSignal;
+
+  /** The signal that opens the window, or 0. */
+  private volatile int openingSignal;
+
+  private volatile boolean windowOpened;
+
+  public JobControl(GuestProcess first) {
+    this.first = first;
+    recipients = List.of(first.pid);
+  }
+
+  /** Takes over this process's signals, for good. */
+  public void activate() {
+    active = true;
+    FORWARDED.forEach(this::forwardFromNowOn);
+    var _ =
+        interruption.fatal.thenAccept(
+            signal -> Thread.ofPlatform().daemon().start(() -> endTheRest(signal)));
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment ignore = arena.allocate(Signals.ACTION_BYTES, Long.BYTES);
+      ignore.set(JAVA_LONG, 0, Signals.IGNORE);
+      for (int signal : IGNORED) {
+        Libc.syscall(Syscall.RT_SIGACTION, signal, ignore.address(), 0, Long.BYTES);
+      }
+    }
+  }
+
+  public void openWindowOn(int signal) {
+    openingSignal = signal;
+    if (active && HEARD.contains(signal)) {
+      forwardFromNowOn(signal);
+    }
+  }
+
+  public boolean opensWindow(SignalInfo signal) {
+    return signal.number() == openingSignal || isKnock(signal);
+  }
+
+  /** Every thread is stopped. A signal sent to the whole group may still be waiting in some. */
+  public void windowOpened(Tasks tasks) {
+    for (Task task : tasks.all()) {
+      task.process.openingSignalPending |=
+          openingSignal != 0 && Proc.isPending(task.tid, openingSignal);
+    }
+    windowOpened = true;
+  }
+
+  /**
+   * Whether the guest must not get a signal: ours, or one that opens the window and has no handler.
+   */
+  public boolean withholds(Task task, SignalInfo signal) {
+    if (signal.number() != openingSignal || signal.isFault()) {
+      return isKnock(signal);
+    }
+    boolean opens = !windowOpened || task.process.openingSignalPending;
+    task.process.openingSignalPending = false;
+    seen(signal.number());
+    return opens && !isCaught(task.tid, signal.number());
+  }
+
+  /** The first process has stopped, and is no longer traced. */
+  public void stoppedUntraced(int signal) {
+    if (active && (signal != Signals.STOP || Proc.statField(self, Proc.TERMINAL) != 0)) {
+      stopAlong();
+    }
+  }
+
+  /** Once the first process has ended, signals go to those that it left running. */
+  public void processesChanged(Tasks tasks) {
+    if (first.threads.isEmpty()) {
+      recipients = tasks.all().stream().map(task -> task.process.pid).distinct().toList();
+      if (first.end != null) {
+        interruption.firstEnded(first.end);
+      }
+    }
+  }
+
+  /** The processes that are still running although the first one has ended. */
+  public List<Integer> leftBehind() {
+    List<Integer> now = recipients;
+    return now.contains(first.pid) ? List.of() : now;
+  }
+
+  /** Once the run is over: what cut it short from outside, or empty. */
+  public String interruption() {
+    return interruption.why(active);
+  }
+
+  /** True once after the guest gets SIGTERM, since a SIGKILL may follow if it holds out. */
+  public boolean wantsSaving() {
+    boolean wanted = saveWanted;
+    saveWanted = false;
+    return wanted;
+  }
+
+  /** Kills one process, which wakes the scheduler to see to the rest. */
+  public boolean requestKill(String why) {
+    killRequested = true;
+    List<Integer> alive = recipients;
+    if (!alive.isEmpty()) {
+      interruption.because(why);
+    }
+    alive.forEach(pid -> Signals.send(pid, Signals.KILL));
+    return !alive.isEmpty();
+  }
+
+  public void killIfRequested(Tasks tasks) {
+    if (killRequested) {
+      tasks.all().forEach(task -> Signals.send(task.process.pid, Signals.KILL));
+    }
+  }
+
+  public void seen(int signal) {
+    long now = System.nanoTime();
+    saveWanted |= signal == Signals.TERM && now - lastSeen.get(signal) > GRACE.toNanos();
+    lastSeen.set(signal, now);
+  }
+
+  public void stopped(Task task, int signal) {
+    if (task.process.equals(first)) {
+      stopSignal = signal;
+    }
+  }
+
+  /**
+   * Called when nothing can run. SIGSTOP need not come from a shell, and whoever sent it may
+   * continue just the guest, so we follow it only on a terminal and when no process of the guest's
+   * could.
+   */
+  public void idle(Tasks tasks) {
+    if (!active || stopSignal == 0 || first.threads.isEmpty() || !allStopped(first.threads)) {
+      return;
+    }
+    boolean follow =
+        stopSignal != Signals.STOP
+            || (allStopped(tasks.all()) && Proc.statField(self, Proc.TERMINAL) != 0);
+    stopSignal = 0;
+    if (follow) {
+      stopAlong();
+    }
+  }
+
+  /** They may have had the signal already, as members of the group. */
+  private void endTheRest(int signal) {
+    LockSupport.parkNanos(SAME_SIGNAL.toNanos());
+    if (passedOn == signal) {
+      recipients.forEach(pid -> Signals.send(pid, signal));
+    }
+    LockSupport.parkNanos(GRACE.toNanos());
+    requestKill("");
+  }
+
+  private void stopAlong() {
+    Libc.syscall(Syscall.TGKILL, self, Libc.syscall(Syscall.GETTID, 0, 0), Signals.STOP, 0);
+    Signals.send(first.pid, Signals.CONT);
+  }
+
+  /** We wake the tracer by a SIGSTOP for the guest, which cannot block it and never gets it. */
+  private boolean isKnock(SignalInfo signal) {
+    return signal.number() == Signals.STOP && signal.isFrom(self);
+  }
+
+  private static boolean isCaught(int tid, int signal) {
+    return Proc.hasSignal(tid, "SigCgt", signal);
+  }
+
+  private static boolean allStopped(Collection<Task> tasks) {
+    return tasks.stream().allMatch(task -> task.state == Task.State.STOPPED);
+  }
+
+  private void forward(int signal) {
+    boolean typed =
+        signal == Signals.INT
+            && Proc.statField(self, Proc.FOREGROUND_GROUP)
+                == Proc.statField(self, Proc.PROCESS_GROUP)
+            && recipients.equals(List.of(first.pid));
+    long arrived = System.nanoTime();
+    boolean opens = signal == openingSignal && !windowOpened;
+    if (opens) {
+      recipients.stream().limit(1).forEach(pid -> Signals.send(pid, Signals.STOP));
+    } else if (Interruption.SIGNALS.contains(signal)) {
+      interruption.heard(signal);
+    }
+    LockSupport.parkNanos(SAME_SIGNAL.toNanos());
+    if (!typed && arrived - lastSeen.get(signal) > SAME_SIGNAL.toNanos()) {
+      passedOn = signal;
+      recipients.stream()
+          .filter(pid -> !opens || isCaught(pid, signal))
+          .forEach(pid -> Signals.send(pid, signal));
+    }
+  }
+
+  /** By reflection, because javac's warning about sun.misc.Signal cannot be turned off. */
+  private void forwardFromNowOn(int signal) {
+    try {
+      Class<?> signalType = Class.forName("sun.misc.Signal");
+      Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
+      Object handler =
+          Proxy.newProxyInstance(
+              handlerType.getClassLoader(),
+              new Class<?>[] {handlerType},
+              (_, _, _) -> {
+                forward(signal);
+                return null;
+              });
+      String name = Signals.name(signal).substring("SIG".length());
+      signalType
+          .getMethod("handle", signalType, handlerType)
+          .invoke(null, signalType.getConstructor(String.class).newInstance(name), handler);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("this JVM cannot handle signals", e);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.copal.dbt.machinery;
+
+import dev.copal.dbt.guest.ChangeableCode;
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.SharedLog;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.linux.HostCpu;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.instrument.Routines;
+import dev.copal.instrument.Translator;
+
+/** The parts that every stage of a recording works with. */
+public record Machinery(
+    Tuning tuning,
+    HostCpu cpu,
+    Ptrace ptrace,
+    Tasks tasks,
+    Translator translator,
+    SharedLog shared,
+    RegisterReader registers,
+    TraceLog log,
+    ChangeableCode changeableCode,
+    Until until) {
+  /** For a thread whose address space has our routines. */
+  public Injector injector(Task task) {
+    return new Injector(ptrace, tasks, task, Routines.SYSCALL);
+  }
+}

@@ -1,0 +1,76 @@
+package dev.copal.dbt.memory;
+
+import dev.copal.dbt.guest.AddressSpace;
+import dev.copal.dbt.syscalls.Range;
+import dev.copal.trace.Change;
+import dev.copal.trace.Contents;
+import dev.copal.trace.Mapping;
+import dev.copal.trace.MemoryObject;
+import dev.copal.trace.TraceSink;
+import java.util.Arrays;
+import java.util.List;
+
+/** Stores the private pages of an address space that have been written, as they are now. */
+final class MemoryImage {
+  private static final int CHUNK = Contents.LARGEST_CHUNK;
+
+  private final TraceSink sink;
+  private final AddressSpace space;
+  private final int source;
+
+  /** The aligned chunk that is being filled, and the part of it that has been. */
+  private final byte[] chunk = new byte[CHUNK];
+
+  private long first;
+  private long end;
+
+  MemoryImage(TraceSink sink, AddressSpace space, int source) {
+    this.sink = sink;
+    this.space = space;
+    this.source = source;
+  }
+
+  void store(List<Change> changes) {
+    for (Mapping mapping : space.mappings.all()) {
+      if (mapping.shared() || mapping.name().startsWith("[v")) {
+        continue;
+      }
+      List<Range> written = space.memory.privatePages(mapping.start(), mapping.end());
+      boolean anonymous = mapping.object() == MemoryObject.NONE;
+      if (anonymous && !written.isEmpty()) {
+        changes.add(new Change.Restored(mapping.start(), mapping.end(), source));
+      }
+      for (Range range : written) {
+        if (!anonymous) {
+          changes.add(
+              new Change.Restored(range.address(), range.address() + range.length(), source));
+        }
+        add(range.address(), range.address() + range.length());
+      }
+    }
+    flush();
+  }
+
+  private void add(long start, long limit) {
+    for (long at = start; at < limit; at = end) {
+      if ((at & -CHUNK) != (first & -CHUNK) || first == end) {
+        flush();
+        first = at;
+      }
+      end = Math.min(limit, (at & -CHUNK) + CHUNK);
+      byte[] bytes = space.memory.read(at, (int) (end - at));
+      System.arraycopy(bytes, 0, chunk, (int) at & (CHUNK - 1), bytes.length);
+    }
+  }
+
+  private void flush() {
+    int from = (int) first & (CHUNK - 1);
+    int to = from + (int) (end - first);
+    byte[] bytes = Arrays.copyOfRange(chunk, from, to);
+    if (!ObjectStore.isZero(bytes)) {
+      sink.store(TraceSink.Holding.MEMORY, source, first, bytes);
+      Arrays.fill(chunk, from, to, (byte) 0);
+    }
+    first = end;
+  }
+}

@@ -1,0 +1,101 @@
+package dev.copal.dbt.memory;
+
+import dev.copal.dbt.guest.AddressSpace;
+import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.guest.GuestProcess;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.linux.Descriptor;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.machinery.TraceLog;
+import dev.copal.dbt.syscalls.SyscallTable;
+import dev.copal.trace.Change;
+import dev.copal.trace.Timed;
+import dev.copal.trace.TraceSink;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Logs the whole state of the guest, from which a trace can start: see {@link Opening}. */
+public final class Openings {
+  private final Tasks tasks;
+  private final TraceLog log;
+  private final TraceSink sink;
+  private final ObjectStore objects;
+
+  public Openings(Machinery machinery, TraceSink sink, ObjectStore objects) {
+    this.tasks = machinery.tasks();
+    this.log = machinery.log();
+    this.sink = sink;
+    this.objects = objects;
+  }
+
+  /** Between two slices. It has to wait while a thread is dying, and may have lost its memory. */
+  public void takeIfDue() {
+    if (!sink.wantsOpening() || !allAlive()) {
+      return;
+    }
+    try {
+      tasks.all().stream()
+          .filter(task -> task.state == Task.State.READY)
+          .forEach(log::keepRegisters);
+    } catch (Ptrace.Gone _) {
+      return;
+    }
+    log.cut();
+    begin();
+    end(List.copyOf(tasks.all()), List.of());
+  }
+
+  public void begin() {
+    objects.beginOpening();
+  }
+
+  /** Every thread must have had its registers kept. */
+  public void end(List<Task> threads, List<Change> warnings) {
+    List<Task> oldestFirst =
+        threads.stream()
+            .sorted(
+                Comparator.<Task>comparingLong(task -> task.process.serial)
+                    .thenComparingLong(task -> task.serial))
+            .toList();
+    List<Timed> state = new ArrayList<>();
+    Set<GuestProcess> processes = new HashSet<>();
+    Set<AddressSpace> spaces = new HashSet<>();
+    for (Task task : oldestFirst) {
+      List<Change> changes = new ArrayList<>();
+      GuestProcess process = task.process;
+      if (processes.add(process)) {
+        changes.add(
+            new Change.ProcessFound(
+                process.parentPid, Descriptor.readable(process.executable), process.arguments));
+      }
+      changes.add(new Change.ThreadFound(task.parentTid));
+      if (state.isEmpty()) {
+        changes.addAll(objects.descriptions());
+        changes.addAll(warnings);
+      }
+      if (spaces.add(task.space())) {
+        task.space().mappings.all().forEach(mapping -> changes.add(new Change.Mapped(mapping)));
+        new MemoryImage(sink, task.space(), objects.nextId()).store(changes);
+      }
+      Call call = task.call;
+      if (call != null) {
+        changes.add(
+            new Change.SyscallEntry(call.number, SyscallTable.name(call.number), call.arguments));
+      }
+      long pc = call != null ? call.pc : task.pc();
+      changes.forEach(change -> state.add(new Timed(0, task.identity(), pc, change)));
+    }
+    sink.endOpening(state);
+    threads.forEach(log::checkpointAsKept);
+  }
+
+  private boolean allAlive() {
+    tasks.take(_ -> false, false);
+    return tasks.all().stream().allMatch(task -> task.state != Task.State.DYING && task.hasSpace());
+  }
+}

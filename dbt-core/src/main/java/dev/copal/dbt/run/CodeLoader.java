@@ -1,0 +1,158 @@
+package dev.copal.dbt.run;
+
+import dev.copal.dbt.guest.AddressSpace;
+import dev.copal.dbt.guest.ChangeableCode;
+import dev.copal.dbt.guest.CodeCache;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.machinery.Until;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.dbt.turns.PausePoints;
+import dev.copal.instrument.GuestCode;
+import dev.copal.instrument.Translation;
+import dev.copal.instrument.Translator;
+import dev.copal.trace.Block;
+import dev.copal.trace.Mapping;
+import dev.copal.trace.MemoryObject;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** Fills code caches: with the block that a thread needs, and those that it soon will. */
+final class CodeLoader {
+  private static final int BYTES_READ = 384;
+  private static final int LONGEST_INSTRUCTION = 15;
+
+  private static final int MOST_BLOCKS_AHEAD = 64;
+
+  /** The kernel emulates three calls on this page; we run the system calls that they stand for. */
+  private static final long VSYSCALL_PAGE = 0xffff_ffff_ff60_0000L;
+
+  private static final int VSYSCALL_SPACING = 0x400;
+  private static final int[] VSYSCALLS = {Syscall.GETTIMEOFDAY, Syscall.TIME, Syscall.GETCPU};
+
+  private final Translator translator;
+  private final ChangeableCode changeableCode;
+  private final @Nullable PausePoints points;
+  private final Until until;
+  private final boolean ahead;
+  private final Queue<Long> leads = new ArrayDeque<>();
+
+  CodeLoader(Machinery machinery, @Nullable PausePoints points) {
+    this.points = points;
+    this.until = machinery.until();
+    this.translator = machinery.translator();
+    this.changeableCode = machinery.changeableCode();
+    this.ahead = machinery.tuning().translateAhead();
+  }
+
+  /** The translation for where a thread is, or null if the CPU would fault on fetching there. */
+  CodeCache.@Nullable Placed load(Task task, boolean reachedIndirectly) {
+    AddressSpace space = task.space();
+    if (space.cache.isFull()) {
+      space.cache.clear();
+    }
+    CodeCache.Target target = space.cache.target(task.pc());
+    CodeCache.Placed placed = target.placed;
+    if (placed == null) {
+      leads.clear();
+      placed = install(space, target, fetch(space, target.pc));
+      if (placed == null) {
+        placed = install(space, target, fetchAsKernelWould(task));
+      }
+      followLeads(space);
+    }
+    if (placed != null && reachedIndirectly) {
+      space.cache.addLanding(target);
+    }
+    return placed;
+  }
+
+  private void followLeads(AddressSpace space) {
+    for (int left = MOST_BLOCKS_AHEAD; left > 0 && !leads.isEmpty() && !space.cache.isFull(); ) {
+      CodeCache.Target target = space.cache.target(leads.remove());
+      if (target.placed == null) {
+        install(space, target, fetch(space, target.pc));
+        left--;
+      }
+    }
+  }
+
+  private CodeCache.@Nullable Placed install(
+      AddressSpace space, CodeCache.Target target, @Nullable GuestCode code) {
+    if (code == null) {
+      return null;
+    }
+    target.watched = until.isEntry(code.origin().object(), code.origin().offset());
+    GuestCode cut = points == null ? code : points.cut(space.cache, code);
+    CodeCache.Placed placed = space.cache.install(target, cut, translator);
+    if (placed == null || !ahead) {
+      return placed;
+    }
+    Translation translation = placed.translation();
+    Block block = translation.block();
+    // Translating both sides of a branch costs as much as the stop that it saves.
+    if (block.exit() != Block.Exit.BRANCH) {
+      translation.links().forEach(link -> leads.add(link.target()));
+    }
+    if (block.exit() == Block.Exit.CALL || block.exit() == Block.Exit.INDIRECT_CALL) {
+      space.cache.addLanding(space.cache.target(block.endPc()));
+      leads.add(block.endPc());
+    }
+    return placed;
+  }
+
+  private @Nullable GuestCode fetch(AddressSpace space, long pc) {
+    Mapping mapping = space.mappings.at(pc);
+    if (mapping == null || !mapping.allows(Mapping.EXECUTE)) {
+      return null;
+    }
+    long length = Math.min(BYTES_READ, mapping.end() - pc);
+    boolean changeable = changeableCode.includes(mapping);
+    Mapping following = length < LONGEST_INSTRUCTION ? space.mappings.at(mapping.end()) : null;
+    if (following != null && following.allows(Mapping.EXECUTE)) {
+      length = LONGEST_INSTRUCTION;
+      changeable |= changeableCode.includes(following);
+    }
+    Block.Origin origin = new Block.Origin(pc, mapping.object(), mapping.offsetOf(pc));
+    return new GuestCode(origin, space.memory.read(pc, (int) length), 0, changeable);
+  }
+
+  /**
+   * A second opinion before the thread is let loose to fault, since memory can be executable
+   * without anyone having asked: a stack that grew, or under the READ_IMPLIES_EXEC personality.
+   */
+  private static @Nullable GuestCode fetchAsKernelWould(Task task) {
+    long pc = task.pc();
+    long end = pc;
+    for (Proc.Region region : Proc.maps(task.tid)) {
+      if (region.contains(end) && region.isExecutable()) {
+        end = region.end();
+      }
+    }
+    Block.Origin origin = new Block.Origin(pc, MemoryObject.NONE, 0);
+    if (end == pc) {
+      return null;
+    } else if ((pc & -Mapping.PAGE_SIZE) == VSYSCALL_PAGE) {
+      return new GuestCode(origin, vsyscallPage(), (int) (pc - VSYSCALL_PAGE), false);
+    }
+    byte[] bytes = task.space().memory.read(pc, (int) Math.min(BYTES_READ, end - pc));
+    return new GuestCode(origin, bytes, 0, true);
+  }
+
+  /** At each entry: {@code mov eax, NUMBER; syscall; ret}. Anywhere else: {@code hlt}. */
+  private static byte[] vsyscallPage() {
+    byte[] page = new byte[Mapping.PAGE_SIZE];
+    Arrays.fill(page, (byte) 0xf4);
+    for (int i = 0; i < VSYSCALLS.length; i++) {
+      int number = VSYSCALLS[i];
+      byte[] entry = {
+        (byte) 0xb8, (byte) number, (byte) (number >> 8), 0, 0, 0x0f, 0x05, (byte) 0xc3
+      };
+      System.arraycopy(entry, 0, page, i * VSYSCALL_SPACING, entry.length);
+    }
+    return page;
+  }
+}

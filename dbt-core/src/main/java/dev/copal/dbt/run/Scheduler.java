@@ -1,0 +1,111 @@
+package dev.copal.dbt.run;
+
+import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.kernel.Lifecycle;
+import dev.copal.dbt.kernel.SignalDelivery;
+import dev.copal.dbt.kernel.SyscallHandler;
+import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.machinery.TraceLog;
+import dev.copal.dbt.memory.Openings;
+import dev.copal.dbt.turns.Turns;
+import java.util.List;
+
+/** The main loop: gives ready threads their slices, and sees to the others' stops. */
+public final class Scheduler {
+  private final Tasks tasks;
+  private final TraceLog log;
+  private final Runner runner;
+  private final SignalDelivery signals;
+  private final SyscallHandler syscalls;
+  private final Lifecycle lifecycle;
+  private final JobControl jobControl;
+  private final Openings openings;
+  private final Turns ready;
+
+  public Scheduler(
+      Machinery machinery,
+      Turns turns,
+      SignalDelivery signals,
+      SyscallHandler syscalls,
+      Lifecycle lifecycle,
+      JobControl jobControl,
+      Openings openings) {
+    this.openings = openings;
+    this.tasks = machinery.tasks();
+    this.log = machinery.log();
+    this.runner = new Runner(machinery, turns, signals, syscalls);
+    this.ready = turns;
+    this.signals = signals;
+    this.syscalls = syscalls;
+    this.lifecycle = lifecycle;
+    this.jobControl = jobControl;
+  }
+
+  /** Returns when every thread has ended, or the log is closed. */
+  public void run(List<Task> first) {
+    first.stream().filter(task -> task.state == Task.State.READY).forEach(ready::add);
+    while (!tasks.all().isEmpty()) {
+      jobControl.killIfRequested(tasks);
+      if (jobControl.wantsSaving()) {
+        log.cut();
+      }
+      log.cutIfFull();
+      if (log.isClosed()) {
+        return;
+      }
+      openings.takeIfDue();
+      if (ready.isEmpty()) {
+        jobControl.idle(tasks);
+      }
+      Stop stop = ready.pendingStop();
+      if (stop == null && ready.isEmpty()) {
+        throw new RecordingFailure("lost track of the program's threads");
+      }
+      Task task = stop == null ? ready.next() : tasks.get(stop.tid());
+      if (task == null) {
+        continue;
+      }
+      try {
+        if (stop != null) {
+          report(task, stop);
+        } else if (task.state == Task.State.READY) {
+          run(task, ready.sliceBytes());
+        }
+      } catch (Ptrace.Gone _) {
+        task.state = Task.State.DYING;
+      }
+      tasks.takeNew().stream().filter(Task::hasSpace).forEach(ready::add);
+      if (task.state == Task.State.READY) {
+        ready.add(task);
+      }
+    }
+  }
+
+  private void run(Task task, int sliceBytes) {
+    log.resume(task);
+    if (!task.heldSignals.isEmpty()) {
+      signals.deliverHeld(task);
+    } else if (task.call != null) {
+      syscalls.continueInterrupted(task);
+    } else {
+      runner.run(task, sliceBytes);
+    }
+  }
+
+  private void report(Task task, Stop stop) {
+    if (stop.isDeath()) {
+      lifecycle.died(task, stop);
+    } else if (task.state == Task.State.IN_SYSCALL) {
+      syscalls.stopped(task, stop);
+    } else if (task.state == Task.State.STOPPED && stop.kind() == Stop.Kind.GROUP_STOP) {
+      signals.stop(task, stop);
+    } else if (task.state == Task.State.STOPPED) {
+      task.state = Task.State.READY;
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Runs translated code: the main loop, the slice of one thread, and what a fault leaves behind. */
+@NullMarked
+package dev.copal.dbt.run;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,55 @@
+package dev.copal.dbt.turns;
+
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.linux.Stop;
+import dev.copal.instrument.Layout;
+import java.util.LinkedHashSet;
+import java.util.SequencedSet;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each ready thread an equal slice, in turn. */
+public final class FairTurns implements Turns {
+  /** How much log makes a slice. About 130,000 instructions, and four times that when alone. */
+  static final int SLICE_BYTES = Layout.LOG_BYTES / 8;
+
+  static final int LONE_SLICE_BYTES = 4 * SLICE_BYTES;
+
+  private final Tasks tasks;
+  private final SequencedSet<Task> ready = new LinkedHashSet<>();
+
+  public FairTurns(Tasks tasks) {
+    this.tasks = tasks;
+  }
+
+  @Override
+  public void add(Task task) {
+    ready.add(task);
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return ready.isEmpty();
+  }
+
+  @Override
+  public @Nullable Stop pendingStop() {
+    // A thread that is alone and ready has nothing to report.
+    return tasks.isAlone() && !isEmpty() ? null : tasks.take(_ -> true, isEmpty());
+  }
+
+  @Override
+  public Task next() {
+    return ready.removeFirst();
+  }
+
+  @Override
+  public int sliceBytes() {
+    return tasks.isAlone() ? LONE_SLICE_BYTES : SLICE_BYTES;
+  }
+
+  @Override
+  public boolean preempts(Task task) {
+    return false;
+  }
+}

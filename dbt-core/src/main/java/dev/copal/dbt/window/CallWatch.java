@@ -1,0 +1,115 @@
+package dev.copal.dbt.window;
+
+import dev.copal.dbt.Window;
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.Signals;
+import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.instrument.Detour;
+import dev.copal.instrument.Layout;
+import dev.copal.instrument.Routines;
+import dev.copal.instrument.Trampoline;
+import dev.copal.trace.Register;
+
+/** Waits for the Nth call of a function in a guest that runs natively, and hides how it does. */
+final class CallWatch {
+  final CallCounter counter;
+
+  private final Machinery machinery;
+  private final Ptrace ptrace;
+  private final Patcher patcher;
+
+  CallWatch(Machinery machinery, Window.Start.AtCall start) {
+    this.machinery = machinery;
+    ptrace = machinery.ptrace();
+    patcher = new Patcher(start);
+    counter = new CallCounter(machinery.shared(), start.number());
+  }
+
+  /** For a thread that is stopped as its exec returns. */
+  void programStarted(Task task, NativeSpace space) {
+    Registers registers = ptrace.registers(task.tid);
+    try (Injector injector = Injector.borrowing(ptrace, machinery.tasks(), task, space.memory)) {
+      injector.attach(machinery.shared().shared, Layout.DATA, 0);
+      patcher.patchNewModules(task, space, injector);
+    }
+    ptrace.setRegisters(task.tid, registers);
+  }
+
+  /**
+   * Sees to a thread that has stopped, with any signal among its held ones. Takes ours out of
+   * those, and changes the registers so that the program never sees a trampoline.
+   *
+   * @param staying whether it will not run natively again
+   * @return whether it is at the start of the Nth call
+   */
+  boolean stopped(Task task, NativeSpace space, Registers registers, boolean staying) {
+    NativeSpace.Patch patch = space.patchAt(registers.pc());
+    if (patch == null) {
+      return false;
+    }
+    Trampoline trampoline = patch.trampoline();
+    if (!trampoline.contains(registers.pc())) {
+      if (!takeOurs(task, Signals.TRAP)) {
+        return false;
+      }
+      registers.setPc(trampoline.address + Trampoline.START);
+    } else if (registers.pc() == trampoline.stoppedAt() && takeOurs(task, Signals.STOP)) {
+      leave(space, trampoline, registers);
+      if (staying) {
+        return false;
+      } else if (trampoline.detour.kind == Detour.Kind.STOP) {
+        long gadget = trampoline.stoppedAt() - Routines.SYSCALL_BYTES;
+        try (Injector injector = new Injector(ptrace, machinery.tasks(), task, gadget)) {
+          patcher.patchNewModules(task, space, injector);
+        }
+      } else if (!counter.letsPass(registers.get(Register.RSP))) {
+        return true;
+      }
+      registers.setPc(trampoline.body());
+    }
+    if (staying || !task.heldSignals.isEmpty()) {
+      if (staying
+          || trampoline.detour.leavesIntact(
+              trampoline.placeOf(registers.pc(), registers.flags()).pc())) {
+        leave(space, trampoline, registers);
+      } else {
+        space.pinned = true;
+      }
+    }
+    return false;
+  }
+
+  private void leave(NativeSpace space, Trampoline trampoline, Registers registers) {
+    Trampoline.Place place = trampoline.placeOf(registers.pc(), registers.flags());
+    long sp = registers.get(Register.RSP);
+    for (int i = 0; i < place.saved(); i++) {
+      registers.set(
+          Trampoline.SAVED_REGISTERS.get(i), space.memory.readLong(sp - (i + 1L) * Long.BYTES));
+    }
+    registers.set(Register.RSP, sp + place.pushed());
+    registers.setPc(place.pc());
+    registers.setSyscallNumber(Registers.NO_SYSCALL);
+    if (place.counted()) {
+      counter.refund();
+    }
+  }
+
+  /** Another stop can be reported first, while our signal is still pending. */
+  private boolean takeOurs(Task task, int signal) {
+    while (!task.heldSignals.removeIf(held -> held.number() == signal)) {
+      if (!Proc.hasSignal(task.tid, "SigPnd", signal)) {
+        return false;
+      }
+      ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);
+      if (machinery.tasks().await(task).kind() == Stop.Kind.SIGNAL) {
+        task.heldSignals.add(ptrace.signalInfo(task.tid));
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,334 @@
+package dev.copal.dbt.window;
+
+import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.Window;
+import dev.copal.dbt.guest.CloneFlags;
+import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.kernel.SyscallHandler;
+import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.SignalInfo;
+import dev.copal.dbt.linux.Signals;
+import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.memory.ProgramImage;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.Routines;
+import dev.copal.trace.Register;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets the guest run natively until the window opens. Threads stop only to clone, exec, exit or
+ * take a signal. The parent of a vfork is kept at its stop meanwhile, where its registers can be
+ * read.
+ */
+public final class NativeRun {
+  /**
+   * A thread that is stopped for good.
+   *
+   * @param stop a vfork, a group stop, or any other on its way back to the program
+   * @param callNumber of the system call that it is in, if any, even once the kernel restarts it
+   */
+  public record Halted(
+      Task task, NativeSpace space, Stop stop, Registers registers, long callNumber) {}
+
+  private final Ptrace ptrace;
+  private final Tasks tasks;
+  private final JobControl jobControl;
+  private final @Nullable CallWatch watch;
+  private final Map<Task, NativeSpace> spaces = new HashMap<>();
+  private final Map<Task, Long> interruptedCalls = new HashMap<>();
+  private final Map<Task, Task> vforkParents = new HashMap<>();
+  private final Map<Task, Halted> halted = new LinkedHashMap<>();
+  private boolean halting;
+  private @Nullable Task opener;
+
+  public NativeRun(Machinery machinery, JobControl jobControl, Window.Start start) {
+
+    this.jobControl = jobControl;
+    ptrace = machinery.ptrace();
+    tasks = machinery.tasks();
+    watch = start instanceof Window.Start.AtCall call ? new CallWatch(machinery, call) : null;
+  }
+
+  /** Returns every thread once the window opens, first the one that opened it; or else none. */
+  public List<Halted> run(Task first) {
+    programStarted(first);
+    while (!tasks.all().isEmpty() && !(halting && allHalted())) {
+      jobControl.killIfRequested(tasks);
+      jobControl.idle(tasks);
+      // A new thread may report before its parent has.
+      Stop stop = tasks.take(each -> tasks.get(each.tid()) != null, true);
+      Task task = stop == null ? null : tasks.get(stop.tid());
+      if (stop == null || task == null) {
+        throw new RecordingFailure("lost track of the program's threads");
+      }
+      try {
+        report(task, stop);
+      } catch (Ptrace.Gone _) {
+        halted.remove(task);
+      }
+      tasks.takeNew();
+    }
+    for (Task leader : List.copyOf(tasks.all())) {
+      if (!halted.containsKey(leader)) {
+        forget(leader);
+      }
+    }
+    return halted.values().stream()
+        .sorted(Comparator.comparing(each -> !each.task().equals(opener)))
+        .toList();
+  }
+
+  public long calls() {
+    return watch == null ? 0 : watch.counter.calls();
+  }
+
+  private void report(Task task, Stop stop) {
+    halted.remove(task);
+    switch (stop.kind()) {
+      case EXITING -> releaseVforkParent(task);
+      case ENDED -> ended(task, stop);
+      case CLONED -> cloned(task, stop);
+      case EXECUTED -> executed(task);
+      default -> stopped(task, stop);
+    }
+  }
+
+  private void stopped(Task task, Stop stop) {
+    NativeSpace space = spaceOf(task);
+    task.state = Task.State.READY;
+    Registers registers = ptrace.registers(task.tid);
+    long pc = registers.pc();
+    boolean changed = restartIfWoken(task, registers);
+    if (stop.kind() == Stop.Kind.SIGNAL) {
+      task.heldSignals.add(ptrace.signalInfo(task.tid));
+    }
+    boolean opens =
+        watch != null
+            && (halting || stop.kind() == Stop.Kind.SIGNAL)
+            && watch.stopped(task, space, registers, halting);
+    for (SignalInfo signal : List.copyOf(task.heldSignals)) {
+      jobControl.seen(signal.number());
+      opens |= jobControl.opensWindow(signal);
+      // A fault comes again when its instruction does.
+      if (jobControl.withholds(task, signal)
+          || ((halting || opens) && signal.isFault() && signal.number() != Signals.TRAP)) {
+        task.heldSignals.remove(signal);
+      }
+    }
+    if (opens && !halting) {
+      opener = task;
+      haltOthers(task);
+    }
+    if (halting) {
+      halt(task, stop, registers);
+    } else if (stop.kind() == Stop.Kind.GROUP_STOP) {
+      if (changed) {
+        ptrace.setRegisters(task.tid, registers);
+      }
+      ptrace.resume(task.tid, Ptrace.Resume.LISTEN, 0);
+      task.state = Task.State.STOPPED;
+      jobControl.stopped(task, stop.signal());
+    } else {
+      if (changed || pc != registers.pc()) {
+        ptrace.setRegisters(task.tid, registers);
+      }
+      resumeWithSignal(task, pc == registers.pc());
+    }
+  }
+
+  /** Being traced, a call is woken even by an ignored signal, and some would then fail. */
+  private boolean restartIfWoken(Task task, Registers registers) {
+    long number = registers.syscallNumber();
+    if (number != Syscall.RESTART_SYSCALL) {
+      interruptedCalls.put(task, number);
+    }
+    return SyscallHandler.restartIfWoken(registers);
+  }
+
+  /** One signal can be passed on. Any more came around a stop of ours, and are sent again. */
+  private void resumeWithSignal(Task task, boolean unmoved) {
+    SignalInfo signal = task.heldSignals.poll();
+    if (signal != null && !unmoved) {
+      ptrace.setSignalInfo(task.tid, signal);
+    }
+    task.sendHeldSignalsAgain();
+    resume(task, signal == null ? 0 : signal.number());
+  }
+
+  private void cloned(Task parent, Stop stop) {
+    Registers registers = ptrace.registers(parent.tid);
+    NativeSpace space = spaceOf(parent);
+    long flags =
+        CloneFlags.of((int) registers.syscallNumber(), registers.get(Register.RDI), space.memory);
+    Task child =
+        tasks.add(parent.child(ptrace.eventTid(parent.tid), (flags & CloneFlags.THREAD) != 0));
+    if (watch != null) {
+      watch.counter.setContended(true);
+    }
+    boolean shares = (flags & CloneFlags.VM) != 0;
+    moveTo(child, space);
+    if (shares && (flags & CloneFlags.VFORK) == 0) {
+      resume(parent, 0);
+    }
+    try {
+      Stop first = tasks.await(child);
+      // An exit stop is one more for each thread, and only a leader's end needs it.
+      ptrace.stopAtExit(child.tid, child.tid == child.process.pid);
+      if (!shares) {
+        moveTo(child, space.fork(openForked(child)));
+      }
+      stopped(child, first);
+    } catch (Ptrace.Gone _) {
+      // Its end is reported next.
+    }
+    if ((flags & CloneFlags.VFORK) != 0) {
+      vforkParents.put(child, parent);
+      halted.put(parent, new Halted(parent, space, stop, registers, registers.syscallNumber()));
+    } else if (!shares) {
+      resume(parent, 0);
+    }
+    jobControl.processesChanged(tasks);
+  }
+
+  private GuestMemory openForked(Task child) {
+    GuestMemory opened = GuestMemory.open(child.tid);
+    if (opened != null) {
+      return opened;
+    }
+    Registers registers = ptrace.registers(child.tid);
+    try (Injector injector =
+        new Injector(ptrace, tasks, child, registers.pc() - Routines.SYSCALL_BYTES)) {
+      opened = injector.openNonDumpable();
+    }
+    ptrace.setRegisters(child.tid, registers);
+    return opened;
+  }
+
+  /** Whichever thread called it, it reports as the leader. */
+  private void executed(Task leader) {
+    for (Task other : List.copyOf(leader.process.threads)) {
+      releaseVforkParent(other);
+      if (!other.equals(leader)) {
+        forget(other);
+      }
+    }
+    leader.state = Task.State.READY;
+    ptrace.stopAtExit(leader.tid, true);
+    ptrace.resume(leader.tid, Ptrace.Resume.TO_SYSCALL, 0);
+    tasks.await(leader);
+    programStarted(leader);
+  }
+
+  private void programStarted(Task task) {
+    NativeSpace space = new NativeSpace(ProgramImage.identify(task, ptrace.registers(task.tid)));
+    moveTo(task, space);
+    if (watch != null && !halting) {
+      watch.counter.setContended(!tasks.isAlone());
+      watch.programStarted(task, space);
+    }
+    task.sendHeldSignalsAgain();
+    resume(task, 0);
+  }
+
+  private void ended(Task task, Stop stop) {
+    releaseVforkParent(task);
+    forget(task);
+    if (task.tid == task.process.pid) {
+      List.copyOf(task.process.threads).forEach(this::forget);
+      task.process.end = stop;
+      jobControl.processesChanged(tasks);
+    }
+    if (watch != null) {
+      watch.counter.setContended(tasks.all().size() > 1);
+    }
+  }
+
+  private void releaseVforkParent(Task child) {
+    Task parent = vforkParents.remove(child);
+    if (parent != null && halted.remove(parent) != null) {
+      try {
+        resume(parent, 0);
+      } catch (Ptrace.Gone _) {
+        // Its end is reported next.
+      }
+    }
+  }
+
+  private void resume(Task task, int signal) {
+    if (halting) {
+      ptrace.interrupt(task.tid);
+    }
+    ptrace.resume(task.tid, Ptrace.Resume.FREELY, signal);
+  }
+
+  private void haltOthers(Task stopped) {
+    halting = true;
+    for (Task task : tasks.all()) {
+      try {
+        if (!task.equals(stopped) && !halted.containsKey(task)) {
+          ptrace.interrupt(task.tid);
+        }
+      } catch (Ptrace.Gone _) {
+        // Its end is reported next.
+      }
+    }
+  }
+
+  private void halt(Task task, Stop stop, Registers registers) {
+    long number = registers.syscallNumber();
+    long call =
+        number == Syscall.RESTART_SYSCALL ? interruptedCalls.getOrDefault(task, number) : number;
+    halted.put(task, new Halted(task, spaceOf(task), stop, registers, call));
+  }
+
+  /** A leader that has exited says no more while other threads live. */
+  private boolean allHalted() {
+    Predicate<Task> settled =
+        task ->
+            halted.containsKey(task)
+                || (task.state == Task.State.DYING
+                    && task.tid == task.process.pid
+                    && task.process.threads.size() > 1);
+    if (!tasks.all().stream().allMatch(settled)) {
+      return false;
+    }
+    // The last to stop may have ended its process, and so have woken others to die.
+    halted.keySet().removeIf(task -> !ptrace.isStopped(task.tid) || tasks.hasStop(task));
+    return tasks.all().stream().allMatch(settled);
+  }
+
+  private NativeSpace spaceOf(Task task) {
+    return Objects.requireNonNull(spaces.get(task));
+  }
+
+  private void moveTo(Task task, @Nullable NativeSpace space) {
+    NativeSpace left = space == null ? spaces.remove(task) : spaces.put(task, space);
+    if (space != null) {
+      space.users++;
+    }
+    if (left != null && --left.users == 0) {
+      left.memory.close();
+    }
+  }
+
+  private void forget(Task task) {
+    task.process.threads.remove(task);
+    tasks.remove(task);
+    halted.remove(task);
+    interruptedCalls.remove(task);
+    moveTo(task, null);
+  }
+}

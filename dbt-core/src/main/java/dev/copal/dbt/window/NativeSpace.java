@@ -1,0 +1,85 @@
+package dev.copal.dbt.window;
+
+import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.RangeSet;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.Trampoline;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** An address space before the window opens, and what we have put into it. */
+final class NativeSpace {
+  /** Where a module's code is mapped. */
+  record Module(long start, long offset, long inode) {}
+
+  /** A detour that is in place, as a jump or as a breakpoint. */
+  record Patch(Module module, Trampoline trampoline, boolean trapping) {}
+
+  final GuestMemory memory;
+  final Set<Module> searched = new HashSet<>();
+  final List<Patch> patches = new ArrayList<>();
+
+  /** The trampolines' pages. */
+  final RangeSet ours = new RangeSet();
+
+  /** Whether a signal frame leads back into a trampoline, so that they have to stay. */
+  boolean pinned;
+
+  /** Whether a module defines the function as an IFUNC. */
+  boolean byStubs;
+
+  int users;
+
+  NativeSpace(GuestMemory memory) {
+    this.memory = memory;
+  }
+
+  NativeSpace fork(GuestMemory childMemory) {
+    NativeSpace child = new NativeSpace(childMemory);
+    child.searched.addAll(searched);
+    child.patches.addAll(patches);
+    child.ours.addAll(ours);
+    child.pinned = pinned;
+    child.byStubs = byStubs;
+    return child;
+  }
+
+  /** The patch whose trampoline a thread is in, or whose breakpoint it may have just run. */
+  @Nullable Patch patchAt(long pc) {
+    for (Patch patch : patches) {
+      if (patch.trampoline().contains(pc)
+          || (patch.trapping() && pc == patch.trampoline().detour.address + 1)) {
+        return patch;
+      }
+    }
+    return null;
+  }
+
+  /** Takes everything out again, but for the code of modules that have gone meanwhile. */
+  void unpatch(Task task, Injector injector) {
+    forgetUnmapped(Proc.maps(task.tid));
+    for (Patch patch : patches) {
+      memory.write(patch.trampoline().detour.address, patch.trampoline().detour.original());
+    }
+    if (!pinned) {
+      ours.all().forEach(range -> injector.call(Syscall.MUNMAP, range.address(), range.length()));
+    }
+  }
+
+  void forgetUnmapped(List<Proc.Region> regions) {
+    Predicate<Module> gone =
+        module ->
+            regions.stream()
+                .noneMatch(
+                    region -> region.contains(module.start()) && region.inode() == module.inode());
+    patches.removeIf(patch -> gone.test(patch.module()));
+    searched.removeIf(gone);
+  }
+}

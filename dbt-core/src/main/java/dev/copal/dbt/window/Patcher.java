@@ -1,0 +1,194 @@
+package dev.copal.dbt.window;
+
+import dev.copal.dbt.FunctionFinder;
+import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.Window;
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.Descriptor;
+import dev.copal.dbt.linux.FileStatus;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.memory.MemoryCalls;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.Detour;
+import dev.copal.instrument.Trampoline;
+import dev.copal.trace.Mapping;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/** Puts detours into the modules of a program that runs natively, as they are loaded. */
+final class Patcher {
+  private record Key(long device, long inode, long changed) {}
+
+  private static final int READ_EXECUTE = 5;
+
+  /** MAP_PRIVATE, MAP_ANONYMOUS and MAP_FIXED_NOREPLACE. */
+  private static final int AT_FREE_ADDRESS = 0x10_0022;
+
+  private static final long LOWEST_ADDRESS = 1 << 16;
+  private static final long STACK_ROOM = 128 << 20;
+
+  /** The kernel fills the address space downwards, and should not notice us for a while. */
+  private static final long PREFERRED_DISTANCE = 1 << 29;
+
+  private static final int LONGEST_FUNCTION = 1 << 24;
+
+  private final FunctionFinder finder;
+  private final boolean exact;
+  private final Map<Key, List<FunctionFinder.Code>> found = new HashMap<>();
+
+  Patcher(Window.Start.AtCall start) {
+    finder = start.function();
+    exact = start.number() > 1;
+  }
+
+  /** No thread may have run the modules that are new since the last time. */
+  void patchNewModules(Task task, NativeSpace space, Injector injector) {
+    List<Proc.Region> regions = Proc.maps(task.tid);
+    if (regions.isEmpty()) {
+      return; // It has made itself non-dumpable.
+    }
+    space.forgetUnmapped(regions);
+    Map<Proc.Region, List<FunctionFinder.Code>> fresh = new LinkedHashMap<>();
+    for (Proc.Region region : regions) {
+      if (region.isExecutable()
+          && region.inode() != 0
+          && !region.isShared()
+          && space.searched.add(module(region))) {
+        fresh.put(region, search(task, region));
+      }
+    }
+    if (!space.byStubs
+        && fresh.values().stream()
+            .flatMap(List::stream)
+            .anyMatch(code -> code.role() == FunctionFinder.Role.RESOLVER)) {
+      // The executable is searched before its libraries are there, but has not run yet either.
+      space.byStubs = true;
+      for (Proc.Region region : regions) {
+        if (task.process.threads.size() == 1
+            && space.searched.contains(module(region))
+            && space.patches.stream().noneMatch(patch -> patch.module().equals(module(region)))) {
+          fresh.putIfAbsent(region, search(task, region));
+        }
+      }
+    }
+    fresh.forEach((region, codes) -> patch(task, space, injector, region, codes));
+  }
+
+  private List<FunctionFinder.Code> search(Task task, Proc.Region region) {
+    String path = Proc.fileOf(task.tid, region);
+    FileStatus status = FileStatus.of(path);
+    try (Descriptor file =
+        status == null || !status.isRegular() ? null : Descriptor.open(path, false)) {
+      return status == null || file == null
+          ? List.of()
+          : found.computeIfAbsent(
+              new Key(status.device(), status.inode(), status.changed()),
+              _ -> finder.find(Descriptor.readable(region.name()), file.path()));
+    }
+  }
+
+  private void patch(
+      Task task,
+      NativeSpace space,
+      Injector injector,
+      Proc.Region region,
+      List<FunctionFinder.Code> codes) {
+    List<Detour> detours = Detour.plan(functions(space, region, codes), exact);
+    Map<Long, Long> addresses = new HashMap<>();
+    Set<Long> trapping = new HashSet<>();
+    for (Detour detour : detours) {
+      OptionalLong address = allocate(task, space, injector, detour, false);
+      if (address.isEmpty()) {
+        trapping.add(detour.address);
+        address = allocate(task, space, injector, detour, true);
+      }
+      addresses.put(
+          detour.address,
+          address.orElseThrow(() -> cannotWatch(detour, "there is no free address near it")));
+    }
+    for (Detour detour : detours) {
+      Trampoline trampoline;
+      try {
+        trampoline = new Trampoline(detour, addresses);
+      } catch (IllegalArgumentException e) {
+        throw cannotWatch(detour, "its first instruction cannot be moved");
+      }
+      boolean traps = trapping.contains(detour.address);
+      space.memory.write(trampoline.address, trampoline.code());
+      space.memory.write(
+          detour.address,
+          traps ? detour.breakpoint() : detour.jumpTo(trampoline.address + Trampoline.START));
+      space.patches.add(new NativeSpace.Patch(module(region), trampoline, traps));
+    }
+  }
+
+  private static List<Detour.Function> functions(
+      NativeSpace space, Proc.Region region, List<FunctionFinder.Code> codes) {
+    List<Detour.Function> functions = new ArrayList<>();
+    for (FunctionFinder.Code code : codes) {
+      long address = region.start() + code.offset() - region.offset();
+      FunctionFinder.Role role = code.role();
+      if (region.contains(address)
+          && role != FunctionFinder.Role.RESOLVER
+          && (role != FunctionFinder.Role.STUB || space.byStubs)) {
+        int size = Math.clamp(code.size(), 0, LONGEST_FUNCTION);
+        functions.add(
+            new Detour.Function(
+                address,
+                size,
+                space.memory.padded(address, size + Detour.Function.BEYOND).array(),
+                role == FunctionFinder.Role.LOADER_HOOK ? Detour.Kind.STOP : Detour.Kind.COUNT,
+                role == FunctionFinder.Role.PART));
+      }
+    }
+    return functions;
+  }
+
+  /** Maps room for a trampoline in the free range that is nearest to where we would like it. */
+  private static OptionalLong allocate(
+      Task task, NativeSpace space, Injector injector, Detour detour, boolean trapping) {
+    long lowest = detour.lowest(trapping);
+    long highest = detour.highest(trapping);
+    long preferred = detour.address - PREFERRED_DISTANCE;
+    List<Long> candidates = new ArrayList<>();
+    long free = LOWEST_ADDRESS;
+    for (Proc.Region region : Proc.maps(task.tid)) {
+      long limit = region.start() - (region.name().equals("[stack]") ? STACK_ROOM : 0);
+      long first = Math.max(free + Trampoline.START, lowest);
+      long last = Math.min(limit - Trampoline.MOST_BYTES + Trampoline.START, highest);
+      if (region.start() >= 0 && first <= last) {
+        long aligned = (preferred & -Mapping.PAGE_SIZE) + Trampoline.START;
+        candidates.add(Math.clamp(aligned, first, last) - Trampoline.START);
+      }
+      free = Math.max(free, region.end());
+    }
+    candidates.sort(Comparator.comparingLong(address -> Math.abs(address - preferred)));
+    for (long address : candidates) {
+      long start = address & -Mapping.PAGE_SIZE;
+      long end = MemoryCalls.pages(address + Trampoline.MOST_BYTES);
+      if (injector.call(Syscall.MMAP, start, end - start, READ_EXECUTE, AT_FREE_ADDRESS, -1, 0)
+          == start) {
+        space.ours.add(start, end);
+        return OptionalLong.of(address);
+      }
+    }
+    return OptionalLong.empty();
+  }
+
+  private static NativeSpace.Module module(Proc.Region region) {
+    return new NativeSpace.Module(region.start(), region.offset(), region.inode());
+  }
+
+  private static RecordingFailure cannotWatch(Detour detour, String why) {
+    return new RecordingFailure(
+        "cannot watch the function at 0x%x: %s".formatted(detour.address, why));
+  }
+}
