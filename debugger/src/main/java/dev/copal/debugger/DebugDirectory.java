@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -20,6 +21,8 @@ import java.util.Optional;
 final class DebugDirectory {
   static final Path SYSTEM = Path.of("/usr/lib/debug");
   private static final int PIECE = 1 << 20;
+  private static final MemorySegment SCRIPTS =
+      MemorySegment.ofArray("debug_gdb_scripts\0".getBytes(StandardCharsets.US_ASCII));
 
   private DebugDirectory() {}
 
@@ -44,6 +47,21 @@ final class DebugDirectory {
     return object.kind() == MemoryObject.Kind.DEBUG && object.path().contains("/.build-id/");
   }
 
+  /**
+   * gdb trusts its debug directories, and would run the scripts in a file there. So their section
+   * is renamed, wherever gdb might find the name.
+   */
+  static void disarm(MemorySegment file) {
+    long length = SCRIPTS.byteSize();
+    byte first = SCRIPTS.get(ValueLayout.JAVA_BYTE, 0);
+    for (long at = 0; at <= file.byteSize() - length; at++) {
+      if (file.get(ValueLayout.JAVA_BYTE, at) == first
+          && MemorySegment.mismatch(file, at, at + length, SCRIPTS, 0, length) < 0) {
+        file.set(ValueLayout.JAVA_BYTE, at, (byte) '_');
+      }
+    }
+  }
+
   private static boolean isInstalled(MemoryObject object) {
     return object.path().startsWith(SYSTEM + "/.build-id/") && new File(object.path()).isFile();
   }
@@ -55,6 +73,7 @@ final class DebugDirectory {
     if (file.isEmpty() || Files.exists(file.get())) {
       return;
     }
+    disarm(whole);
     Files.createDirectories(Objects.requireNonNull(file.get().getParent()));
     try (OutputStream out = Files.newOutputStream(file.get())) {
       for (long at = 0; at < whole.byteSize(); at += PIECE) {
