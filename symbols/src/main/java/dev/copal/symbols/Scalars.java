@@ -13,6 +13,8 @@ final class Scalars {
   private static final int ATE_SIGNED = 0x05;
   private static final int ATE_SIGNED_CHAR = 0x06;
   private static final int ATE_UNSIGNED_CHAR = 0x08;
+  private static final int ATE_IMAGINARY_FLOAT = 0x09;
+  private static final int ATE_DECIMAL_FLOAT = 0x0f;
   private static final int ATE_UTF = 0x10;
 
   private Scalars() {}
@@ -23,6 +25,14 @@ final class Scalars {
 
   static boolean isFloat(Die type) {
     return encoding(type) == ATE_FLOAT;
+  }
+
+  /** Real, complex or decimal: none of them is passed in an integer register. */
+  static boolean isAnyFloat(Die type) {
+    return switch (encoding(type)) {
+      case ATE_FLOAT, ATE_COMPLEX_FLOAT, ATE_IMAGINARY_FLOAT, ATE_DECIMAL_FLOAT -> true;
+      default -> false;
+    };
   }
 
   static boolean isSigned(Die type) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Signature(List<Word> parameters, @Nullable Word result) {
   private static final int REGISTERS = 6;
+  private static final int LARGEST_IN_REGISTERS = 16;
 
   /** An integer, a boolean, an enumeration or a pointer. */
   public record Word(String name, int size, boolean signed, boolean pointer) {}
@@ -24,8 +25,10 @@ public record Signature(List<Word> parameters, @Nullable Word result) {
     Word result = word("result", returned);
     if (function.unit().isGo()) {
       return new Signature(List.of(), null);
-    } else if (returned != null && result == null && !isFloat(returned)) {
-      // A structure may be returned through a hidden first parameter.
+    } else if (returned != null
+        && result == null
+        && (!isFloat(returned) || returned.number(At.BYTE_SIZE, 0) > LARGEST_IN_REGISTERS)) {
+      // A structure or a wide complex number may be returned through a hidden first parameter.
       return new Signature(List.of(), null);
     }
     Die origin = function.own(At.ABSTRACT_ORIGIN) == null ? null : function.origin();
@@ -43,7 +46,7 @@ public record Signature(List<Word> parameters, @Nullable Word result) {
   }
 
   private static boolean isFloat(Die type) {
-    return type.tag() == Tag.BASE_TYPE && Scalars.isFloat(type);
+    return type.tag() == Tag.BASE_TYPE && Scalars.isAnyFloat(type);
   }
 
   private static @Nullable Word word(String name, @Nullable Die type) {
