@@ -108,7 +108,12 @@ public final class Archive {
     Path directory = Files.createDirectories(tree.resolve(to));
     try (DirectoryStream<Path> files = Files.newDirectoryStream(checkout.resolve(from), pattern)) {
       for (Path file : files) {
-        Files.copy(file, directory.resolve(file.getFileName()), COPY_ATTRIBUTES);
+        Path name = file.getFileName();
+        if (Files.isDirectory(file)) {
+          copy(from + "/" + name, "*", to + "/" + name);
+        } else {
+          Files.copy(file, directory.resolve(name), COPY_ATTRIBUTES);
+        }
       }
     }
   }

@@ -41,7 +41,9 @@ class ArchiveIT {
             "share/doc/copal/docs/sql.md",
             "share/bash-completion/completions/copal",
             "share/zsh/site-functions/_copal",
+            "share/doc/copal/docs/tutorial/settings.c",
             "licenses/README.md",
+            "licenses/DuckDB.txt",
             "lib/java/legal/java.base/LICENSE")) {
       assertThat(TREE.resolve(file)).isNotEmptyFile();
     }
