@@ -21,7 +21,7 @@ final class Journal {
   private static final Column CHECKSUM = Column.integers("segment_checksum");
   private static final Column CHUNKS = Column.integers("chunks");
   private static final Column PIECES = Column.integers("pieces");
-  private static final Column THREADS = Column.bytes("threads");
+  static final Column THREADS = Column.bytes("threads");
 
   /** For each block: its id and pc as differences, its code's length and its definition's. */
   static final Column DIRECTORY = Column.bytes("block_directory");
@@ -95,10 +95,12 @@ final class Journal {
     }
     long start = row.integer(START_TIME);
     long ticks = row.integer(TICKS);
+    long instructions = row.integer(INSTRUCTIONS);
     if (start < 0
         || start > LATEST_START
-        || ticks < 0
-        || ticks > Integer.MAX_VALUE
+        || instructions < 0
+        || instructions > ticks
+        || ticks >= Timeline.MOST_TICKS
         || threads.isEmpty()) {
       throw TraceException.damaged(row.file(), "segment " + number + " is impossible");
     }
@@ -106,7 +108,7 @@ final class Journal {
         number,
         start,
         start + ticks,
-        row.integer(INSTRUCTIONS),
+        instructions,
         (int) row.integer(CHECKSUM),
         List.copyOf(threads));
   }

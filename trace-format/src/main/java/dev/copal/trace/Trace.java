@@ -54,6 +54,7 @@ public final class Trace {
     this.directory = directory;
     manifest = Manifest.read(directory);
     Path lastJournal = manifest.extent().keepLast() == 0 ? addPart(directory) : addKeptParts();
+    HeapLimit.forRecords().admit(journal, Journal.THREADS);
     for (Batch row : journal) {
       SegmentInfo info = row.decode(() -> Journal.info(segments.size(), row));
       if (!segments.isEmpty() && info.startTime() != endTime()) {
@@ -106,10 +107,7 @@ public final class Trace {
   /** Empty unless it {@link #startsLate}. */
   public synchronized Opening opening() {
     if (opening == null) {
-      opening =
-          startsLate()
-              ? Opening.read(parts.firstEntry().getValue().resolve(Opening.FILE), startTime())
-              : Opening.NONE;
+      opening = startsLate() ? readOpening() : Opening.NONE;
     }
     return opening;
   }
@@ -148,6 +146,7 @@ public final class Trace {
 
   public synchronized BlockTable blocks() {
     if (blocks == null) {
+      HeapLimit.forBytes().admit(journal, Journal.DIRECTORY, Journal.BLOCKS);
       blocks = new BlockTable(journal);
     }
     return blocks;
@@ -163,6 +162,7 @@ public final class Trace {
   /** Processes, threads, signals, mappings and warnings, in order: see {@link Change}. */
   public synchronized List<Timed> history() {
     if (history == null) {
+      HeapLimit.forRecords().admit(journal, Journal.HISTORY);
       List<Timed> all = new ArrayList<>(opening().state());
       all.removeIf(timed -> timed.change() instanceof Change.SyscallEdge);
       for (SegmentInfo segment : segments) {
@@ -175,6 +175,7 @@ public final class Trace {
 
   /** The {@link Change.SyscallEdge}s of one segment, in order. They come from the journal. */
   public List<Timed> syscalls(int segment) {
+    HeapLimit.forRecords().admit(List.of(journal.get(segment)), Journal.SYSCALLS);
     List<Timed> edges = new ArrayList<>();
     unpack(segments.get(segment), Journal.SYSCALLS, edges);
     return edges;
@@ -225,6 +226,12 @@ public final class Trace {
     return file;
   }
 
+  private Opening readOpening() {
+    Path file = parts.firstEntry().getValue().resolve(Opening.FILE);
+    HeapLimit.forRecords().admitWhole(List.of(Disk.onlyBatch(file)));
+    return Opening.read(file, startTime());
+  }
+
   private Contents readContents() {
     Path file = directory.resolve(Contents.FILE);
     List<Batch> batches = batches(file);
@@ -235,8 +242,9 @@ public final class Trace {
     List<Piece> pieces = new ArrayList<>();
     int count = batches.size();
     if (manifest.extent().keepLast() != 0) {
+      HeapLimit limit = HeapLimit.forRecords();
       for (int first : parts.keySet()) {
-        List<Piece> listed = piecesOf(first);
+        List<Piece> listed = piecesOf(first, limit);
         count += listed.size();
         listed.stream().filter(piece -> first == 0 || !piece.ofOpening()).forEach(pieces::add);
       }
@@ -246,10 +254,11 @@ public final class Trace {
   }
 
   /** A part is known by the number of its first segment. */
-  private List<Piece> piecesOf(int part) {
+  private List<Piece> piecesOf(int part, HeapLimit limit) {
     Path file = parts.floorEntry(part).getValue().resolve(Piece.FILE);
-    List<Piece> listed =
-        batches(file).stream().flatMap(batch -> Piece.unpack(batch).stream()).toList();
+    List<Batch> batches = batches(file);
+    limit.admitWhole(batches);
+    List<Piece> listed = batches.stream().flatMap(batch -> Piece.unpack(batch).stream()).toList();
     if (listed.size() < storedWith(part).pieces()) {
       throw cutShort(file);
     }

@@ -43,7 +43,13 @@ public final class TraceAppender {
     this.directory = directory;
     this.setup = setup;
     this.extent = extent;
-    manifest(Manifest.STILL_OPEN, Manifest.STILL_OPEN).write(directory);
+    try {
+      manifest(Manifest.STILL_OPEN, Manifest.STILL_OPEN).write(directory);
+    } catch (IOException e) {
+      // Else the directory would be neither empty nor a trace, and nothing could replace it.
+      directory.resolve(Manifest.SPARE).toFile().delete();
+      throw e;
+    }
     Manifest.reserve(directory);
     contents = Disk.create(directory.resolve(Contents.FILE), Contents.SCHEMA);
     ring =

@@ -8,6 +8,7 @@ import dev.copal.trace.arrow.Batch;
 import dev.copal.trace.arrow.BatchBuilder;
 import dev.copal.trace.arrow.Column;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -81,6 +82,66 @@ class FilesTest {
     byte[] journal = Files.readAllBytes(directory.resolve(Journal.FILE));
     Files.write(directory.resolve(Journal.FILE), Arrays.copyOf(journal, journal.length - 9));
     assertThat(readAll().segments()).hasSize(1);
+  }
+
+  @Test
+  void aDamagedLengthDoesNotPassForTheEndOfATraceThatWasNeverClosed() throws IOException {
+    new Manifest(1, new Setup(64), Manifest.STILL_OPEN, Manifest.STILL_OPEN, "killed")
+        .write(directory);
+    Path file = directory.resolve(Journal.FILE);
+    byte[] whole = Files.readAllBytes(file);
+    for (int bit = 0; bit < 80 * Byte.SIZE; bit++) {
+      byte[] flipped = whole.clone();
+      flipped[Journal.SCHEMA.length + bit / Byte.SIZE] ^= (byte) (1 << bit % Byte.SIZE);
+      Files.write(file, flipped);
+      assertRefused(file, "a flip of bit " + bit);
+    }
+  }
+
+  @Test
+  void aJournalThatWouldFillTheHeapIsRefusedBeforeItIsUnpacked() throws IOException {
+    new Manifest(1, new Setup(64), Manifest.STILL_OPEN, Manifest.STILL_OPEN, "killed")
+        .write(directory);
+    Path file = directory.resolve(Journal.FILE);
+    byte[] large = new byte[1 << 24];
+    List<Column> columns =
+        List.of(Journal.THREADS, Journal.DIRECTORY, Journal.BLOCKS, Journal.HISTORY);
+    for (Column swollen : columns) {
+      BatchBuilder builder = new BatchBuilder(1, 1);
+      for (int i = 0; i < 6; i++) {
+        builder.integers(0);
+      }
+      for (Column column : columns) {
+        builder.bytes(
+            column.equals(swollen) ? large : new byte[column.equals(Journal.THREADS) ? 3 : 0]);
+      }
+      byte[] row = builder.bytes(new byte[0]).build();
+      Files.delete(file);
+      try (OutputStream out = Disk.create(file, Journal.SCHEMA)) {
+        for (long left = Runtime.getRuntime().maxMemory(); left > 0; left -= large.length) {
+          out.write(row);
+        }
+      }
+
+      assertThatThrownBy(
+              () -> {
+                Trace trace = Trace.open(directory);
+                trace.blocks();
+                trace.history();
+              },
+              swollen.name())
+          .hasMessageStartingWith(file + " unpacks to more than a heap of");
+    }
+  }
+
+  @Test
+  void aStartOnAFullDiskLeavesTheDirectoryEmpty() throws IOException {
+    Path fresh = Files.createDirectory(directory.resolve("fresh"));
+    Files.createSymbolicLink(fresh.resolve(Manifest.SPARE), Path.of("/dev/full"));
+
+    assertThatThrownBy(() -> new TraceAppender(fresh, new Setup(64)))
+        .isInstanceOf(IOException.class);
+    assertThat(fresh).isEmptyDirectory();
   }
 
   @Test

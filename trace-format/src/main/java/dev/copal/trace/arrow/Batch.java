@@ -83,19 +83,38 @@ public final class Batch {
 
   /** The same, but one of more than {@code most} bytes is refused before it is unpacked. */
   public byte[] bytes(Column column, int most) {
-    Integer index = dataBuffers.get(column);
-    if (index == null) {
-      throw TraceException.damaged(file(), "it has no column " + column.name());
-    }
     try {
-      Buffer place = header.buffers(index);
+      Buffer place = placeOf(column);
       return place.length() == 0 ? new byte[0] : unpack(column, place, most);
     } catch (RuntimeException e) {
       throw TraceException.damaged(file(), e);
     }
   }
 
-  private byte[] unpack(Column column, Buffer place, int most) {
+  /** The bytes that a column has unpacked, without unpacking it. */
+  public long size(Column column) {
+    return decode(
+        () -> {
+          Buffer place = placeOf(column);
+          long length = place.length() == 0 ? 0 : statedLength(column, place, LARGEST_BUFFER);
+          return length == Framing.NOT_COMPRESSED ? place.length() - Long.BYTES : length;
+        });
+  }
+
+  /** The same for all columns. */
+  public long size() {
+    return dataBuffers.keySet().stream().mapToLong(this::size).sum();
+  }
+
+  private Buffer placeOf(Column column) {
+    Integer index = dataBuffers.get(column);
+    if (index == null) {
+      throw TraceException.damaged(file(), "it has no column " + column.name());
+    }
+    return header.buffers(index);
+  }
+
+  private long statedLength(Column column, Buffer place, int most) {
     long at = bodyAt + Objects.checkFromIndexSize(place.offset(), place.length(), bodyBytes);
     long stored = place.length() - Long.BYTES;
     if (stored < 0) {
@@ -103,10 +122,19 @@ public final class Batch {
     }
     long length =
         ByteBuffer.wrap(file.read(at, Long.BYTES)).order(ByteOrder.LITTLE_ENDIAN).getLong();
+    if (length < Framing.NOT_COMPRESSED) {
+      throw wrongLength(column);
+    }
     if (Math.max(stored, length) > most || length > stored * LARGEST_RATIO) {
       throw TraceException.damaged(file(), "column " + column.name() + " is too large");
     }
-    byte[] data = file.read(at + Long.BYTES, (int) stored);
+    return length;
+  }
+
+  private byte[] unpack(Column column, Buffer place, int most) {
+    long length = statedLength(column, place, most);
+    byte[] data =
+        file.read(bodyAt + place.offset() + Long.BYTES, (int) place.length() - Long.BYTES);
     if (length == Framing.NOT_COMPRESSED) {
       return data;
     }
