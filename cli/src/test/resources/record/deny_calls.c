@@ -1,5 +1,6 @@
 // build:
 // deny_calls NUMBER... -- COMMAND: runs a command where those system calls fail with EPERM.
+// A call whose number is written with a minus kills its caller instead.
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,8 +14,8 @@ int main(int argc, char **argv) {
     for (argv++; strcmp(*argv, "--"); argv++) {
         struct sock_filter filter[] = {
             BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-            BPF_JUMP(BPF_JMP | BPF_JEQ, atoi(*argv), 0, 1),
-            BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
+            BPF_JUMP(BPF_JMP | BPF_JEQ, abs(atoi(*argv)), 0, 1),
+            BPF_STMT(BPF_RET, **argv == '-' ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ERRNO | EPERM),
             BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
         };
         struct sock_fprog program = {4, filter};

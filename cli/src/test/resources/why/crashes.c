@@ -188,6 +188,29 @@ APART void corrupted_chunk(void) {
   nothing();
 }
 
+APART void one_too_far(void) {
+  long *first = keep(malloc(24)), *second = keep(malloc(2000));
+  first[number(3)] = -1;  // one_too_far
+  free(second);
+  nothing();
+}
+
+APART void one_too_low(void) {
+  long *first = keep(malloc(24)), *second = keep(malloc(2000));
+  second[number(-1)] = -1;  // one_too_low
+  free(second);
+  nothing();
+}
+
+APART void into_freed_neighbour(void) {
+  long *first = keep(malloc(200)), *second = keep(malloc(200));
+  free(keep(malloc(200)));
+  free(keep(second));
+  first[number(26)] += 1;  // into_freed_neighbour
+  keep(malloc(200));
+  keep(malloc(200));
+}
+
 APART void write_after_free(void) {
   long *first = keep(malloc(200)), *second = keep(malloc(200));
   free(first);
@@ -242,7 +265,8 @@ int main(void) {
       WAY(recursion), WAY(in_thread), WAY(handled), WAY(division), WAY(bad_function),
       WAY(read_only), WAY(assertion), WAY(double_free), WAY(invalid_free), WAY(corrupted_chunk),
       WAY(write_after_free), WAY(plain_abort), WAY(killed), WAY(unloaded),
-      WAY(unmapped), WAY(timed_out)};
+      WAY(unmapped), WAY(timed_out), WAY(one_too_far), WAY(one_too_low),
+      WAY(into_freed_neighbour)};
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
     pid_t child = fork();

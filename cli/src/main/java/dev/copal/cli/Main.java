@@ -62,10 +62,9 @@ public final class Main implements Runnable {
   private Main() {}
 
   public static void main(String[] arguments) {
+    Caller.remember();
     HeapTrimmer.start();
-    int status = commandLine(COMMANDS, arguments).execute(arguments);
-    Caller.forget();
-    System.exit(status);
+    System.exit(commandLine(COMMANDS, arguments).execute(arguments));
   }
 
   /** Builds picocli's model, which is slow, for only the named command if there is one. */

@@ -9,6 +9,7 @@ import dev.copal.dbt.kernel.Lifecycle;
 import dev.copal.dbt.kernel.SignalDelivery;
 import dev.copal.dbt.kernel.SyscallHandler;
 import dev.copal.dbt.kernel.SyscallReturns;
+import dev.copal.dbt.launch.Interruption;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.launch.Launcher;
 import dev.copal.dbt.linux.Descriptor;
@@ -48,7 +49,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Recorder implements AutoCloseable {
   /** How the first process ended. {@code signal} is 0 if it exited by itself. */
-  public record Outcome(int exitCode, int signal) {}
+  public record Outcome(int exitCode, int signal) {
+    /** Whether it ended as programs do after Ctrl-C, SIGTERM or SIGHUP. */
+    public boolean looksInterrupted() {
+      return Interruption.suspect(exitCode, signal) != 0;
+    }
+  }
 
   private static final int STANDARD_ERROR = 2;
 
@@ -80,9 +86,9 @@ public final class Recorder implements AutoCloseable {
     return new Setup(cpu.vectorBytes(), chaosSeed);
   }
 
-  /** Has the guest's processes killed, and returns whether any was left. For any thread. */
-  public boolean kill(String why) {
-    return jobControl.requestKill(why);
+  /** Has the guest's processes killed. For any thread. */
+  public void kill(String why) {
+    jobControl.requestKill(why);
   }
 
   /** Once the run is over: the reason given to {@link #kill}, the user's interrupt, or empty. */

@@ -133,9 +133,13 @@ final class Addresses {
 
   /** What happened to a block before a time. */
   List<Moment> life(Allocation block, long time) {
-    String text = predatesTrace(block) ? "allocated before the recording started" : "allocated";
-    Moment made = new Moment(block.time(), block.thread().pid(), block.caller(), text);
+    Moment made = making(block, "allocated");
     return block.isFreedAt(time) ? List.of(freeing(block, "freed"), made) : List.of(made);
+  }
+
+  Moment making(Allocation block, String text) {
+    String when = predatesTrace(block) ? " before the recording started" : "";
+    return new Moment(block.time(), block.thread().pid(), block.caller(), text + when);
   }
 
   Moment freeing(Allocation block, String text) {

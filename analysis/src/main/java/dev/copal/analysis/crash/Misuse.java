@@ -16,7 +16,6 @@ import dev.copal.trace.Register;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,9 +65,8 @@ final class Misuse {
     if ((block != null && !block.isFreedAt(time)) || isAllocator(writer)) {
       return null;
     }
-    String library = scene.libraryCall(writer);
-    String writes = library == null ? "writes " : library + " writes ";
-    Allocation below = addresses.blockBelow(space, address, time);
+    Overrun overrun = new Overrun(scene, address, writer);
+    Allocation below = overrun.below;
     boolean justPast = below != null && address - below.end() < CHUNK_ALIGNMENT;
     if (block == null && !justPast && scene.recording.trace().startsLate()) {
       // It may be in a block that is older than the trace.
@@ -76,65 +74,16 @@ final class Misuse {
     }
     // A freed block is gone once the allocator has cut another out of it.
     if (block != null
-        && (below == null || below.end() <= block.address())
+        && (below == null || (below.end() <= block.address() && !overrun.goesByBelow(block)))
         && headerWriter(space, block, time) == null) {
       String where =
           (address - block.address()) + " bytes into a freed " + block.size() + "-byte block";
       return new Found(
           step,
-          scene.moment(writer, writes + "to a block after it was freed"),
+          scene.moment(writer, overrun.writes() + "to a block after it was freed"),
           new Section(Words.hex(address) + " was " + where, addresses.life(block, time)));
     }
-    return overrun(step, address, writer, writes);
-  }
-
-  private @Nullable Found overrun(int step, long address, Tick writer, String writes) {
-    int space = writer.thread().space();
-    Allocation below = addresses.blockBelow(space, address, writer.time());
-    Allocation above = scene.heap.at(space, (address | (Long.BYTES - 1)) + 1, writer.time());
-    if (above != null
-        && !above.isFreedAt(writer.time())
-        && above.address() > address
-        && (below == null || !touchedEnd(space, below, writer))) {
-      String where =
-          Words.count(above.address() - address, "byte")
-              + " before a "
-              + above.size()
-              + "-byte block";
-      return new Found(
-          step,
-          scene.moment(writer, writes + "outside any block, " + where),
-          new Section(
-              Words.hex(address)
-                  + " is "
-                  + where
-                  + (below == null ? "" : ", and " + past(below, address)),
-              Stream.concat(Stream.of(above), Stream.ofNullable(below))
-                  .flatMap(b -> addresses.life(b, writer.time()).stream())
-                  .toList()));
-    }
-    return below == null
-        ? null
-        : new Found(
-            step,
-            scene.moment(writer, writes + "past the end of a " + below.size() + "-byte block"),
-            new Section(
-                Words.hex(address) + " is " + past(below, address),
-                addresses.life(below, writer.time())));
-  }
-
-  private static String past(Allocation block, long address) {
-    return Words.count(address - block.end(), "byte") + " past a " + block.size() + "-byte block";
-  }
-
-  /** Whether the same line also wrote the last byte of a block, as one that runs over it does. */
-  private boolean touchedEnd(int space, Allocation block, Tick writer) {
-    Memory memory = scene.recording.memory();
-    return Stream.of(
-            memory.lastWrite(space, block.end() - 1, 1, writer.time() + 1),
-            memory.nextWrite(space, block.end() - 1, 1, writer.time()))
-        .anyMatch(
-            write -> write != null && scene.ownPlace(write.tick()).equals(scene.ownPlace(writer)));
+    return overrun.found(step, address);
   }
 
   /** The program's write over the size that the allocator keeps just before a block, if any. */
@@ -162,7 +111,7 @@ final class Misuse {
     }
     Allocation former = formerOwner(block, reader);
     if (former != null) {
-      List<Moment> moments = new ArrayList<>(life.moments());
+      List<Moment> moments = new ArrayList<>(List.of(addresses.making(block, "allocated again")));
       moments.addAll(addresses.life(former, reader.time()));
       String title =
           Words.hex(address)
@@ -173,9 +122,7 @@ final class Misuse {
     }
     Access header = write.time() > block.time() ? headerWriter(space, block, reader.time()) : null;
     if (header != null && scene.ownPlace(header.tick()).equals(scene.ownPlace(write.tick()))) {
-      String library = scene.libraryCall(write.tick());
-      return overrun(
-          step, address, write.tick(), library == null ? "writes " : library + " writes ");
+      return new Overrun(scene, block.address() - Long.BYTES, write.tick()).found(step, address);
     }
     if (write.time() < block.time() && !isKeptByRealloc(block, address)) {
       String text =

@@ -1,5 +1,6 @@
 package dev.copal.cli.debug;
 
+import dev.copal.cli.Caller;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.debugger.GdbServer;
@@ -75,12 +76,13 @@ public final class GdbCommand implements Callable<Integer> {
     return gdb.waitFor();
   }
 
-  private Process start(Path script, Path socket) {
+  private Process start(Path script, Path socket) throws IOException {
     List<String> command = new ArrayList<>(List.of("gdb", "-q", "-ix", script.toString()));
     command.addAll(List.of("-ex", "target remote " + socket, "-ex", "monitor when"));
     command.addAll(gdbArguments);
+    ProcessBuilder gdb = Caller.command(command);
     try {
-      return new ProcessBuilder(command).inheritIO().start();
+      return gdb.inheritIO().start();
     } catch (IOException _) {
       throw new CommandFailure("cannot run gdb: install it, or put it on PATH");
     }

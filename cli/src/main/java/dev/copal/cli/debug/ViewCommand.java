@@ -1,5 +1,6 @@
 package dev.copal.cli.debug;
 
+import dev.copal.cli.Caller;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.index.Recording;
@@ -8,6 +9,7 @@ import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -67,12 +69,10 @@ public final class ViewCommand implements Callable<Integer> {
         .anyMatch(value -> value != null && !value.isEmpty());
   }
 
-  private static void openBrowser(Viewer viewer) {
+  private static void openBrowser(Viewer viewer) throws IOException {
+    ProcessBuilder opener = Caller.command(List.of("xdg-open", viewer.invitation().toString()));
     try {
-      new ProcessBuilder("xdg-open", viewer.invitation().toString())
-          .redirectOutput(Redirect.DISCARD)
-          .redirectError(Redirect.DISCARD)
-          .start();
+      opener.redirectOutput(Redirect.DISCARD).redirectError(Redirect.DISCARD).start();
     } catch (IOException _) {
       System.err.println("copal: there is no xdg-open; open that address in a browser");
     }

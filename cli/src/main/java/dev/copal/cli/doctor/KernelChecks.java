@@ -8,6 +8,7 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.linux.WaitingShell;
 import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 import java.io.IOException;
@@ -22,7 +23,7 @@ import java.util.regex.Pattern;
 /** Asks the kernel and the CPU for each thing that the recorder will ask them for. */
 record KernelChecks(Policy policy) {
   private static final Pattern RELEASE = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})");
-  private static final String SHELL = "/bin/sh";
+  private static final String SHELL = WaitingShell.PATH;
   private static final long QUERY_PERSONALITY = 0xffff_ffffL;
   private static final long ADDR_NO_RANDOMIZE = 0x4_0000;
   private static final int PTRACE_CONT = 7;
@@ -80,12 +81,16 @@ record KernelChecks(Policy policy) {
   }
 
   Finding ptrace() {
-    int pid = Libc.spawn(List.of(SHELL, "-c", "kill -STOP $$"));
+    try (WaitingShell shell = new WaitingShell()) {
+      return ptrace(shell.pid());
+    }
+  }
+
+  private Finding ptrace(int pid) {
     if (pid < 0) {
       return Finding.failed("not tried, for want of a child process", "see " + SHELL);
     }
     Ptrace ptrace = new Ptrace();
-    ptrace.waitForChild(pid);
     long result = ptrace.seize(pid);
     Signals.send(pid, Signals.KILL);
     Stop stop = ptrace.waitForChild(pid);

@@ -1,5 +1,6 @@
 package dev.copal.cli.doctor;
 
+import dev.copal.cli.record.ShutdownGuard;
 import dev.copal.cli.record.TraceRecording;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
@@ -29,7 +30,7 @@ final class TrialRecording {
   private TrialRecording() {}
 
   static Finding in(Path directory) {
-    try {
+    try (ShutdownGuard _ = new ShutdownGuard()) {
       Path trace = Files.createTempDirectory(directory, "copal-doctor-");
       try {
         return recordAndQuery(trace);

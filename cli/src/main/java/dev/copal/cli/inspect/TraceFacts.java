@@ -4,11 +4,10 @@ import dev.copal.cli.TraceLock;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.index.ProcessImage;
 import dev.copal.index.Recording;
-import dev.copal.index.SystemCall;
+import dev.copal.index.SystemCalls;
 import dev.copal.sql.text.GuestText;
 import dev.copal.trace.Change;
 import dev.copal.trace.Manifest;
-import dev.copal.trace.SegmentInfo;
 import dev.copal.trace.Timed;
 import dev.copal.trace.Trace;
 import java.io.IOException;
@@ -154,13 +153,13 @@ record TraceFacts(
 
   private static Map<String, Long> unknownWrites(Recording recording) {
     Map<String, Long> counts = new TreeMap<>();
-    for (SegmentInfo segment : recording.trace().segments()) {
-      for (SystemCall call : recording.systemCalls().enteredIn(segment.number())) {
-        if (call.exit() != null && !call.exit().writesKnown()) {
-          counts.merge(call.entry().name(), 1L, Long::sum);
-        }
-      }
-    }
+    SystemCalls calls = recording.systemCalls();
+    Stream.concat(
+            calls.enteredEarlier().stream(),
+            recording.trace().segments().stream()
+                .flatMap(segment -> calls.enteredIn(segment.number()).stream()))
+        .filter(call -> call.exit() != null && !call.exit().writesKnown())
+        .forEach(call -> counts.merge(call.entry().name(), 1L, Long::sum));
     return counts;
   }
 

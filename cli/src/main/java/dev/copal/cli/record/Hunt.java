@@ -3,7 +3,9 @@ package dev.copal.cli.record;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
+import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.Signals;
+import dev.copal.trace.Manifest;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -11,10 +13,11 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.Timer;
 import java.util.TimerTask;
-import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
 /** Records one program again and again, each time with the next seed, and watches the clock. */
@@ -30,11 +33,22 @@ final class Hunt implements AutoCloseable {
   private static final Duration TICK = Duration.ofMillis(50);
   private static final Duration PROGRESS_EVERY = Duration.ofSeconds(3);
 
+  /** The longest that a signal to the whole group may take to reach us, after it ended a run. */
+  private static final Duration TO_HEAR = Duration.ofSeconds(1);
+
+  /**
+   * Any run may have ended by handling that signal. The wait for it is this part of a run's time.
+   */
+  private static final int LISTENING_SHARE = 32;
+
+  private static final String INTERRUPTED = "the hunt was interrupted";
+  private static final String TIMED_OUT = "the run timed out";
+
   private final Launch launch;
   private final long firstSeed;
   private final @Nullable Duration timeout;
   private final Timer clock = new Timer("hunt-clock", true);
-  private final CountDownLatch closed = new CountDownLatch(1);
+  private final ShutdownGuard guard;
   private final boolean showsProgress = SegmentProgress.errorIsTerminal();
 
   /** Standard input if it is a file, which each run then reads from the same place. */
@@ -45,8 +59,7 @@ final class Hunt implements AutoCloseable {
   private int tried;
   private long runStarted;
   private long lastShown = System.nanoTime();
-  private boolean timedOut;
-  private boolean interrupted;
+  private String cutShort = "";
 
   Hunt(Launch launch, long firstSeed, @Nullable Duration timeout) throws IOException {
     this.launch = launch;
@@ -64,26 +77,31 @@ final class Hunt implements AutoCloseable {
           }
         };
     clock.schedule(watching, TICK.toMillis(), TICK.toMillis());
-    Runtime.getRuntime().addShutdownHook(new Thread(this::interrupt));
+    guard = new ShutdownGuard();
   }
 
   synchronized int tried() {
     return tried;
   }
 
-  synchronized boolean isInterrupted() {
-    return interrupted;
+  boolean isInterrupted() {
+    return guard.isInterrupted();
   }
 
-  /** Records the next run into an empty directory. */
-  Run run(Path directory) throws IOException {
+  /** Records the next run into an empty directory. Null if an interrupt kept it from starting. */
+  @Nullable Run run(Path directory) throws IOException {
     if (input != null) {
       input.position(inputStart);
     }
     long seed = firstSeed + tried();
     try (Recorder recorder = new Recorder(launch, OptionalLong.of(seed))) {
       begin(recorder);
-      return judge(seed, TraceRecording.record(recorder, directory, false));
+      return judge(seed, TraceRecording.record(recorder, directory, () -> settle(recorder)));
+    } catch (RecordingFailure failure) {
+      if (!Manifest.existsIn(directory) && guard.isInterruptedWithin(TO_HEAR.dividedBy(4))) {
+        return null;
+      }
+      throw failure;
     } finally {
       end();
     }
@@ -92,13 +110,13 @@ final class Hunt implements AutoCloseable {
   @Override
   public void close() {
     clock.cancel();
-    closed.countDown();
+    guard.close();
   }
 
   private synchronized void begin(Recorder recorder) {
     current = recorder;
     tried++;
-    timedOut = false;
+
     runStarted = System.nanoTime();
   }
 
@@ -106,11 +124,28 @@ final class Hunt implements AutoCloseable {
     current = null;
   }
 
+  /** Decides what cut a run short, if anything, once for both its trace and its report. */
+  private String settle(Recorder recorder) {
+    Duration wait =
+        recorder.outcome().looksInterrupted()
+            ? TO_HEAR
+            : Collections.min(List.of(TO_HEAR, running().dividedBy(LISTENING_SHARE)));
+    end();
+    String why = recorder.interruption();
+    String settled = why.isEmpty() && guard.isInterruptedWithin(wait) ? INTERRUPTED : why;
+    synchronized (this) {
+      cutShort = settled;
+    }
+    return settled;
+  }
+
+  private synchronized Duration running() {
+    return Duration.ofNanos(System.nanoTime() - runStarted);
+  }
+
   private synchronized Run judge(long seed, Recorder.Outcome outcome) {
-    if (interrupted) {
-      return new Run(seed, "was interrupted", true);
-    } else if (timedOut) {
-      return new Run(seed, "timed out", true);
+    if (!cutShort.isEmpty()) {
+      return new Run(seed, cutShort.equals(TIMED_OUT) ? "timed out" : "was interrupted", true);
     } else if (outcome.signal() != 0) {
       return new Run(seed, "was killed by " + Signals.name(outcome.signal()), false);
     }
@@ -120,12 +155,13 @@ final class Hunt implements AutoCloseable {
 
   private synchronized void watch() {
     long now = System.nanoTime();
-    Duration running = Duration.ofNanos(now - runStarted);
+    Duration running = running();
     if (current == null) {
       return;
-    } else if (interrupted || (timeout != null && running.compareTo(timeout) > 0)) {
-      timedOut =
-          current.kill(interrupted ? "the hunt was interrupted" : "the run timed out") || timedOut;
+    } else if (guard.isInterrupted()) {
+      current.kill(INTERRUPTED);
+    } else if (timeout != null && running.compareTo(timeout) > 0) {
+      current.kill(TIMED_OUT);
     } else if (showsProgress && now - lastShown > PROGRESS_EVERY.toNanos()) {
       lastShown = now;
       System.err.println(
@@ -134,18 +170,6 @@ final class Hunt implements AutoCloseable {
               + (running.compareTo(PROGRESS_EVERY) > 0
                   ? " has taken " + running.toSeconds() + " s; Ctrl-C keeps its trace"
                   : ""));
-    }
-  }
-
-  /** After Ctrl-C or SIGTERM, holds the JVM until the current run, which may hang, is kept. */
-  private void interrupt() {
-    synchronized (this) {
-      interrupted = true;
-    }
-    try {
-      closed.await();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
     }
   }
 }

@@ -111,7 +111,9 @@ public final class HuntCommand implements Callable<Integer> {
     try (RunDirectory scratch = RunDirectory.beside(failing)) {
       while (hunt.tried() < runs && !hunt.isInterrupted() && (failure == null || wantsPassing)) {
         Hunt.Run run = hunt.run(scratch.emptied());
-        if (run.failure() != null && failure == null) {
+        if (run == null) {
+          break;
+        } else if (run.failure() != null && failure == null) {
           failure = run;
           failing = scratch.keepAs(output, force);
           StandardError.tell(

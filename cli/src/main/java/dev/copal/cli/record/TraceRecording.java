@@ -27,6 +27,7 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** Wires a recorder to the writer of a trace and of its index. */
 public final class TraceRecording {
@@ -92,10 +93,15 @@ public final class TraceRecording {
     return record(recorder, directory, indexed, new WindowOptions());
   }
 
+  /** Likewise, with no index. {@code cutShort} is asked as the guest ends what stopped it early. */
+  static Recorder.Outcome record(Recorder recorder, Path directory, Supplier<String> cutShort) {
+    return new TraceRecording(recorder, directory, false, new WindowOptions()).record(cutShort);
+  }
+
   /** Records a part of a run, and returns when the guest has ended. */
   static Recorder.Outcome record(
       Recorder recorder, Path directory, boolean indexed, WindowOptions options) {
-    return new TraceRecording(recorder, directory, indexed, options).record();
+    return new TraceRecording(recorder, directory, indexed, options).record(recorder::interruption);
   }
 
   static CommandFailure explain(RecordingFailure failure) {
@@ -107,14 +113,15 @@ public final class TraceRecording {
     };
   }
 
-  private Recorder.Outcome record() {
+  private Recorder.Outcome record(Supplier<String> cutShort) {
     Window.Fate fate = recordWindow();
     if (fate instanceof Window.Fate.NeverOpened(long calls)) {
       throw neverOpened(calls);
     }
     // The trace is ready as soon as can be, while this thread sees the guest out.
     CompletableFuture<Void> finishing =
-        CompletableFuture.runAsync(() -> finish(fate), job -> Thread.ofPlatform().start(job));
+        CompletableFuture.runAsync(
+            () -> finish(fate, cutShort), job -> Thread.ofPlatform().start(job));
     Recorder.Outcome outcome = recorder.outcome();
     RuntimeException failure = null;
     try {
@@ -149,10 +156,10 @@ public final class TraceRecording {
     }
   }
 
-  private void finish(Window.Fate fate) {
+  private void finish(Window.Fate fate, Supplier<String> cutShort) {
     try {
       boolean toTheEnd = fate instanceof Window.Fate.StayedOpen;
-      writer.finish(toTheEnd ? recorder.interruption() : "", options.closedBy(fate));
+      writer.finish(toTheEnd ? cutShort.get() : "", options.closedBy(fate));
     } catch (TraceException failure) {
       // Without its catalog it is of no use, and the disk may be full.
       delete(directory.resolve(Trace.INDEX));

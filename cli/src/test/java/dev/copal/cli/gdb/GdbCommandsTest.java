@@ -50,6 +50,21 @@ class GdbCommandsTest {
   }
 
   @Test
+  void gdbGetsTheEnvironmentThatTheLauncherNoted() throws IOException {
+    Path directory = Scratch.directory("environment");
+    Path noted = Files.writeString(directory.resolve("noted"), "LANG=de_DE\0A.B=é=1\0");
+    Path gdb = Files.writeString(directory.resolve("gdb"), "#!/bin/sh\n/bin/cat /proc/$$/environ");
+    assertThat(gdb.toFile().setExecutable(true)).isTrue();
+    ProcessBuilder command = Copal.command("gdb", Subject.tour().recording().trace().directory());
+    command.environment().put("PATH", directory.toString());
+    Copal.addJavaOption(command, "-Dcopal.caller.environment=" + noted);
+
+    assertThat(Outcome.of(command, "").succeeded().split("\0"))
+        .containsExactlyInAnyOrder("LANG=de_DE", "A.B=é=1");
+    assertThat(noted).doesNotExist();
+  }
+
+  @Test
   void speaksTheMachineInterface() {
     Tools.require("gdb");
     String input =

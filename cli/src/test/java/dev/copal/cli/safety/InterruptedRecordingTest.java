@@ -8,6 +8,8 @@ import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Outcome;
 import dev.copal.cli.support.Recording;
 import dev.copal.cli.support.Scratch;
+import dev.copal.cli.support.Seccomp;
+import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.trace.Trace;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -93,6 +95,33 @@ class InterruptedRecordingTest {
     assertThat(Recording.query(trace, "SELECT name FROM signals")).containsExactly("SIGTERM");
   }
 
+  @Test
+  void aRecorderThatDiesBeforeItAttachesLeavesNoProcess() throws Exception {
+    ProcessBuilder builder =
+        Seccomp.killAt(Copal.command("record", "-o", trace, "true"), Syscall.PTRACE);
+    builder.command().addAll(0, List.of("sh", "-c", "ulimit -c 0; exec \"$@\"", "sh"));
+    start(builder);
+
+    assertThat(recorder.waitFor()).isEqualTo(128 + 31);
+    assertThat(output.readLine()).isNull();
+  }
+
+  /** The guest ends before copal hears of the signal, as it can when the whole group gets that. */
+  @Test
+  void aHuntKnowsThatARunDiedOfItsInterrupt() throws Exception {
+    start(Copal.command("hunt", "-o", trace, "sh", "-c", "echo $$; kill $$"));
+    Path guest = Path.of("/proc", output.readLine());
+    while (Files.exists(guest)) {
+      Thread.sleep(1);
+    }
+
+    recorder.toHandle().destroy();
+
+    assertEnded(128 + 15);
+    assertThat(Trace.open(trace).manifest().cutShort()).isEqualTo("the hunt was interrupted");
+    assertThat(trace.getParent().toFile().list()).containsExactly("trace");
+  }
+
   private void start(String javaOptions, List<String> wrapper, String... arguments)
       throws IOException {
     ProcessBuilder builder =
@@ -100,12 +129,16 @@ class InterruptedRecordingTest {
     builder.command().addAll(0, wrapper);
     builder.command().addAll(List.of(arguments));
     Copal.addJavaOption(builder, javaOptions);
+    start(builder);
+    assertThat(output.readLine()).isEqualTo("ready");
+  }
+
+  private void start(ProcessBuilder builder) throws IOException {
     // Java closes a process's own pipes as soon as that ends.
     List<Process> pipeline =
         ProcessBuilder.startPipeline(List.of(builder, new ProcessBuilder("cat")));
     recorder = pipeline.getFirst();
     output = pipeline.getLast().inputReader(UTF_8);
-    assertThat(output.readLine()).isEqualTo("ready");
   }
 
   private void awaitSegments(int count) throws InterruptedException {

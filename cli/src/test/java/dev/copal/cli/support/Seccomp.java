@@ -7,6 +7,11 @@ import java.util.List;
 public final class Seccomp {
   private Seccomp() {}
 
+  /** Makes the command die, as abruptly as of SIGKILL, when it first makes a system call. */
+  public static ProcessBuilder killAt(ProcessBuilder command, int call) {
+    return deny(command, -call);
+  }
+
   /** Makes the system calls with these numbers fail with EPERM for the command. */
   public static ProcessBuilder deny(ProcessBuilder command, int... calls) {
     List<String> prefix = new ArrayList<>();

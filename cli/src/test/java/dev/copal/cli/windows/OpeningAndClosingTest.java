@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.cli.support.Copal;
 import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Outcome;
+import dev.copal.cli.support.Recording;
 import dev.copal.trace.Trace;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -136,6 +137,15 @@ class OpeningAndClosingTest {
             .containsExactly("5 0");
       }
     }
+  }
+
+  @Test
+  void infoCountsAnUnknownCallThatWasUnderWay() {
+    Recording made =
+        Recording.with(List.of("--from", "opens"), Guests.executable("windows/unknown_call.c"));
+    made.outcome().succeeded();
+    assertThat(Copal.run("info", made.trace()).succeeded())
+        .containsPattern("1 call of \\S*1000 may have written memory");
   }
 
   @Test

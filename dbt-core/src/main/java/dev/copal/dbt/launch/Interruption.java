@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * itself. A program that handles the signal and exits in its own way has run its course.
  * Thread-safe.
  */
-final class Interruption {
+public final class Interruption {
   static final List<Integer> SIGNALS = List.of(Signals.HUP, Signals.INT, Signals.TERM);
 
   /** Shells and JVMs clean up after signal N, and then exit with this + N. */
@@ -30,6 +30,12 @@ final class Interruption {
   private int suspect;
   private @Nullable String why;
 
+  /** The signal of an interrupt that would explain a process's end, or 0. */
+  public static int suspect(int exitCode, int fatalSignal) {
+    int signal = fatalSignal != 0 ? fatalSignal : exitCode - KILLED;
+    return SIGNALS.contains(signal) ? signal : 0;
+  }
+
   synchronized void heard(int signal) {
     heard |= Signals.bit(signal);
     if (signal == suspect) {
@@ -42,8 +48,7 @@ final class Interruption {
   synchronized void firstEnded(Stop end) {
     if (!firstEnded) {
       firstEnded = true;
-      int signal = end.fatalSignal() != 0 ? end.fatalSignal() : end.exitCode() - KILLED;
-      suspect = SIGNALS.contains(signal) ? signal : 0;
+      suspect = suspect(end.exitCode(), end.fatalSignal());
       if (suspect != 0 && (heard & Signals.bit(suspect)) != 0) {
         fatal.complete(suspect);
       }

@@ -145,14 +145,13 @@ public final class JobControl {
   }
 
   /** Kills one process, which wakes the scheduler to see to the rest. */
-  public boolean requestKill(String why) {
+  public void requestKill(String why) {
     killRequested = true;
     List<Integer> alive = recipients;
     if (!alive.isEmpty()) {
       interruption.because(why);
     }
     alive.forEach(pid -> Signals.send(pid, Signals.KILL));
-    return !alive.isEmpty();
   }
 
   public void killIfRequested(Tasks tasks) {

@@ -14,6 +14,7 @@ import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.linux.WaitingShell;
 import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Routines;
 import java.io.File;
@@ -25,8 +26,8 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * Starts the guest. A JVM cannot run code between fork and exec, so it spawns a shell that stops
- * itself, takes that over, and makes it undo what it inherited from the JVM and then exec.
+ * Starts the guest. A JVM cannot run code between fork and exec, so it spawns a shell, takes that
+ * over, and makes it undo what it inherited from the JVM and then exec.
  */
 public final class Launcher {
   private static final long QUERY_PERSONALITY = 0xffff_ffffL;
@@ -47,24 +48,30 @@ public final class Launcher {
   /** Returns the guest, stopped as its exec returns. */
   public Task start() {
     ProgramFinder.Program program = ProgramFinder.find(launch);
-    int pid = Libc.spawn(List.of(ProgramFinder.SHELL, "-c", "kill -STOP $$"));
-    if (pid < 0) {
-      throw new RecordingFailure("cannot start " + ProgramFinder.SHELL + ": " + Libc.describe(pid));
-    }
-    try {
-      Task task = seize(pid);
-      exec(task, program);
-      return task;
-    } catch (RuntimeException e) {
-      Signals.send(pid, Signals.KILL);
-      throw e;
+    try (WaitingShell shell = new WaitingShell()) {
+      if (shell.pid() < 0) {
+        throw new RecordingFailure(
+            "cannot start " + WaitingShell.PATH + ": " + Libc.describe(shell.pid()));
+      }
+      try {
+        Task task = seize(shell);
+        exec(task, program);
+        return task;
+      } catch (RuntimeException e) {
+        Signals.send(shell.pid(), Signals.KILL);
+        throw e instanceof Ptrace.Gone
+            ? new RecordingFailure(WaitingShell.PATH + " ended before it could start the program")
+            : e;
+      }
     }
   }
 
-  private Task seize(int pid) {
-    ptrace.waitForChild(pid);
+  private Task seize(WaitingShell shell) {
+    int pid = shell.pid();
     long result = ptrace.seize(pid);
-    if (result < 0) {
+    if (result < 0 && Proc.state(pid, pid) == 'Z') {
+      throw new Ptrace.Gone();
+    } else if (result < 0) {
       throw new RecordingFailure(
           "ptrace is denied ("
               + Libc.describe(result)
@@ -72,11 +79,10 @@ public final class Launcher {
               + " copal is not itself being traced");
     }
     Task task = tasks.add(new Task(pid, new GuestProcess(pid)));
-    tasks.await(task);
-    Signals.send(pid, Signals.CONT);
-    do {
+    shell.proceed();
+    while (tasks.await(task).kind() != Stop.Kind.SIGNAL || !ptrace.signalInfo(pid).isFrom(pid)) {
       ptrace.resume(pid, Ptrace.Resume.FREELY, 0);
-    } while (tasks.await(task).kind() != Stop.Kind.SIGNAL);
+    }
     return task;
   }
 

@@ -6,6 +6,7 @@ import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.WaitingShell;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +16,7 @@ public final class ProgramFinder {
   /** What to give to {@code execve}. */
   record Program(String path, List<String> arguments) {}
 
-  static final String SHELL = "/bin/sh";
+  private static final String SHELL = WaitingShell.PATH;
   public static final String ELF_MAGIC = "\u007fELF";
   private static final String DEFAULT_PATH = "/bin:/usr/bin";
   private static final int HEADER_BYTES = 80;

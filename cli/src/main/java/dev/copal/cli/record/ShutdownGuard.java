@@ -1,0 +1,33 @@
+package dev.copal.cli.record;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** After Ctrl-C, SIGTERM or SIGHUP, keeps the JVM from exiting until this is closed. */
+public final class ShutdownGuard implements AutoCloseable {
+  private final CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+
+  public ShutdownGuard() {
+    Runtime.getRuntime().addShutdownHook(new Thread(this::hold));
+  }
+
+  boolean isInterrupted() {
+    return interrupted.isDone();
+  }
+
+  boolean isInterruptedWithin(Duration wait) {
+    return interrupted.copy().completeOnTimeout(false, wait.toNanos(), TimeUnit.NANOSECONDS).join();
+  }
+
+  @Override
+  public void close() {
+    closed.complete(true);
+  }
+
+  private void hold() {
+    interrupted.complete(true);
+    closed.join();
+  }
+}
