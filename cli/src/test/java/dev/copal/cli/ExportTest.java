@@ -61,7 +61,7 @@ class ExportTest {
     Copal.addJavaOption(command, "-Dcopal.export.slice=100000");
     Outcome outcome = Outcome.of(command, "");
     assertThat(outcome.succeeded()).isEmpty();
-    assertThat(outcome.err()).matches("copal: exporting \\d+ views .*, about \\d+ .B\n");
+    assertThat(outcome.err()).matches("copal: exporting \\d+ views .*, about \\d+\\.\\d .B\n");
     assertThat(out.getParent().toFile().list()).containsExactly(out.getFileName().toString());
 
     Path plain = Files.move(out, out.resolveSibling("plain"));

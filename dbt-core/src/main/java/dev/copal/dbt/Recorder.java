@@ -29,8 +29,6 @@ import dev.copal.dbt.memory.Openings;
 import dev.copal.dbt.memory.ProgramImage;
 import dev.copal.dbt.run.Scheduler;
 import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.dbt.turns.ChaoticTurns;
-import dev.copal.dbt.turns.FairTurns;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.dbt.window.Adoption;
 import dev.copal.dbt.window.NativeRun;
@@ -167,10 +165,7 @@ public final class Recorder implements AutoCloseable {
       if (tuning.shareCore()) {
         cores.share();
       }
-      Turns turns =
-          chaosSeed.isPresent()
-              ? new ChaoticTurns(machinery, chaosSeed.getAsLong())
-              : new FairTurns(tasks);
+      Turns turns = Turns.of(machinery, chaosSeed);
       new Scheduler(machinery, turns, signals, syscalls, lifecycle, jobControl, openings)
           .run(threads);
     } catch (RecordingFailure failure) {

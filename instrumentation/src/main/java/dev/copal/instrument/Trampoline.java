@@ -61,10 +61,11 @@ public final class Trampoline {
   private static final long SIGN_FLAG = 1 << 7;
   private static final byte SHORT_JUMP = (byte) 0xeb;
 
+  /** Stop and start. TrampolineTest has their listing, and checks the offsets above against it. */
   private static final String HEAD =
-      "4c895c24e8 48897c24e0 48897424d8 b8ba000000 0f05 89c7 be13000000 b8c8000000 0f05"
-          + " ebe948894424f8 48894c24f04889e1 48c1e911 69c9b179379e c1e91a c1e107"
-          + " 48b80000000000000000 80788000 7401 f0 48ff0c0878a6 488b4424f8 488b4c24f0";
+      "4c895c24e8 48897c24e0 48897424d8 b8ba000000 0f05 89c7 be13000000 b8c8000000 0f05 ebe9"
+          + " 48894424f8 48894c24f0 4889e1 48c1e911 69c9b179379e c1e91a c1e107"
+          + " 48b80000000000000000 80788000 7401 f048ff0c08 78a6 488b4424f8 488b4c24f0";
 
   public final Detour detour;
   public final long address;

@@ -2,10 +2,10 @@ package dev.copal.cli.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.copal.cli.output.ByteSize;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Locale;
 
 /** Checks what lies around the recorder: room for traces, the locale and gdb. */
 final class UserChecks {
@@ -32,7 +32,7 @@ final class UserChecks {
           "check its permissions and free space, or name another: copal doctor DIR");
     }
     long free = directory.toFile().getUsableSpace();
-    String seen = String.format(Locale.ROOT, "%.1f GB free in %s", free / 1e9, directory);
+    String seen = ByteSize.of(free) + " free in " + directory;
     return free >= COMFORTABLE_BYTES
         ? Finding.ok(seen)
         : Finding.warning(seen + ", enough only for short runs", "free some, or " + ELSEWHERE);

@@ -1,6 +1,7 @@
 package dev.copal.cli.inspect;
 
 import dev.copal.cli.TraceLocation;
+import dev.copal.cli.output.ByteSize;
 import dev.copal.cli.output.ShellWord;
 import dev.copal.cli.output.StandardOutput;
 import dev.copal.cli.output.TerminalText;
@@ -12,7 +13,6 @@ import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -28,7 +28,6 @@ import picocli.CommandLine.Parameters;
 @Command(name = "info", description = "Says what a trace holds: command, outcome and sizes.")
 public final class InfoCommand implements Callable<Integer> {
   private static final int MOST_WARNINGS = 10;
-  private static final List<String> UNITS = List.of("kB", "MB", "GB", "TB");
 
   enum Format {
     TEXT,
@@ -101,13 +100,14 @@ public final class InfoCommand implements Callable<Integer> {
     Double density = facts.bytesPerInstruction();
     line.accept(
         "size",
-        size(facts.totalBytes())
+        ByteSize.of(facts.totalBytes())
             + (density == null
                 ? ""
                 : String.format(Locale.ROOT, ", %.3f bytes per instruction", density)));
     facts
         .bytes()
-        .forEach((part, bytes) -> line.accept("  " + part, bytes == 0 ? "none" : size(bytes)));
+        .forEach(
+            (part, bytes) -> line.accept("  " + part, bytes == 0 ? "none" : ByteSize.of(bytes)));
     line.accept(
         "complete",
         facts.manifest().complete() ? "yes" : "no, it is cut short: " + facts.cutShort());
@@ -149,16 +149,7 @@ public final class InfoCommand implements Callable<Integer> {
                       facts.instructions(),
                       dropped + facts.instructions()))
               + ", to stay within "
-              + size(extent.keepLast()));
+              + ByteSize.of(extent.keepLast()));
     }
-  }
-
-  private static String size(long bytes) {
-    double scaled = bytes / 1000.0;
-    int unit = 0;
-    for (; scaled >= 1000 && unit + 1 < UNITS.size(); unit++) {
-      scaled /= 1000;
-    }
-    return String.format(Locale.ROOT, "%.1f %s", scaled, UNITS.get(unit));
   }
 }

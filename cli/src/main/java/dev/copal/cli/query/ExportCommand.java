@@ -3,6 +3,7 @@ package dev.copal.cli.query;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.TraceLocation;
+import dev.copal.cli.output.ByteSize;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardError;
 import dev.copal.index.Recording;
@@ -17,7 +18,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -119,17 +119,10 @@ public final class ExportCommand implements Callable<Integer> {
     if (estimate / ESTIMATE_SLACK > free) {
       throw new CommandFailure(
           "%s would take about %s, but its disk has %s free (--time exports less)"
-              .formatted(paths.getLast(), size(estimate), size(free)));
+              .formatted(paths.getLast(), ByteSize.of(estimate), ByteSize.of(free)));
     }
-    String about = estimate == 0 ? "" : ", about " + size(estimate);
+    String about = estimate == 0 ? "" : ", about " + ByteSize.of(estimate);
     StandardError.tell("exporting " + export.subject() + " to " + paths.getLast() + about);
-  }
-
-  private static String size(long bytes) {
-    if (bytes >= 1e9) {
-      return String.format(Locale.ROOT, "%.1f GB", bytes / 1e9);
-    }
-    return bytes >= 1e6 ? Math.round(bytes / 1e6) + " MB" : Math.ceilDiv(bytes, 1000) + " kB";
   }
 
   static final class RangeConverter implements ITypeConverter<TimeRange> {

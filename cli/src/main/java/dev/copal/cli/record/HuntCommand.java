@@ -1,6 +1,5 @@
 package dev.copal.cli.record;
 
-import dev.copal.cli.Caller;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.WholeNumber;
@@ -13,12 +12,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code copal hunt}. */
 @Command(
@@ -65,21 +63,14 @@ public final class HuntCommand implements Callable<Integer> {
   @Option(names = "--force", description = "Replace the traces that are in those directories.")
   private boolean force;
 
-  @Option(names = "--aslr", description = "Leave address randomisation on.")
-  private boolean aslr;
-
-  @Parameters(
-      arity = "1..*",
-      paramLabel = "PROGRAM",
-      description = "The program and its arguments.")
-  private List<String> command = List.of();
+  @Mixin private ProgramOptions program = new ProgramOptions();
 
   @Override
   public Integer call() throws IOException, SQLException {
     Path failing = output != null ? output : TraceLocation.next();
     checkOptions(failing);
     Duration limit = timeout == null ? null : Duration.ofNanos((long) (timeout * NANOS_PER_SECOND));
-    try (Hunt hunt = new Hunt(Caller.launch(command.size(), aslr), ChaosSeed.orAny(seed), limit)) {
+    try (Hunt hunt = new Hunt(program.launch(), ChaosSeed.orAny(seed), limit)) {
       return hunt(hunt, failing);
     } catch (RecordingFailure failure) {
       throw TraceRecording.explain(failure);

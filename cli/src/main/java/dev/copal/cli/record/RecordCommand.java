@@ -1,19 +1,16 @@
 package dev.copal.cli.record;
 
-import dev.copal.cli.Caller;
 import dev.copal.cli.WholeNumber;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code copal record}. */
 @Command(
@@ -42,9 +39,6 @@ public final class RecordCommand implements Callable<Integer> {
   @Option(names = "--no-index", description = "Leave the index to the first command that needs it.")
   private boolean noIndex;
 
-  @Option(names = "--aslr", description = "Leave address randomisation on.")
-  private boolean aslr;
-
   @Option(names = "--chaos", description = "Schedule threads at random, to bring out races.")
   private boolean chaos;
 
@@ -57,11 +51,7 @@ public final class RecordCommand implements Callable<Integer> {
 
   @Mixin private WindowOptions window = new WindowOptions();
 
-  @Parameters(
-      arity = "1..*",
-      paramLabel = "PROGRAM",
-      description = "The program and its arguments.")
-  private List<String> command = List.of();
+  @Mixin private ProgramOptions program = new ProgramOptions();
 
   @Override
   public Integer call() throws IOException {
@@ -71,7 +61,7 @@ public final class RecordCommand implements Callable<Integer> {
     }
     OptionalLong chaosSeed =
         chaos || seed != null ? OptionalLong.of(ChaosSeed.orAny(seed)) : OptionalLong.empty();
-    try (Recorder recorder = new Recorder(Caller.launch(command.size(), aslr), chaosSeed);
+    try (Recorder recorder = new Recorder(program.launch(), chaosSeed);
         TraceDirectory created = TraceDirectory.create(output, force)) {
       Path directory = created.path();
       recorder.standIn();

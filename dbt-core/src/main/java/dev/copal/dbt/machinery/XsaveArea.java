@@ -5,10 +5,8 @@ import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.trace.Register;
 import dev.copal.x86.Lifter.StateAccess;
-import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
-import dev.copal.x86.ir.Reg;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,18 +33,6 @@ public final class XsaveArea {
   private static final int PROTECTION_KEYS = 9;
 
   private XsaveArea() {}
-
-  public static long address(Address area, long[] registers) {
-    long offset = area.displacement() + (area.base() == null ? 0 : registers[area.base().number()]);
-    if (area.index() instanceof Address.Scaled(Reg register, int shift)) {
-      offset += registers[register.number()] << shift;
-    }
-    offset &= -1L >>> -area.bits();
-    return area.segment() == null
-        ? offset
-        : offset
-            + registers[area.segment().equals(Reg.FS_BASE) ? Register.FS_BASE : Register.GS_BASE];
-  }
 
   public static List<StateAccess> accesses(
       Lifted instruction, long[] registers, ByteBuffer header, HostCpu cpu) {

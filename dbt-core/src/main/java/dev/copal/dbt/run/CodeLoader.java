@@ -8,7 +8,7 @@ import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.machinery.Until;
 import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.dbt.turns.PausePoints;
+import dev.copal.dbt.turns.Turns;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Translation;
 import dev.copal.instrument.Translator;
@@ -35,13 +35,13 @@ final class CodeLoader {
 
   private final Translator translator;
   private final ChangeableCode changeableCode;
-  private final @Nullable PausePoints points;
+  private final Turns turns;
   private final Until until;
   private final boolean ahead;
   private final Queue<Long> leads = new ArrayDeque<>();
 
-  CodeLoader(Machinery machinery, @Nullable PausePoints points) {
-    this.points = points;
+  CodeLoader(Machinery machinery, Turns turns) {
+    this.turns = turns;
     this.until = machinery.until();
     this.translator = machinery.translator();
     this.changeableCode = machinery.changeableCode();
@@ -86,7 +86,7 @@ final class CodeLoader {
       return null;
     }
     target.watched = until.isEntry(code.origin().object(), code.origin().offset());
-    GuestCode cut = points == null ? code : points.cut(space.cache, code);
+    GuestCode cut = turns.cut(space.cache, code);
     CodeCache.Placed placed = space.cache.install(target, cut, translator);
     if (placed == null || !ahead) {
       return placed;

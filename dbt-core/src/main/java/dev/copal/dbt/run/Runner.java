@@ -11,11 +11,11 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.machinery.EffectiveAddress;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.machinery.RegisterReader;
 import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.machinery.XsaveArea;
-import dev.copal.dbt.turns.ChaoticTurns;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.instrument.FaultMap;
 import dev.copal.instrument.GuestCode;
@@ -78,8 +78,7 @@ final class Runner {
     this.ptrace = machinery.ptrace();
     this.shared = machinery.shared();
     this.log = machinery.log();
-    this.loader =
-        new CodeLoader(machinery, turns instanceof ChaoticTurns chaos ? chaos.points : null);
+    this.loader = new CodeLoader(machinery, turns);
     this.turns = turns;
     this.signals = signals;
     this.syscalls = syscalls;
@@ -92,7 +91,7 @@ final class Runner {
     log.allow(logBytes);
     Next next = Next.ENTER;
     boolean skipsSyscall = false;
-    while (next != Next.END_SLICE) {
+    for (boolean first = true; next != Next.END_SLICE; first = false) {
       if (next != Next.CARRY_ON && next != Next.FAULT && machinery.until().stops(task)) {
         endRepeat(task);
         log.checkpoint(task);
@@ -100,7 +99,9 @@ final class Runner {
         return;
       }
       if (next != Next.CARRY_ON) {
-        enter(task, next);
+        if (!enter(task, next, first)) {
+          return;
+        }
         skipsSyscall = !task.expectsSyscall || task.filtersSyscalls;
         task.expectsSyscall = false;
       }
@@ -123,17 +124,23 @@ final class Runner {
     }
   }
 
-  private void enter(Task task, Next how) {
+  /** Sets a thread to go on, unless it is preempted here. It never is before it has run. */
+  private boolean enter(Task task, Next how, boolean first) {
     if (how == Next.FAULT) {
       entered = Routines.PROTECTION_FAULT;
     } else {
       CodeCache.Placed placed = loader.load(task, how == Next.LAND);
+      // Whether an instruction is a pause point is decided as it is translated.
+      if (!first && placed != null && shared.get(Layout.REPEATING) == 0 && turns.preempts(task)) {
+        return false;
+      }
       // With nothing to run there, the CPU itself raises the right fault.
       entered = placed == null ? task.pc() : placed.entry();
     }
     Registers real = task.registers().copy();
     real.setPc(entered);
     ptrace.setRegisters(task.tid, real);
+    return true;
   }
 
   private Next left(Task task, boolean syscallSkipped) {
@@ -167,7 +174,7 @@ final class Runner {
 
   private Next goOn(Task task, Next how) {
     if (task.heldSignals.isEmpty() && !shared.isFull()) {
-      return isPreempted(task, how) ? Next.END_SLICE : how;
+      return how;
     }
     if (task.heldSignals.isEmpty() && shared.get(Layout.REPEATING) != 0 && log.canGrow()) {
       log.allow(allowance);
@@ -175,13 +182,6 @@ final class Runner {
     }
     endRepeat(task);
     return Next.END_SLICE;
-  }
-
-  private boolean isPreempted(Task task, Next how) {
-    // Whether an instruction is a pause point is decided as it is translated.
-    return shared.get(Layout.REPEATING) == 0
-        && loader.load(task, how == Next.LAND) != null
-        && turns.preempts(task);
   }
 
   private Next branchedIndirectly(Task task, long target) {
@@ -229,7 +229,7 @@ final class Runner {
     LongUnaryOperator now = _ -> 0;
     if (instruction.control() instanceof Control.StateTransfer transfer) {
       GuestMemory memory = task.space().memory;
-      long address = XsaveArea.address(transfer.area(), slots);
+      long address = EffectiveAddress.of(transfer.area(), slots);
       ByteBuffer header = memory.padded(address + XsaveArea.HEADER_AT, XsaveArea.HEADER_BYTES);
       accesses = XsaveArea.accesses(instruction, slots, header, machinery.cpu());
       now = XsaveArea.contents(memory, address, accesses);

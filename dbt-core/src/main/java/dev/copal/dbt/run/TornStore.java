@@ -6,6 +6,7 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Signals;
+import dev.copal.dbt.machinery.EffectiveAddress;
 import dev.copal.dbt.machinery.XsaveArea;
 import dev.copal.trace.Change;
 import dev.copal.trace.Mapping;
@@ -42,7 +43,7 @@ final class TornStore {
     if (destination == null) {
       return null;
     }
-    long start = XsaveArea.address(destination.address(), registers);
+    long start = EffectiveAddress.of(destination.address(), registers);
     long end = start + destination.size();
     boolean onePage = (start ^ (end - 1)) >>> Long.numberOfTrailingZeros(Mapping.PAGE_SIZE) == 0;
     if (onePage || fault.address() < start || fault.address() >= end) {

@@ -1,11 +1,9 @@
 package dev.copal.dbt.syscalls;
 
 import static dev.copal.dbt.syscalls.Rules.NOTHING;
-import static dev.copal.dbt.syscalls.Rules.UNKNOWN;
 import static dev.copal.dbt.syscalls.Rules.all;
 import static dev.copal.dbt.syscalls.Rules.elements;
 import static dev.copal.dbt.syscalls.Rules.field;
-import static dev.copal.dbt.syscalls.Rules.fixed;
 import static dev.copal.dbt.syscalls.Rules.given;
 import static dev.copal.dbt.syscalls.Rules.ifChanged;
 import static dev.copal.dbt.syscalls.Rules.together;
@@ -26,26 +24,10 @@ import java.util.List;
 final class WaitingCalls {
   private static final int POLLFD_REVENTS = 6;
   private static final int SELECT_SETS = 3;
-  private static final int FUTEX_PRIVATE_FLAG = 128;
-  private static final int FUTEX_CLOCK_REALTIME = 256;
   private static final int FUTEX2_NUMA = 4;
   private static final int FUTEX_WAITV_MAX = 128;
   private static final int FUTEX_WAITV_ADDRESS = 8;
   private static final int FUTEX_WAITV_FLAGS = 16;
-
-  /** A lock that is not taken may still be left marked as having waiters. */
-  private static final Commands FUTEX =
-      new Commands(call -> call.unsigned(1) & ~(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME), UNKNOWN)
-          .on("FUTEX_WAKE_OP=5", fixed(4, INT))
-          .on(
-              "FUTEX_LOCK_PI=6 FUTEX_UNLOCK_PI=7 FUTEX_TRYLOCK_PI=8 FUTEX_LOCK_PI2=13",
-              all(fixed(0, INT), ifChanged(0, INT)))
-          .on("FUTEX_WAIT_REQUEUE_PI=11 FUTEX_CMP_REQUEUE_PI=12", ifChanged(4, INT))
-          .nothing(
-              """
-              FUTEX_WAIT=0 FUTEX_WAKE=1 FUTEX_REQUEUE=3 FUTEX_CMP_REQUEUE=4 FUTEX_WAIT_BITSET=9
-              FUTEX_WAKE_BITSET=10
-              """);
 
   /** A NUMA futex is followed by a node number, which the kernel fills in if it is unset. */
   private static final Rule FUTEX_NODE =
@@ -69,7 +51,7 @@ final class WaitingCalls {
         Syscall.EVENTFD,
         Syscall.EVENTFD2);
 
-    rows.add(FUTEX, Syscall.FUTEX);
+    rows.add(Futex.COMMANDS, Syscall.FUTEX);
     rows.add(FUTEX_NODE, Syscall.FUTEX_WAKE, Syscall.FUTEX_WAIT);
     rows.add(call -> futexNodes(call, call.unsigned(1)), Syscall.FUTEX_WAITV);
     rows.add(call -> futexNodes(call, 2), Syscall.FUTEX_REQUEUE);

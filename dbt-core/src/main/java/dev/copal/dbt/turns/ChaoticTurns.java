@@ -1,12 +1,15 @@
 package dev.copal.dbt.turns;
 
 import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.syscalls.Futex;
 import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.GuestCode;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -25,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>No draw depends on the clock or on thread ids, and a thread that a call has woken is waited
  * for, so the schedule changes only with the program's inputs and its timed or outside wake-ups.
  */
-public final class ChaoticTurns implements Turns {
+final class ChaoticTurns implements Turns {
   private static final int FEWEST_SLICE_BYTES = 256;
   private static final int FEWEST_STARVED_TURNS = 32;
   private static final int MOST_STARVED_TURNS = 1024;
@@ -50,11 +53,7 @@ public final class ChaoticTurns implements Turns {
   /** Beyond one longest wait, how much of the time may go in waiting for sleepers. */
   private static final double IDLE_SHARE = 0.2;
 
-  private static final int FUTEX_COMMAND = 0x7f;
-  private static final int FUTEX_WAIT = 0;
-  private static final int FUTEX_WAIT_BITSET = 9;
-
-  public final PausePoints points;
+  private final PausePoints points;
   private final Tasks tasks;
   private final SharedLog shared;
   private final Dice dice;
@@ -76,7 +75,7 @@ public final class ChaoticTurns implements Turns {
   private @Nullable Task running;
   private boolean preempted;
 
-  public ChaoticTurns(Machinery machinery, long seed) {
+  ChaoticTurns(Machinery machinery, long seed) {
     tasks = machinery.tasks();
     shared = machinery.shared();
     dice = new Dice(seed);
@@ -153,6 +152,11 @@ public final class ChaoticTurns implements Turns {
   @Override
   public int sliceBytes() {
     return sliceBytes;
+  }
+
+  @Override
+  public GuestCode cut(CodeCache cache, GuestCode code) {
+    return points.cut(cache, code);
   }
 
   @Override
@@ -266,10 +270,7 @@ public final class ChaoticTurns implements Turns {
       return false;
     }
     return switch (call.number) {
-      case Syscall.FUTEX ->
-          call.arguments[3] != 0
-              || !List.of(FUTEX_WAIT, FUTEX_WAIT_BITSET)
-                  .contains(call.intArgument(1) & FUTEX_COMMAND);
+      case Syscall.FUTEX -> !Futex.waitsForEver(call.arguments);
       case Syscall.WAIT4, Syscall.WAITID, Syscall.VFORK -> false;
       default -> true;
     };

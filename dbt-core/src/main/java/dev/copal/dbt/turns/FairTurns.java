@@ -1,15 +1,17 @@
 package dev.copal.dbt.turns;
 
+import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Stop;
+import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Layout;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
 /** Gives each ready thread an equal slice, in turn. */
-public final class FairTurns implements Turns {
+final class FairTurns implements Turns {
   /** How much log makes a slice. About 130,000 instructions, and four times that when alone. */
   static final int SLICE_BYTES = Layout.LOG_BYTES / 8;
 
@@ -18,7 +20,7 @@ public final class FairTurns implements Turns {
   private final Tasks tasks;
   private final SequencedSet<Task> ready = new LinkedHashSet<>();
 
-  public FairTurns(Tasks tasks) {
+  FairTurns(Tasks tasks) {
     this.tasks = tasks;
   }
 
@@ -46,6 +48,11 @@ public final class FairTurns implements Turns {
   @Override
   public int sliceBytes() {
     return tasks.isAlone() ? LONE_SLICE_BYTES : SLICE_BYTES;
+  }
+
+  @Override
+  public GuestCode cut(CodeCache cache, GuestCode code) {
+    return code;
   }
 
   @Override

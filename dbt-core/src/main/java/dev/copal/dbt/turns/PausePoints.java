@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * falls as a module gets more of them: a small program is covered wholly, while its libraries, or a
  * large program, stay quick.
  */
-public final class PausePoints {
+final class PausePoints {
   static final class Point {
     /** From 0 to 1: the density where it was drawn. */
     final double weight;
@@ -64,7 +64,7 @@ public final class PausePoints {
   }
 
   /** Code that is about to be translated, up to the first point inside it. */
-  public GuestCode cut(CodeCache cache, GuestCode code) {
+  GuestCode cut(CodeCache cache, GuestCode code) {
     for (Lifted instruction : translator.lift(code)) {
       int length = (int) (instruction.pc() - code.origin().pc());
       if (isPoint(cache, code.origin().object(), instruction) && length > 0) {

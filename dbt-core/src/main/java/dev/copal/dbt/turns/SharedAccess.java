@@ -3,8 +3,8 @@ package dev.copal.dbt.turns;
 import com.github.icedland.iced.x86.Mnemonic;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.machinery.EffectiveAddress;
 import dev.copal.dbt.machinery.RegisterReader;
-import dev.copal.dbt.machinery.XsaveArea;
 import dev.copal.trace.Mapping;
 import dev.copal.trace.MemoryObject;
 import dev.copal.x86.ir.Address;
@@ -68,7 +68,7 @@ record SharedAccess(Address address, boolean writes, boolean atomic) {
   /** Null if it turns out to be to the thread's own frame, or to constants. */
   @Nullable Pending madeBy(Task task) {
     long[] registers = RegisterReader.general(task.registers());
-    long at = XsaveArea.address(address, registers);
+    long at = EffectiveAddress.of(address, registers);
     Mapping mapping = task.space().mappings.at(at);
     if (mapping == null
         || !mapping.allows(Mapping.WRITE)
