@@ -31,6 +31,23 @@ final class AccessLog {
     boolean visit(int row, long partStart, long partEnd);
   }
 
+  /** The accesses that overlap {@code first} to {@code last} and come before a tick. */
+  record Reach(long first, long last, int endTick) {
+    static final Reach ALL = new Reach(Long.MIN_VALUE, Long.MAX_VALUE, Integer.MAX_VALUE);
+
+    private static final long NEIGHBOURS = 256;
+
+    boolean covers(Reach other) {
+      return first <= other.first && last >= other.last && endTick >= other.endTick;
+    }
+
+    /** With what the next question is likely to be about. */
+    Reach widened(Timeline line) {
+      return new Reach(
+          first & -NEIGHBOURS, last | (NEIGHBOURS - 1), TickRange.around(line, endTick).end());
+    }
+  }
+
   @SuppressWarnings("ArrayRecordComponent") // Bulk data, never compared or changed.
   private record KernelWrite(long pc, byte[] bytes) {}
 
@@ -42,6 +59,8 @@ final class AccessLog {
   private static final int INSTRUCTION_AT = 8;
   private static final int BLOCK_AT = 15;
   private static final int THREAD_AT = 36;
+
+  final Reach reach;
 
   private final Stamps stamps;
   private final long firstStamp;
@@ -57,15 +76,8 @@ final class AccessLog {
   private int[] bucketStarts = {};
   private int[] bucketRows = {};
 
-  /** Keeps the accesses that come before a tick and overlap {@code first} to {@code last}. */
-  AccessLog(
-      Replay replay,
-      Stamps stamps,
-      long startTime,
-      boolean write,
-      long first,
-      long last,
-      int endTick) {
+  AccessLog(Replay replay, Stamps stamps, long startTime, boolean write, Reach reach) {
+    this.reach = reach;
     this.stamps = stamps;
     firstStamp = stamps.of(startTime);
     Timeline line = replay.timeline();
@@ -73,9 +85,9 @@ final class AccessLog {
     Arrays.setAll(blocks, line::block);
     Map<GuestThread, Integer> numbers = new HashMap<>();
     long thread = 0;
-    while (replay.advance(endTick)) {
+    while (replay.advance(reach.endTick)) {
       switch (replay.event()) {
-        case null -> addAll(replay.accesses(), thread, write, first, last);
+        case null -> addAll(replay.accesses(), thread, write);
         case Event.Switch(GuestThread next) -> {
           if (numbers.putIfAbsent(next, threads.size()) == null) {
             threads.add(next);
@@ -197,7 +209,9 @@ final class AccessLog {
     return kernelWrites.get((int) rows[WORDS * row + VALUE]);
   }
 
-  private void addAll(Effects accesses, long thread, boolean write, long first, long last) {
+  private void addAll(Effects accesses, long thread, boolean write) {
+    long first = reach.first;
+    long last = reach.last;
     for (int row = 0, total = accesses.count(); row < total; row++) {
       // Rows that are left out take a stamp too, so that every log of a segment agrees.
       long stamp = nextStamp(accesses.tick(row));

@@ -1,7 +1,8 @@
 package dev.copal.index;
 
-import dev.copal.index.tables.Cache;
+import dev.copal.index.AccessLog.Reach;
 import dev.copal.index.tables.Index;
+import dev.copal.index.tables.PartsFirst;
 import dev.copal.index.tables.Scope;
 import dev.copal.trace.Replay;
 import dev.copal.trace.Trace;
@@ -11,19 +12,13 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the accesses in {@link Span}s, replaying only the segments that the index names. The first
- * searches of a segment keep just what they want; after that all its accesses are kept.
- */
+/** Finds the accesses in {@link Span}s, replaying only the segments that the index names. */
 final class AccessSearch {
   /** An access and its stamp. */
   record Found(long stamp, Access access) {}
-
-  private static final int SEARCHES_BEFORE_KEEPING = 2;
 
   final Stamps stamps;
 
@@ -31,17 +26,14 @@ final class AccessSearch {
   private final Segments segments;
   private final Supplier<Index> index;
 
-  /** Both are by twice the segment's number, plus 1 for writes. */
-  private final Cache<Integer, AccessLog> logs = new Cache<>(30, AccessLog::bytes);
-
-  private final AtomicIntegerArray searches;
+  /** By twice the segment's number, plus 1 for writes. */
+  private final PartsFirst<AccessLog> logs = new PartsFirst<>(230, AccessLog::bytes);
 
   AccessSearch(Trace trace, Segments segments, Supplier<Index> index) {
     this.trace = trace;
     stamps = new Stamps(trace);
     this.segments = segments;
     this.index = index;
-    searches = new AtomicIntegerArray(2 * trace.segments().size());
   }
 
   /** The last or the first access in any of the spans. */
@@ -112,7 +104,7 @@ final class AccessSearch {
 
     /** The stamp at which the segment starts. */
     long start() {
-      return stamps.of(trace.segments().get(segment).startTime());
+      return stamps.of(startTime());
     }
 
     /** Has a span looked for beyond the present segment. */
@@ -140,15 +132,15 @@ final class AccessSearch {
 
     /** A log that has at least the segment's accesses in its spans. */
     AccessLog log() {
-      int key = 2 * segment + (write ? 1 : 0);
-      AccessLog kept = logs.find(key);
-      if (kept != null) {
-        return kept;
-      }
-      if (searches.incrementAndGet(key) > SEARCHES_BEFORE_KEEPING) {
-        searches.set(key, 0);
-        return logs.get(key, _ -> collect(Long.MIN_VALUE, Long.MAX_VALUE, Long.MAX_VALUE));
-      }
+      Reach wanted = reach();
+      return logs.get(
+          2 * segment + (write ? 1 : 0),
+          kept -> kept.reach.covers(wanted),
+          () -> collect(wanted.widened(segments.get(segment).timeline())),
+          () -> collect(Reach.ALL));
+    }
+
+    private Reach reach() {
       long first = Long.MAX_VALUE;
       long last = Long.MIN_VALUE;
       long endTime = 0;
@@ -157,16 +149,20 @@ final class AccessSearch {
         last = Math.max(last, span.end() - 1);
         endTime = Math.max(endTime, stamps.time(span.to() - 1) + 1);
       }
-      return collect(first, last, endTime);
+      // The rounds of a rep can come in the segment before their instruction's tick.
+      int lastTick = (int) (trace.segments().get(segment).endTime() - startTime());
+      return new Reach(first, last, Math.clamp(endTime - startTime(), 0, lastTick + 1));
     }
 
-    private AccessLog collect(long first, long last, long endTime) {
-      long startTime = trace.segments().get(segment).startTime();
-      int endTick = Math.clamp(endTime - startTime, 0, Integer.MAX_VALUE);
+    private long startTime() {
+      return trace.segments().get(segment).startTime();
+    }
+
+    private AccessLog collect(Reach reach) {
       return segments.replay(
           segment,
           Replay.Detail.MEMORY,
-          replay -> new AccessLog(replay, stamps, startTime, write, first, last, endTick));
+          replay -> new AccessLog(replay, stamps, startTime(), write, reach));
     }
   }
 }

@@ -25,7 +25,7 @@ public final class Executions {
   private final Segments segments;
   private final Supplier<Index> index;
   private final Cache<Question, Candidates> candidates =
-      new Cache<>(1, found -> (found.blocks().size() + found.segments().size()) / Byte.SIZE);
+      new Cache<>(10, found -> (found.blocks().size() + found.segments().size()) / Byte.SIZE);
 
   Executions(Trace trace, Segments segments, Supplier<Index> index) {
     this.trace = trace;

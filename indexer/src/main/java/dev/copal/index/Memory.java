@@ -76,12 +76,34 @@ public final class Memory {
    * The first write from a tick on to a range, whatever comes to be mapped there. If {@code mremap}
    * takes the bytes elsewhere first, the search goes with them.
    */
-  public @Nullable Access nextWrite(int space, long address, long size, long time) {
-    return next(true, space, address, size, time);
-  }
-
-  public @Nullable Access nextRead(int space, long address, long size, long time) {
-    return next(false, space, address, size, time);
+  public @Nullable Access nextWrite(int number, long address, long size, long time) {
+    Space space = spaces.space(number);
+    if (space == null) {
+      return null;
+    }
+    Found best = null;
+    Deque<Followed> work = new ArrayDeque<>();
+    work.push(new Followed(address, endOf(address, size), 0, time, space.firstVersionFrom(time)));
+    while (!work.isEmpty()) {
+      Followed part = work.pop();
+      if (part.start() >= part.end() || (best != null && best.stamp() < stamps.of(part.time()))) {
+        continue;
+      }
+      int version = nextChange(space, part.version(), part.start(), part.end());
+      boolean changes = version < space.versions.size();
+      long until = changes ? space.versions.get(version).time() : Recording.NEVER;
+      Sources sources = new Sources(spaces, search, true, part.time());
+      sources.add(space, part.start(), part.end(), until);
+      Found found = nearest(sources, true, false);
+      if (found == null && changes) {
+        follow(part, space.versions.get(version), version + 1, work);
+      } else if (found != null && (best == null || found.stamp() < best.stamp())) {
+        Access a = found.access();
+        long asked = a.askedAddress() + part.shift();
+        best = new Found(found.stamp(), new Access(a.tick(), a.address(), a.bytes(), asked));
+      }
+    }
+    return best == null ? null : best.access();
   }
 
   /**
@@ -153,36 +175,6 @@ public final class Memory {
     sources.add(space, address, endOf(address, size), time);
     Found found = nearest(sources, write, true);
     return found == null ? null : found.access();
-  }
-
-  private @Nullable Access next(boolean write, int number, long address, long size, long time) {
-    Space space = spaces.space(number);
-    if (space == null) {
-      return null;
-    }
-    Found best = null;
-    Deque<Followed> work = new ArrayDeque<>();
-    work.push(new Followed(address, endOf(address, size), 0, time, space.firstVersionFrom(time)));
-    while (!work.isEmpty()) {
-      Followed part = work.pop();
-      if (part.start() >= part.end() || (best != null && best.stamp() < stamps.of(part.time()))) {
-        continue;
-      }
-      int version = nextChange(space, part.version(), part.start(), part.end());
-      boolean changes = version < space.versions.size();
-      long until = changes ? space.versions.get(version).time() : Recording.NEVER;
-      Sources sources = new Sources(spaces, search, write, part.time());
-      sources.add(space, part.start(), part.end(), until);
-      Found found = nearest(sources, write, false);
-      if (found == null && changes) {
-        follow(part, space.versions.get(version), version + 1, work);
-      } else if (found != null && (best == null || found.stamp() < best.stamp())) {
-        Access a = found.access();
-        long asked = a.askedAddress() + part.shift();
-        best = new Found(found.stamp(), new Access(a.tick(), a.address(), a.bytes(), asked));
-      }
-    }
-    return best == null ? null : best.access();
   }
 
   private static void follow(Followed part, Space.Version passed, int next, Deque<Followed> work) {

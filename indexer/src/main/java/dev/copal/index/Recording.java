@@ -2,6 +2,7 @@ package dev.copal.index;
 
 import dev.copal.index.tables.Index;
 import dev.copal.index.tables.Progress;
+import dev.copal.symbols.Lazy;
 import dev.copal.trace.GuestThread;
 import dev.copal.trace.Manifest;
 import dev.copal.trace.Segment;
@@ -24,27 +25,6 @@ public final class Recording {
   /** The end time of what has not ended when the trace does. */
   public static final long NEVER = Long.MAX_VALUE;
 
-  private static final class Once<T> implements Supplier<T> {
-    private final Supplier<T> make;
-    private volatile @Nullable T value;
-
-    Once(Supplier<T> make) {
-      this.make = make;
-    }
-
-    @Override
-    public T get() {
-      T made = value;
-      return made != null ? made : makeOnce();
-    }
-
-    private synchronized T makeOnce() {
-      T made = value != null ? value : make.get();
-      value = made;
-      return made;
-    }
-  }
-
   private final Trace trace;
   private final Segments segments;
   private final Supplier<Index> index;
@@ -58,13 +38,13 @@ public final class Recording {
   private Recording(Trace trace, Progress indexing) {
     this.trace = trace;
     segments = new Segments(trace);
-    index = new Once<>(() -> Index.open(trace, indexing));
-    processes = new Once<>(() -> new Processes(trace.history()));
-    spaces = new Once<>(() -> new AddressSpaces(trace.history()));
-    systemCalls = new Once<>(() -> new SystemCalls(trace, processes.get()));
+    index = new Lazy<>(() -> Index.open(trace, indexing));
+    processes = new Lazy<>(() -> new Processes(trace.history()));
+    spaces = new Lazy<>(() -> new AddressSpaces(trace.history()));
+    systemCalls = new Lazy<>(() -> new SystemCalls(trace, processes.get()));
     AccessSearch search = new AccessSearch(trace, segments, index);
-    memory = new Once<>(() -> new Memory(trace, spaces.get(), search));
-    registers = new Once<>(() -> new Registers(trace, segments, processes.get()));
+    memory = new Lazy<>(() -> new Memory(trace, spaces.get(), search));
+    registers = new Lazy<>(() -> new Registers(trace, segments, processes.get()));
     executions = new Executions(trace, segments, index);
   }
 
@@ -141,9 +121,14 @@ public final class Recording {
     return executions;
   }
 
-  /** A decoded segment, through a cache. A scan of many should use {@link Trace#segment}. */
+  /** A decoded segment, through a cache. */
   public Segment segment(int number) {
     return segments.get(number);
+  }
+
+  /** Likewise for a scan of many, which would only push the others out of the cache. */
+  public Segment scannedSegment(int number) {
+    return segments.getWithoutKeeping(number);
   }
 
   /** What took a tick, or null outside the trace. */

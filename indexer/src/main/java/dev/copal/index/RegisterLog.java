@@ -3,6 +3,7 @@ package dev.copal.index;
 import dev.copal.trace.Change;
 import dev.copal.trace.Effects;
 import dev.copal.trace.Event;
+import dev.copal.trace.GuestThread;
 import dev.copal.trace.Register;
 import dev.copal.trace.Replay;
 import dev.copal.trace.Step;
@@ -13,7 +14,9 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Every value that each thread's registers take in one segment, for look-ups in any order. */
+/**
+ * Every value that each thread's registers take in some of a segment, for look-ups in any order.
+ */
 final class RegisterLog {
   private static final int BYTES_OF_A_VALUE = Integer.BYTES + Long.BYTES;
 
@@ -43,13 +46,23 @@ final class RegisterLog {
     }
   }
 
+  final TickRange ticks;
+
   private final Map<Integer, Values[]> threads = new HashMap<>();
   private final ByteBuffer wide =
       ByteBuffer.allocate(Step.LARGEST_ACCESS).order(ByteOrder.LITTLE_ENDIAN);
 
-  /** Takes a replay with {@link Replay.Detail#REGISTERS} from its start to its end. */
-  RegisterLog(Replay replay) {
-    while (replay.advance()) {
+  /** Takes a replay with {@link Replay.Detail#REGISTERS} from its start to the range's end. */
+  RegisterLog(Replay replay, TickRange ticks) {
+    this.ticks = ticks;
+    replay.skipTo(ticks.first());
+    for (GuestThread thread : replay.timeline().threads()) {
+      long[] registers = replay.registers(thread.tid());
+      if (registers != null) {
+        setAll(thread.tid(), ticks.first(), registers);
+      }
+    }
+    while (replay.advance(ticks.end())) {
       int tid = replay.thread().tid();
       switch (replay.event()) {
         case null -> addAll(threads.get(tid), replay.registerWrites());

@@ -1,6 +1,6 @@
 package dev.copal.index;
 
-import dev.copal.index.tables.Cache;
+import dev.copal.index.tables.PartsFirst;
 import dev.copal.trace.Change;
 import dev.copal.trace.Event;
 import dev.copal.trace.Replay;
@@ -12,16 +12,14 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicIntegerArray;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The registers of any thread at any time. Replays stay where they stopped, so ascending times cost
- * little; a segment that has to be started again and again gets a {@link RegisterLog}.
+ * little. A segment that has to be started gets a {@link RegisterLog}.
  */
 public final class Registers {
   private static final int MOST_CURSORS = 8;
-  private static final int STARTS_BEFORE_KEEPING = 3;
 
   private record Cursor(int segment, Replay replay) {}
 
@@ -32,14 +30,12 @@ public final class Registers {
   /** Those not in use, the latest first. */
   private final Deque<Cursor> cursors = new ArrayDeque<>();
 
-  private final Cache<Integer, RegisterLog> logs = new Cache<>(14, RegisterLog::bytes);
-  private final AtomicIntegerArray starts;
+  private final PartsFirst<RegisterLog> logs = new PartsFirst<>(110, RegisterLog::bytes);
 
   Registers(Trace trace, Segments segments, Processes processes) {
     this.trace = trace;
     this.segments = segments;
     this.processes = processes;
-    starts = new AtomicIntegerArray(trace.segments().size());
   }
 
   /**
@@ -111,23 +107,30 @@ public final class Registers {
   private long @Nullable [] replayed(Segment segment, int tid, int tick) {
     int number = segment.info().number();
     RegisterLog log = logs.find(number);
-    Cursor cursor = log == null ? takeCursor(number, tick) : null;
-    if (log == null && cursor == null && starts.incrementAndGet(number) > STARTS_BEFORE_KEEPING) {
-      starts.set(number, 0);
-      log =
-          logs.get(number, _ -> segments.replay(number, Replay.Detail.REGISTERS, RegisterLog::new));
-    }
-    if (log != null) {
+    if (log != null && log.ticks.contains(tick)) {
       return log.at(tid, tick);
     }
+    Cursor cursor = takeCursor(number, tick);
     if (cursor == null) {
-      cursor = new Cursor(number, spareReplay());
-      cursor.replay().start(segment, Replay.Detail.REGISTERS);
+      return logs.get(
+              number,
+              kept -> kept.ticks.contains(tick),
+              () -> logOf(segment, TickRange.around(segment.timeline(), tick)),
+              () -> logOf(segment, TickRange.ALL))
+          .at(tid, tick);
     }
     cursor.replay().skipTo(tick);
     long[] slots = cursor.replay().registers(tid);
     giveBack(cursor);
     return slots;
+  }
+
+  private RegisterLog logOf(Segment segment, TickRange ticks) {
+    Replay replay = spareReplay();
+    replay.start(segment, Replay.Detail.REGISTERS);
+    RegisterLog log = new RegisterLog(replay, ticks);
+    giveBack(new Cursor(segment.info().number(), replay));
+    return log;
   }
 
   private synchronized @Nullable Cursor takeCursor(int segment, int tick) {
@@ -147,7 +150,7 @@ public final class Registers {
   }
 
   private synchronized Replay spareReplay() {
-    return cursors.size() < MOST_CURSORS ? new Replay() : cursors.removeLast().replay();
+    return cursors.size() < MOST_CURSORS ? Replays.borrow() : cursors.removeLast().replay();
   }
 
   private synchronized void giveBack(Cursor cursor) {

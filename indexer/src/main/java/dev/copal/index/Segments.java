@@ -1,6 +1,7 @@
 package dev.copal.index;
 
 import dev.copal.index.tables.Cache;
+import dev.copal.index.tables.Cancellation;
 import dev.copal.trace.Block;
 import dev.copal.trace.Change;
 import dev.copal.trace.Event;
@@ -11,8 +12,6 @@ import dev.copal.trace.Segment;
 import dev.copal.trace.SegmentInfo;
 import dev.copal.trace.Timeline;
 import dev.copal.trace.Trace;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 
 /** Decoded segments, and replays to go through them. */
@@ -23,8 +22,7 @@ final class Segments {
   private static final long BYTES_OF_AN_EVENT = 200;
 
   private final Trace trace;
-  private final Cache<Integer, Segment> decoded = new Cache<>(17, Segments::bytesOf);
-  private final Queue<Replay> idle = new ConcurrentLinkedQueue<>();
+  private final Cache<Integer, Segment> decoded = new Cache<>(130, Segments::bytesOf);
 
   Segments(Trace trace) {
     this.trace = trace;
@@ -40,16 +38,22 @@ final class Segments {
   }
 
   Segment get(int number) {
+    Cancellation.check();
     return decoded.get(number, trace::segment);
+  }
+
+  Segment getWithoutKeeping(int number) {
+    Cancellation.check();
+    Segment kept = decoded.find(number);
+    return kept != null ? kept : trace.segment(number);
   }
 
   /** Lends a replay that is at the start of a segment. */
   <T> T replay(int number, Replay.Detail detail, Function<Replay, T> use) {
-    Replay reused = idle.poll();
-    Replay replay = reused != null ? reused : new Replay();
+    Replay replay = Replays.borrow();
     replay.start(get(number), detail);
     T result = use.apply(replay);
-    idle.add(replay);
+    Replays.giveBack(replay);
     return result;
   }
 

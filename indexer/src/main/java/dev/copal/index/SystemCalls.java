@@ -18,7 +18,7 @@ public final class SystemCalls {
   private final Trace trace;
   private final Processes processes;
   private final Cache<Integer, List<Timed>> edges =
-      new Cache<>(3, list -> list.size() * BYTES_OF_AN_EDGE);
+      new Cache<>(25, list -> list.size() * BYTES_OF_AN_EDGE);
 
   SystemCalls(Trace trace, Processes processes) {
     this.trace = trace;

@@ -1,10 +1,12 @@
 package dev.copal.index;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.copal.index.ByteModel.Touch;
 import dev.copal.index.RandomRun.Probe;
 import dev.copal.index.RandomRun.Ran;
+import dev.copal.index.tables.Cancellation;
 import dev.copal.index.tables.Progress;
 import dev.copal.index.tables.Scope;
 import dev.copal.index.verify.Verdict;
@@ -15,7 +17,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CancellationException;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -43,7 +48,27 @@ class LookUpsTest {
     List<RandomRun.State> shuffled = new ArrayList<>(run.states);
     Collections.shuffle(shuffled, new Random(seed));
     checkRegisters(recording, shuffled);
+    // The first questions about a segment are answered from parts of it.
+    checkRegisters(Recording.open(directory, Progress.NONE), shuffled);
+    checkRegisters(Recording.open(directory, Progress.NONE), run.states.reversed());
     checkExecutions(recording, run, new Random(seed));
+  }
+
+  @Test
+  void aCancelledLookUpStopsAndSpoilsNoOther() {
+    RandomRun run = new RandomRun(directory, 1, 900, 90);
+    Recording recording = Recording.open(directory, Progress.NONE);
+    Probe written = run.probes.stream().filter(p -> p.last[1] != null).findFirst().orElseThrow();
+    Cancellation cancellation = new Cancellation();
+    cancellation.setRequested(true);
+    Supplier<Object> lookUp =
+        () ->
+            recording
+                .memory()
+                .lastWrite(written.space, written.address, written.size, written.time);
+    assertThatThrownBy(() -> cancellation.governs(lookUp::get))
+        .isInstanceOf(CancellationException.class);
+    checkMemory(recording, written);
   }
 
   private static void checkMemory(Recording recording, Probe p) {
@@ -64,9 +89,6 @@ class LookUpsTest {
     assertThat(text(memory.nextWrite(p.space, p.address, p.size, p.time)))
         .as("next write, " + where)
         .isEqualTo(text(p.next[1]));
-    assertThat(text(memory.nextRead(p.space, p.address, p.size, p.time)))
-        .as("next read, " + where)
-        .isEqualTo(text(p.next[0]));
     if (last != null) {
       long first = Math.max(p.address, last.askedAddress());
       assertThat(first).as(where).isLessThan(last.askedAddress() + last.size());

@@ -3,16 +3,21 @@ package dev.copal.symbols;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A value that one thread computes on first use. */
-final class Lazy<T> {
+/**
+ * A value that one thread computes on first use.
+ *
+ * @param <T> the value
+ */
+public final class Lazy<T> implements Supplier<T> {
   private final Supplier<T> source;
   private volatile @Nullable T value;
 
-  Lazy(Supplier<T> source) {
+  public Lazy(Supplier<T> source) {
     this.source = source;
   }
 
-  T get() {
+  @Override
+  public T get() {
     T known = value;
     return known != null ? known : compute();
   }

@@ -6,11 +6,11 @@ import dev.copal.index.ProcessImage;
 import dev.copal.index.Recording;
 import dev.copal.index.ThreadLife;
 import dev.copal.index.ThreadState;
-import dev.copal.index.tables.Cache;
+import dev.copal.index.TickRange;
+import dev.copal.index.tables.PartsFirst;
 import dev.copal.index.tables.Progress;
 import dev.copal.trace.Block;
 import dev.copal.trace.Register;
-import dev.copal.trace.Replay;
 import dev.copal.trace.Segment;
 import dev.copal.trace.Timed;
 import dev.copal.trace.Trace;
@@ -19,8 +19,6 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  * earlier command has; after that each costs a replay of one segment. Thread-safe.
  */
 public final class Calls {
-  private static final int CACHE_PERCENT = 10;
   private static final SourcePlace BY_SIGNAL = new SourcePlace(null, StackFrame.SIGNAL, null, 0);
 
   /** A call, and the frame that it opened. */
@@ -50,8 +47,7 @@ public final class Calls {
   private final Trace trace;
   private final Symbols symbols;
   private final Progress progress;
-  private final Queue<Replay> idleReplays = new ConcurrentLinkedQueue<>();
-  private final Cache<Integer, Positions> positions = new Cache<>(CACHE_PERCENT, Positions::bytes);
+  private final PartsFirst<Positions> positions = new PartsFirst<>(80, Positions::bytes);
   private @Nullable Prepared prepared;
 
   public Calls(Recording recording, Symbols symbols, Progress progress) {
@@ -76,6 +72,15 @@ public final class Calls {
 
   /** The wanted calls that start in a segment, in order, with their ends wherever those are. */
   public List<Entered> enteredIn(int segment, Predicate<Call> wanted) {
+    return entered(segment, wanted, true);
+  }
+
+  /** All of them, more quickly. */
+  public List<Entered> withoutArguments(int segment) {
+    return entered(segment, _ -> true, false);
+  }
+
+  private List<Entered> entered(int segment, Predicate<Call> wanted, boolean withArguments) {
     Prepared ready = prepared();
     List<Entered> entered = new ArrayList<>();
     Tracker.Listener listener =
@@ -84,7 +89,7 @@ public final class Calls {
             entered.add(new Entered(call, frame));
           }
         };
-    moves(trace.segment(segment), ready.roles(), true).playTo(ready.tracker(segment, listener));
+    scan(segment, ready.roles(), withArguments).playTo(ready.tracker(segment, listener));
     for (Entered each : entered) {
       if (each.call().endTime() == Recording.NEVER) {
         ready.index().complete(each.call());
@@ -127,24 +132,32 @@ public final class Calls {
     if (image == null || state == null) {
       return List.of();
     }
-    Positions.Position position = positions.get(trace.segmentAt(time), this::track).of(tid, time);
+    Positions.Position position = positionsAt(time).of(tid, time);
     return new Backtrace(symbols, prepared().start(), image.space(), recording.firstTime())
         .of(position, state.rip(), state.slots()[Register.RSP], time);
   }
 
-  private Positions track(int segment) {
+  private Positions positionsAt(long time) {
+    Segment segment = recording.segment(trace.segmentAt(time));
+    int tick = (int) (time - segment.info().startTime());
+    return positions.get(
+        segment.info().number(),
+        kept -> kept.ticks.contains(tick),
+        () -> track(segment, TickRange.around(segment.timeline(), tick)),
+        () -> track(segment, TickRange.ALL));
+  }
+
+  private Positions track(Segment segment, TickRange ticks) {
     Prepared ready = prepared();
-    Positions found = new Positions(ready.index().boundaries.get(segment));
-    moves(recording.segment(segment), ready.roles(), false).playTo(ready.tracker(segment, found));
+    int number = segment.info().number();
+    Positions found =
+        new Positions(ready.index().boundaries.get(number), segment.info().startTime(), ticks);
+    new Moves(segment, ready.roles(), false, ticks.end()).playTo(ready.tracker(number, found));
     return found;
   }
 
-  private Moves moves(Segment segment, BlockRoles roles, boolean withArguments) {
-    Replay idle = idleReplays.poll();
-    Replay replay = idle != null ? idle : new Replay();
-    Moves moves = new Moves(segment, roles, replay, withArguments);
-    idleReplays.add(replay);
-    return moves;
+  private Moves scan(int segment, BlockRoles roles, boolean withArguments) {
+    return new Moves(recording.scannedSegment(segment), roles, withArguments, Integer.MAX_VALUE);
   }
 
   private synchronized Prepared prepared() {
@@ -168,7 +181,7 @@ public final class Calls {
           CallIndex.build(
               start.boundary,
               trace.segments().size(),
-              segment -> moves(trace.segment(segment), roles, false),
+              segment -> scan(segment, roles, false),
               listener -> new Tracker(roles, changes, start.boundary, listener),
               progress);
       file.store(index);

@@ -1,5 +1,6 @@
 package dev.copal.analysis.calls;
 
+import dev.copal.index.Replays;
 import dev.copal.trace.Block;
 import dev.copal.trace.Effects;
 import dev.copal.trace.Event;
@@ -51,7 +52,8 @@ final class Moves {
   private long[] arguments = new long[1 << 8];
   private int argumentsUsed;
 
-  Moves(Segment segment, BlockRoles known, Replay replay, boolean withArguments) {
+  /** Those from {@code endTick} on may be missing, or wrong. */
+  Moves(Segment segment, BlockRoles known, boolean withArguments, int endTick) {
     this.withArguments = withArguments;
     line = segment.timeline();
     startTime = segment.info().startTime();
@@ -65,8 +67,10 @@ final class Moves {
     }
     long[] spare = SPARE_WORDS.poll();
     words = spare != null ? spare : new long[1 << 12];
+    Replay replay = Replays.borrow();
     replay.start(segment, Replay.Detail.MEMORY);
-    for (int event = 0; event < line.eventCount(); event++) {
+    int lastRun = line.firstRunFrom(endTick);
+    for (int event = 0; event < line.eventCount() && line.eventRun(event) <= lastRun; event++) {
       replay.advance();
       if (line.event(event) instanceof Event.Switch) {
         add(SWITCH, event, line.eventTick(event), 0, 0, 0);
@@ -75,9 +79,10 @@ final class Moves {
       }
       int endRun = event + 1 < line.eventCount() ? line.eventRun(event + 1) : line.runCount();
       if (line.eventRun(event) < endRun) {
-        readStretch(replay, line.eventRun(event), endRun);
+        readStretch(replay, line.eventRun(event), Math.min(endRun, lastRun + 1));
       }
     }
+    Replays.giveBack(replay);
   }
 
   /** This uses the moves up. */

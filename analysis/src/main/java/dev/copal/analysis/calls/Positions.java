@@ -1,12 +1,13 @@
 package dev.copal.analysis.calls;
 
+import dev.copal.index.TickRange;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where each thread is at every time of one segment. */
+/** Where each thread is at some times of one segment. */
 final class Positions implements Tracker.Listener {
   /** A position, and its share of the frames, calls and transfers. */
   private static final long BYTES_OF_A_POSITION = 130;
@@ -15,11 +16,16 @@ final class Positions implements Tracker.Listener {
 
   private static final Position NOWHERE = new Position(Long.MIN_VALUE, null, null);
 
+  final TickRange ticks;
+
+  private final long firstTime;
   private final Map<Integer, List<Position>> byTid = new HashMap<>();
   private int lastTid;
   private List<Position> last = new ArrayList<>();
 
-  Positions(Boundary start) {
+  Positions(Boundary start, long startTime, TickRange ticks) {
+    this.ticks = ticks;
+    firstTime = startTime + ticks.first();
     start.strands().forEach(strand -> moved(strand, Long.MIN_VALUE));
   }
 
@@ -32,7 +38,7 @@ final class Positions implements Tracker.Listener {
       lastTid = strand.thread.tid();
       last = byTid.computeIfAbsent(lastTid, _ -> new ArrayList<>());
     }
-    if (!last.isEmpty() && last.getLast().since() >= time) {
+    if (!last.isEmpty() && (time <= firstTime || last.getLast().since() >= time)) {
       last.removeLast();
     }
     last.add(new Position(time, strand.top, strand.transfer));

@@ -9,9 +9,11 @@ import dev.copal.cli.support.Outcome;
 import dev.copal.cli.support.Scratch;
 import dev.copal.cli.support.Tools;
 import dev.copal.index.Recording;
+import dev.copal.index.TickRange;
 import dev.copal.index.tables.Progress;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.sql.duckdb.Database;
+import dev.copal.trace.Segment;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -134,6 +136,29 @@ class ControlFlowTest {
     Files.write(file, damaged);
     new Calls(recording, new Symbols(recording), Progress.NONE).segmentsCalling(_ -> true);
     assertThat(file).hasBinaryContent(whole);
+  }
+
+  @Test
+  void aPartOfASegmentHasTheSameStacksAsTheWhole() throws SQLException {
+    Recording recording = Recording.open(run.trace(), Progress.NONE);
+    Symbols symbols = new Symbols(recording);
+    Calls whole = new Calls(recording, symbols, Progress.NONE);
+    String moments = "SELECT time FROM calls WHERE function = 'probe' ORDER BY time";
+    for (String moment : run.rows(moments)) {
+      long time = Long.parseLong(moment);
+      int tid = recording.threadAt(time).tid();
+      Segment segment = recording.segment(recording.trace().segmentAt(time));
+      long start = segment.info().startTime();
+      int ticks = segment.timeline().ticks();
+      for (int tick = 0; tick < ticks; tick += ticks / 8 + 1) {
+        whole.stackAt(recording.threadAt(start + tick).tid(), start + tick);
+      }
+      Calls part = new Calls(recording, symbols, Progress.NONE);
+      TickRange near = TickRange.around(segment.timeline(), (int) (time - start));
+      for (long each : new long[] {time, start + near.first(), start + near.end() - 1}) {
+        assertThat(part.stackAt(tid, each)).isEqualTo(whole.stackAt(tid, each));
+      }
+    }
   }
 
   @Test

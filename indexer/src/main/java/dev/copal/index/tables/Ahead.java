@@ -33,6 +33,7 @@ public final class Ahead<T> implements AutoCloseable {
 
   /** The next job's result. Throws what that job threw. */
   public T next() {
+    Cancellation.check();
     while (next < count && started.size() <= threads) {
       int number = next++;
       started.add(CompletableFuture.supplyAsync(() -> job.apply(number), workers));

@@ -1,13 +1,17 @@
 package dev.copal.index.tables;
 
 import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the most recently used values, within a share of the heap. Thread-safe; two threads that
- * miss the same key at once both compute it.
+ * Keeps the most recently used values, within a size. Thread-safe; of two threads that miss the
+ * same key at once, one waits for the other.
  *
  * @param <K> the key
  * @param <V> the value, which must not change
@@ -15,17 +19,18 @@ import org.jspecify.annotations.Nullable;
 public final class Cache<K, V> {
   private static final long ENTRY_BYTES = 256;
 
-  /** The indexer's own caches share this, or a third of the heap. Other modules' come on top. */
-  private static final long PLANNED_BYTES = 768 << 20;
+  /** What the sizes of a recording's caches add up to. All shrink to fit a third of the heap. */
+  private static final long MEGABYTES_OF_ALL = 1000;
 
   private final LinkedHashMap<K, V> values = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<K, CompletableFuture<Boolean>> computing = new ConcurrentHashMap<>();
   private final ToLongFunction<V> bytesOf;
   private final long capacity;
   private long used;
 
-  /** A cache with so many hundredths of the memory that is planned for caches. */
-  public Cache(int percent, ToLongFunction<V> bytesOf) {
-    this.capacity = Math.min(PLANNED_BYTES, Runtime.getRuntime().maxMemory() / 3) / 100 * percent;
+  public Cache(int megabytes, ToLongFunction<V> bytesOf) {
+    long unit = Math.min(1_000_000, Runtime.getRuntime().maxMemory() / 3 / MEGABYTES_OF_ALL);
+    this.capacity = unit * megabytes;
     this.bytesOf = bytesOf;
   }
 
@@ -34,19 +39,41 @@ public final class Cache<K, V> {
   }
 
   public V get(K key, Function<K, V> compute) {
-    V value = find(key);
-    return value != null ? value : keep(key, compute.apply(key));
+    return get(key, _ -> true, compute);
+  }
+
+  /** Replaces a value that does not suffice. */
+  V get(K key, Predicate<V> suffices, Function<K, V> compute) {
+    while (true) {
+      V value = find(key);
+      if (value != null && suffices.test(value)) {
+        return value;
+      }
+      CompletableFuture<Boolean> turn = new CompletableFuture<>();
+      CompletableFuture<Boolean> other = computing.putIfAbsent(key, turn);
+      if (other != null) {
+        other.join();
+        continue;
+      }
+      try {
+        return keep(key, compute.apply(key));
+      } finally {
+        computing.remove(key, turn);
+        turn.complete(true);
+      }
+    }
   }
 
   private synchronized V keep(K key, V value) {
-    V earlier = values.putIfAbsent(key, value);
-    if (earlier != null) {
-      return earlier;
-    }
-    used += ENTRY_BYTES + bytesOf.applyAsLong(value);
+    V replaced = values.put(key, value);
+    used += weigh(value) - (replaced == null ? 0 : weigh(replaced));
     while (used > capacity && values.size() > 1) {
-      used -= ENTRY_BYTES + bytesOf.applyAsLong(values.pollFirstEntry().getValue());
+      used -= weigh(values.pollFirstEntry().getValue());
     }
     return value;
+  }
+
+  private long weigh(V value) {
+    return ENTRY_BYTES + bytesOf.applyAsLong(value);
   }
 }

@@ -158,6 +158,18 @@ final class Footprint {
     return out.toArray();
   }
 
+  /** Only the page numbers. */
+  static long[] unpackPages(byte[] packedPages) {
+    ByteReader in = new ByteReader(packedPages);
+    long[] pages = new long[in.count()];
+    for (int i = 0; i < pages.length; i++) {
+      pages[i] = (i == 0 ? 0 : pages[i - 1]) + in.signed();
+      long _ = Masks.read(in);
+      long _ = Masks.read(in);
+    }
+    return pages;
+  }
+
   /** Reads the three columns back. That of the segments is empty for a single segment. */
   static Footprint unpack(byte[] packedPages, byte[] packedBytes, byte[] packedSegments) {
     ByteReader pages = new ByteReader(packedPages);

@@ -32,9 +32,9 @@ public final class Index {
   private final Trace trace;
   private final Progress progress;
   private final int segmentCount;
-  private final Cache<Name, TableFile> files = new Cache<>(20, TableFile::weight);
-  private final Cache<Place, Footprint> footprints = new Cache<>(8, Footprint::weight);
-  private final Cache<Place, BlockColumn> blocks = new Cache<>(7, BlockColumn::weight);
+  private final Cache<Name, TableFile> files = new Cache<>(150, TableFile::weight);
+  private final Cache<Place, Footprint> footprints = new Cache<>(60, Footprint::weight);
+  private final Cache<Place, BlockColumn> blocks = new Cache<>(50, BlockColumn::weight);
   private volatile Catalog catalog;
 
   private Index(Trace trace, Progress progress, Catalog catalog) {

@@ -68,7 +68,7 @@ record TableFile(List<Chunk> chunks, long weight) {
       List<PageEffect> effects = new ArrayList<>();
       ByteReader times = new ByteReader(batch.bytes(TIMES));
       Use[] uses = Use.values();
-      for (long page : footprint().pages) {
+      for (long page : Footprint.unpackPages(batch.bytes(PAGES))) {
         for (Use use : uses) {
           long count = times.unsigned();
           if (count != 0) {

@@ -29,10 +29,6 @@ public final class Arguments {
     return (Boolean) get(index);
   }
 
-  public double getDouble(int index) {
-    return (Double) get(index);
-  }
-
   public String getString(int index) {
     return (String) get(index);
   }

@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -24,7 +25,7 @@ import java.util.concurrent.atomic.AtomicLong;
 final class Callbacks {
   /** Receives the callback's {@code info} and its second argument, which only bind needs. */
   interface Body {
-    void run(long info, long second) throws IOException, SQLException;
+    void run(long info, long second) throws Exception;
   }
 
   private static final long INVALID_INPUT_ERROR = 2001;
@@ -32,8 +33,9 @@ final class Callbacks {
   private static final Map<Long, Object> HELD = new ConcurrentHashMap<>();
   private static final AtomicLong LAST_ID = new AtomicLong();
   private static final MethodHandle DISPATCH =
-      method("dispatch", Body.class, long.class, long.class, long.class);
-  private static final long RELEASE = stub(method("release", long.class));
+      method("dispatch", void.class, Body.class, long.class, long.class, long.class);
+  private static final long RELEASE = stub(method("release", void.class, long.class));
+  private static final long IS_SAME = stub(method("isSame", long.class, long.class, long.class));
 
   private Callbacks() {}
 
@@ -52,7 +54,7 @@ final class Callbacks {
     long id = LAST_ID.incrementAndGet();
     HELD.put(id, object);
     try (Arena arena = Arena.ofConfined()) {
-      setter.call(owner, arena.allocateFrom(JAVA_LONG, id, RELEASE, 0).address());
+      setter.call(owner, arena.allocateFrom(JAVA_LONG, id, RELEASE, IS_SAME).address());
     }
   }
 
@@ -66,6 +68,12 @@ final class Callbacks {
 
   static void release(long id) {
     HELD.remove(id);
+  }
+
+  /** DuckDB takes two calls of a function for the same only if what is attached to them is. */
+  @SuppressWarnings("ReferenceEquality") // An equals method might throw.
+  static long isSame(long first, long second) {
+    return HELD.get(first) == HELD.get(second) ? 1 : 0;
   }
 
   /** Nothing may escape from here: an exception in an upcall ends the JVM. */
@@ -89,17 +97,17 @@ final class Callbacks {
     return switch (failure) {
       case UncheckedIOException wrapper -> describe(Objects.requireNonNull(wrapper.getCause()));
       case NoSuchFileException missing -> missing.getMessage() + ": no such file or directory";
-      case IOException _, SQLException _, TraceException _ ->
+      case IOException _, SQLException _, TraceException _, CancellationException _ ->
           Objects.requireNonNullElse(failure.getMessage(), failure.toString());
       case OutOfMemoryError _ -> "out of memory (COPAL_JAVA_OPTS=-Xmx... raises the limit)";
       default -> "internal error: " + failure;
     };
   }
 
-  private static MethodHandle method(String name, Class<?>... parameters) {
+  private static MethodHandle method(String name, Class<?> result, Class<?>... parameters) {
     try {
       return MethodHandles.lookup()
-          .findStatic(Callbacks.class, name, MethodType.methodType(void.class, parameters));
+          .findStatic(Callbacks.class, name, MethodType.methodType(result, parameters));
     } catch (ReflectiveOperationException missing) {
       throw new LinkageError(name, missing);
     }
@@ -108,8 +116,10 @@ final class Callbacks {
   private static long stub(MethodHandle target) {
     MemoryLayout[] words = new MemoryLayout[target.type().parameterCount()];
     Arrays.fill(words, JAVA_LONG);
-    return Linker.nativeLinker()
-        .upcallStub(target, FunctionDescriptor.ofVoid(words), Arena.global())
-        .address();
+    FunctionDescriptor signature =
+        target.type().returnType() == void.class
+            ? FunctionDescriptor.ofVoid(words)
+            : FunctionDescriptor.of(JAVA_LONG, words);
+    return Linker.nativeLinker().upcallStub(target, signature, Arena.global()).address();
   }
 }

@@ -1,5 +1,6 @@
 package dev.copal.sql.duckdb;
 
+import dev.copal.index.tables.Cancellation;
 import dev.copal.sql.text.Numbers;
 import dev.copal.sql.text.SqlScript;
 import java.lang.reflect.InvocationHandler;
@@ -109,7 +110,7 @@ final class ConnectionWrapper implements InvocationHandler {
     private final @Nullable String preparedSql;
     private final Map<Integer, Call> parameters = new HashMap<>();
     private volatile @Nullable Statement repetition;
-    private volatile boolean cancelled;
+    private final Cancellation cancellation = new Cancellation();
     private volatile ScanProgress scans = new ScanProgress();
 
     StatementWrapper(Statement statement, Object wrappedConnection, @Nullable String preparedSql) {
@@ -128,7 +129,7 @@ final class ConnectionWrapper implements InvocationHandler {
       } else if (name.equals("getConnection")) {
         return wrappedConnection;
       } else if (name.equals("cancel")) {
-        cancelled = true;
+        cancellation.setRequested(true);
         return call.on(Objects.requireNonNullElse(repetition, statement));
       } else if (name.startsWith("execute")) {
         return execute(call);
@@ -141,17 +142,18 @@ final class ConnectionWrapper implements InvocationHandler {
     }
 
     private @Nullable Object execute(Call call) throws Throwable {
-      cancelled = false;
+      cancellation.setRequested(false);
       int timeout = statement.getQueryTimeout();
       long start = System.nanoTime();
       scans = new ScanProgress();
       try {
-        return ScopedValue.where(ScanProgress.BINDING, scans).call(() -> call.on(statement));
+        return ScopedValue.where(Watch.BINDING, new Watch(scans, cancellation))
+            .call(() -> call.on(statement));
       } catch (SQLException failure) {
         String sql = preparedSql != null ? preparedSql : call.sql();
         if (sql == null || !LOST_ERROR.equals(failure.getMessage())) {
           throw failure;
-        } else if (cancelled
+        } else if (cancellation.isRequested()
             || (timeout > 0 && System.nanoTime() - start >= TimeUnit.SECONDS.toNanos(timeout))) {
           throw new SQLException("the query was cancelled", failure);
         }

@@ -14,8 +14,14 @@ public final class Ranges {
 
   private final List<Range> ranges;
 
+  // The same again, since scans test every row.
+  private final long[] lows;
+  private final long[] highs;
+
   private Ranges(List<Range> ranges) {
     this.ranges = List.copyOf(ranges);
+    lows = ranges.stream().mapToLong(Range::low).toArray();
+    highs = ranges.stream().mapToLong(Range::high).toArray();
   }
 
   /** Empty if {@code low > high}. */
@@ -56,8 +62,8 @@ public final class Ranges {
 
   /** Whether any member is in {@code [low, high]}; a binary search that allocates nothing. */
   public boolean overlaps(long low, long high) {
-    int index = firstReaching(low);
-    return low <= high && index < ranges.size() && ranges.get(index).low() <= high;
+    int index = lows.length == 1 ? 0 : firstReaching(low);
+    return index < lows.length && lows[index] <= high && highs[index] >= low && low <= high;
   }
 
   public boolean contains(long value) {
@@ -83,10 +89,10 @@ public final class Ranges {
 
   private int firstReaching(long value) {
     int low = 0;
-    int high = ranges.size();
+    int high = highs.length;
     while (low < high) {
       int middle = (low + high) >>> 1;
-      if (ranges.get(middle).high() < value) {
+      if (highs[middle] < value) {
         low = middle + 1;
       } else {
         high = middle;

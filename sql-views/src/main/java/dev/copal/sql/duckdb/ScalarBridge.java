@@ -1,5 +1,6 @@
 package dev.copal.sql.duckdb;
 
+import dev.copal.index.tables.Cancellation;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -13,6 +14,7 @@ final class ScalarBridge {
   /** Without this, a constant NULL argument makes the result NULL and the body never runs. */
   private static final long NULL_HANDLING_SPECIAL = 0x10101;
 
+  private static final long BIND = Callbacks.ofBind((_, result) -> bind(result));
   private static final long EXECUTE = Callbacks.of((info, _) -> execute(info));
 
   private ScalarBridge() {}
@@ -25,6 +27,7 @@ final class ScalarBridge {
       registration.addParameters(signature, function.parameters());
       Api.FUNCTION_SIGNATURE_SET_RETURN_TYPE.call(signature, registration.type(function.result()));
       Api.SCALAR_FUNCTION_SET_PROPERTY.call(handle, NULL_HANDLING, NULL_HANDLING_SPECIAL);
+      Api.SCALAR_FUNCTION_SET_BIND_CALLBACK.call(handle, BIND);
       Api.SCALAR_FUNCTION_SET_EXEC_CALLBACK.call(handle, EXECUTE);
       Callbacks.attach(Api.SCALAR_FUNCTION_SET_USER_DATA, handle, function);
       Api.CONNECTION_REGISTER_SCALAR_FUNCTION.call(registration.connection, handle);
@@ -33,7 +36,18 @@ final class ScalarBridge {
     }
   }
 
-  private static void execute(long info) throws IOException, SQLException {
+  private static void bind(long result) {
+    Callbacks.attach(
+        Api.SCALAR_FUNCTION_BIND_SET_BIND_DATA, result, Watch.current().cancellation());
+  }
+
+  private static void execute(long info) throws Exception {
+    Cancellation cancellation =
+        Callbacks.attached(Api.SCALAR_FUNCTION_EXEC_GET_BIND_DATA, info, Cancellation.class);
+    int _ = cancellation.governs(() -> writeRows(info));
+  }
+
+  private static int writeRows(long info) throws IOException, SQLException {
     ScalarFunction function =
         Callbacks.attached(Api.SCALAR_FUNCTION_EXEC_GET_USER_DATA, info, ScalarFunction.class);
     int rows = (int) Api.SCALAR_FUNCTION_EXEC_GET_ROW_COUNT.get(info);
@@ -50,6 +64,7 @@ final class ScalarBridge {
     Arguments arguments = new Arguments(values);
     int required = function.required().size();
     for (int row = 0; row < rows; row++) {
+      Cancellation.check();
       boolean complete = true;
       for (int index = 0; index < readers.length; index++) {
         values[index] = readers[index].get(row);
@@ -58,5 +73,6 @@ final class ScalarBridge {
       result.set(row, complete ? function.body().apply(arguments) : null);
     }
     result.finish(rows);
+    return rows;
   }
 }

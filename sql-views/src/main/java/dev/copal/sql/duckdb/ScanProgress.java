@@ -19,17 +19,11 @@ final class ScanProgress {
     }
   }
 
-  /** DuckDB binds a statement's scans on the thread that executes it. */
-  static final ScopedValue<ScanProgress> BINDING = ScopedValue.newInstance();
-
   private final List<Part> parts = new CopyOnWriteArrayList<>();
 
-  /** Adds a scan to the statement that is being bound, if that is watched. */
-  static Part add(long estimatedRows) {
+  Part add(long estimatedRows) {
     Part part = new Part(Math.max(1, estimatedRows));
-    if (BINDING.isBound()) {
-      BINDING.get().parts.add(part);
-    }
+    parts.add(part);
     return part;
   }
 

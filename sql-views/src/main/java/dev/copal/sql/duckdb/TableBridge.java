@@ -1,5 +1,6 @@
 package dev.copal.sql.duckdb;
 
+import dev.copal.index.tables.Cancellation;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.sql.SQLException;
@@ -33,10 +34,11 @@ final class TableBridge {
       TableFunction function,
       Arguments arguments,
       AtomicReference<Filter> filter,
-      ScanProgress.Part progress) {}
+      ScanProgress.Part progress,
+      Cancellation cancellation) {}
 
   private record Execution(
-      Scan scan, List<Column> columns, AtomicInteger started, AtomicInteger finished) {
+      Use use, Scan scan, List<Column> columns, AtomicInteger started, AtomicInteger finished) {
     double done() {
       return scan.partitions() == 0 ? 1 : (double) finished.get() / scan.partitions();
     }
@@ -56,6 +58,7 @@ final class TableBridge {
     /** Returns 0 only when no partition is left, because that ends the task. */
     int read(Chunk chunk) throws IOException, SQLException {
       while (true) {
+        Cancellation.check();
         if (!open) {
           int next = execution.started().getAndIncrement();
           if (next >= execution.scan().partitions()) {
@@ -119,6 +122,7 @@ final class TableBridge {
           VectorReader.takeValue(
               Api.FUNCTION_BIND_GET_ARG_VALUE.get(info, index), function.parameters().get(index));
     }
+    Watch watch = Watch.current();
     Callbacks.attach(
         Api.FUNCTION_BIND_SET_BIND_DATA,
         info,
@@ -126,7 +130,8 @@ final class TableBridge {
             function,
             new Arguments(values),
             new AtomicReference<>(Filter.Constant.ANY),
-            ScanProgress.add(function.estimatedRows())));
+            watch.scans().add(function.estimatedRows()),
+            watch.cancellation()));
   }
 
   /**
@@ -139,21 +144,20 @@ final class TableBridge {
     use.filter().updateAndGet(earlier -> Filter.allOf(List.of(earlier, offered)));
   }
 
-  private static void start(long info) throws IOException, SQLException {
+  private static void start(long info) throws Exception {
     Use use = Callbacks.attached(Api.TABLE_FUNCTION_INIT_GLOBAL_GET_BIND_DATA, info, Use.class);
     List<Column> columns =
         LongStream.range(0, Api.TABLE_FUNCTION_INIT_GLOBAL_GET_COLUMN_COUNT.get(info))
             .map(position -> Api.TABLE_FUNCTION_INIT_GLOBAL_GET_COLUMN_INDEX.get(info, position))
             .mapToObj(index -> use.function().columns().get(Math.toIntExact(index)))
             .toList();
-    Scan scan =
-        use.function()
-            .planner()
-            .plan(
-                new TableFunction.Request(
-                    use.arguments(), columns, Objects.requireNonNull(use.filter().get())));
+    var request =
+        new TableFunction.Request(
+            use.arguments(), columns, Objects.requireNonNull(use.filter().get()));
+    Scan scan = use.cancellation().governs(() -> use.function().planner().plan(request));
     Api.TABLE_FUNCTION_INIT_GLOBAL_SET_MAX_THREADS.call(info, Math.max(1, scan.partitions()));
-    Execution execution = new Execution(scan, columns, new AtomicInteger(), new AtomicInteger());
+    Execution execution =
+        new Execution(use, scan, columns, new AtomicInteger(), new AtomicInteger());
     use.progress().done = execution::done;
     Callbacks.attach(Api.TABLE_FUNCTION_INIT_GLOBAL_SET_GLOBAL_STATE, info, execution);
   }
@@ -164,11 +168,11 @@ final class TableBridge {
     Callbacks.attach(Api.TABLE_FUNCTION_INIT_LOCAL_SET_LOCAL_STATE, info, new Task(execution));
   }
 
-  private static void read(long info) throws IOException, SQLException {
+  private static void read(long info) throws Exception {
     Task task = Callbacks.attached(Api.TABLE_FUNCTION_EXEC_GET_LOCAL_STATE, info, Task.class);
     Chunk chunk =
         new Chunk(Api.TABLE_FUNCTION_EXEC_GET_OUTPUT_CHUNK.get(info), task.execution.columns());
-    chunk.finish(task.read(chunk));
+    chunk.finish(task.execution.use().cancellation().governs(() -> task.read(chunk)));
   }
 
   private static void reportPartition(long info) {

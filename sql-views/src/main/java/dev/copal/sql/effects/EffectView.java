@@ -57,7 +57,7 @@ public enum EffectView {
     IntFunction<Segment> segments =
         numbers.length <= MOST_SEGMENTS_TO_CACHE
             ? partition -> recording.segment(numbers[partition])
-            : partition -> recording.trace().segment(numbers[partition]);
+            : partition -> recording.scannedSegment(numbers[partition]);
     List<EffectColumn> columns = request.columns().stream().map(EffectColumn::of).toList();
     return new Scan(
         numbers.length,

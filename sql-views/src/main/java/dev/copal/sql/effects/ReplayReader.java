@@ -1,6 +1,7 @@
 package dev.copal.sql.effects;
 
 import dev.copal.index.Recording;
+import dev.copal.index.Replays;
 import dev.copal.index.Tick;
 import dev.copal.sql.duckdb.Chunk;
 import dev.copal.sql.duckdb.Filter;
@@ -28,7 +29,6 @@ final class ReplayReader implements PartitionReader {
   private final IntFunction<Segment> segments;
   private final Sites sites;
   private final Rows rows;
-  private final Replay replay = new Replay();
   private final ThreadFilter threads;
   private final Ranges times;
 
@@ -42,6 +42,7 @@ final class ReplayReader implements PartitionReader {
   private final Queue<KernelWrites.Row> kernelRows = new ArrayDeque<>();
 
   private @Nullable Timeline timeline;
+  private @Nullable Replay borrowed;
   private Window window = new Window(0, 0, false);
   private long startTime;
   private GuestThread thread = new GuestThread(0, 0, 0);
@@ -98,6 +99,8 @@ final class ReplayReader implements PartitionReader {
     segmentsSinceARow++;
     if (wantsInstructions) {
       boolean registers = view == EffectView.REGISTER_WRITES;
+      Replay replay = Replays.borrow();
+      borrowed = replay;
       replay.start(segment, registers ? Replay.Detail.REGISTERS : Replay.Detail.MEMORY);
       replay.skipTo(window.first());
     }
@@ -120,14 +123,24 @@ final class ReplayReader implements PartitionReader {
         break;
       }
     }
-    return rows.flush(chunk);
+    int count = rows.flush(chunk);
+    if (count == 0 && borrowed != null) {
+      Replays.giveBack(borrowed);
+      borrowed = null;
+    }
+    return count;
+  }
+
+  private Replay replay() {
+    return Objects.requireNonNull(borrowed);
   }
 
   private Effects effects() {
-    return view == EffectView.REGISTER_WRITES ? replay.registerWrites() : replay.accesses();
+    return view == EffectView.REGISTER_WRITES ? replay().registerWrites() : replay().accesses();
   }
 
   private boolean advance() {
+    Replay replay = replay();
     if (!replay.advance(window.end())) {
       return false;
     }
@@ -161,7 +174,7 @@ final class ReplayReader implements PartitionReader {
       kernelRows.addAll(
           view == EffectView.MEMORY_WRITES
               ? KernelWrites.toMemory(step)
-              : KernelWrites.toRegisters(step, kernelTime, replay, recording));
+              : KernelWrites.toRegisters(step, kernelTime, replay(), recording));
     }
   }
 

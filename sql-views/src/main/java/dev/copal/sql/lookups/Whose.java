@@ -9,6 +9,7 @@ import dev.copal.index.ThreadLife;
 import dev.copal.index.ThreadState;
 import dev.copal.sql.duckdb.Arguments;
 import dev.copal.sql.duckdb.SqlType;
+import dev.copal.trace.GuestThread;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -37,6 +38,15 @@ public final class Whose {
     return isNamed() ? image(time).space() : recording.spaceAt(time);
   }
 
+  /** The program that the process runs just before a tick. */
+  public ProcessImage program(long time) throws SQLException {
+    ProcessImage image = recording.processes().at(at(time).pid(), time);
+    if (image == null) {
+      throw new SQLException("the trace has no process");
+    }
+    return image;
+  }
+
   /** The last program of the named process, or else of the first. */
   public ProcessImage lastImage() throws SQLException {
     return image(Recording.NEVER);
@@ -48,21 +58,26 @@ public final class Whose {
     return (int) tid.orElse(main);
   }
 
-  /** For a process, those of its thread that runs then, or else of its oldest that lives. */
-  public @Nullable ThreadState registers(long time) throws SQLException {
-    requireInside(time);
-    if (!isNamed()) {
-      return recording.registers().at(time);
-    }
-    int process = image(time).pid();
-    if (tid.isPresent()) {
-      return recording.registers().of((int) tid.getAsLong(), time);
-    }
-    if (recording.threadAt(time).pid() == process) {
-      return recording.registers().at(time);
+  /** For a process, its thread that runs then, or else its oldest that lives. */
+  public Subject at(long time) throws SQLException {
+    int space = space(time);
+    GuestThread running = recording.threadAt(time);
+    int process = isNamed() ? image(time).pid() : running.pid();
+    if (tid.isPresent() || process == running.pid()) {
+      return new Subject(time, process, (int) tid.orElse(running.tid()), space);
     }
     List<ThreadLife> living = recording.processes().threadsAt(process, time);
-    return living.isEmpty() ? null : recording.registers().of(living.getFirst().tid(), time);
+    return new Subject(time, process, living.isEmpty() ? process : living.getFirst().tid(), space);
+  }
+
+  /** Those of the thread that {@link #at} gives. */
+  public @Nullable ThreadState registers(long time) throws SQLException {
+    requireInside(time);
+    boolean running =
+        tid.isEmpty() && (pid.isEmpty() || image(time).pid() == recording.threadAt(time).pid());
+    return running
+        ? recording.registers().at(time)
+        : recording.registers().of(at(time).tid(), time);
   }
 
   private void requireInside(long time) throws SQLException {

@@ -50,8 +50,8 @@ final class CallSpans {
 
   private final Recording recording;
   private final Calls calls;
-  private final Cache<Integer, List<Span>> allInside = new Cache<>(5, CallSpans::bytes);
-  private final Cache<Integer, List<Span>> longInside = new Cache<>(5, CallSpans::bytes);
+  private final Cache<Integer, List<Span>> allInside = new Cache<>(40, CallSpans::bytes);
+  private final Cache<Integer, List<Span>> longInside = new Cache<>(40, CallSpans::bytes);
   private @Nullable NavigableMap<Long, Span> crossing;
 
   CallSpans(Recording recording, Calls calls) {
@@ -108,7 +108,7 @@ final class CallSpans {
   private List<Span> replay(int segment, long leastTicks) {
     NavigableMap<Long, Span> outliving = crossing();
     long lastTick = recording.trace().segments().get(segment).endTime() - 1;
-    return calls.enteredIn(segment, _ -> true).stream()
+    return calls.withoutArguments(segment).stream()
         .map(entered -> span(entered, lastTick))
         .filter(span -> span.ticks() >= leastTicks && !outliving.containsKey(span.time()))
         .toList();

@@ -17,6 +17,7 @@ import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.duckdb.TableFunction;
 import dev.copal.sql.effects.SegmentChoice;
 import dev.copal.sql.effects.ThreadFilter;
+import dev.copal.sql.lookups.Subject;
 import dev.copal.sql.lookups.Whose;
 import dev.copal.sql.tables.Columns;
 import dev.copal.sql.tables.Columns.Partitions;
@@ -50,7 +51,7 @@ final class CallTables {
 
   /** A stack is asked for again with each of its frames' locals, and may be very deep. */
   private final Cache<Subject, List<StackFrame>> stacks =
-      new Cache<>(2, stack -> BYTES_OF_A_FRAME * stack.size());
+      new Cache<>(15, stack -> BYTES_OF_A_FRAME * stack.size());
 
   private CallTables(Recording recording, Calls calls) {
     this.recording = recording;
@@ -134,7 +135,7 @@ final class CallTables {
         Whose.PARAMETERS,
         columns.listType(),
         arguments -> {
-          Subject subject = Subject.of(recording, arguments, 0, 1);
+          Subject subject = new Whose(recording, arguments, 1).at(arguments.getLong(0));
           List<StackFrame> stack = stackOf(subject);
           return columns.list(
               IntStream.range(0, stack.size())
@@ -169,7 +170,7 @@ final class CallTables {
         Whose.PARAMETERS,
         columns.listType(),
         arguments -> {
-          Subject subject = Subject.of(recording, arguments, 0, 2);
+          Subject subject = new Whose(recording, arguments, 2).at(arguments.getLong(0));
           long depth = arguments.getLong(1);
           List<StackFrame> stack = stackOf(subject);
           if (depth < 0 || depth >= stack.size()) {

@@ -6,6 +6,7 @@ import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 import dev.copal.analysis.AddressNames;
 import dev.copal.analysis.heap.Allocation;
 import dev.copal.analysis.heap.Heap;
+import dev.copal.index.ProcessImage;
 import dev.copal.index.Recording;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
@@ -58,8 +59,9 @@ final class HeapTables {
             Whose.PARAMETERS,
             VARCHAR,
             arguments -> {
-              Subject subject = Subject.of(recording, arguments, 1, 2);
-              return names.describe(subject.image(recording), arguments.getLong(0), subject.time());
+              long time = arguments.getLong(1);
+              ProcessImage image = new Whose(recording, arguments, 2).program(time);
+              return names.describe(image, arguments.getLong(0), time);
             }));
   }
 }

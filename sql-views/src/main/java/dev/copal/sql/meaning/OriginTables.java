@@ -17,6 +17,7 @@ import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.duckdb.SqlType;
 import dev.copal.sql.lookups.RegisterPart;
+import dev.copal.sql.lookups.Subject;
 import dev.copal.sql.lookups.Whose;
 import dev.copal.sql.tables.Columns;
 import dev.copal.trace.Register;
@@ -121,7 +122,7 @@ final class OriginTables {
 
   private List<?> ofRegister(Arguments given) throws SQLException {
     RegisterPart part = RegisterPart.named(given.getString(0));
-    Subject subject = Subject.of(recording, given, 1, 2);
+    Subject subject = new Whose(recording, given, 2).at(given.getLong(1));
     Register register = part.slot() == RegisterPart.RIP ? Place.RIP : Register.at(part.slot());
     boolean x87 = register.name().startsWith("st");
     int size =

@@ -83,7 +83,7 @@ public final class MemoryCounts {
     List<Use> uses = usesOf(filter, Use.READ, Use.WRITE);
     return Partitions.of(
         segments(recording, filter, uses, addresses),
-        segment -> new AddressTally(uses, addresses).of(recording.trace().segment(segment)));
+        segment -> new AddressTally(uses, addresses).of(recording.scannedSegment(segment)));
   }
 
   private static List<Use> usesOf(Filter filter, Use... possible) {
