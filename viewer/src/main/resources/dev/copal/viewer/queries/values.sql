@@ -30,20 +30,24 @@ FROM (
   ORDER BY time * $direction LIMIT $count)
 ORDER BY time * $direction;
 
--- memory_plot: The least, the greatest and the last value that was written to some bytes in each step of time.
-SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last FROM (
+-- memory_plot: The least, the greatest and the last value that was written to some bytes in each of so many steps.
+WITH numbers AS MATERIALIZED (
   SELECT time, CASE WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
     ELSE bits::UINTEGER::BIT::FLOAT END AS number FROM (
     SELECT time, CASE WHEN address = $address AND size = $size THEN value
       ELSE value_at($address, $size, time + 1, pid := $pid) END AS bits
     FROM memory_writes WHERE pid = $pid AND time BETWEEN $from AND $to
       AND address > $address - 4096 AND address < $address + $size AND address + size > $address))
-WHERE isfinite(number) GROUP BY time // $step ORDER BY 1;
+SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last
+FROM numbers, (SELECT (max(time) - min(time)) // $points + 1 AS step FROM numbers)
+WHERE isfinite(number) GROUP BY time // step ORDER BY 1;
 
 -- register_plot: Likewise for a register.
-SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last FROM (
+WITH numbers AS MATERIALIZED (
   SELECT time, CASE WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
     ELSE (bits & 4294967295)::UINTEGER::BIT::FLOAT END AS number FROM (
     SELECT time, coalesce(if($register = $whole, value, NULL), register_at($register, time + 1, tid := $tid)) AS bits
     FROM register_writes WHERE register = $whole AND tid = $tid AND time BETWEEN $from AND $to))
-WHERE isfinite(number) GROUP BY time // $step ORDER BY 1;
+SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last
+FROM numbers, (SELECT (max(time) - min(time)) // $points + 1 AS step FROM numbers)
+WHERE isfinite(number) GROUP BY time // step ORDER BY 1;

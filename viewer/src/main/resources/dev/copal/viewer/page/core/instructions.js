@@ -1,8 +1,8 @@
 // Machine code as people read it: in colour, with names for the addresses that have them.
 import { el } from './dom.js';
 
+/** @import { Names } from './names.js' */
 /** @import { Ask } from './task.js' */
-/** @typedef {Map<bigint, string | null>} Names */
 
 const INSTRUCTION = /^((?:(?:rep\w*|lock|notrack|bnd) )*\S+)(.*)$/;
 const NUMBER = /\b(0x[\da-f]+|\d+)\b/;
@@ -17,6 +17,7 @@ const ADDRESS = /\b0x[\da-f]{6,12}\b/g;
  */
 export async function operandNames(ask, instructions, { time, pid }) {
   const values = instructions.flatMap((text) => text?.match(ADDRESS) ?? []).map(BigInt);
+  if (values.length === 0) return new Map();
   const names = await ask('names', { values, time, pid, heap: false });
   const symbols = names.filter(({ module, name }) => module !== null && !name?.startsWith(`${module}+`));
   return new Map(symbols.map(({ value, name }) => [BigInt(value), name]));

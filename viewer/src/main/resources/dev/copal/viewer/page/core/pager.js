@@ -18,6 +18,7 @@ import { Task } from './task.js';
  * @property {string[]} headings of the cells
  * @property {(row: Row) => Child[]} cells
  * @property {string} none what to say if there are no rows
+ * @property {boolean} [dense] whether a slice is likely to have very many rows
  * @property {Partial<Place>} [landing] goes with the jump to a row
  * @property {(ask: Ask, rows: Row[]) => Promise<void>} [complete] adds slow details to rows that are shown
  */
@@ -25,6 +26,9 @@ import { Task } from './task.js';
 const FIRST_ROWS_BEFORE = 6;
 const FIRST_ROWS_AFTER = 24;
 const MORE_ROWS = 50;
+
+/** SQL reads all the rows of a range to find its first, so the nearest ticks are tried by themselves. */
+const NEAR_TICKS = 20_000;
 
 /**
  * A row that moves the page to a time, and is marked while the page is there.
@@ -98,9 +102,7 @@ export class Pager {
   async #extend(ask, direction, wanted) {
     const pages = [];
     let count = wanted;
-    for (const slice of this.#remaining(direction).slice(0, FEW_SLICES)) {
-      const from = direction > 0 ? Math.max(slice.first_time, this.#seen.to + 1) : slice.first_time;
-      const to = direction > 0 ? slice.last_time : Math.min(slice.last_time, this.#seen.from - 1);
+    for (const { from, to } of this.#ranges(direction)) {
       const rows = await this.#list.fetch(ask, { from, to, direction, count });
       const shown = rows.map((row) => timedRow(row.time, this.#list.cells(row), this.#list.landing));
       const reached = rows.length < count ? null : rows[rows.length - 1].time;
@@ -116,6 +118,27 @@ export class Pager {
       if (count === 0) break;
     }
     return pages;
+  }
+
+  /**
+   * What has not been looked at of the next few slices, nearest first.
+   * @param {number} direction
+   */
+  #ranges(direction) {
+    const seen = this.#seen;
+    const ranges = this.#remaining(direction)
+      .slice(0, FEW_SLICES)
+      .map(({ first_time: from, last_time: to }) =>
+        direction > 0 ? { from: Math.max(from, seen.to + 1), to } : { from, to: Math.min(to, seen.from - 1) },
+      );
+    if (!this.#list.dense || ranges.length === 0 || ranges[0].to - ranges[0].from <= NEAR_TICKS) return ranges;
+    const [{ from, to }, ...rest] = ranges;
+    const cut = direction > 0 ? from + NEAR_TICKS : to - NEAR_TICKS;
+    const halves = [
+      { from, to: cut },
+      { from: cut + 1, to },
+    ];
+    return [...(direction > 0 ? halves : halves.reverse()), ...rest];
   }
 
   /** @param {number} direction */

@@ -23,6 +23,9 @@ export const run = {
   heapIsQuick: false,
 };
 
+/** Whether all of it can be read without asking the user first. */
+export const isShortRun = () => run.slices.length <= FEW_SLICES;
+
 /**
  * @param {Ask} ask
  * @param {Arguments} filter some of the arguments of `slices()`
@@ -43,7 +46,7 @@ export async function loadRun(ask) {
   Object.assign(run, { slices, processes, threads, crash: crashes[0] ?? null });
   run.last = slices[slices.length - 1].last_time;
   run.first = Math.min(slices[0].first_time + 1, run.last);
-  run.heapIsQuick = slices.length <= FEW_SLICES;
+  run.heapIsQuick = isShortRun();
 }
 
 /**
@@ -51,7 +54,7 @@ export async function loadRun(ask) {
  * @param {Ask} ask
  */
 export async function opening(ask) {
-  const short = run.slices.length <= FEW_SLICES;
+  const short = isShortRun();
   const early = run.slices[Math.min(run.slices.length, 2) - 1].last_time;
   const { pid } = run.crash ?? run.processes[0];
   const [main] = short || !run.crash ? await ask('main', { pid, from: run.first, to: early }) : [];

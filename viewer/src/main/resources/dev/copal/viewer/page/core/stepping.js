@@ -9,7 +9,8 @@ import { slicesOfThread } from './run.js';
 /** @typedef {1 | -1} Direction */
 /** @typedef {(ask: Ask, from: Moment, direction: Direction) => Promise<number | undefined>} Move */
 
-const WINDOW = 1000;
+const FIRST_WINDOW = 100;
+const LARGEST_WINDOW = 3200;
 
 /** More instructions in a row without a line are no stub, but code without debug information. */
 const LONGEST_STUB = 16;
@@ -18,29 +19,32 @@ const LONGEST_STUB = 16;
  * What a thread ran from a tick on, or back from it.
  * @param {Ask} ask
  * @param {{tid: number, start: number, direction: Direction}} way
- * @param {(edge: Step) => boolean} skips whether to leave out a call, given its first instruction on the way
+ * @param {(edge: Step) => boolean} [skips] whether to leave out a call, given its first instruction on the way
  * @returns {AsyncGenerator<Step>}
  */
 async function* walk(ask, { tid, start, direction }, skips) {
   const ordered = /** @type {<T>(list: T[]) => T[]} */ (list) => (direction > 0 ? list : list.toReversed());
   const ahead = (/** @type {number} */ a, /** @type {number} */ b) => (direction > 0 ? Math.max(a, b) : Math.min(a, b));
   let next = start;
+  let size = FIRST_WINDOW;
   for (const slice of ordered(slicesOfThread(tid))) {
     if (direction > 0 ? slice.last_time < next : slice.first_time > next) continue;
-    const turns = await ask('turns', { from: slice.first_time, to: slice.last_time, step: 1 });
+    const whole = { from: slice.first_time, to: slice.last_time, step: 1 };
+    const turns = slice.tids.length === 1 ? [{ ...slice, tid }] : await ask('turns', whole);
     for (const turn of ordered(turns.filter((each) => each.tid === tid))) {
       next = ahead(next, direction > 0 ? turn.first_time : turn.last_time);
       while (next >= turn.first_time && next <= turn.last_time) {
-        const end = clamp(next + direction * WINDOW, turn.first_time, turn.last_time);
+        const end = clamp(next + direction * size, turn.first_time, turn.last_time);
+        size = Math.min(2 * size, LARGEST_WINDOW);
         const window = { tid, from: Math.min(next, end), to: Math.max(next, end) };
         const [steps, spans] = await Promise.all([
           ask('steps', window),
-          ask(direction > 0 ? 'calls_starting' : 'calls_ending', window),
+          skips ? ask(direction > 0 ? 'calls_starting' : 'calls_ending', window) : [],
         ]);
         for (const step of ordered(steps)) {
           if (ahead(step.time, next) !== step.time) continue;
           const call = spans.find((span) => (direction > 0 ? span.time : span.last_time) === step.time);
-          if (call && skips(step)) next = (direction > 0 ? call.last_time : call.time) + direction;
+          if (call && skips?.(step)) next = (direction > 0 ? call.last_time : call.time) + direction;
           else yield step;
         }
         next = ahead(next, end + direction);
@@ -126,7 +130,7 @@ export const stepInto = byLine(true);
 
 /** @type {Move} */
 export async function stepInstruction(ask, { time, tid }, direction) {
-  const steps = walk(ask, { tid, start: time + direction, direction }, () => false);
+  const steps = walk(ask, { tid, start: time + direction, direction });
   return (await first(steps, () => true))?.time;
 }
 
@@ -134,7 +138,7 @@ export async function stepInstruction(ask, { time, tid }, direction) {
 export async function stepOut(ask, { tid, frame }, direction) {
   if (!frame || frame.call_time === null) return undefined;
   const start = await beyondCall(ask, frame.call_time, direction);
-  const steps = walk(ask, { tid, start, direction }, () => direction < 0);
+  const steps = walk(ask, { tid, start, direction }, direction < 0 ? () => true : undefined);
   const counts = pastStubs();
   const hasLines = frame.line !== null && direction < 0;
   return (await first(steps, (step) => (hasLines ? counts(step) : !isStub(step))))?.time;

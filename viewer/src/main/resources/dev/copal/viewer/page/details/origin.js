@@ -6,7 +6,7 @@ import { timedRow } from '../core/pager.js';
 import { go } from '../core/place.js';
 import { memorySubject, registerSubject } from './subjects.js';
 
-/** @import { Names } from '../core/instructions.js' */
+/** @import { Names } from '../core/names.js' */
 /** @import { Copy, Held } from '../core/rows.js' */
 /** @import { Ask } from '../core/task.js' */
 /** @import { Value } from './value.js' */

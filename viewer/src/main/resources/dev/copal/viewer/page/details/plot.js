@@ -2,7 +2,7 @@
 import { button, el, fill } from '../core/dom.js';
 import { grouped, hex } from '../core/format.js';
 import { jump } from '../core/place.js';
-import { FEW_SLICES } from '../core/run.js';
+import { FEW_SLICES, isShortRun } from '../core/run.js';
 import { colour, dark } from '../core/theme.js';
 import uPlot from '../lib/uplot.js';
 
@@ -12,7 +12,11 @@ import uPlot from '../lib/uplot.js';
 /** @typedef {{value: Value, slices: Interval[], until: AbortSignal}} Series */
 
 const HEIGHT = 120;
-const MOST_POINTS = 20_000;
+const MOST_POINTS = 1000;
+const LEAST_POINTS_A_SLICE = 8;
+
+/** No more slices are read unasked once there are this many. */
+const ENOUGH_POINTS = 100;
 const MOST_DOTS = 80;
 const SMALLEST_ADDRESS = 2 ** 32;
 
@@ -94,27 +98,31 @@ function newPlot(holder, time) {
  * @param {HTMLElement} body
  * @param {Task} task
  * @param {Series} series
- * @param {number} [most] how many slices to read, of those nearest to the value's time
+ * @param {boolean} [all] whether to read every slice, or only those nearest to the value's time
  */
-export async function showPlot(ask, body, task, series, most = series.value.kind === 'memory' ? FEW_SLICES : 1) {
+export async function showPlot(ask, body, task, series, all = false) {
   const { value, slices, until } = series;
-  const after = slices.findLastIndex((slice) => slice.first_time <= value.time) + 1;
-  const start = Math.max(0, Math.min(after - Math.ceil(most / 2), slices.length - most));
-  const chosen = slices.slice(start, start + most);
-  if (chosen.length === 0 || until.aborted) return;
-  const holder = el('div.plot');
-  const all = () => task.run((more) => showPlot(more, body, task, series, slices.length));
-  const share = `${chosen.length} of the ${grouped(slices.length)} slices of time that may write it. `;
-  fill(body, holder, chosen.length < slices.length && el('div.more.dim', {}, share, button('Plot all', all)));
+  if (slices.length === 0 || until.aborted) return;
+  const distance = (/** @type {Interval} */ slice) =>
+    Math.max(0, slice.first_time - value.time, value.time - slice.last_time);
+  const nearest = slices.toSorted((a, b) => distance(a) - distance(b));
+  const [holder, offer] = [el('div.plot'), el('div.more.dim')];
+  fill(body, holder, offer);
   shown?.destroy();
   const plot = (shown = newPlot(holder, value.time));
-  const ticks = chosen.reduce((sum, slice) => sum + slice.last_time - slice.first_time, 1);
+  const wanted = all ? Math.max(LEAST_POINTS_A_SLICE, Math.ceil(MOST_POINTS / slices.length)) : MOST_POINTS;
   /** @type {Point[]} */
-  let points = [];
-  for (const { first_time: from, last_time: to } of chosen) {
-    const step = Math.ceil(ticks / MOST_POINTS);
-    points = points.concat(await ask(`${value.kind}_plot`, { ...value.where, from, to, step }));
+  const points = [];
+  let read = 0;
+  for (const { first_time: from, last_time: to } of nearest) {
+    points.push(...(await ask(`${value.kind}_plot`, { ...value.where, from, to, points: wanted })));
+    points.sort((a, b) => a.time - b.time);
     const column = (/** @type {keyof Point} */ name) => points.map((point) => point[name]);
     plot.setData([column('time'), column('high'), column('low'), column('last')]);
+    read++;
+    if (!all && !isShortRun() && (read === FEW_SLICES || points.length >= ENOUGH_POINTS)) break;
   }
+  if (read === slices.length) return;
+  const more = button('Plot all', () => task.run((again) => showPlot(again, body, task, series, true)));
+  fill(offer, `${read} of the ${grouped(slices.length)} slices of time that may write it. `, more);
 }

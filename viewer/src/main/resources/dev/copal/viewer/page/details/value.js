@@ -185,6 +185,7 @@ export async function showValue(subject, { ask, until, show }) {
         el('span.dim', {}, String(write.tid)),
       ],
       none: `This ${subject.call ? 'call' : 'process'} did not write it in this trace.`,
+      dense: kind === 'register',
       landing: { frame: 0 },
     },
     until,

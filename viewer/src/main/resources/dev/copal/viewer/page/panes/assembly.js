@@ -10,7 +10,7 @@ import { countCell } from './listing.js';
 /** @import { Frame } from '../core/rows.js' */
 /** @import { Ask } from '../core/task.js' */
 
-const BYTES_AROUND = 384n;
+const BYTES_AROUND = 256n;
 const MNEMONIC_WIDTH = 7;
 
 /**

@@ -1,12 +1,13 @@
 import { button, byId, el, fill, link, part, tagged } from '../core/dom.js';
 import { hex, natural, parseInteger } from '../core/format.js';
 import { moment } from '../core/moment.js';
+import { drawNamed } from '../core/names.js';
 import { go, place } from '../core/place.js';
-import { run } from '../core/run.js';
 import { Task } from '../core/task.js';
 import { memorySubject } from '../details/subjects.js';
 
 /** @import { Moment } from '../core/moment.js' */
+/** @import { Names } from '../core/names.js' */
 /** @import { Ask } from '../core/task.js' */
 /** @typedef {{value: number, changed: boolean} | null} Byte null if it is unmapped or unknown */
 
@@ -63,7 +64,7 @@ function letterOf(byte) {
  * @param {bigint} address
  * @param {Byte[]} bytes
  * @param {Moment} now
- * @param {Map<bigint, string | null>} names
+ * @param {Names} names
  */
 function rowOf(address, bytes, now, names) {
   const open = (/** @type {bigint} */ at, /** @type {number} */ size) =>
@@ -100,17 +101,14 @@ async function show(ask, now) {
   const start = address & -BigInt(WORD);
   const bytes = await read(ask, start, now);
   const words = Array.from({ length: SHOWN_BYTES / WORD }, (_, i) => bytes.slice(i * WORD, (i + 1) * WORD));
-  const draw = (/** @type {Map<bigint, string | null>} */ names) => {
+  const draw = (/** @type {Names} */ names) => {
     const rows = words.map((word, i) => rowOf(start + BigInt(i * WORD), word, now, names));
     fill(part(pane, '.body'), el('table.rows', {}, ...rows));
     const name = names.get(address) ?? (bytes[0] ? '' : 'unmapped or unknown');
     fill(part(pane, '.note'), el('span', { title: name }, name));
   };
   if (document.activeElement !== input) input.value = place.value.memory ?? '';
-  draw(new Map());
-  const values = [address, ...words.map(wordOf)];
-  const names = await ask('names', { values, time: now.time, pid: now.pid, heap: run.heapIsQuick });
-  draw(new Map(names.map(({ value, name }) => [BigInt(value), name])));
+  await drawNamed(ask, [address, ...words.map(wordOf)], now, draw);
 }
 
 /**

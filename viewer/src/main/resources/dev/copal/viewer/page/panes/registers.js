@@ -1,8 +1,8 @@
 import { byId, el, fill, link, part } from '../core/dom.js';
 import { hex, natural } from '../core/format.js';
 import { moment } from '../core/moment.js';
+import { drawNamed } from '../core/names.js';
 import { go } from '../core/place.js';
-import { run } from '../core/run.js';
 import { Task } from '../core/task.js';
 import { registerSubject } from '../details/subjects.js';
 
@@ -53,16 +53,14 @@ export function startRegisters() {
   const all = el('input');
   const show = (/** @type {Moment} */ now) =>
     task.run(async (ask) => {
-      const { time, since, tid, pid } = now;
+      const { time, since, tid } = now;
       const rows = (await ask('registers', { time, since, tid })).filter(
         (row) => all.checked || row.changed || GENERAL.test(row.register),
       );
-      const draw = (/** @type {Map<unknown, string | null>} */ targets) =>
-        fill(body, el('table.rows', {}, ...rows.map((row) => rowOf(row, targets.get(row.value) ?? null, now))));
-      draw(new Map());
       const values = rows.map((row) => BigInt(row.value ?? 0));
-      const names = await ask('names', { values, time, pid, heap: run.heapIsQuick });
-      draw(new Map(names.map(({ value, name }) => [value, name])));
+      await drawNamed(ask, values, now, (names) =>
+        fill(body, el('table.rows', {}, ...rows.map((row, i) => rowOf(row, names.get(values[i]) ?? null, now)))),
+      );
     });
   all.type = 'checkbox';
   all.onchange = () => {

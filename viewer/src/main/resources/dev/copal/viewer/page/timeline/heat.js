@@ -1,12 +1,13 @@
 // Which pages of a process were read and written when. The pages in use share the rows, with low addresses on top.
-import { baseName, counted, hex } from '../core/format.js';
+import { baseName, clamp, counted, hex } from '../core/format.js';
 import { jump } from '../core/place.js';
-import { colour } from '../core/theme.js';
-import { GUTTER } from './scene.js';
+import { run } from '../core/run.js';
+import { colour, dark } from '../core/theme.js';
+import { GUTTER, Scene } from './scene.js';
 
 /** @import { Heat, Mapping } from '../core/rows.js' */
 /** @import { Ask } from '../core/task.js' */
-/** @import { Scene, Strip } from './scene.js' */
+/** @import { Strip } from './scene.js' */
 
 export const HEAT_HEIGHT = 56;
 const BANDS = 28;
@@ -24,6 +25,12 @@ export class HeatMap {
   #mappings = [];
   #step = 1;
 
+  /** Its thousands of cells take longer to draw than all else. @type {{key: string, scene: Scene} | null} */
+  #picture = null;
+
+  /** What was last loaded for the whole run, which is the slowest and the most often seen. */
+  #whole = { key: '', cells: this.#cells };
+
   /**
    * @param {Ask} ask
    * @param {Scene} scene
@@ -32,11 +39,14 @@ export class HeatMap {
   async load(ask, { range, ticksPerPixel }, pid) {
     const step = Math.ceil(ticksPerPixel * PIXELS_PER_CELL);
     const query = range.to - range.from > MOST_TICKS_READ ? 'coarse_heat' : 'fine_heat';
+    const key = JSON.stringify([range, pid, step]);
     [this.#cells, this.#mappings] = await Promise.all([
-      ask(query, { ...range, pid, step, bands: BANDS }),
+      key === this.#whole.key ? this.#whole.cells : ask(query, { ...range, pid, step, bands: BANDS }),
       ask('mappings', { ...range, pid }),
     ]);
+    if (range.from <= run.first && range.to > run.last) this.#whole = { key, cells: this.#cells };
     this.#step = step;
+    this.#picture = null;
   }
 
   /** @param {Heat} cell */
@@ -52,32 +62,47 @@ export class HeatMap {
    * @param {Strip} room
    */
   draw(scene, room) {
-    const { pen } = scene;
     scene.label('Memory pages', room.top + 11, 'text');
     scene.text('read', [6, GUTTER], room.top + 27, 'read');
     scene.text('written', [44, GUTTER], room.top + 27, 'written');
-    const density = (/** @type {Heat} */ cell) =>
-      Math.log(cell.accesses / Math.max(this.#step, cell.last_time - cell.first_time));
-    const least = this.#cells.reduce((found, cell) => Math.min(found, density(cell)), Infinity);
-    const most = this.#cells.reduce((found, cell) => Math.max(found, density(cell)), least + 1);
-    const height = room.height / this.#cells.reduce((found, cell) => Math.max(found, cell.band + 1), 1);
-    for (const cell of this.#cells) {
-      const top = Math.round(room.top + cell.band * height);
-      const strip = { top, height: Math.round(room.top + (cell.band + 1) * height) - top };
+    const key = JSON.stringify([scene.range, scene.width, devicePixelRatio, dark.value]);
+    if (this.#picture?.key !== key) this.#picture = { key, scene: this.#paint(scene) };
+    scene.include(this.#picture.scene, room);
+  }
+
+  /** @param {Scene} outer */
+  #paint({ width, range }) {
+    const scene = new Scene(document.createElement('canvas'), { width, height: HEAT_HEIGHT }, range);
+    const densities = this.#cells.map((cell) =>
+      Math.log(cell.accesses / Math.max(this.#step, cell.last_time - cell.first_time)),
+    );
+    const least = densities.reduce((found, each) => Math.min(found, each), Infinity);
+    const most = densities.reduce((found, each) => Math.max(found, each), least + 1);
+    const height = HEAT_HEIGHT / this.#cells.reduce((found, cell) => Math.max(found, cell.band + 1), 1);
+    this.#cells.forEach((cell, i) => {
+      const top = Math.round(cell.band * height);
+      const strip = { top, height: Math.round((cell.band + 1) * height) - top };
       const first = Math.floor(cell.first_time / this.#step) * this.#step;
       const last = Math.max(first + this.#step - 1, cell.last_time - ((cell.last_time + 1) % this.#step));
-      pen.globalAlpha = 0.2 + 0.8 * ((density(cell) - least) / (most - least)) ** 2;
+      scene.pen.globalAlpha = 0.2 + 0.8 * ((densities[i] - least) / (most - least)) ** 2;
       const across = scene.bar(first, last, strip, colour(cell.writes > cell.accesses / 4 ? 'written' : 'read'));
-      if (!across) continue;
-      scene.offer(across, strip, (time) => ({
-        lines: [
-          this.#namesOf(cell),
-          `${hex(cell.low)} to ${hex(BigInt(cell.high) + PAGE)}`,
-          `${counted(cell.accesses - cell.writes, 'read')}, ${counted(cell.writes, 'write')}`,
-        ],
-        click: () => jump(Math.min(Math.max(time, cell.first_time), cell.last_time), { memory: hex(cell.low) }),
-      }));
-    }
-    pen.globalAlpha = 1;
+      if (across) scene.offer(across, strip, (time) => this.#targetOf(cell, time));
+    });
+    return scene;
+  }
+
+  /**
+   * @param {Heat} cell
+   * @param {number} time
+   */
+  #targetOf(cell, time) {
+    return {
+      lines: [
+        this.#namesOf(cell),
+        `${hex(cell.low)} to ${hex(BigInt(cell.high) + PAGE)}`,
+        `${counted(cell.accesses - cell.writes, 'read')}, ${counted(cell.writes, 'write')}`,
+      ],
+      click: () => jump(clamp(time, cell.first_time, cell.last_time), { memory: hex(cell.low) }),
+    };
   }
 }

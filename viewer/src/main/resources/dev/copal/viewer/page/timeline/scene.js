@@ -8,22 +8,30 @@ import { colour } from '../core/theme.js';
 
 export const GUTTER = 132;
 const LETTER_WIDTH = 6.7;
+const FONT = getComputedStyle(document.body).getPropertyValue('--mono');
 
 export class Scene {
   /** @type {(Strip & {left: number, right: number, target: (time: number) => Target})[]} */
   #areas = [];
 
+  /** @type {{other: Scene, top: number}[]} */
+  #included = [];
+
   /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {number} width
+   * @param {HTMLCanvasElement} canvas is cleared
+   * @param {{width: number, height: number}} size
    * @param {Range} range
    */
-  constructor(pen, width, range) {
+  constructor(canvas, { width, height }, range) {
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+    pen.scale(devicePixelRatio, devicePixelRatio);
     this.pen = pen;
     this.width = width;
     this.range = range;
     this.ticksPerPixel = (range.to - range.from) / Math.max(1, width - GUTTER);
-    pen.font = `11px ${getComputedStyle(document.body).getPropertyValue('--mono')}`;
+    pen.font = `11px ${FONT}`;
     pen.textBaseline = 'middle';
   }
 
@@ -96,10 +104,23 @@ export class Scene {
   }
 
   /**
+   * Shows another drawing of the same range.
+   * @param {Scene} other
+   * @param {Strip} strip
+   */
+  include(other, strip) {
+    if (this.width > 0) this.pen.drawImage(other.pen.canvas, 0, strip.top, this.width, strip.height);
+    this.#included.push({ other, top: strip.top });
+  }
+
+  /**
    * @param {number} x
    * @param {number} y
+   * @returns {Target | undefined}
    */
   targetAt(x, y) {
+    const inner = this.#included.map(({ other, top }) => other.targetAt(x, y - top)).find(Boolean);
+    if (inner) return inner;
     const area = this.#areas.findLast(
       ({ left, right, top, height }) => x >= left && x <= right && y >= top && y <= top + height,
     );

@@ -19,7 +19,6 @@ const LANES_SHARE = 0.4;
 
 const pane = byId('timeline');
 const canvas = tagged(pane, 'canvas');
-const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
 const task = new Task(pane);
 const lanes = new Lanes();
 const flame = new Flame();
@@ -36,10 +35,7 @@ function draw() {
   cancelAnimationFrame(drawing);
   drawing = 0;
   const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  scene = new Scene(pen, width, range());
+  scene = new Scene(canvas, { width, height }, range());
   scene.offer([GUTTER, width], { top: 0, height }, (time) => ({
     lines: [`time ${grouped(time)}`],
     click: () => jump(time),
@@ -77,7 +73,7 @@ function refresh() {
   void task.run(async (ask, { signal }) => {
     await new Promise((resume) => setTimeout(resume, REST_MILLISECONDS));
     signal.throwIfAborted();
-    draw();
+    if (drawing) draw();
     const now = moment.value;
     await loadIfChanged(lanes, [], () => lanes.load(ask, scene));
     if (now) {
