@@ -8,6 +8,7 @@ import dev.copal.index.ThreadLife;
 import dev.copal.index.ThreadState;
 import dev.copal.index.TickRange;
 import dev.copal.index.tables.PartsFirst;
+import dev.copal.index.tables.Pass;
 import dev.copal.index.tables.Progress;
 import dev.copal.trace.Block;
 import dev.copal.trace.Register;
@@ -20,8 +21,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The calls and stacks of a recording. The first question replays the whole trace, unless an
@@ -48,7 +49,7 @@ public final class Calls {
   private final Symbols symbols;
   private final Progress progress;
   private final PartsFirst<Positions> positions = new PartsFirst<>(80, Positions::bytes);
-  private @Nullable Prepared prepared;
+  private final Supplier<Prepared> prepared = new Pass<>(this::prepare);
 
   public Calls(Recording recording, Symbols symbols, Progress progress) {
     this.recording = recording;
@@ -59,7 +60,7 @@ public final class Calls {
 
   /** Exactly the segments in which a wanted function is entered. */
   public BitSet segmentsCalling(Predicate<Callee> wanted) {
-    List<List<Callee>> callees = prepared().index().callees;
+    List<List<Callee>> callees = prepared.get().index().callees;
     Map<Callee, Boolean> answers = new HashMap<>();
     BitSet segments = new BitSet();
     for (int segment = 0; segment < callees.size(); segment++) {
@@ -81,7 +82,7 @@ public final class Calls {
   }
 
   private List<Entered> entered(int segment, Predicate<Call> wanted, boolean withArguments) {
-    Prepared ready = prepared();
+    Prepared ready = prepared.get();
     List<Entered> entered = new ArrayList<>();
     Tracker.Listener listener =
         (frame, call) -> {
@@ -101,7 +102,7 @@ public final class Calls {
   /** The calls that are open between two segments, without arguments. Some come more than once. */
   public List<Entered> outlivingTheirSegments() {
     List<Entered> found = new ArrayList<>();
-    for (Frame frame : prepared().index().frames) {
+    for (Frame frame : prepared.get().index().frames) {
       if (frame.call != null) {
         found.add(new Entered(frame.call, frame));
       }
@@ -133,7 +134,7 @@ public final class Calls {
       return List.of();
     }
     Positions.Position position = positionsAt(time).of(tid, time);
-    return new Backtrace(symbols, prepared().start(), image.space(), recording.firstTime())
+    return new Backtrace(symbols, prepared.get().start(), image.space(), recording.firstTime())
         .of(position, state.rip(), state.slots()[Register.RSP], time);
   }
 
@@ -148,7 +149,7 @@ public final class Calls {
   }
 
   private Positions track(Segment segment, TickRange ticks) {
-    Prepared ready = prepared();
+    Prepared ready = prepared.get();
     int number = segment.info().number();
     Positions found =
         new Positions(ready.index().boundaries.get(number), segment.info().startTime(), ticks);
@@ -158,13 +159,6 @@ public final class Calls {
 
   private Moves scan(int segment, BlockRoles roles, boolean withArguments) {
     return new Moves(recording.scannedSegment(segment), roles, withArguments, Integer.MAX_VALUE);
-  }
-
-  private synchronized Prepared prepared() {
-    if (prepared == null) {
-      prepared = prepare();
-    }
-    return prepared;
   }
 
   private Prepared prepare() {

@@ -7,6 +7,7 @@ import dev.copal.analysis.calls.Calls;
 import dev.copal.analysis.calls.Frame;
 import dev.copal.index.Recording;
 import dev.copal.index.tables.Ahead;
+import dev.copal.index.tables.Pass;
 import dev.copal.index.tables.Progress;
 import dev.copal.trace.Change;
 import dev.copal.trace.GuestThread;
@@ -16,6 +17,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Every heap block of a recording. The first question finds and keeps them all. Thread-safe. */
@@ -31,7 +33,7 @@ public final class Heap {
   private final Calls calls;
   private final Callers callers;
   private final Progress progress;
-  private volatile @Nullable Found found;
+  private final Supplier<Found> found = new Pass<>(this::find);
 
   public Heap(Recording recording, Symbols symbols, Calls calls, Progress progress) {
     this.recording = recording;
@@ -42,7 +44,7 @@ public final class Heap {
 
   /** In time order, each under the process that allocated it. */
   public List<Allocation> all() {
-    return Collections.unmodifiableList(found().ledger().blocks);
+    return Collections.unmodifiableList(found.get().ledger().blocks);
   }
 
   /**
@@ -50,7 +52,7 @@ public final class Heap {
    * that the child saw.
    */
   public @Nullable Allocation at(int space, long address, long time) {
-    Found known = found();
+    Found known = found.get();
     Allocation own = known.grid().latest(space, address, time);
     Fork fork = known.forks().get(space);
     if (own != null || fork == null) {
@@ -74,7 +76,7 @@ public final class Heap {
   public @Nullable Allocation freedOlder(int space, long address, long time) {
     Ledger.Entry free =
         recording.trace().startsLate()
-            ? found().ledger().foreignFrees.get(new Ledger.Place(space, address))
+            ? found.get().ledger().foreignFrees.get(new Ledger.Place(space, address))
             : null;
     if (free == null || free.endTime() >= time || at(space, address, free.time()) != null) {
       return null;
@@ -84,19 +86,9 @@ public final class Heap {
         free.thread(), address, 0, before, SourcePlace.UNKNOWN, free.endTime(), free.caller());
   }
 
-  private Found found() {
-    Found known = found;
-    return known != null ? known : findOnce();
-  }
-
-  private synchronized Found findOnce() {
-    Found known = found;
-    if (known == null) {
-      Ledger ledger = readLedger();
-      known = new Found(ledger, new BlockGrid(ledger.blocks), forks());
-      found = known;
-    }
-    return known;
+  private Found find() {
+    Ledger ledger = readLedger();
+    return new Found(ledger, new BlockGrid(ledger.blocks), forks());
   }
 
   private Ledger readLedger() {

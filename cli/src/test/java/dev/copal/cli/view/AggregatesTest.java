@@ -136,7 +136,7 @@ class AggregatesTest {
   void aListingHasWhatRanAndStopsAtUnmappedMemory() throws SQLException {
     String size = column("SELECT size FROM symbols WHERE name = 'cancel'").getFirst();
     String time = column("SELECT time FROM spans WHERE function = 'main'").getFirst();
-    String row = "SELECT concat(pc, instruction, bytes) FROM ";
+    String row = "SELECT concat(pc, instruction, bytes, module, function, file, line) FROM ";
     assertSame(
         row + "instructions_at(address_of('cancel'), %s, %s)".formatted(size, time),
         row + "instructions WHERE function = 'cancel' ORDER BY pc");

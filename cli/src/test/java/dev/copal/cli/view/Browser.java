@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.openqa.selenium.By;
@@ -62,6 +63,17 @@ final class Browser implements AutoCloseable {
     driver =
         new ChromeDriver(
             new ChromeDriverService.Builder().usingDriverExecutable(program).build(), options);
+  }
+
+  void runBeforeEachPage(String script) {
+    driver.executeCdpCommand("Page.addScriptToEvaluateOnNewDocument", Map.of("source", script));
+  }
+
+  /** Waits for something that comes while the page is still busy. */
+  void await(String selector) {
+    run(
+        "while (!document.querySelector(given)) await new Promise((go) => setTimeout(go, 20));",
+        selector);
   }
 
   void open(URI address) {
@@ -145,7 +157,7 @@ final class Browser implements AutoCloseable {
         .toList();
   }
 
-  private void settle() {
+  void settle() {
     driver.executeAsyncScript(WAIT);
   }
 

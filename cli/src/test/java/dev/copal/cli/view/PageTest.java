@@ -3,9 +3,11 @@ package dev.copal.cli.view;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.cli.support.Copal;
+import dev.copal.cli.support.Guests;
 import dev.copal.viewer.Viewer;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
@@ -107,6 +109,22 @@ class PageTest {
     page.press("aI");
     assertAt("mov     rdi, rax");
     assertStep("i", "call    serve");
+  }
+
+  @Test
+  void showsTheCrashWhileTheCallsAreStillBeingFound() throws IOException {
+    page.runBeforeEachPage(Files.readString(Guests.RESOURCES.resolve("view/held-stacks.js")));
+    page.load(sample.address().resolve("?held"));
+    page.await(CURRENT_LINE);
+    page.await("#registers tr");
+    assertAt("session->payer->cents");
+    assertThat(page.texts("#stack tr")).singleElement().asString().contains("serve");
+
+    page.run("releaseStacks()", "");
+    page.settle();
+    assertAt("session->payer->cents");
+    assertThat(page.text("#stack")).containsSubsequence("serve", "main");
+    assertThat(page.texts("#locals .name")).contains("session");
   }
 
   /** One test, because loading the page costs more than all the clicks of a part. */

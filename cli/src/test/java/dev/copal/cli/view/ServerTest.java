@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.Gson;
+import dev.copal.cli.support.Copal;
 import dev.copal.cli.support.Outcome;
 import dev.copal.viewer.Viewer;
 import java.io.BufferedReader;
@@ -221,10 +222,10 @@ class ServerTest {
   void theCommandPrintsItsAddressOrWhyNot() throws IOException {
     Outcome taken =
         Outcome.of(
-            Traces.brief("view", trace, "--no-open", "--port", viewer.address().getPort()), "");
+            Copal.command("view", trace, "--no-open", "--port", viewer.address().getPort()), "");
     assertThat(taken.status()).isEqualTo(1);
     assertThat(taken.err()).startsWith("copal: cannot listen on port ").hasLineCount(1);
-    Process serving = Traces.brief("view", trace, "--no-open").start();
+    Process serving = Copal.command("view", trace, "--no-open").start();
     try {
       assertThat(get(URI.create(serving.inputReader().readLine()))).contains(" 200 ", "<title>");
     } finally {

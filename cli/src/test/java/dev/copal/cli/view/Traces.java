@@ -29,7 +29,7 @@ final class Traces {
               Guests.RESOURCES.resolve("view/jobs.c"),
               Guests.executable("view/optimised.c").toString(),
               UnfitSources.create().toString());
-      ProcessBuilder record = brief("record", "-o", trace, program);
+      ProcessBuilder record = Copal.command("record", "-o", trace, program);
       Copal.addJavaOption(record, "-Dcopal.segmentBytes=65536");
       assertThat(Outcome.of(record, "").status()).as("SIGSEGV").isEqualTo(139);
       jobs = trace;
@@ -39,15 +39,10 @@ final class Traces {
 
   static Path of(Path source) {
     Path trace = Scratch.directory("view").resolve("trace");
-    Outcome recorded = Outcome.of(brief("record", "-o", trace, Guests.compile(source, "-O0")), "");
+    Outcome recorded =
+        Outcome.of(Copal.command("record", "-o", trace, Guests.compile(source, "-O0")), "");
     assertThat(recorded.status()).as(recorded.err()).isNotIn(125, 126, 127);
     return trace;
-  }
-
-  /** A command that is over before the optimising compiler would pay. */
-  static ProcessBuilder brief(Object... arguments) {
-    ProcessBuilder command = Copal.command(arguments);
-    return command;
   }
 
   static Recording open(Path trace) {

@@ -2,8 +2,8 @@ package dev.copal.index.tables;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
@@ -23,7 +23,7 @@ public final class Cache<K, V> {
   private static final long MEGABYTES_OF_ALL = 1000;
 
   private final LinkedHashMap<K, V> values = new LinkedHashMap<>(16, 0.75f, true);
-  private final Map<K, CompletableFuture<Boolean>> computing = new ConcurrentHashMap<>();
+  private final Map<K, CountDownLatch> computing = new ConcurrentHashMap<>();
   private final ToLongFunction<V> bytesOf;
   private final long capacity;
   private long used;
@@ -49,17 +49,17 @@ public final class Cache<K, V> {
       if (value != null && suffices.test(value)) {
         return value;
       }
-      CompletableFuture<Boolean> turn = new CompletableFuture<>();
-      CompletableFuture<Boolean> other = computing.putIfAbsent(key, turn);
+      CountDownLatch turn = new CountDownLatch(1);
+      CountDownLatch other = computing.putIfAbsent(key, turn);
       if (other != null) {
-        other.join();
+        Cancellation.await(other::await);
         continue;
       }
       try {
         return keep(key, compute.apply(key));
       } finally {
         computing.remove(key, turn);
-        turn.complete(true);
+        turn.countDown();
       }
     }
   }

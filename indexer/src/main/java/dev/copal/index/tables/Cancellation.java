@@ -1,12 +1,19 @@
 package dev.copal.index.tables;
 
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Stops a question whose answer is no longer wanted. Look-ups and passes {@link #check} between
  * segments; threads are not interrupted, since they may be DuckDB's.
  */
 public final class Cancellation {
+  /** Waits for a while, and says whether what it waits for has happened. */
+  interface Wait {
+    boolean atMost(long time, TimeUnit unit) throws InterruptedException;
+  }
+
+  private static final long MILLISECONDS_BETWEEN_CHECKS = 50;
   private static final ScopedValue<Cancellation> CURRENT = ScopedValue.newInstance();
 
   private volatile boolean requested;
@@ -15,6 +22,17 @@ public final class Cancellation {
   public static void check() {
     if (CURRENT.isBound() && CURRENT.get().requested) {
       throw new CancellationException("the query was cancelled");
+    }
+  }
+
+  static void await(Wait wait) {
+    try {
+      while (!wait.atMost(MILLISECONDS_BETWEEN_CHECKS, TimeUnit.MILLISECONDS)) {
+        check();
+      }
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+      throw new CancellationException("the query was interrupted");
     }
   }
 

@@ -7,6 +7,7 @@ import dev.copal.index.ProcessImage;
 import dev.copal.index.Recording;
 import dev.copal.index.ThreadLife;
 import dev.copal.index.tables.Cache;
+import dev.copal.index.tables.Pass;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.Ranges;
 import dev.copal.sql.duckdb.TableFunction;
@@ -20,8 +21,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * {@code call_spans}. A call either outlives its segment, and then the index has it, or lies inside
@@ -52,7 +53,7 @@ final class CallSpans {
   private final Calls calls;
   private final Cache<Integer, List<Span>> allInside = new Cache<>(40, CallSpans::bytes);
   private final Cache<Integer, List<Span>> longInside = new Cache<>(40, CallSpans::bytes);
-  private @Nullable NavigableMap<Long, Span> crossing;
+  private final Supplier<NavigableMap<Long, Span>> crossing = new Pass<>(this::findCrossing);
 
   CallSpans(Recording recording, Calls calls) {
     this.recording = recording;
@@ -75,7 +76,7 @@ final class CallSpans {
   private Partitions<Span> plan(Filter filter) {
     Wanted wanted =
         new Wanted(filter.ranges("time"), filter.ranges("last_time"), filter.ranges("ticks"));
-    NavigableMap<Long, Span> outliving = crossing();
+    NavigableMap<Long, Span> outliving = crossing.get();
     List<SegmentInfo> segments = recording.trace().segments();
     BitSet replayed = SegmentChoice.byTime(recording.trace(), filter, "time", "last_time");
     for (SegmentInfo info : segments) {
@@ -106,7 +107,7 @@ final class CallSpans {
   }
 
   private List<Span> replay(int segment, long leastTicks) {
-    NavigableMap<Long, Span> outliving = crossing();
+    NavigableMap<Long, Span> outliving = crossing.get();
     long lastTick = recording.trace().segments().get(segment).endTime() - 1;
     return calls.withoutArguments(segment).stream()
         .map(entered -> span(entered, lastTick))
@@ -114,15 +115,12 @@ final class CallSpans {
         .toList();
   }
 
-  private synchronized NavigableMap<Long, Span> crossing() {
-    if (crossing == null) {
-      NavigableMap<Long, Span> found = new TreeMap<>();
-      for (Calls.Entered entered : calls.outlivingTheirSegments()) {
-        found.putIfAbsent(entered.call().time(), span(entered, recording.trace().endTime() - 1));
-      }
-      crossing = found;
+  private NavigableMap<Long, Span> findCrossing() {
+    NavigableMap<Long, Span> found = new TreeMap<>();
+    for (Calls.Entered entered : calls.outlivingTheirSegments()) {
+      found.putIfAbsent(entered.call().time(), span(entered, recording.trace().endTime() - 1));
     }
-    return crossing;
+    return found;
   }
 
   private Span span(Calls.Entered entered, long latest) {

@@ -67,7 +67,6 @@ final class CallTables {
     Slices slices = new Slices(recording, calls);
     database.register(slices.slices());
     database.register(slices.turns());
-    database.register(Listings.instructionsAt(recording));
   }
 
   private TableFunction calls() {

@@ -3,6 +3,8 @@ package dev.copal.sql.meaning;
 import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
 import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
 
+import dev.copal.analysis.SourcePlace;
+import dev.copal.analysis.Symbols;
 import dev.copal.index.MemoryBytes;
 import dev.copal.index.Recording;
 import dev.copal.sql.duckdb.ScalarFunction;
@@ -18,7 +20,8 @@ final class Listings {
   private static final int LONGEST_INSTRUCTION = 15;
   private static final int LARGEST_SIZE = 1 << 20;
 
-  private record Decoded(Disassembler.Line line, long start, MemoryBytes memory) {
+  private record Decoded(
+      Disassembler.Line line, long start, MemoryBytes memory, SourcePlace place) {
     int offset() {
       return (int) (line.address() - start);
     }
@@ -30,7 +33,7 @@ final class Listings {
 
   private Listings() {}
 
-  static ScalarFunction instructionsAt(Recording recording) {
+  static ScalarFunction instructionsAt(Recording recording, Symbols symbols) {
     Columns<Decoded> columns =
         new Columns<Decoded>()
             .integer("pc", row -> row.line().address())
@@ -38,7 +41,11 @@ final class Listings {
             .with(
                 "bytes",
                 BLOB,
-                row -> Arrays.copyOfRange(row.memory().bytes(), row.offset(), row.end()));
+                row -> Arrays.copyOfRange(row.memory().bytes(), row.offset(), row.end()))
+            .text("module", row -> row.place().module())
+            .text("function", row -> row.place().function())
+            .text("file", row -> row.place().file())
+            .integer("line", row -> Columns.line(row.place().line()));
     return new ScalarFunction(
         "copal_instructions_at",
         List.of(BIGINT, BIGINT, BIGINT),
@@ -57,7 +64,10 @@ final class Listings {
           int known = memory.knownPrefix();
           return columns.list(
               Disassembler.listing(memory.bytes(), address).stream()
-                  .map(line -> new Decoded(line, address, memory))
+                  .map(
+                      line ->
+                          new Decoded(
+                              line, address, memory, symbols.at(space, line.address(), time)))
                   .takeWhile(row -> row.offset() < size && row.end() <= known)
                   .toList());
         });

@@ -25,5 +25,6 @@ public final class Meanings {
     HeapTables.register(database, recording, heap, new AddressNames(recording, symbols, heap));
     OriginTables.register(database, recording, symbols);
     OutputTables.register(database, recording);
+    database.register(Listings.instructionsAt(recording, symbols));
   }
 }

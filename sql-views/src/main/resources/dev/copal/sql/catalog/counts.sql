@@ -40,6 +40,7 @@ CREATE VIEW instructions AS FROM copal_instructions();
 -- The instructions that start in some bytes just before a tick, whether they ran or not. They are decoded one after
 -- another from `address`, up to the first that is unmapped or unknown.
 --   pc, instruction VARCHAR, bytes BLOB: As in `instructions`.
+--   module VARCHAR, function VARCHAR, file VARCHAR, line: As in `executions`.
 CREATE MACRO instructions_at(address, size, time, pid := NULL, tid := NULL) AS TABLE
   SELECT unnest(
     copal_instructions_at(address::BIGINT, size::BIGINT, time::BIGINT, pid::BIGINT, tid::BIGINT), max_depth := 2);

@@ -4,6 +4,11 @@ SELECT pid, tid FROM turns WHERE first_time <= $time AND last_time >= $time;
 -- stack: The innermost frames of a thread.
 FROM stack_at($time, tid := $tid) WHERE depth < $frames ORDER BY depth;
 
+-- innermost: What can be said of its first frame without knowing the calls.
+SELECT 0 AS depth, function, rip AS pc, sp, file, line, module, NULL AS call_time
+FROM (SELECT register_at('rip', $time, tid := $tid) AS rip, register_at('rsp', $time, tid := $tid) AS sp)
+  LEFT JOIN instructions_at(rip, 1, $time, tid := $tid) ON true;
+
 -- locals: The variables of a frame.
 FROM locals_at($time, depth := $depth, tid := $tid);
 
@@ -40,14 +45,13 @@ SELECT memory_at($address, $size, $time, pid := $pid) AS now, memory_at($address
 SELECT line, count FROM lines WHERE module = $module AND file = $file;
 
 -- disassembly: The code around a pc. Only an instruction that ran is sure to be a place to start decoding from.
-WITH ran AS MATERIALIZED (FROM instructions WHERE pid = $pid AND pc BETWEEN $low AND $high),
+WITH ran AS MATERIALIZED (SELECT pc, bytes, count FROM instructions WHERE pid = $pid AND pc BETWEEN $low AND $high),
 start AS (SELECT min(pc) AS place FROM ran WHERE pc < $pc),
 code AS (
   SELECT i.* FROM start, instructions_at(place, $pc - place, $time, pid := $pid) i
   UNION ALL FROM instructions_at($pc, $high - $pc, $time, pid := $pid))
-SELECT pc, code.instruction, coalesce(sum(count), 0) AS count, any_value(function) AS function,
-  any_value(file) AS file, any_value(line) AS line
-FROM code LEFT JOIN ran USING (pc, bytes) GROUP BY pc, code.instruction ORDER BY pc;
+SELECT pc, instruction, function, file, line, coalesce(sum(count), 0) AS count
+FROM code LEFT JOIN ran USING (pc, bytes) GROUP BY ALL ORDER BY pc;
 
 -- steps: What a thread ran in a short range of time.
 SELECT time, module, function, file, line FROM executions WHERE tid = $tid AND time BETWEEN $from AND $to;

@@ -17,8 +17,8 @@ WHERE s.pid = p.pid AND s.time BETWEEN p.start_time AND p.end_time AND p.signal 
 QUALIFY s.time = max(s.time) OVER (PARTITION BY p.pid, p.start_time)
 ORDER BY p.signal NOT IN (4, 5, 6, 7, 8, 11, 31), s.time LIMIT 1;
 
--- main: The first call of main in a range of time.
-SELECT time FROM call_spans WHERE function = 'main' AND pid = $pid AND time BETWEEN $from AND $to LIMIT 1;
+-- main: Where a process has that function.
+SELECT address FROM symbols WHERE name = 'main' AND kind = 'function' AND pid = $pid;
 
 -- spans: The calls of a thread that overlap a range of time, and are long enough to see.
 SELECT time, last_time, depth, function, pc FROM call_spans

@@ -14,10 +14,12 @@ import { Task } from './task.js';
  * @property {number} tid
  * @property {Frame[]} stack its innermost frames
  * @property {boolean} deeper whether there are more
+ * @property {boolean} early whether the calls are still being found, so that only the first frame is known
  * @property {Frame | undefined} frame the chosen one
  */
 
 const FRAMES_AT_ONCE = 200;
+const PATIENCE_MILLISECONDS = 200;
 const RUNTIME_MODULE = /^(ld-|lib(c|m|pthread|gcc_s|stdc\+\+|c\+\+(abi)?)[.-])/;
 const RUNTIME_FILE = /^\/(usr\/include|rustc)\/|\/go[^/]*\/src\/runtime\//;
 
@@ -31,18 +33,31 @@ export function isOwnCode({ module, file }) {
   return file !== null && !RUNTIME_FILE.test(file) && !RUNTIME_MODULE.test(module ?? '');
 }
 
+/** @param {Promise<unknown>} work */
+function isSlow(work) {
+  return Promise.race([work.then(() => false), new Promise((say) => setTimeout(say, PATIENCE_MILLISECONDS, true))]);
+}
+
 export function followPlace() {
+  let knowsCalls = false;
   const task = new Task(byId('stack'));
   place.watch(
     ({ time, tid: named, frame: depth, since }) =>
       task.run(async (ask) => {
         const { pid, tid } = livingThread(named ?? 0, time) ?? (await ask('runner', { time }))[0];
         const frames = FRAMES_AT_ONCE + (depth ?? 0);
-        const all = await ask('stack', { time, tid, frames: frames + 1 });
+        const when = { time, since: since ?? Math.max(run.first, time - 1), pid, tid };
+        const stacking = ask('stack', { time, tid, frames: frames + 1 });
+        if (!knowsCalls && (await isSlow(stacking))) {
+          const stack = await ask('innermost', { time, tid });
+          moment.set({ ...when, stack, deeper: false, early: true, frame: stack[0] });
+        }
+        const all = await stacking;
+        knowsCalls = true;
         const stack = all.slice(0, frames);
         const frame = (depth === null ? stack.find(isOwnCode) : stack.at(depth)) ?? stack.at(0);
         const deeper = all.length > frames;
-        moment.set({ time, since: since ?? Math.max(run.first, time - 1), pid, tid, stack, deeper, frame });
+        moment.set({ ...when, stack, deeper, early: false, frame });
       }),
     (now) => [now.time, now.tid, now.frame, now.since],
   );

@@ -53,7 +53,7 @@
  * @property {Thread} threads
  * @property {Signal} signals
  * @property {Signal} crash
- * @property {{time: number}} main
+ * @property {{address: Integer}} main
  * @property {Span} spans
  * @property {Span} span
  * @property {Interval & {depth: number, ticks: number}} short_spans
@@ -65,6 +65,7 @@
  * @property {Found} search
  * @property {{pid: number, tid: number}} runner
  * @property {Frame} stack
+ * @property {Frame} innermost
  * @property {Local} locals
  * @property {Local} locals_since
  * @property {Register} registers

@@ -57,7 +57,9 @@ export async function opening(ask) {
   const short = isShortRun();
   const early = run.slices[Math.min(run.slices.length, 2) - 1].last_time;
   const { pid } = run.crash ?? run.processes[0];
-  const [main] = short || !run.crash ? await ask('main', { pid, from: run.first, to: early }) : [];
+  const pcs = (short || !run.crash ? await ask('main', { pid }) : []).map(({ address }) => BigInt(address));
+  const wanted = { pcs, module: null, pid, from: run.first, to: early, direction: 1, count: 1 };
+  const [main] = pcs.length > 0 ? await ask('executions', wanted) : [];
   // In a short run, the loader would take most of the timeline.
   const from = short && main ? Math.max(run.first, Math.floor(main.time - (run.last - main.time) / 50)) : null;
   return { time: run.crash?.time ?? main?.time ?? run.first, from };

@@ -59,7 +59,7 @@ function step(move, direction, repeated) {
   /** @type {import('../core/task.js').Work} */
   const work = async (ask) => {
     const from = await settledMoment();
-    if (from?.time !== place.value.time) return;
+    if (from?.time !== place.value.time || from.early) return;
     // An instruction that faults never runs, so no step finds it.
     const crash =
       direction > 0 && run.crash?.tid === from.tid && run.crash.time > from.time ? run.crash.time : undefined;

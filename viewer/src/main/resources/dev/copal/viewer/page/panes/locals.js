@@ -60,6 +60,7 @@ export function startLocals() {
   moment.watch((now) =>
     task.run(async (ask) => {
       const { time, since, tid, frame } = now;
+      if (now.early) return fill(body, hint('These come with the stack.'));
       const [locals, earlier] = !frame
         ? [[], []]
         : await Promise.all([

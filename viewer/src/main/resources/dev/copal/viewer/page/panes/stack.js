@@ -49,6 +49,7 @@ export function startStack() {
       body,
       stack.length === 0 && hint('This thread has no stack at this time.'),
       el('table.rows', {}, ...stack.map((frame) => rowOf(frame, now, hasOwn && !isOwnCode(frame)))),
+      now.early && hint('The callers come from a replay of the whole run, which is made once.'),
       now.deeper &&
         el(
           'div.more',

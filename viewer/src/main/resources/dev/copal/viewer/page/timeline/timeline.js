@@ -76,11 +76,10 @@ function refresh() {
     if (drawing) draw();
     const now = moment.value;
     await loadIfChanged(lanes, [], () => lanes.load(ask, scene));
-    if (now) {
+    if (now && !now.early) {
       const rows = flame.follows ? now.stack.at(0)?.call_time : flame.top;
       await loadIfChanged(flame, [now.tid, rows, canvas.height], () => flame.load(ask, scene, now, redraw));
     }
-    // The first moment may wait for the index of calls, which the pages do not need.
     const { pid } = now ?? run.crash ?? run.processes[0];
     await loadIfChanged(heat, [pid], () => heat.load(ask, scene, pid));
   });
