@@ -1,9 +1,8 @@
 package dev.copal.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
+import dev.copal.cli.support.Outcome;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -14,14 +13,12 @@ class LauncherTest {
 
   @TempDir Path directory;
 
-  private record Outcome(int status, String output, String errors) {}
-
   @Test
   void runsThroughALinkAndIgnoresTheCallersJavaOptions() throws Exception {
     Path link = Files.createSymbolicLink(directory.resolve("a link"), ROOT.resolve("copal"));
     Outcome outcome = run("JAVA_TOOL_OPTIONS=-XX:+Nonsense \"$1\" --version", link);
-    assertThat(outcome.output()).matches("copal \\d+\\.\\d+\\.\\d+\n");
-    assertThat(outcome.errors()).isEmpty();
+    assertThat(outcome.out()).matches("copal \\d+\\.\\d+\\.\\d+\n");
+    assertThat(outcome.err()).isEmpty();
   }
 
   @Test
@@ -31,8 +28,8 @@ class LauncherTest {
             "echo kept | { \"$1\" nonsense; status=$?; cat; exit $status; }",
             ROOT.resolve("copal"));
     assertThat(outcome.status()).isEqualTo(2);
-    assertThat(outcome.output()).isEqualTo("kept\n");
-    assertThat(outcome.errors()).startsWith("copal: ").contains("nonsense").hasLineCount(1);
+    assertThat(outcome.out()).isEqualTo("kept\n");
+    assertThat(outcome.err()).startsWith("copal: ").contains("nonsense").hasLineCount(1);
   }
 
   /** On a copy of the launcher, with a stand-in for Maven that counts its runs. */
@@ -99,25 +96,19 @@ class LauncherTest {
             rmdir "$latin1"; ls
             """,
             ROOT.resolve("copal"));
-    assertThat(outcome.output()).isEqualTo("125\n125\n");
-    assertThat(outcome.errors()).matches("(copal: .*caf. is not valid UTF-8\n){2}");
+    assertThat(outcome.out()).isEqualTo("125\n125\n");
+    assertThat(outcome.err()).matches("(copal: .*caf. is not valid UTF-8\n){2}");
   }
 
   @Test
   void saysThatJavaCannotRunFromAPathWithAColon() throws Exception {
     Outcome outcome = run("mkdir a:b && cp \"$1\" a:b && a:b/copal info", ROOT.resolve("copal"));
     assertThat(outcome.status()).isEqualTo(1);
-    assertThat(outcome.errors()).contains("a:b", "colon").hasLineCount(1);
+    assertThat(outcome.err()).contains("a:b", "colon").hasLineCount(1);
   }
 
-  private Outcome run(String script, Path argument) throws IOException, InterruptedException {
-    Path errors = directory.resolve("errors");
-    Process process =
-        new ProcessBuilder("sh", "-c", script, "sh", argument.toString())
-            .directory(directory.toFile())
-            .redirectError(errors.toFile())
-            .start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    return new Outcome(process.waitFor(), output, Files.readString(errors));
+  private Outcome run(String script, Path argument) {
+    ProcessBuilder shell = new ProcessBuilder("sh", "-c", script, "sh", argument.toString());
+    return Outcome.of(shell.directory(directory.toFile()), "");
   }
 }

@@ -5,9 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.cli.support.Copal;
 import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Outcome;
+import dev.copal.cli.support.Recording;
 import dev.copal.cli.support.Scratch;
+import dev.copal.trace.Trace;
+import java.io.File;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -22,34 +28,62 @@ class TuningTest {
       UNION ALL SELECT count(*), sum(hash(time, pc, address, bytes)) FROM memory_writes WHERE time > 0
       """;
 
-  private static String usual;
+  private static final String INTERPRETING = "-Dcopal.compileRecipes=false";
+
+  private static Path usual;
+  private static List<String> usualRows;
 
   @BeforeAll
   static void recordAsUsual() {
-    usual = digest("");
-    assertThat(usual.lines().skip(1).map(line -> Long.valueOf(line.split(",", 2)[0])))
+    usual = record("");
+    usualRows = Recording.query(usual, DIGEST);
+    assertThat(usualRows.stream().map(line -> Long.valueOf(line.split(",", 2)[0])))
         .hasSize(4)
         .allMatch(rows -> rows > 10_000);
   }
 
   @ParameterizedTest
   @ValueSource(
-      strings = {
-        "-Dcopal.derive=false",
-        "-Dcopal.compileRecipes=false",
-        "-Dcopal.translateAhead=false",
-        "-Dcopal.shareCore=false",
-        "-Dcopal.segmentBytes=16384",
-        "-Dcopal.cacheBytes=0"
-      })
+      strings = {"-Dcopal.translateAhead=false", "-Dcopal.shareCore=false", "-Dcopal.cacheBytes=0"})
   void givesTheSameRows(String option) {
-    assertThat(digest(option)).isEqualTo(usual);
+    withTheSameRows(option);
   }
 
-  private static String digest(String option) {
+  @Test
+  void loggingEveryResultTakesMoreRoom() {
+    assertThat(bytes(withTheSameRows("-Dcopal.derive=false")))
+        .isGreaterThan(bytes(Trace.open(usual)));
+  }
+
+  @Test
+  void smallerSegmentsAreMore() {
+    assertThat(withTheSameRows("-Dcopal.segmentBytes=16384").segments())
+        .hasSizeGreaterThan(Trace.open(usual).segments().size());
+  }
+
+  /** The only option that reading heeds too, so the only query that needs a JVM of its own. */
+  @Test
+  void interpretedRecipesGiveTheSameRows() {
+    String rows = run(INTERPRETING, "sql", record(INTERPRETING), DIGEST, "--format", "csv");
+    assertThat(rows.lines().skip(1)).isEqualTo(usualRows);
+  }
+
+  private static Trace withTheSameRows(String option) {
+    Path trace = record(option);
+    assertThat(Recording.query(trace, DIGEST)).isEqualTo(usualRows);
+    return Trace.open(trace);
+  }
+
+  private static long bytes(Trace trace) {
+    return Stream.of(trace.directory().resolve("segments").toFile().listFiles())
+        .mapToLong(File::length)
+        .sum();
+  }
+
+  private static Path record(String option) {
     Path trace = Scratch.directory("tuning").resolve("trace");
     run(option, "record", "-o", trace, Guests.executable("record/deterministic.c"));
-    return run(option, "sql", trace, DIGEST, "--format", "csv");
+    return trace;
   }
 
   private static String run(String option, Object... arguments) {

@@ -81,16 +81,21 @@ class SyscallTableTest {
           }
           return Arrays.copyOf(bytes.array(), Math.min(length, bytes.capacity()));
         };
+    int ranges = 0;
     for (int number : new TreeSet<>(SyscallTable.ROWS.numbers())) {
       for (int i = 0; i < 50; i++) {
         long[] arguments = random.ints(6, 0, values.length).mapToLong(n -> values[n]).toArray();
         PendingCall call = SyscallTable.enter(number, arguments, memory);
-        for (long result : new long[] {-Errno.EFAULT, -Errno.EINVAL}) {
+        // The kernel refuses to poll more descriptors than a process may have.
+        boolean polls = number == Syscall.POLL || number == Syscall.PPOLL;
+        for (long result : List.of(0, 1, -Errno.EFAULT, -Errno.EINVAL).subList(polls ? 2 : 0, 4)) {
           for (Range range : call.exit(result, memory).ranges()) {
             assertThat(range.address() + range.length()).isGreaterThan(range.address());
+            ranges++;
           }
         }
       }
     }
+    assertThat(ranges).isGreaterThan(1000);
   }
 }
