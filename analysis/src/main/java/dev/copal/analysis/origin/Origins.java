@@ -79,6 +79,15 @@ public final class Origins {
 
   /** Likewise, but gives up after looking at some writes. */
   public List<Step> of(Place place, long time, int mostWrites) {
+    return of(place, time, new Allowance(mostWrites, Integer.MAX_VALUE));
+  }
+
+  /** Likewise, but gives up after reading some segments, which is what takes the time. */
+  public List<Step> withinSegments(Place place, long time, int mostSegments) {
+    return of(place, time, new Allowance(MOST_WRITES, mostSegments));
+  }
+
+  private List<Step> of(Place place, long time, Allowance allowance) {
     if (place.size() < 1 || place.size() > MOST_BYTES) {
       throw new IllegalArgumentException(
           "the size must be from 1 to " + MOST_BYTES + ", not " + place.size());
@@ -90,7 +99,7 @@ public final class Origins {
     Trace trace = recording.trace();
     return time < recording.firstTime() || trace.startTime() == trace.endTime()
         ? List.of()
-        : new Walk(recording, parts()).follow(place, time, mostWrites);
+        : new Walk(recording, parts(), allowance).follow(place, time);
   }
 
   /** What the instruction of a tick read. Ask {@link #of} about each at that tick's time. */

@@ -23,12 +23,15 @@ final class RegisterWriters {
     this.decoded = decoded;
   }
 
-  /** Every tick of a thread writes {@link Place#RIP}. Null if the trace starts later. */
-  @Nullable Tick before(int tid, Register register, long time) {
+  /** Every tick of a thread writes {@link Place#RIP}. Null if the trace or the allowance ends. */
+  @Nullable Tick before(int tid, Register register, long time, Allowance allowance) {
     Trace trace = recording.trace();
     for (int number = trace.segmentAt(time - 1); number >= 0; number--) {
       SegmentInfo info = trace.segments().get(number);
       if (info.threads().stream().anyMatch(thread -> thread.tid() == tid)) {
+        if (!allowance.takeSegment(number)) {
+          return null;
+        }
         int limit = (int) (Math.min(time, info.endTime()) - info.startTime());
         int tick = search(recording.segment(number).timeline(), tid, register, limit);
         if (tick >= 0) {

@@ -36,22 +36,23 @@ final class Walk {
   private final Recording recording;
   private final Origins.Parts parts;
   private final NavigableMap<Long, Waiting> waiting = new TreeMap<>();
+  private final Allowance allowance;
   private final Chain chain = new Chain();
 
-  Walk(Recording recording, Origins.Parts parts) {
+  Walk(Recording recording, Origins.Parts parts, Allowance allowance) {
+    this.allowance = allowance;
     this.recording = recording;
     this.parts = parts;
   }
 
-  List<Step> follow(Place place, long time, int mostWrites) {
+  List<Step> follow(Place place, long time) {
     start(place, time, 0);
-    for (int done = 0; !waiting.isEmpty(); done++) {
+    while (!waiting.isEmpty()) {
       Waiting next = waiting.pollLastEntry().getValue();
-      if (done < mostWrites) {
+      if (allowance.takeWrite(recording.trace().segmentAt(next.tick.time()))) {
         explain(next.tick, next.bytes);
       } else {
-        String note = "stopped after " + mostWrites + " writes; ask again at the next tick";
-        add(next.tick, new Label(Step.Kind.UNKNOWN, note), next.bytes, Map.of());
+        add(next.tick, new Label(Step.Kind.UNKNOWN, allowance.note()), next.bytes, Map.of());
       }
     }
     return chain.steps();
@@ -97,9 +98,12 @@ final class Walk {
         }
         continue;
       }
-      Tick writer = parts.registerWriters().before(first.owner(), first.register(), time);
+      Tick writer =
+          parts.registerWriters().before(first.owner(), first.register(), time, allowance);
       if (writer != null) {
         await(writer).addAll(run);
+      } else if (allowance.hasRunOut()) {
+        chain.add(parts.firstContents().unknown(run, time, allowance.note()));
       } else {
         chain.add(parts.firstContents().beforeRecording(run));
       }

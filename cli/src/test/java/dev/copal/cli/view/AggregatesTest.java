@@ -133,6 +133,26 @@ class AggregatesTest {
   }
 
   @Test
+  void anOriginWithinSomeSlicesIsTheStartOfTheWholeAndSaysWhereItStops() throws SQLException {
+    String crash = column("SELECT max(time) FROM signals").getFirst();
+    int cut = 0;
+    for (String register : List.of("rax", "rdi", "rbx", "r12", "r15", "xmm15")) {
+      String steps =
+          "SELECT concat_ws(' ', time, kind, register, address, note) FROM register_origin('%s', %s"
+              .formatted(register, crash);
+      List<String> whole = column(steps + ")");
+      assertSame(steps + ", most_slices := 1000)", steps + ")");
+      List<String> start = new ArrayList<>(column(steps + ", most_slices := 1)"));
+      if (!start.equals(whole)) {
+        assertThat(start.removeLast()).contains(" unknown ", "stopped after the slices allowed");
+        assertThat(start).isEqualTo(whole.subList(0, start.size()));
+        cut++;
+      }
+    }
+    assertThat(cut).isPositive();
+  }
+
+  @Test
   void aListingHasWhatRanAndStopsAtUnmappedMemory() throws SQLException {
     String size = column("SELECT size FROM symbols WHERE name = 'cancel'").getFirst();
     String time = column("SELECT time FROM spans WHERE function = 'main'").getFirst();

@@ -172,6 +172,12 @@ class PageTest {
     List<String> amounts = page.texts("#details .arguments");
     assertThat(amounts).hasSize(74).endsWith("amount=1500");
 
+    page.press("c");
+    page.click("#registers .name", "r15");
+    assertThat(page.texts("#details .origin .remark strong")).isEmpty();
+    page.click("#details .origin button", "Follow it to its source");
+    assertThat(page.texts("#details .origin .remark strong")).isNotEmpty();
+
     page.click("#dock .tabs button", "System calls");
     assertThat(page.text("#syscalls")).contains("wait4");
   }

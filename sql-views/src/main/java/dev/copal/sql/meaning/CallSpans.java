@@ -52,7 +52,7 @@ final class CallSpans {
   private final Recording recording;
   private final Calls calls;
   private final Cache<Integer, List<Span>> allInside = new Cache<>(40, CallSpans::bytes);
-  private final Cache<Integer, List<Span>> longInside = new Cache<>(40, CallSpans::bytes);
+  private final Cache<Integer, List<Span>> longInside = new Cache<>(20, CallSpans::bytes);
   private final Supplier<NavigableMap<Long, Span>> crossing = new Pass<>(this::findCrossing);
 
   CallSpans(Recording recording, Calls calls) {

@@ -37,6 +37,7 @@ final class CallTables {
   private static final int ARGUMENTS = 6;
   private static final long INSTRUCTIONS_A_CALL = 50;
   private static final long BYTES_OF_A_FRAME = 200;
+  private static final long BYTES_OF_A_CALL = 300;
 
   private record Numbered(int depth, StackFrame frame) {
     StackFrame.@Nullable Activation activation() {
@@ -52,6 +53,10 @@ final class CallTables {
   /** A stack is asked for again with each of its frames' locals, and may be very deep. */
   private final Cache<Subject, List<StackFrame>> stacks =
       new Cache<>(15, stack -> BYTES_OF_A_FRAME * stack.size());
+
+  /** Whoever asks for the calls of one segment is likely to be paging through it. */
+  private final Cache<Integer, List<Calls.Entered>> paged =
+      new Cache<>(40, entered -> BYTES_OF_A_CALL * entered.size());
 
   private CallTables(Recording recording, Calls calls) {
     this.recording = recording;
@@ -110,7 +115,15 @@ final class CallTables {
       wanted = wanted.and(call -> answers.computeIfAbsent(call.callee(), matches::test));
     }
     Predicate<Call> chosen = wanted;
-    return Partitions.of(segments, segment -> calls.enteredIn(segment, chosen));
+    if (segments.cardinality() > 1) {
+      return Partitions.of(segments, segment -> calls.enteredIn(segment, chosen));
+    }
+    return Partitions.of(
+        segments,
+        segment ->
+            paged.get(segment, _ -> calls.enteredIn(segment, _ -> true)).stream()
+                .filter(entered -> chosen.test(entered.call()))
+                .toList());
   }
 
   private List<StackFrame> stackOf(Subject subject) {

@@ -25,6 +25,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** {@code origin} and {@code register_origin}. */
@@ -102,14 +103,14 @@ final class OriginTables {
         new ScalarFunction(
             "copal_origin",
             List.of(BIGINT, BIGINT, BIGINT),
-            Whose.PARAMETERS,
+            List.of(BIGINT, BIGINT, BIGINT),
             rows,
             tables::ofMemory));
     database.register(
         new ScalarFunction(
             "copal_register_origin",
             List.of(VARCHAR, BIGINT),
-            List.of(BIGINT, BIGINT, BIGINT, BIGINT),
+            List.of(BIGINT, BIGINT, BIGINT, BIGINT, BIGINT),
             rows,
             tables::ofRegister));
   }
@@ -117,7 +118,10 @@ final class OriginTables {
   private List<?> ofMemory(Arguments given) throws SQLException {
     long time = given.getLong(2);
     int space = new Whose(recording, given, 3).space(time);
-    return rows(new Place.InMemory(space, given.getLong(0), size(given.getLong(1))), time);
+    return rows(
+        new Place.InMemory(space, given.getLong(0), size(given.getLong(1))),
+        time,
+        given.getOptionalLong(5));
   }
 
   private List<?> ofRegister(Arguments given) throws SQLException {
@@ -131,7 +135,8 @@ final class OriginTables {
     return rows(
         new Place.InRegister(
             subject.tid(), register, Math.clamp(firstByte, -1, register.size()), size),
-        subject.time());
+        subject.time(),
+        given.getOptionalLong(6));
   }
 
   private static int size(long size) throws SQLException {
@@ -141,10 +146,14 @@ final class OriginTables {
     return (int) size;
   }
 
-  private List<?> rows(Place place, long time) throws SQLException {
+  private List<?> rows(Place place, long time, OptionalLong mostSlices) throws SQLException {
+    long slices = mostSlices.orElse(Integer.MAX_VALUE);
+    if (slices < 1) {
+      throw new SQLException("most_slices must be at least 1, not " + slices);
+    }
     List<Step> steps;
     try {
-      steps = origins.of(place, time);
+      steps = origins.withinSegments(place, time, Math.clamp(slices, 1, Integer.MAX_VALUE));
     } catch (IllegalArgumentException outside) {
       throw new SQLException(outside.getMessage(), outside);
     }

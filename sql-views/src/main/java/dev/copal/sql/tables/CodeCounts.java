@@ -57,7 +57,7 @@ public final class CodeCounts {
   private final Recording recording;
   private final Symbols symbols;
   private final Cache<List<MemoryObject>, List<Covered>> coverage =
-      new Cache<>(60, lines -> BYTES_OF_A_LINE * lines.size());
+      new Cache<>(40, lines -> BYTES_OF_A_LINE * lines.size());
   private @Nullable List<BlockRuns> blockRuns;
 
   private CodeCounts(Recording recording, Symbols symbols) {

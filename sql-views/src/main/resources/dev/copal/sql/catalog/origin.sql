@@ -1,7 +1,7 @@
 -- Origins
 
 -- The writes that brought some bytes of memory there before a tick, the latest first. It follows each byte through
--- copies to its source.
+-- copies to its source, which can lead through the whole run. With `most_slices`, it stops after reading so many.
 --   step: 0 for the latest.
 --   time, pc, function VARCHAR, file VARCHAR, line, instruction VARCHAR: What wrote the bytes.
 --   kind VARCHAR: `copy`, `conversion` or `pipe` on the way; at a source `computed`, `constant`, `syscall`, `kernel`,
@@ -17,8 +17,10 @@
 --   bytes BLOB: The value, at any size.
 --   skipped: How many copies were left out before this row. After 100 rows, one that repeats a listed row is.
 --   pid, tid, module VARCHAR: As in `memory_writes`.
-CREATE MACRO origin(address, size, time, pid := NULL, tid := NULL) AS TABLE
-  SELECT unnest(copal_origin(address::BIGINT, size::BIGINT, time::BIGINT, pid::BIGINT, tid::BIGINT), max_depth := 2);
+CREATE MACRO origin(address, size, time, pid := NULL, tid := NULL, most_slices := NULL) AS TABLE
+  SELECT unnest(
+    copal_origin(address::BIGINT, size::BIGINT, time::BIGINT, pid::BIGINT, tid::BIGINT, most_slices::BIGINT),
+    max_depth := 2);
 
 -- The same for a register, named as for `register_at`. Of a vector it follows the low 8 bytes, unless `size` and
 -- `register_byte` choose others. `rip` leads to the target of the last jump, call or return.
@@ -26,7 +28,8 @@ CREATE MACRO origin(address, size, time, pid := NULL, tid := NULL) AS TABLE
 --     size, value, note VARCHAR, inputs STRUCT("register" VARCHAR, address BIGINT, size BIGINT, "value" BIGINT)[],
 --     is_source BOOLEAN, sources, first_byte, register_byte, bytes BLOB, skipped, pid, tid, module VARCHAR: As in
 --     `origin`.
-CREATE MACRO register_origin(name, time, pid := NULL, tid := NULL, size := NULL, register_byte := NULL) AS TABLE
+CREATE MACRO register_origin(name, time, pid := NULL, tid := NULL, size := NULL, register_byte := NULL, most_slices := NULL) AS TABLE
   SELECT unnest(
-    copal_register_origin(name, time::BIGINT, pid::BIGINT, tid::BIGINT, size::BIGINT, register_byte::BIGINT),
+    copal_register_origin(
+      name, time::BIGINT, pid::BIGINT, tid::BIGINT, size::BIGINT, register_byte::BIGINT, most_slices::BIGINT),
     max_depth := 2);

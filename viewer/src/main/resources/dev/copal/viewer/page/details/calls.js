@@ -71,6 +71,7 @@ export async function showCalls(subject, { ask, until, show }) {
       headings: ['arguments', 'returned rax', 'ticks', 'from'],
       cells,
       none: 'It was never called by this name, or only inlined.',
+      dense: true,
       landing: { frame: 0 },
       complete: (more, calls) => nameParameters(more, calls, argumentCells),
     },

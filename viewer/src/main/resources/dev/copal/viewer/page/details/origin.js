@@ -1,18 +1,22 @@
 // The chain of copies that brought a value to where it is.
-import { clipped, el, fill, hint, link } from '../core/dom.js';
+import { button, clipped, el, fill, hint, link } from '../core/dom.js';
 import { counted, fileAndLine, hex, natural } from '../core/format.js';
 import { instructionText, operandNames } from '../core/instructions.js';
 import { timedRow } from '../core/pager.js';
 import { go } from '../core/place.js';
+import { isShortRun } from '../core/run.js';
 import { memorySubject, registerSubject } from './subjects.js';
 
 /** @import { Names } from '../core/names.js' */
 /** @import { Copy, Held } from '../core/rows.js' */
-/** @import { Ask } from '../core/task.js' */
+/** @import { Ask, Task } from '../core/task.js' */
 /** @import { Value } from './value.js' */
 
 const FIRST_STEPS = 4;
 const WORD = 8;
+
+/** A register that each call saves and restores can lead through the whole run, so that waits to be asked for. */
+const SLICES_UNASKED = 3;
 
 /** @type {Record<string, string>} */
 const SOURCES = {
@@ -40,6 +44,9 @@ function inputLink({ register, address, size, value }, { time, pid, tid }) {
 }
 
 /** @param {Copy} step */
+const isCut = (step) => step.kind === 'unknown' && (step.note?.startsWith('stopped after the slices') ?? false);
+
+/** @param {Copy} step */
 function sourceOf(step) {
   const inputs = (step.inputs ?? []).flatMap((input, i) => [i > 0 ? ', ' : ' from ', inputLink(input, step)]);
   return [el('strong', {}, SOURCES[step.kind] ?? step.kind), step.note !== null && `: ${step.note}`, ...inputs];
@@ -64,8 +71,8 @@ function rowsOf(step, names) {
   ];
   return [
     ...(step.skipped > 0 ? [remark(`${counted(step.skipped, 'repeated step')} left out`)] : []),
-    ...(step.time === null ? [] : [timedRow(step.time, cells, { frame: 0 })]),
-    ...(step.is_source ? [remark(...sourceOf(step))] : []),
+    ...(step.time === null || isCut(step) ? [] : [timedRow(step.time, cells, { frame: 0 })]),
+    ...(step.is_source && !isCut(step) ? [remark(...sourceOf(step))] : []),
   ];
 }
 
@@ -73,10 +80,13 @@ function rowsOf(step, names) {
  * A long chain is folded in the middle, so that its source and the history stay in view.
  * @param {Ask} ask
  * @param {HTMLElement} body
+ * @param {Task} task
  * @param {Value} value
+ * @param {boolean} [toTheEnd]
  */
-export async function showOrigin(ask, body, value) {
-  const steps = await ask(`${value.kind}_origin`, { ...value.where, time: value.time });
+export async function showOrigin(ask, body, task, value, toTheEnd = isShortRun()) {
+  const slices = toTheEnd ? null : SLICES_UNASKED;
+  const steps = await ask(`${value.kind}_origin`, { ...value.where, time: value.time, slices });
   if (steps.length === 0) return fill(body, hint('There is nothing there.'));
   const names = await operandNames(
     ask,
@@ -84,10 +94,13 @@ export async function showOrigin(ask, body, value) {
     value,
   );
   const rows = (/** @type {Copy[]} */ some) => some.flatMap((step) => rowsOf(step, names));
-  const draw = (/** @type {HTMLElement[]} */ all) => fill(body, el('table.rows', {}, ...all));
+  const follow = () => task.run((more) => showOrigin(more, body, task, value, true));
+  const offer =
+    steps.some(isCut) && el('div.more.dim', {}, 'It was there long before. ', button('Follow it to its source', follow));
+  const draw = (/** @type {HTMLElement[]} */ all) => fill(body, el('table.rows', {}, ...all), offer);
   const folded = steps.length - FIRST_STEPS - 1;
   if (folded < 2) return draw(rows(steps));
-  const others = steps.slice(FIRST_STEPS, -1).filter((step) => step.is_source).length;
+  const others = steps.slice(FIRST_STEPS, -1).filter((step) => step.is_source && !isCut(step)).length;
   const label = `${counted(folded, 'more step')}${others > 0 ? `, with ${counted(others, 'other source')}` : ''}`;
   const unfold = remark(link(label, () => draw(rows(steps))));
   draw([...rows(steps.slice(0, FIRST_STEPS)), unfold, ...rows(steps.slice(-1))]);

@@ -195,7 +195,7 @@ export async function showValue(subject, { ask, until, show }) {
     'Origin and history',
     summary(subject, value, bits),
     section('', until, (more, body, task) => showBlocks(more, body, task, { address, pointer, pid, time })),
-    section('Origin', until, (more, body) => showOrigin(more, body, value)),
+    section('Origin', until, (more, body, task) => showOrigin(more, body, task, value)),
     section('History', until, async (more, body, task) => {
       const plot = el('div');
       fill(body, plot, writes.element);
