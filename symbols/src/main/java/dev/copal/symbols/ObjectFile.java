@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ObjectFile {
   private static final long PAGE_MASK = -4096;
+  private static final int MOST_CHECKED_BYTES = 4 << 20;
 
   private final ElfFile elf;
   private final List<ElfFile> files = new ArrayList<>();
@@ -100,6 +101,20 @@ public final class ObjectFile {
     return Stream.concat(mismatches.stream(), files.stream().flatMap(f -> f.problems().stream()))
         .sorted()
         .toList();
+  }
+
+  /**
+   * The {@link #problems} after a look at the debug information: at every unit's header, and at the
+   * functions and lines of as many units as can be read quickly.
+   */
+  public List<String> check() {
+    for (Unit unit : dwarf.units()) {
+      if (unit.start() < MOST_CHECKED_BYTES && !unit.definesType()) {
+        unit.functionAt(entry());
+        unit.lines().forEach(address -> unit.equals(dwarf.unitAt(address)), _ -> {});
+      }
+    }
+    return problems();
   }
 
   public long entry() {

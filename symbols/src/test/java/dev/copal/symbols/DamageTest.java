@@ -106,7 +106,7 @@ class DamageTest {
         answers.add(file.localsAt(address, depth, new Noise()));
       }
     }
-    return file.problems();
+    return file.check();
   }
 
   @ParameterizedTest
@@ -123,17 +123,28 @@ class DamageTest {
     assertThat(file.problems()).containsExactly("not an x86-64 ELF file");
   }
 
-  @Test
-  void symbolsOutliveDamagedDwarf() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {".debug_info", ".debug_abbrev", ".debug_line", ".debug_aranges"})
+  void aCheckFindsDamageBeforeAnyLookUp(String section) throws IOException {
+    assertThat(Sample.GCC_O0.open().check()).isEmpty();
+    assertThat(withRuined(section).check()).isNotEmpty();
+  }
+
+  private static ObjectFile withRuined(String name) throws IOException {
     byte[] bytes = Files.readAllBytes(Sample.GCC_O0.path());
     for (ElfFile.SectionHeader section :
         new ElfFile(MemorySegment.ofArray(bytes)).sectionHeaders()) {
-      if (section.name().equals(".debug_info")) {
+      if (section.name().equals(name)) {
         Arrays.fill(
             bytes, (int) section.offset(), (int) (section.offset() + section.size()), (byte) 0x7f);
       }
     }
-    ObjectFile file = ObjectFile.open(MemorySegment.ofArray(bytes));
+    return ObjectFile.open(MemorySegment.ofArray(bytes));
+  }
+
+  @Test
+  void symbolsOutliveDamagedDwarf() throws IOException {
+    ObjectFile file = withRuined(".debug_info");
     assertThat(file.framesAt(file.symbolsNamed("main").getFirst().address()))
         .containsExactly(new SourceFrame("main", null, 0));
     assertThat(file.problems()).singleElement().asString().startsWith(".debug_info: ");

@@ -77,7 +77,7 @@ class LinesTest {
       }
     }
     assertThat(withLines).isGreaterThan(100);
-    assertThat(file.problems()).isEmpty();
+    assertThat(file.check()).isEmpty();
   }
 
   /** All of main, and a seeded choice from the rest. */

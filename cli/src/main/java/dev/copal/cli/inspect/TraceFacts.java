@@ -88,7 +88,7 @@ record TraceFacts(
         trace.segments().size(),
         bytesIn(trace.directory()),
         unknownWrites(recording),
-        warnings(trace));
+        Stream.concat(DebugProblems.in(recording).stream(), warnings(trace).stream()).toList());
   }
 
   long totalBytes() {

@@ -1,0 +1,43 @@
+package dev.copal.cli.inspect;
+
+import dev.copal.analysis.Symbols;
+import dev.copal.index.Recording;
+import dev.copal.trace.MemoryObject;
+import dev.copal.trace.TraceException;
+import java.util.List;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/** A line for each program or library whose symbols or debug information are damaged. */
+final class DebugProblems {
+  /** What packages install here is seldom damaged, and libc's alone would double info's time. */
+  private static final String SYSTEM_DEBUG_FILES = "/usr/lib/debug/";
+
+  private DebugProblems() {}
+
+  static SortedSet<String> in(Recording recording) {
+    SortedSet<String> lines = new TreeSet<>();
+    for (MemoryObject object : recording.spaces().objects()) {
+      MemoryObject debug = recording.spaces().object(object.debugObject());
+      if (object.kind() == MemoryObject.Kind.ELF
+          && (debug == null || !debug.path().startsWith(SYSTEM_DEBUG_FILES))) {
+        List<String> problems = problemsOf(object, recording);
+        if (!problems.isEmpty()) {
+          lines.add(
+              "%s may lack names, lines or variables: %s"
+                  .formatted(object.path(), String.join("; ", problems)));
+        }
+      }
+    }
+    return lines;
+  }
+
+  /** The other facts do not need the trace's contents, so they are still given without them. */
+  private static List<String> problemsOf(MemoryObject object, Recording recording) {
+    try {
+      return new Symbols(recording).file(object).check();
+    } catch (TraceException e) {
+      return List.of(String.valueOf(e.getMessage()));
+    }
+  }
+}
