@@ -23,6 +23,10 @@ class PageTest {
   private static final String CURRENT_LINE = "#code .line.current .text";
   private static final String DETAIL_ROWS = "#details .pager tbody tr";
 
+  private static final String OVERFLOWS =
+      "const all = document.documentElement; return all.scrollWidth > all.clientWidth ||"
+          + " all.scrollHeight > all.clientHeight";
+
   private static Browser page;
   private static Viewer sample;
   private static Viewer jobs;
@@ -61,6 +65,7 @@ class PageTest {
   @Test
   void walksTheSampleFromTheCrashToTheFree() {
     page.open(sample.address());
+    assertThat(page.run(OVERFLOWS, "")).as("the page overflows").isEqualTo(false);
     assertThat(page.text("#code .banner")).contains("SIGSEGV at address");
     assertAt("session->payer->cents");
     page.click("#locals .name", "session");

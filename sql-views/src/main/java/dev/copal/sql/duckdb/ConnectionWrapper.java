@@ -14,6 +14,7 @@ import java.sql.Statement;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -94,6 +95,11 @@ final class ConnectionWrapper implements InvocationHandler {
     return ((StatementWrapper) Proxy.getInvocationHandler(wrapped)).scans.done();
   }
 
+  static OptionalDouble progress(Statement wrapped) {
+    return ((StatementWrapper) Proxy.getInvocationHandler(wrapped))
+        .driverProgress.done().stream().map(done -> Math.max(done, scansDone(wrapped))).findFirst();
+  }
+
   private static Object proxy(Class<?> type, InvocationHandler handler) {
     return Proxy.newProxyInstance(
         ConnectionWrapper.class.getClassLoader(), new Class<?>[] {type}, handler);
@@ -110,11 +116,13 @@ final class ConnectionWrapper implements InvocationHandler {
     private final @Nullable String preparedSql;
     private final Map<Integer, Call> parameters = new HashMap<>();
     private volatile @Nullable Statement repetition;
+    private final DriverProgress driverProgress;
     private final Cancellation cancellation = new Cancellation();
     private volatile ScanProgress scans = new ScanProgress();
 
     StatementWrapper(Statement statement, Object wrappedConnection, @Nullable String preparedSql) {
       this.statement = statement;
+      driverProgress = new DriverProgress(statement);
       this.wrappedConnection = wrappedConnection;
       this.preparedSql = preparedSql;
     }

@@ -9,7 +9,6 @@ import java.util.OptionalDouble;
 import java.util.Properties;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
-import org.duckdb.DuckDBPreparedStatement;
 
 /** An in-memory DuckDB database that takes functions written in Java. */
 public final class Database implements AutoCloseable {
@@ -46,12 +45,8 @@ public final class Database implements AutoCloseable {
   }
 
   /** How far a running statement has come, from 0 to 1, if known. Call it from another thread. */
-  public static OptionalDouble progress(Statement statement) throws SQLException {
-    var progress = statement.unwrap(DuckDBPreparedStatement.class).getQueryProgress();
-    return progress == null || progress.getPercentage() < 0
-        ? OptionalDouble.empty()
-        : OptionalDouble.of(
-            Math.max(progress.getPercentage() / 100, ConnectionWrapper.scansDone(statement)));
+  public static OptionalDouble progress(Statement statement) {
+    return ConnectionWrapper.progress(statement);
   }
 
   public void register(TableFunction function) throws SQLException {

@@ -81,6 +81,8 @@ class CancelTest {
 
   private static void cancel(Statement statement) {
     try {
+      // Whoever cancels has been watching, and must not be held up by that.
+      var _ = Database.progress(statement);
       statement.cancel();
     } catch (SQLException failure) {
       throw new AssertionError(failure);

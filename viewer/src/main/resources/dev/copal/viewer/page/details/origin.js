@@ -83,6 +83,7 @@ function rowsOf(step, names) {
  * @param {Task} task
  * @param {Value} value
  * @param {boolean} [toTheEnd]
+ * @returns {Promise<void>}
  */
 export async function showOrigin(ask, body, task, value, toTheEnd = isShortRun()) {
   const slices = toTheEnd ? null : SLICES_UNASKED;

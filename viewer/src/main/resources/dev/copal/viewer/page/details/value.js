@@ -127,7 +127,7 @@ function summary(subject, value, bits) {
       link(grouped(time), () => jump(time)),
     ),
     !lodger && link('update to now', () => go({ subject: { ...subject, time: String(place.value.time) } })),
-    subject.type ? el('span', {}, subject.type) : null,
+    subject.type ? el('span.type', { title: subject.type }, subject.type) : null,
     lodger && el('span', {}, `in ${subject.register}, which may hold others too`),
     address !== null &&
       el(

@@ -1,6 +1,6 @@
 import { byId, el, fill, hint, link, part } from '../core/dom.js';
 import { moment } from '../core/moment.js';
-import { go } from '../core/place.js';
+import { go, place } from '../core/place.js';
 import { Task } from '../core/task.js';
 import { memorySubject, registerSubject } from '../details/subjects.js';
 
@@ -45,18 +45,34 @@ function rowOf(local, changed, now) {
   });
   const advice = subject ? 'Click for its origin and history' : 'The compiler keeps it in no one place here';
   const title = `${type} ${name}\n${advice}`;
-  return el(
+  const row = el(
     'tr',
     { title, onclick: subject ? () => go({ subject }) : undefined },
     el('td.name', {}, name),
-    el('td.value', {}, el('span', { marks: { changed, dim: value.startsWith('<') } }, ...pieces)),
+    el('td.value', {}, el('div', {}, el('span', { marks: { changed, dim: value.startsWith('<') } }, ...pieces))),
   );
+  row.dataset.name = name;
+  return row;
+}
+
+/**
+ * Only the local that the details are about shows all of a long value.
+ * @param {HTMLElement} body
+ */
+function markChosen(body) {
+  for (const row of body.querySelectorAll('tr')) {
+    row.classList.toggle('current', row.dataset.name === place.value.subject.name);
+  }
 }
 
 export function startLocals() {
   const pane = byId('locals');
   const body = part(pane, '.body');
   const task = new Task(pane);
+  place.watch(
+    () => markChosen(body),
+    ({ subject }) => [subject.name],
+  );
   moment.watch((now) =>
     task.run(async (ask) => {
       const { time, since, tid, frame } = now;
@@ -79,6 +95,7 @@ export function startLocals() {
         locals.length === 0 && hint(frame?.file ? 'No variables here.' : 'This code has no debug information.'),
         el('table.rows', {}, ...locals.map((local) => rowOf(local, changed(local), now))),
       );
+      markChosen(body);
     }),
   );
 }
