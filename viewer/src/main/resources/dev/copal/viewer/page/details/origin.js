@@ -97,7 +97,7 @@ export async function showOrigin(ask, body, task, value, toTheEnd = isShortRun()
   const rows = (/** @type {Copy[]} */ some) => some.flatMap((step) => rowsOf(step, names));
   const follow = () => task.run((more) => showOrigin(more, body, task, value, true));
   const offer =
-    steps.some(isCut) && el('div.more.dim', {}, 'It was there long before. ', button('Follow it to its source', follow));
+    steps.some(isCut) && el('div.more.dim', {}, 'It goes further back. ', button('Follow it to its source', follow));
   const draw = (/** @type {HTMLElement[]} */ all) => fill(body, el('table.rows', {}, ...all), offer);
   const folded = steps.length - FIRST_STEPS - 1;
   if (folded < 2) return draw(rows(steps));
