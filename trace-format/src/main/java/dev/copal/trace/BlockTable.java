@@ -5,6 +5,7 @@ import dev.copal.trace.codec.ByteReader;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /**
@@ -21,6 +22,9 @@ public final class BlockTable {
 
   /** By id: the code's length, which is 0 for a gap, then the journal row and the offset in it. */
   private int[] places = new int[3 * pcs.length];
+
+  /** By id, of the definition. Blocks that shared one would each make a copy of it. */
+  private int[] lengths = new int[pcs.length];
 
   private int idLimit;
 
@@ -75,7 +79,9 @@ public final class BlockTable {
     }
     Path file = rows.get(row).file();
     try {
-      return Block.read(file, new ByteReader(bytes, places[3 * id + 2]), id, pcs[id], endPc(id));
+      int start = Objects.checkFromIndexSize(places[3 * id + 2], lengths[id], bytes.length);
+      ByteReader in = new ByteReader(Arrays.copyOfRange(bytes, start, start + lengths[id]));
+      return Block.read(file, in, id, pcs[id], endPc(id));
     } catch (RuntimeException e) {
       throw TraceException.damaged(file, e);
     }
@@ -94,13 +100,16 @@ public final class BlockTable {
       if (id >= pcs.length) {
         pcs = Arrays.copyOf(pcs, 2 * Integer.highestOneBit(id));
         places = Arrays.copyOf(places, 3 * pcs.length);
+        lengths = Arrays.copyOf(lengths, pcs.length);
       }
       idLimit = Math.max(idLimit, id + 1);
       pcs[id] = pc + in.signed();
       places[3 * id] = in.unsignedInt();
       places[3 * id + 1] = row;
       places[3 * id + 2] = offset;
-      offset += in.unsignedInt();
+      int length = in.unsignedInt();
+      offset = Math.addExact(offset, length);
+      lengths[id] = length;
       pc = endPc(id);
     }
   }

@@ -108,7 +108,19 @@ final class ChangeCodec {
   }
 
   static Change read(ByteReader in) {
-    return switch (in.unsignedInt()) {
+    return read(in, in.unsignedInt());
+  }
+
+  static Change readEffect(ByteReader in) {
+    int tag = in.unsignedInt();
+    if (tag > REGISTERS_SET) {
+      throw in.malformed("a change that belongs in the journal");
+    }
+    return read(in, tag);
+  }
+
+  private static Change read(ByteReader in, int tag) {
+    return switch (tag) {
       case MEMORY_WRITE -> new Change.MemoryWrite(in.signed(), in.blob());
       case REGISTER_WRITE -> new Change.RegisterWrite(slot(in), in.signed());
       case REGISTERS_SET -> new Change.RegistersSet(numbers(in, Register.SLOTS), in.flag());

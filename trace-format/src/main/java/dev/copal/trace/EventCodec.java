@@ -19,6 +19,22 @@ final class EventCodec {
 
   private EventCodec() {}
 
+  /** Counts a segment's events and changes as they are read, by the memory that they take. */
+  private static final class Allowance {
+    private static final int OF_REGISTERS = 32;
+
+    private int left = 1 << 22;
+
+    <T> T take(T item) {
+      boolean registers = item instanceof Event.Checkpoint || item instanceof Change.RegistersSet;
+      left -= registers ? OF_REGISTERS : 1;
+      if (left < 0) {
+        throw new IllegalArgumentException("a segment has too many events");
+      }
+      return item;
+    }
+  }
+
   static byte[] packForSegment(List<Timeline.Placed> events) {
     ByteWriter out = new ByteWriter();
     int run = 0;
@@ -50,6 +66,7 @@ final class EventCodec {
   static List<Timeline.Placed> unpackFromSegment(byte[] packed) {
     ByteReader in = new ByteReader(packed);
     List<Timeline.Placed> events = new ArrayList<>();
+    Allowance allowance = new Allowance();
     int run = 0;
     while (in.hasMore()) {
       run = Math.addExact(run, in.unsignedInt());
@@ -58,10 +75,10 @@ final class EventCodec {
             case SWITCH -> new Event.Switch(ChangeCodec.readThread(in));
             case PAUSE -> new Event.Pause(in.signed());
             case CHECKPOINT -> new Event.Checkpoint(ChangeCodec.numbers(in, Register.SLOTS));
-            case KERNEL_STEP -> new Event.KernelStep(in.signed(), changes(in));
+            case KERNEL_STEP -> new Event.KernelStep(in.signed(), changes(in, allowance));
             default -> throw in.malformed("an unknown event");
           };
-      events.add(new Timeline.Placed(run, event));
+      events.add(new Timeline.Placed(run, allowance.take(event)));
     }
     return events;
   }
@@ -98,10 +115,10 @@ final class EventCodec {
     }
   }
 
-  private static List<Change> changes(ByteReader in) {
+  private static List<Change> changes(ByteReader in, Allowance allowance) {
     List<Change> changes = new ArrayList<>();
     for (int left = in.count(); left > 0; left--) {
-      changes.add(ChangeCodec.read(in));
+      changes.add(allowance.take(ChangeCodec.readEffect(in)));
     }
     return changes;
   }

@@ -17,6 +17,8 @@ final class Machine {
   static final int SHADOW_MASK = (1 << 21) - 1;
 
   private static final int MOST_SITES = 1 << 23;
+  private static final int MOST_STEPS = 1 << 24;
+  private static final long MOST_STEPS_RUN = 1L << 32;
 
   /** After the slots come the registers as the latest rows gave them, to tell which ones change. */
   static final int REPORTED = Step.SLOT_LIMIT;
@@ -58,6 +60,7 @@ final class Machine {
     interpreter.reset();
     Arrays.fill(shadow, (byte) 0);
     link(timeline.blocks, detail);
+    refuseEndless(timeline.runCount());
   }
 
   /** Lets loads be predicted from what the kernel wrote. */
@@ -88,11 +91,24 @@ final class Machine {
     } while (run < endRun && !accesses.isFull() && !registerWrites.isFull());
   }
 
+  private void refuseEndless(int runCount) {
+    long longest = 0;
+    for (Recipe recipe : recipes) {
+      longest = Math.max(longest, recipe.steps.length / 2);
+    }
+    if (longest * runCount > MOST_STEPS_RUN
+        && Arrays.stream(runs, 0, runCount).mapToLong(n -> recipes[n].steps.length / 2).sum()
+            > MOST_STEPS_RUN) {
+      throw new IllegalArgumentException("a segment runs too many steps");
+    }
+  }
+
   private void link(Block[] blocks, boolean detail) {
     recipes = new Recipe[blocks.length];
     links = new long[2 * blocks.length];
     int sites = 0;
     int mostRows = 0;
+    int steps = 0;
     for (int number = 0; number < blocks.length; number++) {
       Recipe recipe = blocks[number].recipe(detail);
       recipes[number] = recipe;
@@ -100,8 +116,9 @@ final class Machine {
       links[2 * number + 1] = Math.multiplyExact(sites, Surprises.WORDS);
       sites = Math.addExact(sites, recipe.sites);
       mostRows = Math.max(mostRows, recipe.rows);
-      if (sites > MOST_SITES) {
-        throw new IllegalArgumentException("a segment has too many sites");
+      steps += recipe.steps.length / 2;
+      if (sites > MOST_SITES || steps > MOST_STEPS) {
+        throw new IllegalArgumentException("a segment has too many sites or steps");
       }
     }
     surprises.start(sites);

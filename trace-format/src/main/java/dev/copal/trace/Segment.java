@@ -22,7 +22,7 @@ public final class Segment {
       BatchBuilder.schema(List.of(CHOICES, EDGES, EVENTS, COUNTS, GAPS, VALUES));
   private static final int COMPRESSION_LEVEL = 3;
 
-  /** A run takes a word of the raw log, and that is cut at 32 MB. */
+  /** A run or a logged value takes a word of the raw log, and that is cut at 32 MB. */
   private static final int MOST_RUNS = 1 << 24;
 
   private final Path file;
@@ -88,7 +88,8 @@ public final class Segment {
     try {
       machine.start(timeline, detail, null);
       machine.surprises.unpack(
-          new Surprises.Packed(batch.bytes(COUNTS), batch.bytes(GAPS), batch.bytes(VALUES)));
+          new Surprises.Packed(
+              batch.bytes(COUNTS, MOST_RUNS), batch.bytes(GAPS, MOST_RUNS), batch.bytes(VALUES)));
     } catch (RuntimeException e) {
       throw TraceException.damaged(file, e);
     }
