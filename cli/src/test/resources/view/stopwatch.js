@@ -4,7 +4,16 @@ const idle = () => document.body.ariaBusy === 'false';
 
 /** The time at which a condition held and the page had been drawn. */
 async function until(condition) {
-  while (!condition()) await new Promise((resume) => setTimeout(resume, 4));
+  const changes = { subtree: true, attributeFilter: ['aria-busy'] };
+  while (!condition()) {
+    // Polling often would itself slow the page.
+    const { promise, resolve } = Promise.withResolvers();
+    const observer = new MutationObserver(resolve);
+    observer.observe(document.body, changes);
+    setTimeout(resolve, 50);
+    await promise;
+    observer.disconnect();
+  }
   await new Promise(requestAnimationFrame);
   const error = find('.status .error');
   if (error) throw new Error(error.textContent);

@@ -86,8 +86,14 @@ class IndexTest {
           (a.write() ? wrote : read).set(trace.segmentAt(a.time()));
         }
       }
-      assertThat(index.segmentsUsing(Use.WRITE, scope, start, end)).isEqualTo(wrote);
-      assertThat(index.segmentsUsing(Use.READ, scope, start, end)).isEqualTo(read);
+      assertThat(index.segmentsUsing(Use.WRITE, scope, start, end, index.segmentsOf(_ -> true)))
+          .isEqualTo(wrote);
+      assertThat(index.segmentsUsing(Use.READ, scope, start, end, index.segmentsOf(_ -> true)))
+          .isEqualTo(read);
+      BitSet odd = index.segmentsOf(_ -> true);
+      IntStream.range(0, odd.length()).forEach(number -> odd.set(number, number % 2 == 1));
+      wrote.and(odd);
+      assertThat(index.segmentsUsing(Use.WRITE, scope, start, end, odd)).isEqualTo(wrote);
       BitSet ids = new BitSet();
       random.ints(5, 0, trace.blocks().idLimit()).forEach(ids::set);
       BitSet ran = new BitSet();
@@ -152,9 +158,18 @@ class IndexTest {
     Index index = Index.open(Trace.open(directory), Progress.NONE);
     for (long page = 0; page < pages; page++) {
       long read = HEAP + page * PAGE_SIZE + 8;
-      assertThat(index.segmentsUsing(Use.READ, Scope.ANY, read + 7, read + 8).get(0)).isTrue();
+      assertThat(
+              index
+                  .segmentsUsing(
+                      Use.READ, Scope.ANY, read + 7, read + 8, index.segmentsOf(_ -> true))
+                  .get(0))
+          .isTrue();
     }
-    assertThat(index.segmentsUsing(Use.READ, Scope.ANY, HEAP, HEAP + 8).isEmpty()).isTrue();
+    assertThat(
+            index
+                .segmentsUsing(Use.READ, Scope.ANY, HEAP, HEAP + 8, index.segmentsOf(_ -> true))
+                .isEmpty())
+        .isTrue();
   }
 
   @Test

@@ -17,7 +17,7 @@ import dev.copal.trace.Timed;
 import dev.copal.trace.Trace;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -60,15 +60,26 @@ public final class Calls {
 
   /** Exactly the segments in which a wanted function is entered. */
   public BitSet segmentsCalling(Predicate<Callee> wanted) {
+    BitSet all = new BitSet();
+    all.set(0, trace.segments().size());
+    return segmentsCalling(wanted, all);
+  }
+
+  /** Likewise, of some segments. */
+  public BitSet segmentsCalling(Predicate<Callee> wanted, BitSet among) {
     List<List<Callee>> callees = prepared.get().index().callees;
-    Map<Callee, Boolean> answers = new HashMap<>();
-    BitSet segments = new BitSet();
-    for (int segment = 0; segment < callees.size(); segment++) {
-      segments.set(
-          segment,
-          callees.get(segment).stream().anyMatch(c -> answers.computeIfAbsent(c, wanted::test)));
+    // The index has each callee once, and there are millions of mentions.
+    IdentityHashMap<Callee, Boolean> answers = new IdentityHashMap<>();
+    BitSet found = new BitSet();
+    for (int segment : among.stream().toArray()) {
+      for (Callee callee : callees.get(segment)) {
+        if (answers.computeIfAbsent(callee, wanted::test)) {
+          found.set(segment);
+          break;
+        }
+      }
     }
-    return segments;
+    return found;
   }
 
   /** The wanted calls that start in a segment, in order, with their ends wherever those are. */

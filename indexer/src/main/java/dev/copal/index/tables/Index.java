@@ -114,18 +114,22 @@ public final class Index {
   }
 
   /**
-   * The segments that may have used a range: exactly those that wrote a byte of it, those that read
-   * one (and in a busy stretch, some that only read the same 64-byte line), or those that ran a
-   * block with code in it.
+   * Of some segments, those that may have used a range: exactly those that wrote a byte of it,
+   * those that read one (and in a busy stretch, some that only read the same 64-byte line), or
+   * those that ran a block with code in it.
    */
-  public BitSet segmentsUsing(Use use, Scope scope, long start, long end) {
+  public BitSet segmentsUsing(Use use, Scope scope, long start, long end, BitSet among) {
     if (use == Use.EXECUTE) {
-      return segmentsRunning(blocksWithin(start, end), scope);
+      BitSet running = segmentsRunning(blocksWithin(start, end), scope);
+      running.and(among);
+      return running;
     }
+    long[] candidates = among.toLongArray();
     BitSet found = new BitSet();
     boolean write = use == Use.WRITE;
-    for (int group = 0; group < groupCount(); group++) {
-      long left = touching(new Name(true, group), write, scope, start, end);
+    for (int group = 0; group < candidates.length; group++) {
+      long left = candidates[group];
+      left &= left == 0 ? 0 : touching(new Name(true, group), write, scope, start, end);
       for (; left != 0; left &= left - 1) {
         int segment = group * SEGMENTS + Long.numberOfTrailingZeros(left);
         found.set(segment, touching(new Name(false, segment), write, scope, start, end) != 0);

@@ -54,8 +54,9 @@ public final class SegmentChoice {
     return found;
   }
 
-  /** The segments that may have read, or written, some addresses. */
-  public static BitSet byAddress(Recording recording, Use use, Scope scope, Ranges addresses) {
+  /** Of some segments, those that may have read, or written, some addresses. */
+  public static BitSet byAddress(
+      Recording recording, Use use, Scope scope, Ranges addresses, BitSet among) {
     List<Ranges.Range> ranges = addresses.asList();
     if (ranges.size() > MOST_RANGES) {
       ranges = List.of(new Ranges.Range(ranges.getFirst().low(), ranges.getLast().high()));
@@ -63,7 +64,7 @@ public final class SegmentChoice {
     BitSet found = new BitSet();
     for (Ranges.Range range : ranges) {
       long end = range.high() == Long.MAX_VALUE ? range.high() : range.high() + 1;
-      found.or(recording.index().segmentsUsing(use, scope, range.low(), end));
+      found.or(recording.index().segmentsUsing(use, scope, range.low(), end, among));
     }
     return found;
   }
@@ -89,7 +90,7 @@ public final class SegmentChoice {
     Ranges addresses = filter.ranges("address");
     if (!addresses.isAll() && !chosen.isEmpty()) {
       Use use = view == EffectView.MEMORY_READS ? Use.READ : Use.WRITE;
-      chosen.and(byAddress(recording, use, scope, addresses));
+      chosen.and(byAddress(recording, use, scope, addresses, chosen));
     }
     boolean instructions = filter.mayMatch("source", KernelWrites.source(false));
     if (instructions && (!code.restricts() || chosen.isEmpty())) {

@@ -111,7 +111,7 @@ final class CallTables {
       Predicate<Callee> matches =
           callee ->
               filter.given("function", callee.name()).mayMatch("pc", callee.pc(), callee.pc());
-      segments.and(calls.segmentsCalling(matches));
+      segments.and(calls.segmentsCalling(matches, segments));
       wanted = wanted.and(call -> answers.computeIfAbsent(call.callee(), matches::test));
     }
     Predicate<Call> chosen = wanted;

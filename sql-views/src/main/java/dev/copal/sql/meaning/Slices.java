@@ -80,21 +80,19 @@ final class Slices {
     Scope scope = given.isNull(PID) ? Scope.ANY : Scope.ofProcess((int) given.getLong(PID));
     BitSet found = recording.index().segmentsOf(scope::includes);
     if (!given.isNull(PC)) {
-      found.and(using(Use.EXECUTE, scope, given.getLong(PC), 1));
+      long pc = given.getLong(PC);
+      found = recording.index().segmentsUsing(Use.EXECUTE, scope, pc, pc + 1, found);
     }
     if (!given.isNull(FUNCTION)) {
       String name = given.getString(FUNCTION);
-      found.and(calls.segmentsCalling(callee -> name.equals(callee.name())));
+      found = calls.segmentsCalling(callee -> name.equals(callee.name()), found);
     }
     if (!given.isNull(ADDRESS)) {
-      long size = given.getOptionalLong(SIZE).orElse(1);
-      found.and(using(Use.WRITE, scope, given.getLong(ADDRESS), size));
+      long start = given.getLong(ADDRESS);
+      long end = start + given.getOptionalLong(SIZE).orElse(1);
+      found = recording.index().segmentsUsing(Use.WRITE, scope, start, end, found);
     }
     return found;
-  }
-
-  private BitSet using(Use use, Scope scope, long address, long size) {
-    return recording.index().segmentsUsing(use, scope, address, address + size);
   }
 
   private List<Turn> turnsIn(int segment) {

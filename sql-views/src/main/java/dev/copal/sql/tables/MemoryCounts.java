@@ -95,7 +95,7 @@ public final class MemoryCounts {
     if (!bytes.isAll()) {
       Scope scope = ThreadFilter.of(filter).scope();
       BitSet using = new BitSet();
-      uses.forEach(use -> using.or(SegmentChoice.byAddress(recording, use, scope, bytes)));
+      uses.forEach(use -> using.or(SegmentChoice.byAddress(recording, use, scope, bytes, chosen)));
       chosen.and(using);
     }
     return chosen;

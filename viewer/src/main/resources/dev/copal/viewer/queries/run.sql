@@ -18,7 +18,7 @@ QUALIFY s.time = max(s.time) OVER (PARTITION BY p.pid, p.start_time)
 ORDER BY p.signal NOT IN (4, 5, 6, 7, 8, 11, 31), s.time LIMIT 1;
 
 -- main: Where a process has that function.
-SELECT address FROM symbols WHERE name = 'main' AND kind = 'function' AND pid = $pid;
+SELECT address FROM symbols WHERE raw_name = 'main' AND kind = 'function' AND pid = $pid;
 
 -- spans: The calls of a thread that overlap a range of time, and are long enough to see.
 SELECT time, last_time, depth, function, pc FROM call_spans

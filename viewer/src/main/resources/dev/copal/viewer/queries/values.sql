@@ -13,12 +13,13 @@ SELECT register_at($register, $time, tid := $tid) AS value;
 -- block: The heap block that is or was at an address.
 FROM allocation_at($address, $time, pid := $pid);
 
--- memory_writes: A page of the writes to some bytes. No row of a write is longer than 4,096 bytes.
+-- memory_writes: A page of the writes to some bytes. An instruction's row has at most 64, and the kernel's 4,096.
 SELECT time, tid, function, file, line, source,
   CASE WHEN address = $address AND size = $size THEN value ELSE value_at($address, $size, time + 1, pid := $pid) END AS value
 FROM (
-  FROM memory_writes WHERE pid = $pid AND time BETWEEN $from AND $to
-    AND address > $address - 4096 AND address < $address + $size AND address + size > $address
+  FROM (FROM memory_writes WHERE source = 'instruction' AND address > $address - 64
+    UNION ALL FROM memory_writes WHERE source = 'kernel' AND address > $address - 4096)
+  WHERE pid = $pid AND time BETWEEN $from AND $to AND address < $address + $size AND address + size > $address
   ORDER BY time * $direction LIMIT $count)
 ORDER BY time * $direction;
 
@@ -36,8 +37,9 @@ WITH numbers AS MATERIALIZED (
     ELSE bits::UINTEGER::BIT::FLOAT END AS number FROM (
     SELECT time, CASE WHEN address = $address AND size = $size THEN value
       ELSE value_at($address, $size, time + 1, pid := $pid) END AS bits
-    FROM memory_writes WHERE pid = $pid AND time BETWEEN $from AND $to
-      AND address > $address - 4096 AND address < $address + $size AND address + size > $address))
+    FROM (FROM memory_writes WHERE source = 'instruction' AND address > $address - 64
+      UNION ALL FROM memory_writes WHERE source = 'kernel' AND address > $address - 4096)
+    WHERE pid = $pid AND time BETWEEN $from AND $to AND address < $address + $size AND address + size > $address))
 SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last
 FROM numbers, (SELECT (max(time) - min(time)) // $points + 1 AS step FROM numbers)
 WHERE isfinite(number) GROUP BY time // step ORDER BY 1;

@@ -2,7 +2,7 @@
 import { button, el, fill } from '../core/dom.js';
 import { grouped, hex } from '../core/format.js';
 import { jump } from '../core/place.js';
-import { FEW_SLICES, isShortRun } from '../core/run.js';
+import { FEW_SLICES } from '../core/run.js';
 import { colour, dark } from '../core/theme.js';
 import uPlot from '../lib/uplot.js';
 
@@ -15,8 +15,9 @@ const HEIGHT = 120;
 const MOST_POINTS = 1000;
 const LEAST_POINTS_A_SLICE = 8;
 
-/** No more slices are read unasked once there are this many. */
-const ENOUGH_POINTS = 100;
+/** Of more than a few slices, only so many are read unasked, and one will do if it has enough points. */
+const SLICES_UNASKED = 2;
+const ENOUGH_POINTS = 50;
 const MOST_DOTS = 80;
 const SMALLEST_ADDRESS = 2 ** 32;
 
@@ -120,7 +121,7 @@ export async function showPlot(ask, body, task, series, all = false) {
     const column = (/** @type {keyof Point} */ name) => points.map((point) => point[name]);
     plot.setData([column('time'), column('high'), column('low'), column('last')]);
     read++;
-    if (!all && !isShortRun() && (read === FEW_SLICES || points.length >= ENOUGH_POINTS)) break;
+    if (!all && slices.length > FEW_SLICES && (read === SLICES_UNASKED || points.length >= ENOUGH_POINTS)) break;
   }
   if (read === slices.length) return;
   const more = button('Plot all', () => task.run((again) => showPlot(again, body, task, series, true)));
