@@ -84,12 +84,12 @@ public final class Index {
     return found;
   }
 
-  /** The ids of the blocks that have code in a range. */
-  public BitSet blocksWithin(long start, long end) {
+  /** The ids of the blocks that have code from one address to another. */
+  public BitSet blocksWithin(long first, long last) {
     BlockTable table = trace.blocks();
     BitSet found = new BitSet();
     for (int id = 0; id < table.idLimit(); id++) {
-      if (table.pc(id) < end && table.endPc(id) > start && table.contains(id)) {
+      if (table.pc(id) <= last && table.endPc(id) > first && table.contains(id)) {
         found.set(id);
       }
     }
@@ -120,7 +120,8 @@ public final class Index {
    */
   public BitSet segmentsUsing(Use use, Scope scope, long start, long end, BitSet among) {
     if (use == Use.EXECUTE) {
-      BitSet running = segmentsRunning(blocksWithin(start, end), scope);
+      BitSet running =
+          segmentsRunning(start < end ? blocksWithin(start, end - 1) : new BitSet(), scope);
       running.and(among);
       return running;
     }

@@ -89,12 +89,20 @@ public final class CodeFilter {
                 : SourcePlace.UNKNOWN);
   }
 
+  /** The ids of the blocks from the lowest pc that may match to the highest. */
+  public BitSet nearby(Recording recording) {
+    List<Ranges.Range> ranges = pcs.asList();
+    return ranges.isEmpty()
+        ? new BitSet()
+        : recording.index().blocksWithin(ranges.getFirst().low(), ranges.getLast().high());
+  }
+
   /** The ids of the blocks that may match, among at least those that ran in some segments. */
   BitSet blocks(Recording recording, BitSet segments) {
     BlockTable table = recording.trace().blocks();
     IntStream ids =
         segments.cardinality() > FEW_SEGMENTS || !pcs.isAll()
-            ? IntStream.range(0, table.idLimit()).filter(table::contains)
+            ? nearby(recording).stream()
             : segments.stream()
                 .boxed()
                 .flatMap(segment -> recording.index().blockRuns(segment).stream())

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * the steps of the kernel as they are met. What is known of a site is worked out on first use.
  */
 final class Sites {
+  private static final long[] NOT_YET = {};
+
   private final Symbols symbols;
   private final CodeFilter filter;
   private final List<Tick> kernelSteps = new ArrayList<>();
@@ -26,7 +28,7 @@ final class Sites {
   private long[] executionsWanted = {};
   private int instructionSites;
   private int[] blockNumbers = {};
-  private long[] pcs = {};
+  private long[] pcs = NOT_YET;
   private @Nullable SourcePlace[] knownPlaces = {};
   private @Nullable String[] knownTexts = {};
 
@@ -50,14 +52,14 @@ final class Sites {
     }
     int capacity = instructionSites + timeline.eventCount();
     blockNumbers = new int[instructionSites];
-    pcs = new long[capacity];
+    pcs = NOT_YET;
     knownPlaces = new SourcePlace[capacity];
     knownTexts = new String[instructionSites];
     kernelSteps.clear();
     for (int number = 0; number < blocks.length; number++) {
-      for (int instruction = 0; instruction < blocks[number].instructionCount(); instruction++) {
-        blockNumbers[firstSites[number] + instruction] = number;
-        pcs[firstSites[number] + instruction] = blocks[number].pcOf(instruction);
+      int end = firstSites[number] + blocks[number].instructionCount();
+      for (int site = firstSites[number]; site < end; site++) {
+        blockNumbers[site] = number;
       }
     }
   }
@@ -83,7 +85,6 @@ final class Sites {
   int addKernelStep(Tick step) {
     int site = instructionSites + kernelSteps.size();
     kernelSteps.add(step);
-    pcs[site] = step.pc();
     return site;
   }
 
@@ -92,7 +93,22 @@ final class Sites {
   }
 
   long pc(int site) {
+    if (site >= pcs.length) {
+      if (isKernel(site)) {
+        return kernelSteps.get(site - instructionSites).pc();
+      }
+      pcs = new long[instructionSites];
+      Arrays.setAll(pcs, each -> blockOf(each).pcOf(instructionOf(each)));
+    }
     return pcs[site];
+  }
+
+  private Block blockOf(int site) {
+    return blocks[blockNumbers[site]];
+  }
+
+  private int instructionOf(int site) {
+    return site - firstSites[blockNumbers[site]];
   }
 
   SourcePlace place(int site) {
@@ -101,7 +117,7 @@ final class Sites {
       place =
           isKernel(site)
               ? CodeFilter.placeOf(symbols, kernelSteps.get(site - instructionSites))
-              : symbols.of(blocks[blockNumbers[site]], site - firstSites[blockNumbers[site]]);
+              : symbols.of(blockOf(site), instructionOf(site));
       knownPlaces[site] = place;
     }
     return place;
@@ -110,9 +126,7 @@ final class Sites {
   String instruction(int site) {
     String text = knownTexts[site];
     if (text == null) {
-      text =
-          Disassembler.text(
-              blocks[blockNumbers[site]].codeOf(site - firstSites[blockNumbers[site]]), pcs[site]);
+      text = Disassembler.text(blockOf(site).codeOf(instructionOf(site)), pc(site));
       knownTexts[site] = text;
     }
     return text;

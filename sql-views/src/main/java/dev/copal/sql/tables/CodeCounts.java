@@ -21,6 +21,7 @@ import dev.copal.trace.MemoryObject;
 import dev.copal.x86.Disassembler;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -101,9 +102,9 @@ public final class CodeCounts {
   }
 
   private Partitions<Counted> instructions(Filter filter) {
-    Ranges pcs = filter.ranges("pc");
     Ranges pids = filter.ranges("pid");
     CodeFilter code = new CodeFilter(filter, symbols);
+    BitSet nearby = code.nearby(recording);
     List<List<BlockRuns>> processes =
         List.copyOf(
             blockRuns().stream()
@@ -111,16 +112,16 @@ public final class CodeCounts {
                 .collect(Collectors.groupingBy(BlockRuns::pid, TreeMap::new, Collectors.toList()))
                 .values());
     return new Partitions<>(
-        processes.size(), place -> instructionsOf(processes.get(place), pcs, code));
+        processes.size(), place -> instructionsOf(processes.get(place), nearby, code));
   }
 
-  private List<Counted> instructionsOf(List<BlockRuns> process, Ranges pcs, CodeFilter code) {
+  private List<Counted> instructionsOf(List<BlockRuns> process, BitSet nearby, CodeFilter code) {
     BlockTable blocks = recording.trace().blocks();
     Map<Distinct, Counted> totals = new HashMap<>();
     for (BlockRuns runs : process) {
       for (int place = 0; place < runs.ids().length; place++) {
         int id = runs.ids()[place];
-        if (!pcs.overlaps(blocks.pc(id), blocks.endPc(id) - 1)) {
+        if (!nearby.get(id)) {
           continue;
         }
         Block block = blocks.get(id);
