@@ -26,6 +26,12 @@ static void *count(void *unused) {
   return unused;
 }
 
+static long spin(const char *digits) {
+  long sum = 0; // before the loop
+  for (int i = 0; i < 400; i++) sum += i == 390 ? (add(0), 1) : atoi(digits);
+  return sum; // after the loop
+}
+
 static void cancel(struct job *job) {
   free(job); // freed
 }
@@ -39,6 +45,7 @@ int main(void) {
   struct job *job = calloc(1, sizeof *job);
   job->progress = &job->done;
   scale(3, 0.5f, 77);
+  spin("1");
   pthread_t other;
   pthread_create(&other, NULL, count, NULL);
   count(NULL);

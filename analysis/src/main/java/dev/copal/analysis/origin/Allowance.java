@@ -25,7 +25,10 @@ final class Allowance {
 
   boolean takeSegment(int segment) {
     if (spent == null && !segments.get(segment)) {
-      spent = segments.cardinality() == mostSegments ? "the slices allowed" : null;
+      spent =
+          segments.cardinality() == mostSegments
+              ? "reading " + mostSegments + " of the slices"
+              : null;
       segments.set(segment);
     }
     return spent == null;

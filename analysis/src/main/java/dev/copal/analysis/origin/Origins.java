@@ -25,7 +25,9 @@ public final class Origins {
   /** The largest place that can be asked about. */
   public static final int MOST_BYTES = 1 << 20;
 
-  private static final int MOST_WRITES = 250_000;
+  /** How many are followed, unless a question says otherwise. */
+  public static final int MOST_WRITES = 250_000;
+
   private static final int LONGEST_INSTRUCTION = 15;
 
   /** What all questions share. */
@@ -79,15 +81,11 @@ public final class Origins {
 
   /** Likewise, but gives up after looking at some writes. */
   public List<Step> of(Place place, long time, int mostWrites) {
-    return of(place, time, new Allowance(mostWrites, Integer.MAX_VALUE));
+    return of(place, time, mostWrites, Integer.MAX_VALUE);
   }
 
-  /** Likewise, but gives up after reading some segments, which is what takes the time. */
-  public List<Step> withinSegments(Place place, long time, int mostSegments) {
-    return of(place, time, new Allowance(MOST_WRITES, mostSegments));
-  }
-
-  private List<Step> of(Place place, long time, Allowance allowance) {
+  /** Likewise, or after reading some segments. */
+  public List<Step> of(Place place, long time, int mostWrites, int mostSegments) {
     if (place.size() < 1 || place.size() > MOST_BYTES) {
       throw new IllegalArgumentException(
           "the size must be from 1 to " + MOST_BYTES + ", not " + place.size());
@@ -99,7 +97,7 @@ public final class Origins {
     Trace trace = recording.trace();
     return time < recording.firstTime() || trace.startTime() == trace.endTime()
         ? List.of()
-        : new Walk(recording, parts(), allowance).follow(place, time);
+        : new Walk(recording, parts(), new Allowance(mostWrites, mostSegments)).follow(place, time);
   }
 
   /** What the instruction of a tick read. Ask {@link #of} about each at that tick's time. */

@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -144,12 +145,19 @@ class AggregatesTest {
       assertSame(steps + ", most_slices := 1000)", steps + ")");
       List<String> start = new ArrayList<>(column(steps + ", most_slices := 1)"));
       if (!start.equals(whole)) {
-        assertThat(start.removeLast()).contains(" unknown ", "stopped after the slices allowed");
+        assertThat(start.removeLast())
+            .contains(" unknown ", "stopped after reading 1 of the slices");
         assertThat(start).isEqualTo(whole.subList(0, start.size()));
         cut++;
       }
     }
     assertThat(cut).isPositive();
+    assertThat(
+            column(
+                "SELECT note FROM register_origin('r15', %s, most_writes := 1)".formatted(crash)))
+        .hasSize(2)
+        .last(InstanceOfAssertFactories.STRING)
+        .startsWith("stopped after 1 writes");
   }
 
   @Test

@@ -138,7 +138,23 @@ class PageTest {
     page.open(jobs.address());
     walksToTheFreeAndShowsMarkupAsText();
     pagesThroughLists();
+    stepsOverALoopOnOneLine();
     runsSqlAndFollowsRegisters();
+  }
+
+  private static void stepsOverALoopOnOneLine() {
+    page.press("/spin" + Keys.ENTER);
+    page.click(DETAIL_ROWS + " .time", "");
+    assertStep("n", "// before the loop");
+    assertStep("n", "for (int i");
+    String start = page.address().getFragment().replaceAll("&.*", "");
+    assertStep("n", "// after the loop");
+    assertThat(page.text("#locals")).contains("sum400");
+    assertStep("N", "for (int i");
+    assertThat(page.address().getFragment()).startsWith(start + "&");
+    assertStep("s", "static void add");
+    page.press("u");
+    assertThat(page.text("#locals")).contains("i390");
   }
 
   private static void walksToTheFreeAndShowsMarkupAsText() {
@@ -180,7 +196,7 @@ class PageTest {
     page.press("c");
     page.click("#registers .name", "r15");
     assertThat(page.texts("#details .origin .remark strong")).isEmpty();
-    page.click("#details .origin button", "Follow it to its source");
+    page.click("#details .origin button", "Follow it");
     assertThat(page.texts("#details .origin .remark strong")).isNotEmpty();
 
     page.click("#dock .tabs button", "System calls");

@@ -25,7 +25,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** {@code origin} and {@code register_origin}. */
@@ -103,14 +102,14 @@ final class OriginTables {
         new ScalarFunction(
             "copal_origin",
             List.of(BIGINT, BIGINT, BIGINT),
-            List.of(BIGINT, BIGINT, BIGINT),
+            List.of(BIGINT, BIGINT, BIGINT, BIGINT),
             rows,
             tables::ofMemory));
     database.register(
         new ScalarFunction(
             "copal_register_origin",
             List.of(VARCHAR, BIGINT),
-            List.of(BIGINT, BIGINT, BIGINT, BIGINT, BIGINT),
+            List.of(BIGINT, BIGINT, BIGINT, BIGINT, BIGINT, BIGINT),
             rows,
             tables::ofRegister));
   }
@@ -119,9 +118,7 @@ final class OriginTables {
     long time = given.getLong(2);
     int space = new Whose(recording, given, 3).space(time);
     return rows(
-        new Place.InMemory(space, given.getLong(0), size(given.getLong(1))),
-        time,
-        given.getOptionalLong(5));
+        new Place.InMemory(space, given.getLong(0), size(given.getLong(1))), time, given, 5);
   }
 
   private List<?> ofRegister(Arguments given) throws SQLException {
@@ -136,7 +133,8 @@ final class OriginTables {
         new Place.InRegister(
             subject.tid(), register, Math.clamp(firstByte, -1, register.size()), size),
         subject.time(),
-        given.getOptionalLong(6));
+        given,
+        6);
   }
 
   private static int size(long size) throws SQLException {
@@ -146,14 +144,19 @@ final class OriginTables {
     return (int) size;
   }
 
-  private List<?> rows(Place place, long time, OptionalLong mostSlices) throws SQLException {
-    long slices = mostSlices.orElse(Integer.MAX_VALUE);
-    if (slices < 1) {
-      throw new SQLException("most_slices must be at least 1, not " + slices);
+  private static int limit(String name, long value) throws SQLException {
+    if (value < 1) {
+      throw new SQLException(name + " must be at least 1, not " + value);
     }
+    return Math.clamp(value, 1, Integer.MAX_VALUE);
+  }
+
+  private List<?> rows(Place place, long time, Arguments given, int limits) throws SQLException {
+    int writes = limit("most_writes", given.getOptionalLong(limits).orElse(Origins.MOST_WRITES));
+    int slices = limit("most_slices", given.getOptionalLong(limits + 1).orElse(Long.MAX_VALUE));
     List<Step> steps;
     try {
-      steps = origins.withinSegments(place, time, Math.clamp(slices, 1, Integer.MAX_VALUE));
+      steps = origins.of(place, time, writes, slices);
     } catch (IllegalArgumentException outside) {
       throw new SQLException(outside.getMessage(), outside);
     }

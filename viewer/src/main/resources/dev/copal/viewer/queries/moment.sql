@@ -57,7 +57,23 @@ FROM code LEFT JOIN ran USING (pc, bytes) GROUP BY ALL ORDER BY pc;
 SELECT time, module, function, file, line FROM executions WHERE tid = $tid AND time BETWEEN $from AND $to;
 
 -- calls_starting: The calls that a thread entered in it.
-SELECT time, last_time FROM call_spans WHERE tid = $tid AND time BETWEEN $from AND $to;
+SELECT time, last_time, pc FROM call_spans WHERE tid = $tid AND time BETWEEN $from AND $to;
 
 -- calls_ending: Those that it left.
-SELECT time, last_time FROM call_spans WHERE tid = $tid AND last_time BETWEEN $from AND $to;
+SELECT time, last_time, pc FROM call_spans WHERE tid = $tid AND last_time BETWEEN $from AND $to;
+
+-- line_goes_on: How far a thread stays on one line, but for its calls of some functions. A place is time * direction.
+WITH spans AS MATERIALIZED (
+  SELECT least(time * $direction, last_time * $direction) AS entry, entry + ticks - 1 AS exit,
+    list_contains($callees::BIGINT[], pc) AS skipped
+  FROM call_spans
+  WHERE tid = $tid AND time <= $to AND last_time >= $from AND entry >= least($from * $direction, $to * $direction)),
+outside AS MATERIALIZED (
+  SELECT place, same AND place NOT IN (SELECT entry FROM spans WHERE NOT skipped) AS same FROM (
+      SELECT time * $direction AS place, coalesce(line = $line AND file = $file, false) AS same FROM executions
+      WHERE tid = $tid AND time BETWEEN $from AND $to AND NOT coalesce(ends_with(function, '@plt'), false))
+    ASOF LEFT JOIN (SELECT entry, max(exit) OVER (ORDER BY entry) AS exit FROM spans WHERE skipped)
+      ON place >= entry
+  WHERE exit IS NULL OR place > exit)
+SELECT max(place) * $direction AS time FROM outside
+WHERE same AND coalesce(place < (SELECT min(place) FROM outside WHERE NOT same), true);

@@ -1,8 +1,10 @@
 -- memory_origin: The chain of copies that brought a value to an address.
-FROM origin($address, $size, $time, pid := $pid, most_slices := $slices) ORDER BY step;
+FROM origin($address, $size, $time, pid := $pid, most_writes := $writes, most_slices := $slices)
+ORDER BY step;
 
 -- register_origin: Likewise for a register.
-FROM register_origin($register, $time, tid := $tid, size := $part, most_slices := $slices) ORDER BY step;
+FROM register_origin($register, $time, tid := $tid, size := $part, most_writes := $writes, most_slices := $slices)
+ORDER BY step;
 
 -- memory_value: What some bytes hold.
 SELECT value_at($address, $size, $time, pid := $pid) AS value;

@@ -75,8 +75,9 @@
  * @property {{line: number, count: number}} line_counts
  * @property {Where & {pc: Integer, instruction: string, count: number}} disassembly
  * @property {Step} steps
- * @property {{time: number, last_time: number}} calls_starting
- * @property {{time: number, last_time: number}} calls_ending
+ * @property {{time: number, last_time: number, pc: Integer}} calls_starting
+ * @property {{time: number, last_time: number, pc: Integer}} calls_ending
+ * @property {{time: number | null}} line_goes_on
  * @property {{pc: Integer}} line_entries
  * @property {{time: number, tid: number, function: string | null}} executions
  * @property {Call} calls_named

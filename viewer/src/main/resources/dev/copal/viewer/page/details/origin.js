@@ -16,7 +16,8 @@ const FIRST_STEPS = 4;
 const WORD = 8;
 
 /** A register that each call saves and restores can lead through the whole run, so that waits to be asked for. */
-const SLICES_UNASKED = 3;
+const UNASKED = { writes: 200, slices: 3 };
+const UNLIMITED = { writes: null, slices: null };
 
 /** @type {Record<string, string>} */
 const SOURCES = {
@@ -44,7 +45,7 @@ function inputLink({ register, address, size, value }, { time, pid, tid }) {
 }
 
 /** @param {Copy} step */
-const isCut = (step) => step.kind === 'unknown' && (step.note?.startsWith('stopped after the slices') ?? false);
+const isCut = (step) => step.kind === 'unknown' && (step.note?.startsWith('stopped after') ?? false);
 
 /** @param {Copy} step */
 function sourceOf(step) {
@@ -71,8 +72,8 @@ function rowsOf(step, names) {
   ];
   return [
     ...(step.skipped > 0 ? [remark(`${counted(step.skipped, 'repeated step')} left out`)] : []),
-    ...(step.time === null || isCut(step) ? [] : [timedRow(step.time, cells, { frame: 0 })]),
-    ...(step.is_source && !isCut(step) ? [remark(...sourceOf(step))] : []),
+    ...(step.time === null ? [] : [timedRow(step.time, cells, { frame: 0 })]),
+    ...(step.is_source ? [remark(...sourceOf(step))] : []),
   ];
 }
 
@@ -86,9 +87,10 @@ function rowsOf(step, names) {
  * @returns {Promise<void>}
  */
 export async function showOrigin(ask, body, task, value, toTheEnd = isShortRun()) {
-  const slices = toTheEnd ? null : SLICES_UNASKED;
-  const steps = await ask(`${value.kind}_origin`, { ...value.where, time: value.time, slices });
-  if (steps.length === 0) return fill(body, hint('There is nothing there.'));
+  const limits = toTheEnd ? UNLIMITED : UNASKED;
+  const found = await ask(`${value.kind}_origin`, { ...value.where, time: value.time, ...limits });
+  const steps = found.filter((step) => toTheEnd || !isCut(step));
+  if (found.length === 0) return fill(body, hint('There is nothing there.'));
   const names = await operandNames(
     ask,
     steps.map((step) => step.instruction),
@@ -97,11 +99,11 @@ export async function showOrigin(ask, body, task, value, toTheEnd = isShortRun()
   const rows = (/** @type {Copy[]} */ some) => some.flatMap((step) => rowsOf(step, names));
   const follow = () => task.run((more) => showOrigin(more, body, task, value, true));
   const offer =
-    steps.some(isCut) && el('div.more.dim', {}, 'It goes further back. ', button('Follow it to its source', follow));
+    found.length > steps.length && el('div.more.dim', {}, 'It goes further back. ', button('Follow it', follow));
   const draw = (/** @type {HTMLElement[]} */ all) => fill(body, el('table.rows', {}, ...all), offer);
   const folded = steps.length - FIRST_STEPS - 1;
   if (folded < 2) return draw(rows(steps));
-  const others = steps.slice(FIRST_STEPS, -1).filter((step) => step.is_source && !isCut(step)).length;
+  const others = steps.slice(FIRST_STEPS, -1).filter((step) => step.is_source).length;
   const label = `${counted(folded, 'more step')}${others > 0 ? `, with ${counted(others, 'other source')}` : ''}`;
   const unfold = remark(link(label, () => draw(rows(steps))));
   draw([...rows(steps.slice(0, FIRST_STEPS)), unfold, ...rows(steps.slice(-1))]);
