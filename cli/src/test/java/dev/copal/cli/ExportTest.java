@@ -138,6 +138,18 @@ class ExportTest {
   }
 
   @Test
+  void anExportWithoutRoomSaysSoAndLeavesNothing() {
+    Path parent = Scratch.directory("export");
+    ProcessBuilder export =
+        Copal.command("export", trace, parent.resolve("out"), "--views=executions");
+    export.command().addAll(0, List.of("sh", "-c", "ulimit -f 20; exec \"$@\" 2>&1", "sh"));
+    Outcome refused = Outcome.of(export, "");
+    assertThat(refused.status()).isOne();
+    assertThat(refused.out()).endsWith("copal: cannot write " + parent + "/out: File too large\n");
+    assertThat(parent).isEmptyDirectory();
+  }
+
+  @Test
   void anInterruptedExportLeavesNothing() throws Exception {
     Path parent = Scratch.directory("export");
     Process export = Copal.command("export", trace, parent.resolve("out")).start();

@@ -128,7 +128,15 @@ class RecordCommandTest {
     Files.writeString(directory.resolve("copal-trace"), "#!/bin/sh\necho only its name is ours\n");
     assertOneLine(Copal.run("record", "--force", "-o", directory, "/bin/true"), 125, "not a trace");
     assertOneLine(Copal.run("record", "--force", "-o", trace(), "no-such"), 127, "not found");
+    assertOneLine(
+        Copal.run("record", "--force", "-o", trace(), "--from", "no_such", "/bin/false"),
+        125,
+        "never opened");
     assertThat(Copal.run("info", trace()).succeeded()).contains("/bin/true");
+    assertThat(
+            Copal.run("record", "--force", "-o", trace(), "--from", "exit", "/bin/false").status())
+        .isOne();
+    assertThat(trace().resolve("copal-replaced")).doesNotExist();
     assertThat(Copal.run("record", "--force", "-o", trace(), "/bin/false").status()).isOne();
     assertThat(Copal.run("info", trace()).succeeded()).contains("/bin/false");
     assertThat(notes).hasContent("mine");

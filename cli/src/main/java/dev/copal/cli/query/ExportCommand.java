@@ -19,6 +19,8 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ITypeConverter;
@@ -41,6 +43,10 @@ public final class ExportCommand implements Callable<Integer> {
 
   /** An estimate can be this many times too high, so only one beyond that stops an export. */
   private static final int ESTIMATE_SLACK = 2;
+
+  /** DuckDB buries these in JSON about a temporary file, and Java names no file. */
+  private static final Pattern NO_ROOM =
+      Pattern.compile("No space left on device|Disk quota exceeded|File too large");
 
   @Parameters(
       arity = "1..2",
@@ -109,9 +115,14 @@ public final class ExportCommand implements Callable<Integer> {
       destination.publish(directory, export.onlyFile());
     } catch (IOException | SQLException failure) {
       // After a signal, the failure is only its consequence, and the JVM exits with the signal.
-      if (!destination.isAbandoned()) {
-        throw failure;
+      if (destination.isAbandoned()) {
+        return;
       }
+      Matcher full = NO_ROOM.matcher(String.valueOf(failure.getMessage()));
+      if (full.find()) {
+        throw new CommandFailure("cannot write " + paths.getLast() + ": " + full.group());
+      }
+      throw failure;
     }
   }
 

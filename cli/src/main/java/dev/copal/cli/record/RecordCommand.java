@@ -62,7 +62,7 @@ public final class RecordCommand implements Callable<Integer> {
     OptionalLong chaosSeed =
         chaos || seed != null ? OptionalLong.of(ChaosSeed.orAny(seed)) : OptionalLong.empty();
     try (Recorder recorder = new Recorder(program.launch(), chaosSeed);
-        TraceDirectory created = TraceDirectory.create(output, force)) {
+        TraceDirectory created = TraceDirectory.create(output, force, window.mayNeverOpen())) {
       Path directory = created.path();
       recorder.standIn();
       Recorder.Outcome outcome = TraceRecording.record(recorder, directory, !noIndex, window);

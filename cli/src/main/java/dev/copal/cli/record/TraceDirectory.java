@@ -23,8 +23,12 @@ final class TraceDirectory implements AutoCloseable {
   private static final Set<PosixFilePermission> PRIVATE =
       PosixFilePermissions.fromString("rwx------");
 
+  /** Holds the old trace while it is not certain that there will be a new one. */
+  private static final String SET_ASIDE = "copal-replaced";
+
   private final Path path;
   private final TraceLock lock;
+  private boolean keepsOld;
 
   private TraceDirectory(Path path) {
     this.path = path;
@@ -49,6 +53,12 @@ final class TraceDirectory implements AutoCloseable {
    * Null is the next numbered directory.
    */
   static TraceDirectory create(@Nullable Path directory, boolean force) throws IOException {
+    return create(directory, force, false);
+  }
+
+  /** If the recording {@code mayLeaveNothing}, the old trace comes back on closing in that case. */
+  static TraceDirectory create(@Nullable Path directory, boolean force, boolean mayLeaveNothing)
+      throws IOException {
     if (directory == null) {
       return createNext();
     }
@@ -59,6 +69,11 @@ final class TraceDirectory implements AutoCloseable {
     TraceDirectory replaced = new TraceDirectory(directory);
     try {
       Files.setPosixFilePermissions(directory, PRIVATE);
+      Disk.delete(directory.resolve(SET_ASIDE));
+      if (mayLeaveNothing) {
+        moveTrace(directory, Files.createDirectory(directory.resolve(SET_ASIDE)));
+        replaced.keepsOld = true;
+      }
       deleteTrace(directory);
       return replaced;
     } catch (IOException e) {
@@ -88,8 +103,24 @@ final class TraceDirectory implements AutoCloseable {
   }
 
   @Override
-  public void close() {
-    lock.close();
+  public void close() throws IOException {
+    try (lock) {
+      if (keepsOld) {
+        if (!Manifest.isGenuineIn(path)) {
+          deleteTrace(path);
+          moveTrace(path.resolve(SET_ASIDE), path);
+        }
+        Disk.delete(path.resolve(SET_ASIDE));
+      }
+    }
+  }
+
+  private static void moveTrace(Path from, Path to) throws IOException {
+    for (String entry : Trace.ENTRIES) {
+      if (Files.exists(from.resolve(entry), LinkOption.NOFOLLOW_LINKS)) {
+        Files.move(from.resolve(entry), to.resolve(entry));
+      }
+    }
   }
 
   private static TraceDirectory createNew(Path directory) throws IOException {

@@ -88,6 +88,10 @@ final class WindowOptions {
     return new Window(start, until, mostInstructions);
   }
 
+  boolean mayNeverOpen() {
+    return from != null || fromSignal != 0;
+  }
+
   boolean dropsOldest() {
     return keepLast != 0;
   }
