@@ -15,6 +15,7 @@ import dev.copal.trace.SegmentEncoder;
 import dev.copal.trace.SegmentSummarizer;
 import dev.copal.trace.Setup;
 import dev.copal.trace.Timed;
+import dev.copal.trace.Timeline;
 import dev.copal.trace.Trace;
 import dev.copal.trace.TraceAppender;
 import dev.copal.trace.TraceSink;
@@ -52,7 +53,7 @@ class DroppedPartsTest {
       if (appender.wantsOpening()) {
         open(true);
       }
-      append(1);
+      append();
       check();
     }
     appender.close("");
@@ -70,7 +71,7 @@ class DroppedPartsTest {
       if (appender.wantsOpening()) {
         open(true);
       }
-      append(1);
+      append();
     }
     Path dropped = Files.createDirectories(directory.resolve("parts/00000000"));
     Files.writeString(dropped.resolve("journal.arrows"), "what is left of it");
@@ -82,11 +83,16 @@ class DroppedPartsTest {
   @Test
   void lookUpsWorkAtVeryLargeTimes() throws IOException {
     start();
-    while (Trace.open(directory).firstTime() < time - 100 || time < Stamps.MOST_TICKS) {
+    EncodedSegment filler = kernelStep(1);
+    while (time < Stamps.MOST_TICKS || Trace.open(directory).firstTime() < time - 100) {
       if (appender.wantsOpening()) {
         open(false);
       }
-      append(time < Stamps.MOST_TICKS ? Integer.MAX_VALUE : 1);
+      if (time < Stamps.MOST_TICKS) {
+        append(filler, Timeline.MOST_TICKS - 1);
+      } else {
+        append();
+      }
     }
     Recording recording = Recording.open(directory, Progress.NONE);
     Access last = recording.memory().lastWrite(1, ADDRESS + constant.length, 1, time);
@@ -96,7 +102,7 @@ class DroppedPartsTest {
   private void start() throws IOException {
     appender = new TraceAppender(directory, new Setup(64), new Extent("a test", SIZE));
     open(false);
-    append(1);
+    append();
   }
 
   /** Each opening has some memory that never changes, and some that does. */
@@ -127,14 +133,21 @@ class DroppedPartsTest {
     }
   }
 
-  /** One step of the kernel, which can claim to take longer as long as it is dropped unread. */
-  private void append(int ticks) throws IOException {
+  private EncodedSegment kernelStep(int bytes) {
     RawSegment raw = new RawSegment();
     raw.add(new Event.Switch(THREAD));
     raw.add(
         new Event.KernelStep(
-            0, List.of(new Change.MemoryWrite(ADDRESS + constant.length, bytes(9000)))));
-    EncodedSegment s = encoder.encode(raw, SegmentSummarizer.none());
+            0, List.of(new Change.MemoryWrite(ADDRESS + constant.length, bytes(bytes)))));
+    return encoder.encode(raw, SegmentSummarizer.none());
+  }
+
+  private void append() throws IOException {
+    append(kernelStep(9000), 1);
+  }
+
+  /** A step can claim to take longer than a tick, as long as it is dropped unread. */
+  private void append(EncodedSegment s, int ticks) throws IOException {
     appender.append(
         new EncodedSegment(
             s.batch(), ticks, 0, s.threads(), s.blocks(), s.history(), s.syscalls(), null));
