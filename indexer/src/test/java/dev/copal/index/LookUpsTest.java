@@ -88,7 +88,7 @@ class LookUpsTest {
         .isEqualTo(text(p.last[0]));
     assertThat(text(memory.nextWrite(p.space, p.address, p.size, p.time)))
         .as("next write, " + where)
-        .isEqualTo(text(p.next[1]));
+        .isEqualTo(text(p.nextWrite));
     if (last != null) {
       long first = Math.max(p.address, last.askedAddress());
       assertThat(first).as(where).isLessThan(last.askedAddress() + last.size());

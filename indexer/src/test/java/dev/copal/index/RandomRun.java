@@ -41,7 +41,7 @@ final class RandomRun {
   private static final int SOURCE = 4;
   private static final int OBJECT_PAGES = 4;
 
-  /** A question about memory, and its answers. Those by {@code write} are indexed by 0 and 1. */
+  /** A question about memory, and its answers. {@code last} has the read, then the write. */
   static final class Probe {
     int space;
     long address;
@@ -50,7 +50,7 @@ final class RandomRun {
     final List<Byte> values = new ArrayList<>();
     Mapping mapping;
     final Touch[] last = new Touch[2];
-    final Touch[] next = new Touch[2];
+    Touch nextWrite;
     private long[] followed;
   }
 
@@ -271,7 +271,7 @@ final class RandomRun {
       } else if (change instanceof Change.ObjectWrite) {
         Touch touch = new Touch(touches++, time, describe(time, 0, pc, true, 0, null));
         model.apply(space, change, touch);
-        resolve(touch, true);
+        resolve(touch);
       } else {
         model.apply(space, change, null);
         follow(space, change);
@@ -304,16 +304,18 @@ final class RandomRun {
     Touch touch = new Touch(touches++, time, describe(time, thread.tid(), pc, kernel, at, bytes));
     model.access(thread.space(), at, bytes, write, touch);
     accesses.add(new Touched(time, thread, at, bytes.length, write));
-    resolve(touch, write);
+    if (write) {
+      resolve(touch);
+    }
   }
 
-  /** A touch answers the probes whose bytes it has just reached. */
-  private void resolve(Touch touch, boolean write) {
+  /** A write answers the probes whose bytes it has just reached. */
+  private void resolve(Touch touch) {
     for (Probe probe : probes) {
-      for (int i = 0; i < probe.size && probe.next[write ? 1 : 0] == null; i++) {
-        Cell cell = model.cell(probe.space, probe.followed[i], write);
+      for (int i = 0; i < probe.size && probe.nextWrite == null; i++) {
+        Cell cell = model.cell(probe.space, probe.followed[i], true);
         if (cell != null && cell.touch().equals(touch)) {
-          probe.next[write ? 1 : 0] = touch;
+          probe.nextWrite = touch;
         }
       }
     }

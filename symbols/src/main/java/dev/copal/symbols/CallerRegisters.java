@@ -10,9 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One step of unwinding: the registers that a frame's caller will have when it returns. */
 final class CallerRegisters {
+  static final int RSP = 7;
   static final int RIP = 16;
-
-  private static final int RSP = 7;
 
   /** rbx, rbp, r12 to r15, and the return address. */
   private static final List<Integer> PRESERVED = List.of(3, 6, 12, 13, 14, 15, RIP);

@@ -5,6 +5,6 @@ public sealed interface CfaRule {
   /** A register, by its DWARF number, plus an offset. */
   record RegisterOffset(int register, long offset) implements CfaRule {}
 
-  /** An expression, as in the PLT and in signal frames. {@link ObjectFile#cfaAt} evaluates it. */
+  /** An expression, as in the PLT and in signal frames. {@link ObjectFile#callerAt} runs it. */
   record Computed() implements CfaRule {}
 }

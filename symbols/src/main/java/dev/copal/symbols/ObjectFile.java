@@ -248,18 +248,6 @@ public final class ObjectFile {
     }
   }
 
-  /** The rows of a line. {@code file} is a full path or its last components. */
-  public List<LineRow> rowsOfLine(String file, int line) {
-    List<LineRow> rows = new ArrayList<>();
-    forEachLine(
-        row -> {
-          if (row.line() == line && (row.file().equals(file) || row.file().endsWith("/" + file))) {
-            rows.add(row);
-          }
-        });
-    return rows;
-  }
-
   /**
    * The inlined calls at an address, innermost first, and last the function that holds the code.
    * Empty when neither a function nor a line is known. For a caller, pass its return address - 1.
@@ -332,10 +320,5 @@ public final class ObjectFile {
   public Map<Integer, Long> callerAt(long address, FrameState state) {
     Frame frame = new Frame(address, null, state, callFrames, symbols);
     return CallerRegisters.of(frame, state, callFrames.get(), address);
-  }
-
-  /** The result of {@link #cfaRuleAt}'s rule: the stack pointer before the frame's call. */
-  public OptionalLong cfaAt(long address, FrameState state) {
-    return new Frame(address, null, state, callFrames, symbols).computedCfa();
   }
 }

@@ -97,11 +97,12 @@ class DamageTest {
     Collections.addAll(
         answers, file.entry(), file.buildId(), file.soname(), file.executableTlsOffset());
     Collections.addAll(answers, file.symbolsNamed("main"), file.pltEntries(), file.gotSlots());
-    Collections.addAll(answers, file.variablesNamed("count"), file.rowsOfLine("sample.c", 27));
+    answers.add(file.variablesNamed("count"));
+    file.forEachLine(answers::add);
     answers.add(DebugFiles.find(Tools.WORK.resolve("absent"), bytes, Tools.WORK));
     for (long address : addresses) {
       Collections.addAll(
-          answers, file.cfaAt(address, new Noise()), file.loadBias(0, address, true));
+          answers, file.callerAt(address, new Noise()), file.loadBias(0, address, true));
       for (int depth = file.framesAt(address).size() - 1; depth >= 0; depth--) {
         answers.add(file.localsAt(address, depth, new Noise()));
       }

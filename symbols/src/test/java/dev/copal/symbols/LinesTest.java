@@ -6,6 +6,7 @@ import dev.copal.symbols.demangle.Demangler;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -131,8 +132,7 @@ class LinesTest {
   void inlinedFunctionsHaveTheirSourceNames(Sample sample, String code, String chain)
       throws IOException {
     ObjectFile file = sample.open();
-    List<LineRow> rows =
-        file.rowsOfLine(sample.source().getFileName().toString(), lineOf(sample, code));
+    List<LineRow> rows = rowsOf(file, sample, code);
     assertThat(rows).extracting(LineRow::file).containsOnly(sample.source().toString());
     assertThat(rows)
         .extracting(
@@ -143,7 +143,17 @@ class LinesTest {
         .contains(chain);
   }
 
-  static int lineOf(Sample sample, String code) throws IOException {
+  /** The rows of the first line of a sample's source that has some code. */
+  static List<LineRow> rowsOf(ObjectFile file, Sample sample, String code) throws IOException {
+    int line = lineOf(sample, code);
+    String name = "/" + sample.source().getFileName();
+    List<LineRow> rows = new ArrayList<>();
+    file.forEachLine(rows::add);
+    rows.removeIf(row -> row.line() != line || !row.file().endsWith(name));
+    return rows;
+  }
+
+  private static int lineOf(Sample sample, String code) throws IOException {
     return 1
         + (int)
             Files.readAllLines(sample.source()).stream().takeWhile(l -> !l.contains(code)).count();

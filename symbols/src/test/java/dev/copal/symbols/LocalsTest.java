@@ -74,7 +74,8 @@ class LocalsTest {
           if (stop.again) {
             entries.put(function, stop.registers);
           }
-          assertThat(file.cfaAt(stop.address, stop)).hasValue(stop.callerStackPointer);
+          assertThat(file.callerAt(stop.address, stop))
+              .containsEntry(CallerRegisters.RSP, stop.callerStackPointer);
           for (int depth = 0; depth < file.framesAt(stop.address).size(); depth++) {
             compare(file, stop, depth, entries.getOrDefault(function, Map.of()));
           }
@@ -152,8 +153,7 @@ class LocalsTest {
 
   private static List<String> inspect(Sample sample) throws Exception {
     ObjectFile file = sample.open();
-    List<LineRow> rows =
-        file.rowsOfLine(sample.source().toString(), LinesTest.lineOf(sample, "// inspected"));
+    List<LineRow> rows = LinesTest.rowsOf(file, sample, "// inspected");
     List<String> seen = new ArrayList<>();
     GdbStop.visit(
         List.of(sample.path().toString()),

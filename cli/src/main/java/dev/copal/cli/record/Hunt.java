@@ -116,7 +116,6 @@ final class Hunt implements AutoCloseable {
   private synchronized void begin(Recorder recorder) {
     current = recorder;
     tried++;
-
     runStarted = System.nanoTime();
   }
 
