@@ -6,15 +6,23 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import dev.copal.cli.support.Copal;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ArchitectureTest {
   /** Each module's package, and the modules that it may use along with what those use. */
@@ -85,6 +93,27 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAPackage("org.duckdb..")
         .check(PRODUCT);
+  }
+
+  /** The JVM ignores a pattern that matches nothing, so a rename would only show as a slowdown. */
+  @ParameterizedTest
+  @ValueSource(strings = {"record-compilers.json", "view-compilers.json"})
+  void theCompilerDirectivesNameMethodsThatExist(String file) throws IOException {
+    List<String> methods =
+        PRODUCT.stream()
+            .flatMap(type -> type.getMethods().stream())
+            .map(method -> method.getOwner().getName().replace('.', '/') + "." + method.getName())
+            .toList();
+    String directives = Files.readString(Copal.ROOT.resolve("cli/src/main/jvm").resolve(file));
+    assertThat(Pattern.compile("dev/copal/[^\"]+").matcher(directives).results())
+        .map(MatchResult::group)
+        .isNotEmpty()
+        .allMatch(
+            pattern ->
+                methods.stream()
+                    .anyMatch(
+                        Pattern.compile(pattern.replace(".", "\\.").replace("*", ".*"))
+                            .asMatchPredicate()));
   }
 
   private static Stream<String> reachable(String module) {
