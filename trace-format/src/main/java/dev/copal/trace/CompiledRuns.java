@@ -27,12 +27,14 @@ final class CompiledRuns {
   static final int REGISTER_WRITES_USED = RUN + 4;
   static final int ACCESS_BYTES_USED = RUN + 5;
   static final int REGISTER_BYTES_USED = RUN + 6;
-  static final int END_RUN = RUN + 7;
-  static final int ACCESSES_LIMIT = RUN + 8;
-  static final int REGISTER_WRITES_LIMIT = RUN + 9;
+  static final int NEXT_MARK = RUN + 7;
+  static final int LAST_MARK = RUN + 8;
+  static final int END_RUN = RUN + 9;
+  static final int ACCESSES_LIMIT = RUN + 10;
+  static final int REGISTER_WRITES_LIMIT = RUN + 11;
 
-  /** From here on: where each array is, in the order in which {@link #execute} passes them. */
-  static final int SITES = RUN + 10;
+  /** From here on: where each array is, in the order in which {@link #enter} passes them. */
+  static final int SITES = RUN + 12;
 
   static final int SHADOW = SITES + 1;
   static final int RUNS = SITES + 2;
@@ -44,7 +46,8 @@ final class CompiledRuns {
   static final int ACCESS_BYTES = SITES + 8;
   static final int REGISTER_WRITES = SITES + 9;
   static final int REGISTER_BYTES = SITES + 10;
-  static final int ARRAYS = 11;
+  static final int MARKS = SITES + 11;
+  static final int ARRAYS = 12;
   static final int VARIABLE_COUNT = SITES + ARRAYS - RUN;
 
   private final Machine machine;
@@ -69,6 +72,20 @@ final class CompiledRuns {
 
   /** As {@link Machine#execute}, but it also stops before a block that was not compiled. */
   void execute(int endRun) {
+    machine.slots[NEXT_MARK] = 0;
+    machine.slots[LAST_MARK] = 0;
+    enter(endRun, machine.slots);
+  }
+
+  /** Likewise up to the last mark, noting those before it. */
+  void pass(Marks marks) {
+    machine.slots[NEXT_MARK] = marks.next;
+    machine.slots[LAST_MARK] = (long) marks.used - Marks.WORDS;
+    enter((int) marks.words[marks.next], marks.words);
+    marks.next = (int) machine.slots[NEXT_MARK];
+  }
+
+  private void enter(int endRun, long[] marks) {
     long[] slots = machine.slots;
     Effects accesses = machine.accesses;
     Effects registerWrites = machine.registerWrites;
@@ -94,7 +111,8 @@ final class CompiledRuns {
           MemorySegment.ofArray(accesses.rows),
           MemorySegment.ofArray(accesses.wide),
           MemorySegment.ofArray(registerWrites.rows),
-          MemorySegment.ofArray(registerWrites.wide));
+          MemorySegment.ofArray(registerWrites.wide),
+          MemorySegment.ofArray(marks));
     } catch (Throwable impossible) {
       throw new AssertionError(impossible);
     } finally {

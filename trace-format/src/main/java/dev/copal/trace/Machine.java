@@ -91,6 +91,25 @@ final class Machine {
     } while (run < endRun && !accesses.isFull() && !registerWrites.isFull());
   }
 
+  /** Runs up to the last mark, and keeps no effects. */
+  void pass(Marks marks) {
+    while (marks.next < marks.used) {
+      if (run >= marks.words[marks.next]) {
+        marks.note(slots, accesses);
+        continue;
+      }
+      accesses.clear();
+      registerWrites.clear();
+      int before = run;
+      if (compiled != null && !interpreter.isInsideRun()) {
+        compiled.pass(marks);
+      }
+      if (run == before) {
+        interpreter.execute(Integer.MAX_VALUE);
+      }
+    }
+  }
+
   private void refuseEndless(int runCount) {
     long longest = 0;
     for (Recipe recipe : recipes) {

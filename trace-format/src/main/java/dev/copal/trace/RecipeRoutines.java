@@ -164,6 +164,7 @@ final class RecipeRoutines {
   /** Returns where its second half starts, which sets up the run that {@link #RUN} names. */
   private static long nextRun(CodeBuffer code, long exit) {
     code.loadAddress(RUN, Operand.at(RUN, 1));
+    long mayGoOn = code.address();
     code.withOperand(COMPARE, true, RUN, slot(CompiledRuns.END_RUN), 0);
     int over = code.jumpLaterIf(ABOVE_OR_EQUAL);
     code.withOperand(COMPARE, true, ACCESS, slot(CompiledRuns.ACCESSES_LIMIT), 0);
@@ -182,10 +183,33 @@ final class RecipeRoutines {
     code.loadAddress(SITES, Operand.indexed(SITES, RCX, 3, 0));
     code.load(RAX, Operand.indexed(LINKS, RAX, 3, 0));
     code.put(RETURN);
-    List.of(over, accessesFull, registersFull).forEach(code::land);
+    code.land(over);
+    code.load(RAX, slot(CompiledRuns.NEXT_MARK));
+    code.withOperand(COMPARE, true, RAX, slot(CompiledRuns.LAST_MARK), 0);
+    int noMoreMarks = code.jumpLaterIf(ABOVE_OR_EQUAL);
+    noteMark(code);
+    code.jump(mayGoOn);
+    List.of(noMoreMarks, accessesFull, registersFull).forEach(code::land);
     code.move(RAX, exit);
     code.put(RETURN);
     return startRun;
+  }
+
+  /** {@link Marks#note} for the mark whose index is in rax. The one after it becomes the end. */
+  private static void noteMark(CodeBuffer code) {
+    code.loadAddress(RCX, Operand.at(RAX, Marks.WORDS));
+    code.store(slot(CompiledRuns.NEXT_MARK), RCX);
+    code.load(RCX, slot(CompiledRuns.MARKS));
+    code.loadAddress(RAX, Operand.indexed(RCX, RAX, 3, 0));
+    // In an empty batch this reads the array's own header, and the value is not used.
+    code.load(RCX, Operand.at(ACCESS, -Long.BYTES));
+    code.store(Operand.at(RAX, (long) Marks.LAST_VALUE * Long.BYTES), RCX);
+    for (int register = 0; register < Marks.REGISTERS; register++) {
+      code.load(RCX, slot(register));
+      code.store(Operand.at(RAX, (long) (Marks.FIRST_REGISTER + register) * Long.BYTES), RCX);
+    }
+    code.load(RCX, Operand.at(RAX, (long) Marks.WORDS * Long.BYTES));
+    code.store(slot(CompiledRuns.END_RUN), RCX);
   }
 
   private static void noteSurprise(CodeBuffer code) {

@@ -102,20 +102,20 @@ public final class Replay {
   }
 
   /**
-   * Moves to the start of a run, or to the end of one just before an event, when no event lies
-   * between. {@link #accesses} then has at least those of the last run.
+   * Moves to the last of some marks, noting each and passing over the effects. No event may lie
+   * before that one, but one may come just after it.
    */
-  public void skipToRun(int run) {
+  public void pass(Marks marks) {
     Timeline line = timeline();
-    Objects.checkIndex(run, line.runCount() + 1);
-    while (machine.run < run) {
-      machine.accesses.clear();
-      machine.registerWrites.clear();
-      firstRun = machine.run;
-      machine.execute(run);
-    }
+    Objects.checkIndex(marks.run(marks.count() - 1), line.runCount() + 1);
+    firstRun = machine.run;
+    machine.pass(marks);
+    machine.accesses.clear();
+    machine.registerWrites.clear();
     event = null;
-    tick = endOf(line, run - 1);
+    if (machine.run > firstRun) {
+      tick = endOf(line, machine.run - 1);
+    }
   }
 
   public Timeline timeline() {

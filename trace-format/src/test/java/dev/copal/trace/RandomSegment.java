@@ -36,6 +36,9 @@ final class RandomSegment {
   /** The registers just before each tick, and at the end. */
   final List<long[]> registers = new ArrayList<>();
 
+  /** For each run, its last access as in {@link #accesses}, or an empty text. */
+  final List<String> lastAccesses = new ArrayList<>();
+
   private final Random random;
   private final long[] slots = new long[Step.SLOT_LIMIT];
   private final long[] reported;
@@ -131,10 +134,12 @@ final class RandomSegment {
   private void run(Block block, List<Op> recipe) {
     logAt = raw.extend(block.logWords());
     raw.log()[logAt++] = block.id();
+    int accessesBefore = accesses.size();
     for (Op op : recipe) {
       noteRegisters(tick + op.at());
       execute(op, tick + op.at());
     }
+    lastAccesses.add(accesses.size() > accessesBefore ? accesses.getLast() : "");
     noteRegisters(tick + block.instructionCount() - 1);
     tick += block.ticks();
   }

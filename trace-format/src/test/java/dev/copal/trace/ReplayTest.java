@@ -13,6 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ReplayTest {
   private final Replay replay = new Replay();
+  private int lastValuesChecked;
 
   @ParameterizedTest
   @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
@@ -28,6 +29,54 @@ class ReplayTest {
           replay.start(trace.segment(number), detail);
           check(made.get(number), detail, random, longestStride);
         }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
+  void marksHoldWhatWasEncodedThere(long seed, @TempDir Path directory) throws IOException {
+    Random random = new Random(seed);
+    RandomSegment made = new RandomSegment(random, 50, 3000);
+    Trace trace = Samples.store(directory, List.of(made.raw));
+    for (int oneIn : new int[] {1, 7, 500}) {
+      replay.start(trace.segment(0), Replay.Detail.MEMORY);
+      Timeline line = replay.timeline();
+      Marks marks = new Marks();
+      for (int event = 0; event < line.eventCount(); event++) {
+        replay.advance();
+        int end = event + 1 < line.eventCount() ? line.eventRun(event + 1) : line.runCount();
+        for (int run = line.eventRun(event) + 1; run <= end; run++) {
+          // The rounds of a rep have no tick by which to look up what is expected.
+          boolean hasTick = line.block(line.blockNumberOf(run - 1)).ticks() > 0;
+          if (run == end || (hasTick && random.nextInt(oneIn) == 0)) {
+            marks.add(run);
+          }
+          if (run == end || marks.isFull()) {
+            replay.pass(marks);
+            checkMarks(made, marks);
+            marks.clear();
+          }
+        }
+      }
+      assertThat(replay.tick()).isEqualTo(line.ticks());
+    }
+    assertThat(lastValuesChecked).isGreaterThan(100);
+  }
+
+  private void checkMarks(RandomSegment made, Marks marks) {
+    Timeline line = replay.timeline();
+    for (int mark = 0; mark < marks.count(); mark++) {
+      int run = marks.run(mark) - 1;
+      int tick = line.tickOf(run) + line.block(line.blockNumberOf(run)).ticks();
+      for (int slot = 0; slot <= Register.R9; slot++) {
+        assertThat(marks.register(mark, slot)).isEqualTo(made.registers.get(tick)[slot]);
+      }
+      String access = made.lastAccesses.get(run);
+      String bytes = access.substring(access.lastIndexOf(' ') + 1);
+      if (!bytes.isEmpty() && bytes.length() <= 2 * Long.BYTES) {
+        assertThat("%016x".formatted(Long.reverseBytes(marks.lastValue(mark)))).startsWith(bytes);
+        lastValuesChecked++;
       }
     }
   }

@@ -2,8 +2,8 @@ package dev.copal.analysis.calls;
 
 import dev.copal.index.Replays;
 import dev.copal.trace.Block;
-import dev.copal.trace.Effects;
 import dev.copal.trace.Event;
+import dev.copal.trace.Marks;
 import dev.copal.trace.Register;
 import dev.copal.trace.Replay;
 import dev.copal.trace.Segment;
@@ -47,6 +47,7 @@ final class Moves {
   private final boolean[] mayBeLedTo;
 
   private final boolean withArguments;
+  private final Marks marks = new Marks();
   private long[] words;
   private int used;
   private long[] arguments = new long[1 << 8];
@@ -109,59 +110,64 @@ final class Moves {
   }
 
   private void readStretch(Replay replay, int firstRun, int endRun) {
-    arrive(replay, firstRun, true);
+    marks.add(firstRun);
     int previous = line.blockNumberOf(firstRun);
     for (int run = firstRun + 1; run < endRun; run++) {
       int number = line.blockNumberOf(run);
       if ((mayLeadAway[previous] || mayBeLedTo[number])
           && roles[previous].leadsAway(roles[number])) {
-        BlockRole from = roles[previous];
-        BlockRole to = roles[number];
-        replay.skipToRun(run);
-        depart(replay, run - 1);
-        // Nearly every return goes on in a known function, and then opens nothing.
-        boolean returns = from.block().exit() == Block.Exit.RETURN;
-        arrive(replay, run, !returns || to.isEntry() || to.function() == 0);
+        marks.add(run);
+        if (marks.isFull()) {
+          readMarks(replay, firstRun, endRun);
+        }
       }
       previous = number;
     }
-    replay.skipToRun(endRun);
-    depart(replay, endRun - 1);
+    marks.add(endRun);
+    readMarks(replay, firstRun, endRun);
   }
 
-  private void depart(Replay replay, int run) {
+  private void readMarks(Replay replay, int firstRun, int endRun) {
+    replay.pass(marks);
+    for (int mark = 0, count = marks.count(); mark < count; mark++) {
+      int run = marks.run(mark);
+      boolean returns = run > firstRun && depart(mark, run - 1);
+      if (run < endRun) {
+        arrive(mark, run, returns);
+      }
+    }
+    marks.clear();
+  }
+
+  /** Tells whether it is by a return. */
+  private boolean depart(int mark, int run) {
     int number = line.blockNumberOf(run);
     Block block = line.block(number);
-    Effects accesses = replay.accesses();
-    long target = block.exit() == Block.Exit.RETURN ? accesses.value(accesses.count() - 1) : 0;
-    int tick = line.tickOf(run) + Math.max(0, block.ticks() - 1);
+    boolean returns = block.exit() == Block.Exit.RETURN;
     add(
         DEPARTURE,
         number,
-        tick,
-        replay.register(Register.RSP),
-        replay.register(Register.RAX),
-        target);
+        line.tickOf(run) + Math.max(0, block.ticks() - 1),
+        marks.register(mark, Register.RSP),
+        marks.register(mark, Register.RAX),
+        returns ? marks.lastValue(mark) : 0);
+    return returns;
   }
 
-  private void arrive(Replay replay, int run, boolean mayBeCallee) {
+  private void arrive(int mark, int run, boolean byReturn) {
+    int number = line.blockNumberOf(run);
     int place = NO_ARGUMENTS;
-    if (withArguments && mayBeCallee) {
+    // Nearly every return goes on in a known function, and then opens nothing.
+    if (withArguments && (!byReturn || roles[number].isEntry() || roles[number].function() == 0)) {
       if (arguments.length - argumentsUsed < ARGUMENTS) {
         arguments = Arrays.copyOf(arguments, 2 * arguments.length);
       }
       place = argumentsUsed;
       for (int register : ARGUMENT_REGISTERS) {
-        arguments[argumentsUsed++] = replay.register(register);
+        arguments[argumentsUsed++] = marks.register(mark, register);
       }
     }
-    add(
-        ARRIVAL,
-        line.blockNumberOf(run),
-        line.tickOf(run),
-        replay.register(Register.RSP),
-        place,
-        0);
+    add(ARRIVAL, number, line.tickOf(run), marks.register(mark, Register.RSP), place, 0);
   }
 
   private void add(int kind, int subject, int tick, long sp, long value, long target) {
