@@ -5,6 +5,7 @@ import static dev.copal.cli.oracle.Loader.at;
 import static dev.copal.cli.oracle.Loader.named;
 
 import com.github.icedland.iced.x86.Code;
+import com.github.icedland.iced.x86.ICRegister;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
@@ -112,8 +113,10 @@ final class Preparation {
           Mnemonic.XSAVEC,
           Mnemonic.XSAVEC64,
           Mnemonic.XSAVEOPT,
-          Mnemonic.XSAVEOPT64 ->
-          request(components(REGISTER_COMPONENTS | PKRU_COMPONENT));
+          Mnemonic.XSAVEOPT64 -> {
+        useSse();
+        request(components(REGISTER_COMPONENTS | PKRU_COMPONENT));
+      }
       default -> prepareOthers(instruction, canStore, target);
     }
   }
@@ -159,9 +162,16 @@ final class Preparation {
       loader.store(area + XsaveArea.HEADER + (long) i * Long.BYTES, 0);
     }
     loader.store(area + XsaveArea.MXCSR, SSE_MASKS);
+    useSse();
     requestRestorable();
     image.add(Instruction.create(dice.oneOf(Code.XSAVE64_MEM, Code.XSAVEC64_MEM), at(area)));
     disturbVectors();
+  }
+
+  /** While the SSE registers are all zero, xsave may or may not say that they are in use. */
+  private void useSse() {
+    ICRegister any = new ICRegister(Register.XMM7);
+    image.add(Instruction.create(Code.PCMPEQB_XMM_XMMM128, any, any));
   }
 
   private void disturbVectors() {

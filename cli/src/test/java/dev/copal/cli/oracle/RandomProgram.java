@@ -7,7 +7,6 @@ import static dev.copal.cli.oracle.Loader.named;
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.CpuidFeature;
 import com.github.icedland.iced.x86.FlowControl;
-import com.github.icedland.iced.x86.ICRegister;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
@@ -59,7 +58,6 @@ final class RandomProgram {
     // The less writable memory there is, the quicker each step is compared.
     systemCall(MUNMAP, FIRST_STACK.start(), FIRST_STACK.size());
     image.constant(dice.data(512));
-    useSse();
   }
 
   /** Adds an encoding with random operands, after code that sets it up, and gives its address. */
@@ -191,7 +189,6 @@ final class RandomProgram {
           Mnemonic.SMSW,
           Mnemonic.STR ->
           image.add(Instruction.create(Code.NOPD));
-      case Mnemonic.XRSTOR, Mnemonic.XRSTOR64 -> useSse();
       case Mnemonic.WRFSBASE, Mnemonic.WRGSBASE, Mnemonic.LFS, Mnemonic.LGS -> aim.forgetSegments();
       default -> {
         if (Register.isSegmentRegister(instruction.getOp0Register())) {
@@ -199,15 +196,6 @@ final class RandomProgram {
         }
       }
     }
-  }
-
-  /**
-   * Whether xsave finds the SSE state unused is not repeatable: in a virtual machine on an Intel
-   * CPU, a sleep is enough to mark it as used.
-   */
-  private void useSse() {
-    ICRegister first = new ICRegister(Register.XMM0);
-    image.add(Instruction.create(Code.ORPS_XMM_XMMM128, first, first));
   }
 
   private void addDirectBranch(Instruction branch) {
