@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** {@code copal gdb} and {@code copal gdbserver} as users start them. */
@@ -50,18 +51,23 @@ class GdbCommandsTest {
   }
 
   @Test
-  void gdbGetsTheEnvironmentThatTheLauncherNoted() throws IOException {
+  void gdbGetsTheUsersEnvironmentAndNotTheLaunchers() throws IOException {
     Path directory = Scratch.directory("environment");
-    Path noted = Files.writeString(directory.resolve("noted"), "LANG=de_DE\0A.B=é=1\0");
     Path gdb = Files.writeString(directory.resolve("gdb"), "#!/bin/sh\n/bin/cat /proc/$$/environ");
     assertThat(gdb.toFile().setExecutable(true)).isTrue();
     ProcessBuilder command = Copal.command("gdb", Subject.tour().recording().trace().directory());
-    command.environment().put("PATH", directory.toString());
-    Copal.addJavaOption(command, "-Dcopal.caller.environment=" + noted);
+    Map<String, String> environment = command.environment();
+    environment.keySet().removeIf(name -> !name.matches("COPAL_.*|JAVA_HOME"));
+    environment.putAll(Map.of("PATH", directory.toString(), "LANG", "de_DE", "A.B", "é=1"));
+    Path temporary = Scratch.directory("tmp");
+    environment.put("TMPDIR", temporary.toString());
 
     assertThat(Outcome.of(command, "").succeeded().split("\0"))
-        .containsExactlyInAnyOrder("LANG=de_DE", "A.B=é=1");
-    assertThat(noted).doesNotExist();
+        .containsExactlyInAnyOrderElementsOf(
+            environment.entrySet().stream()
+                .map(each -> each.getKey() + "=" + each.getValue())
+                .toList());
+    assertThat(temporary).isEmptyDirectory();
   }
 
   @Test
