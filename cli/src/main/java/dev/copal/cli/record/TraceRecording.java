@@ -15,8 +15,8 @@ import dev.copal.index.tables.Summary;
 import dev.copal.symbols.DebugFiles;
 import dev.copal.trace.Change;
 import dev.copal.trace.Disk;
+import dev.copal.trace.SegmentInfo;
 import dev.copal.trace.SegmentSummarizer;
-import dev.copal.trace.Setup;
 import dev.copal.trace.Trace;
 import dev.copal.trace.TraceException;
 import dev.copal.writer.TraceWriter;
@@ -27,7 +27,9 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 
 /** Wires a recorder to the writer of a trace and of its index. */
 public final class TraceRecording {
@@ -51,41 +53,27 @@ public final class TraceRecording {
     this.recorder = recorder;
     this.directory = directory;
     this.options = options;
-    int workers = Math.min(Runtime.getRuntime().availableProcessors(), MOST_WORKERS);
-    Setup setup = recorder.setup();
     if (!indexed) {
-      writer =
-          new TraceWriter<>(
-              directory,
-              setup,
-              workers,
-              SegmentSummarizer::none,
-              (_, _) -> {},
-              options.bounds(_ -> 0));
+      writer = newWriter(SegmentSummarizer::none, (_, _) -> {}, _ -> 0);
       finishIndex = () -> {};
     } else if (options.dropsOldest()) {
       // Which segments stay is known only at the end, so until then their tables are just measured.
-      writer =
-          new TraceWriter<>(
-              directory,
-              setup,
-              workers,
-              Summarizer::new,
-              (_, _) -> {},
-              options.bounds(Summary::mostBytes));
+      writer = newWriter(Summarizer::new, (_, _) -> {}, Summary::mostBytes);
       finishIndex = this::indexWhatWasKept;
     } else {
       IndexWriter index = IndexWriter.inTrace(directory);
-      writer =
-          new TraceWriter<>(
-              directory,
-              setup,
-              workers,
-              Summarizer::new,
-              index,
-              options.bounds(Summary::mostBytes));
+      writer = newWriter(Summarizer::new, index, Summary::mostBytes);
       finishIndex = index::finish;
     }
+  }
+
+  private <S> TraceWriter<S> newWriter(
+      Supplier<SegmentSummarizer<S>> summarizers,
+      BiConsumer<SegmentInfo, S> summaries,
+      ToLongFunction<S> indexBytes) {
+    int workers = Math.min(Runtime.getRuntime().availableProcessors(), MOST_WORKERS);
+    return new TraceWriter<>(
+        directory, recorder.setup(), workers, summarizers, summaries, options.bounds(indexBytes));
   }
 
   /** Records a whole run into an empty directory. */
