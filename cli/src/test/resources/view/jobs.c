@@ -12,6 +12,7 @@ struct job {
 };
 
 static long total;
+static int held, child;
 
 void scale(int steps, float rate, long unused);
 
@@ -32,6 +33,19 @@ static long spin(const char *digits) {
   return sum; // after the loop
 }
 
+static void detach(void) {
+  unsigned char level = 200;
+  int gate[2];
+  if (pipe(gate) != 0) abort();
+  if (fork() != 0) {
+    held = gate[1];
+    return;
+  }
+  close(gate[1]);
+  if (read(gate[0], gate, 1) == 0) level += 50; // once the parent has returned
+  child = 1;
+}
+
 static void cancel(struct job *job) {
   free(job); // freed
 }
@@ -50,7 +64,9 @@ int main(void) {
   pthread_create(&other, NULL, count, NULL);
   count(NULL);
   pthread_join(other, NULL);
-  if (fork() == 0) _exit(0);
+  detach();
+  if (child) _exit(0); // detached
+  close(held);
   wait(NULL);
   advance(job, "<img src=x onerror=alert(1)>\x1b[2J");
   fflush(stdout);

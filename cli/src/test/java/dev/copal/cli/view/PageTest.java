@@ -139,6 +139,7 @@ class PageTest {
     walksToTheFreeAndShowsMarkupAsText();
     pagesThroughLists();
     stepsOverALoopOnOneLine();
+    followsACallThatAChildInherited();
     runsSqlAndFollowsRegisters();
   }
 
@@ -155,6 +156,14 @@ class PageTest {
     assertStep("s", "static void add");
     page.press("u");
     assertThat(page.text("#locals")).contains("i390");
+  }
+
+  private static void followsACallThatAChildInherited() {
+    page.click("#code .line .text", "child = 1;");
+    page.click(DETAIL_ROWS + " .time", "");
+    page.click("#locals .name", "level");
+    assertThat(page.texts(DETAIL_ROWS)).singleElement().asString().contains("250detach");
+    assertStep("f", "// detached");
   }
 
   private static void walksToTheFreeAndShowsMarkupAsText() {

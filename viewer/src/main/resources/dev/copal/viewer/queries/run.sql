@@ -30,7 +30,10 @@ WHERE tid = $tid AND time <= $to AND last_time >= $from AND ticks < $ticks AND d
 GROUP BY depth, time // $step;
 
 -- span: One call.
-SELECT time, last_time, depth, function, pc FROM call_spans WHERE time = $time;
+SELECT last_time, pid FROM call_spans WHERE time = $time;
+
+-- is_open: Whether a thread is inside that call.
+SELECT count(*) > 0 AS open FROM stack_at($time, tid := $tid) WHERE call_time = $call;
 
 -- deepest: The depth of the innermost call that is open at a time and long enough to see.
 SELECT max(depth) AS depth FROM call_spans WHERE tid = $tid AND time <= $time AND last_time >= $time AND ticks >= $ticks;

@@ -55,7 +55,8 @@
  * @property {Signal} crash
  * @property {{address: Integer}} main
  * @property {Span} spans
- * @property {Span} span
+ * @property {{last_time: number, pid: number}} span
+ * @property {{open: boolean}} is_open
  * @property {Interval & {depth: number, ticks: number}} short_spans
  * @property {{depth: number | null}} deepest
  * @property {Interval & {tid: number}} turns

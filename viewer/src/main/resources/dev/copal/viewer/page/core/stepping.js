@@ -2,6 +2,7 @@
 import { clamp } from './format.js';
 import { isOwnCode } from './moment.js';
 import { slicesOfThread } from './run.js';
+import { endOfCall } from './spans.js';
 
 /** @import { Moment } from './moment.js' */
 /** @import { Interval, Step, Where } from './rows.js' */
@@ -128,11 +129,12 @@ function pastStubs() {
 /**
  * The tick just after a call, or just before it.
  * @param {Ask} ask
- * @param {number} time
+ * @param {number} call
+ * @param {Moment} from
  * @param {Direction} direction
  */
-async function beyondCall(ask, time, direction) {
-  return direction < 0 ? time - 1 : ((await ask('span', { time })).at(0)?.last_time ?? time) + 1;
+async function beyondCall(ask, call, from, direction) {
+  return direction < 0 ? call - 1 : ((await endOfCall(ask, call, from)) ?? call) + 1;
 }
 
 /**
@@ -156,10 +158,11 @@ async function startOfLine(ask, tid, last) {
  * @returns {Move}
  */
 function byLine(into) {
-  return async (ask, { time, tid, stack, frame }, direction) => {
+  return async (ask, from, direction) => {
+    const { time, tid, stack, frame } = from;
     if (!frame) return undefined;
     const inner = stack.findLast((each) => (each.call_time ?? 0) > (frame.call_time ?? 0))?.call_time ?? null;
-    const start = inner === null ? time + direction : await beyondCall(ask, inner, direction);
+    const start = inner === null ? time + direction : await beyondCall(ask, inner, from, direction);
     const enters = (/** @type {Step} */ edge) =>
       into && (frame.line === null || (isOwnCode(frame) ? isOwnCode(edge) : edge.line !== null));
     const loop = frame.line === null ? undefined : frame;
@@ -181,9 +184,10 @@ export async function stepInstruction(ask, { time, tid }, direction) {
 }
 
 /** @type {Move} */
-export async function stepOut(ask, { tid, frame }, direction) {
+export async function stepOut(ask, from, direction) {
+  const { tid, frame } = from;
   if (!frame || frame.call_time === null) return undefined;
-  const start = await beyondCall(ask, frame.call_time, direction);
+  const start = await beyondCall(ask, frame.call_time, from, direction);
   const steps = walk(ask, { tid, start, direction, skips: direction < 0 ? () => true : undefined });
   const counts = pastStubs();
   const hasLines = frame.line !== null && direction < 0;

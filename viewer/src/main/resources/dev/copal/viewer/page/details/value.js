@@ -4,6 +4,7 @@ import { counted, fileAndLine, grouped, hex, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { go, jump, place } from '../core/place.js';
 import { overlapping, run, slicesOfThread, slicesWhere } from '../core/run.js';
+import { endOfCall } from '../core/spans.js';
 import { Task } from '../core/task.js';
 import { highlights } from '../timeline/range.js';
 import { showBlocks } from './heap.js';
@@ -151,13 +152,14 @@ function summary(subject, value, bits) {
  * @param {Subject} subject
  * @param {Value} value
  */
-async function slicesWriting(ask, subject, { where, address, size, pid }) {
+async function slicesWriting(ask, subject, { where, address, size, pid, time }) {
   const slices = address === null ? slicesOfThread(Number(where.tid)) : await slicesWhere(ask, { address, size, pid });
-  const [call] = subject.call ? await ask('span', { time: Number(subject.call) }) : [];
-  if (!call) return slices;
-  return overlapping(slices, call.time, call.last_time).map((slice) => ({
-    first_time: Math.max(slice.first_time, call.time),
-    last_time: Math.min(slice.last_time, call.last_time),
+  const start = Number(subject.call);
+  const end = subject.call ? await endOfCall(ask, start, { pid, time }) : undefined;
+  if (end === undefined) return slices;
+  return overlapping(slices, start, end).map((slice) => ({
+    first_time: Math.max(slice.first_time, start),
+    last_time: Math.min(slice.last_time, end),
   }));
 }
 
