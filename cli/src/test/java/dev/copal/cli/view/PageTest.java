@@ -27,6 +27,16 @@ class PageTest {
       "const all = document.documentElement; return all.scrollWidth > all.clientWidth ||"
           + " all.scrollHeight > all.clientHeight";
 
+  private static final String NOTE_NUMBERS_DRAWN =
+      """
+      const pens = CanvasRenderingContext2D.prototype, write = pens.fillText;
+      window.numbersDrawn = [];
+      pens.fillText = function (text, ...place) {
+        if (this.canvas.closest('.plot') && /^-?\\d+$/.test(text)) numbersDrawn.push(Number(text));
+        write.call(this, text, ...place);
+      };
+      """;
+
   private static Browser page;
   private static Viewer sample;
   private static Viewer jobs;
@@ -161,7 +171,11 @@ class PageTest {
   private static void followsACallThatAChildInherited() {
     page.click("#code .line .text", "child = 1;");
     page.click(DETAIL_ROWS + " .time", "");
+    page.run(NOTE_NUMBERS_DRAWN, "");
     page.click("#locals .name", "level");
+    assertThat(page.run("return Math.min(...numbersDrawn) >= 0 && numbersDrawn.length > 0", ""))
+        .as("an unsigned value is plotted above zero")
+        .isEqualTo(true);
     assertThat(page.texts(DETAIL_ROWS)).singleElement().asString().contains("250detach");
     assertStep("f", "// detached");
   }

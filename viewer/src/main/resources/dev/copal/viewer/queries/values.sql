@@ -35,7 +35,8 @@ ORDER BY time * $direction;
 
 -- memory_plot: The least, the greatest and the last value that was written to some bytes in each of so many steps.
 WITH numbers AS MATERIALIZED (
-  SELECT time, CASE WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
+  SELECT time, CASE WHEN $unsigned THEN bits & ((1::BIGINT << least(8 * $size, 56)) - 1)
+    WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
     ELSE bits::UINTEGER::BIT::FLOAT END AS number FROM (
     SELECT time, CASE WHEN address = $address AND size = $size THEN value
       ELSE value_at($address, $size, time + 1, pid := $pid) END AS bits
@@ -48,7 +49,8 @@ WHERE isfinite(number) GROUP BY time // step ORDER BY 1;
 
 -- register_plot: Likewise for a register.
 WITH numbers AS MATERIALIZED (
-  SELECT time, CASE WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
+  SELECT time, CASE WHEN $unsigned THEN bits & ((1::BIGINT << least(8 * $size, 56)) - 1)
+    WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
     ELSE (bits & 4294967295)::UINTEGER::BIT::FLOAT END AS number FROM (
     SELECT time, coalesce(if($register = $whole, value, NULL), register_at($register, time + 1, tid := $tid)) AS bits
     FROM register_writes WHERE register = $whole AND tid = $tid AND time BETWEEN $from AND $to))

@@ -46,6 +46,15 @@ function wholeRegister(name) {
 }
 
 /**
+ * Four bytes of no known type are taken for an `int`.
+ * @param {string} type
+ * @param {number} size
+ */
+function isSigned(type, size) {
+  return !UNSIGNED.test(type) && (SIGNED.test(type) || size === WORD / 2);
+}
+
+/**
  * @param {Ask} ask
  * @param {Subject} subject
  * @returns {Promise<Value>}
@@ -53,7 +62,9 @@ function wholeRegister(name) {
 async function valueOf(ask, subject) {
   const [pid, time, size] = [subject.pid, subject.time, subject.size ?? WORD].map(Number);
   const type = subject.type ?? '';
-  const reading = { size, real: REAL.test(type) };
+  const real = REAL.test(type);
+  // A word stays signed in a plot, whose numbers are too coarse to tell apart those near 2^64.
+  const reading = { size, real, unsigned: size < WORD && !real && !isSigned(type, size) };
   if (subject.kind === 'memory') {
     const address = BigInt(subject.address);
     return { kind: 'memory', where: { address, pid, ...reading }, address, size, pid, time, type };
@@ -87,7 +98,7 @@ function spell(bits, { size, type }) {
   if (REAL.test(type))
     return String(size === WORD ? new Float64Array(buffer)[0] : +new Float32Array(buffer)[0].toPrecision(9));
   if (UNSIGNED.test(type)) return String(BigInt.asUintN(8 * size, integer));
-  return SIGNED.test(type) || size === WORD / 2 ? String(BigInt.asIntN(8 * size, integer)) : natural(integer);
+  return isSigned(type, size) ? String(BigInt.asIntN(8 * size, integer)) : natural(integer);
 }
 
 /**
