@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -151,6 +152,21 @@ class PageTest {
     stepsOverALoopOnOneLine();
     followsACallThatAChildInherited();
     runsSqlAndFollowsRegisters();
+    leavesOutLongTemplateArguments();
+  }
+
+  private static void leavesOutLongTemplateArguments() {
+    Map.of(
+            "std::vector<int, std::allocator<int> >::operator[]", "std::vector<…>::operator[]",
+            "std::max<int>", "std::max<int>",
+            "std::operator<< <std::char_traits<char> >", "std::operator<< <…>",
+            "box<std::pair<int, long> >::operator->", "box<…>::operator->",
+            "<alloc::vec::Vec<T,A> as Drop>::drop", "<alloc::vec::Vec<T,A> as Drop>::drop",
+            "unclosed<std::pair<int, long>::first", "unclosed<std::pair<int, long>::first")
+        .forEach(
+            (name, shown) ->
+                assertThat(page.run("return (await import('./core/format.js')).brief(given)", name))
+                    .isEqualTo(shown));
   }
 
   private static void stepsOverALoopOnOneLine() {

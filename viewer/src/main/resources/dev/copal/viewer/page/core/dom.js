@@ -1,4 +1,5 @@
 // Builds elements. Text only ever becomes text nodes, and the page's policy forbids every way to parse markup.
+import { brief } from './format.js';
 
 /** @typedef {Node | string | null | false} Child */
 
@@ -70,7 +71,15 @@ export function link(label, action, title) {
  * @param {string} text
  */
 export function clipped(text) {
-  return el('span.clipped', { title: text }, text);
+  return el('span.clipped', { title: text }, brief(text));
+}
+
+/**
+ * A function's name, with all of it in the tooltip.
+ * @param {string | null} name
+ */
+export function briefly(name) {
+  return el('span', { title: name ?? '' }, brief(name ?? ''));
 }
 
 /** @param {Child[]} children */

@@ -8,6 +8,10 @@ const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignif
 /** Just below where a program is loaded. */
 const LARGEST_DECIMAL = 0x3fffffn;
 
+/** Operators and arrows are matched too, so that they are not taken for brackets. */
+const ANGLES = /\boperator(?:<=>|<<?|>>?)|->|[<>]/g;
+const LONGEST_TEMPLATE_ARGUMENTS = 16;
+
 /** @param {number | bigint} number */
 export const grouped = (number) => GROUPED.format(number);
 
@@ -42,6 +46,26 @@ export function natural(value) {
  */
 export function fileAndLine(file, line) {
   return file === null ? '' : `${baseName(file)}:${line ?? '?'}`;
+}
+
+/**
+ * A function's name without its long template arguments, which would push the part that tells it apart out of sight.
+ * @param {string} name
+ */
+export function brief(name) {
+  let [shown, copied, start, depth] = ['', 0, 0, 0];
+  for (const { 0: mark, index } of name.matchAll(ANGLES)) {
+    if (mark === '<' && depth > 0) {
+      depth++;
+    } else if (mark === '<' && index > 0 && name[index - 1] !== ':') {
+      // In Rust, one that starts a part of a path holds the type of a method.
+      [start, depth] = [index + 1, 1];
+    } else if (mark === '>' && depth > 0 && --depth === 0 && index - start > LONGEST_TEMPLATE_ARGUMENTS) {
+      shown += `${name.slice(copied, start)}…`;
+      copied = index;
+    }
+  }
+  return shown + name.slice(copied);
 }
 
 /**

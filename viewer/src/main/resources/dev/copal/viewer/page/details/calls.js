@@ -1,6 +1,6 @@
 // Every call of a function.
 import { el, fill, link } from '../core/dom.js';
-import { compact, fileAndLine, natural } from '../core/format.js';
+import { brief, compact, fileAndLine, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { jump, place } from '../core/place.js';
 import { slicesWhere } from '../core/run.js';
@@ -59,7 +59,7 @@ export async function showCalls(subject, { ask, until, show }) {
     const site = el(
       'span',
       { title: fileAndLine(call.file, call.line) },
-      call.caller,
+      brief(call.caller ?? ''),
       call.line !== null && `:${call.line}`,
     );
     return [cell, returned, end === null ? '' : compact(end - time + 1), site];
@@ -77,7 +77,7 @@ export async function showCalls(subject, { ask, until, show }) {
     },
     until,
   );
-  show(`Calls of ${named ? subject.name : subject.pc}`, pager.element);
+  show(`Calls of ${named ? brief(subject.name) : subject.pc}`, pager.element);
   highlights.set(slices);
   await pager.showAround(place.value.time);
 }

@@ -1,4 +1,5 @@
 // Every time that a line or an instruction ran.
+import { briefly } from '../core/dom.js';
 import { fileAndLine } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { place } from '../core/place.js';
@@ -19,7 +20,7 @@ async function showExecutions(title, code, { ask, until, show }) {
       slices,
       fetch: (more, page) => more('executions', { ...code, ...page }),
       headings: ['tid', 'function'],
-      cells: (row) => [String(row.tid), row.function],
+      cells: (row) => [String(row.tid), briefly(row.function)],
       none: 'It never ran.',
       landing: { frame: 0 },
     },

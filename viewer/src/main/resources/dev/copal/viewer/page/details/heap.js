@@ -1,6 +1,6 @@
 // The heap blocks that a value lies in and points to.
 import { button, el, fill, link } from '../core/dom.js';
-import { counted, fileAndLine, grouped, hex } from '../core/format.js';
+import { brief, counted, fileAndLine, grouped, hex } from '../core/format.js';
 import { go, jump } from '../core/place.js';
 import { run } from '../core/run.js';
 
@@ -18,7 +18,7 @@ const MAYBE_HEAP = ['[heap]', 'anonymous memory'];
  * @param {string} where
  */
 function event(verb, time, caller, where) {
-  const go = link(`${verb} by ${caller ?? 'unknown code'}`, () => jump(time), 'Go there');
+  const go = link(`${verb} by ${brief(caller ?? 'unknown code')}`, () => jump(time), 'Go there');
   return el('div.event', {}, go, el('span.dim', {}, ` ${where} at ${grouped(time)}`));
 }
 

@@ -1,6 +1,6 @@
 // The chosen frame's source, or its machine code if there is no source to show.
 import { byId, el, fill, hint, link, part } from '../core/dom.js';
-import { fileAndLine, hex } from '../core/format.js';
+import { brief, fileAndLine, hex } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { go, place } from '../core/place.js';
 import { run } from '../core/run.js';
@@ -47,7 +47,8 @@ async function show(ask, now, signal) {
   );
   fill(
     part(pane, '.note'),
-    name !== null && link(name, () => go({ subject: functionSubject(name, pc ?? 0, now.pid) }), 'All its calls'),
+    name !== null &&
+      link(brief(name), () => go({ subject: functionSubject(name, pc ?? 0, now.pid) }), `All calls of ${name}`),
     el('span', { title: file ?? '' }, `  ${fileAndLine(file, line) || (module ?? '')}`),
   );
   if (hasText) {

@@ -1,4 +1,5 @@
 import { byId, el, fill, hint, link, part } from '../core/dom.js';
+import { brief } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { go, place } from '../core/place.js';
 import { Task } from '../core/task.js';
@@ -88,8 +89,9 @@ export function startLocals() {
         return same.length > 0 && same.every((each) => each.value !== local.value);
       };
       const note = part(pane, '.note');
-      if (note.textContent !== frame?.function) body.scrollTo(0, 0);
-      fill(note, frame?.function ?? '');
+      const name = brief(frame?.function ?? '');
+      if (note.textContent !== name) body.scrollTo(0, 0);
+      fill(note, name);
       fill(
         body,
         locals.length === 0 && hint(frame?.file ? 'No variables here.' : 'This code has no debug information.'),

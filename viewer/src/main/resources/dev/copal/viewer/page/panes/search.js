@@ -1,6 +1,6 @@
 // Finds functions and variables by name.
 import { byId, el, fill, hint, part, tagged } from '../core/dom.js';
-import { clamp, hex } from '../core/format.js';
+import { brief, clamp, hex } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { go, place } from '../core/place.js';
 import { Task } from '../core/task.js';
@@ -33,7 +33,7 @@ function choose(index) {
 /** @param {Found} symbol */
 function rowOf(symbol) {
   const kind = symbol.kind === 'object' ? 'variable' : 'function';
-  const cells = [el('td.wide', {}, symbol.name), el('td.dim', {}, kind), el('td.dim', {}, symbol.module)];
+  const cells = [el('td.wide', {}, brief(symbol.name)), el('td.dim', {}, kind), el('td.dim', {}, symbol.module)];
   return el('tr', { onclick: () => open(symbol), title: symbol.name }, ...cells);
 }
 

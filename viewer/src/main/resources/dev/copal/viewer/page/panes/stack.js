@@ -1,5 +1,5 @@
 import { button, byId, el, fill, hint, link, part, reveal } from '../core/dom.js';
-import { fileAndLine, hex } from '../core/format.js';
+import { brief, fileAndLine, hex } from '../core/format.js';
 import { isOwnCode, moment } from '../core/moment.js';
 import { go } from '../core/place.js';
 import { functionSubject } from '../details/subjects.js';
@@ -17,7 +17,8 @@ function rowOf(frame, now, dim) {
   const inlined = now.stack.at(depth + 1)?.sp === frame.sp && now.stack.at(depth + 1)?.pc === pc;
   const isCall = name !== null && frame.call_time !== null && !inlined;
   const calls = () => go({ frame: depth, subject: functionSubject(name, pc ?? 0, now.pid) });
-  const text = isCall && frame === now.frame ? link(name, calls, 'All its calls') : (name ?? hex(pc ?? 0));
+  const shown = brief(name ?? hex(pc ?? 0));
+  const text = isCall && frame === now.frame ? link(shown, calls, `All calls of ${name}`) : shown;
   const label = el('span', { marks: { inlined } }, text);
   const title = [
     name,

@@ -1,5 +1,5 @@
 // The calls of one thread, with callees under their callers.
-import { clamp, compact, counted, grouped, hex } from '../core/format.js';
+import { brief, clamp, compact, counted, grouped, hex } from '../core/format.js';
 import { jump } from '../core/place.js';
 import { FEW_SLICES, overlapping, run } from '../core/run.js';
 import { colour, dark } from '../core/theme.js';
@@ -138,7 +138,7 @@ export class Flame {
       const across = scene.bar(span.time, span.last_time, strip, chosen ? colour('accent') : colourOf(span), true);
       if (!across) continue;
       const name = span.function ?? hex(span.pc);
-      scene.text(name, across, top + ROW_HEIGHT / 2 - 0.5, chosen ? 'on-accent' : 'text');
+      scene.text(brief(name), across, top + ROW_HEIGHT / 2 - 0.5, chosen ? 'on-accent' : 'text');
       const clipped = {
         top: Math.max(top, room.top),
         height: Math.min(top + ROW_HEIGHT, room.top + room.height) - Math.max(top, room.top),
