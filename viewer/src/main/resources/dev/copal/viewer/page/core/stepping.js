@@ -8,7 +8,10 @@ import { endOfCall } from './spans.js';
 /** @import { Interval, Step, Where } from './rows.js' */
 /** @import { Ask } from './task.js' */
 /** @typedef {1 | -1} Direction */
-/** @typedef {(ask: Ask, from: Moment, direction: Direction) => Promise<number | undefined>} Move */
+/**
+ * Gives the time to go to: undefined if the thread runs out first, and null if the trace cannot tell.
+ * @typedef {(ask: Ask, from: Moment, direction: Direction) => Promise<number | undefined | null>} Move
+ */
 
 /**
  * @typedef {object} Way
@@ -186,7 +189,7 @@ export async function stepInstruction(ask, { time, tid }, direction) {
 /** @type {Move} */
 export async function stepOut(ask, from, direction) {
   const { tid, frame } = from;
-  if (!frame || frame.call_time === null) return undefined;
+  if (!frame || frame.call_time === null) return null;
   const start = await beyondCall(ask, frame.call_time, from, direction);
   const steps = walk(ask, { tid, start, direction, skips: direction < 0 ? () => true : undefined });
   const counts = pastStubs();

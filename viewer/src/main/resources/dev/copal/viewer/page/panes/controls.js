@@ -63,8 +63,9 @@ function step(move, direction, repeated) {
     // An instruction that faults never runs, so no step finds it.
     const crash =
       direction > 0 && run.crash?.tid === from.tid && run.crash.time > from.time ? run.crash.time : undefined;
-    const time = (await move(ask, from, direction)) ?? crash;
-    if (time === undefined) byId('steps').animate({ opacity: [0.2, 1] }, 400);
+    const found = await move(ask, from, direction);
+    const time = found === undefined ? crash : found;
+    if (typeof time !== 'number') byId('steps').animate({ opacity: [0.2, 1] }, 400);
     else if (place.value.time === from.time)
       (repeated ? adjust : go)({ time, since: from.time, tid: from.tid, frame: 0 });
   };
