@@ -22,7 +22,6 @@ final class Preparation {
   /** x87, SSE, AVX and AVX-512: not the protection keys, which could lock the guest out. */
   private static final int REGISTER_COMPONENTS = 0xe7;
 
-  private static final int SSE_AND_AVX = 6;
   private static final int PKRU_COMPONENT = 0x200;
   private static final int KEY_0_BITS = 3;
   private static final int SSE_MASKS = 0x1f80;
@@ -106,7 +105,7 @@ final class Preparation {
         if (canStore) {
           saveState(target);
         }
-        requestRestorable();
+        request(components(REGISTER_COMPONENTS));
       }
       case Mnemonic.XSAVE,
           Mnemonic.XSAVE64,
@@ -163,7 +162,7 @@ final class Preparation {
     }
     loader.store(area + XsaveArea.MXCSR, SSE_MASKS);
     useSse();
-    requestRestorable();
+    request(components(REGISTER_COMPONENTS));
     image.add(Instruction.create(dice.oneOf(Code.XSAVE64_MEM, Code.XSAVEC64_MEM), at(area)));
     disturbVectors();
   }
@@ -178,12 +177,6 @@ final class Preparation {
     loader.scramble(Register.ZMM0 + dice.below(32));
     loader.scramble(Register.K0 + dice.below(8));
     image.add(Instruction.create(Code.FLDPI));
-  }
-
-  /** SSE goes with AVX: while only the latter is in use, ptrace gives a stale MXCSR. */
-  private void requestRestorable() {
-    int components = components(REGISTER_COMPONENTS);
-    request((components & SSE_AND_AVX) == 0 ? components : components | SSE_AND_AVX);
   }
 
   private int components(int all) {

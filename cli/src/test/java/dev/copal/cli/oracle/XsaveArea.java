@@ -26,6 +26,8 @@ final class XsaveArea {
 
   private static final int ST0 = 32;
   private static final int XMM0 = 160;
+  private static final int DEFAULT_MXCSR = 0x1f80;
+  private static final int SSE = 1;
   private static final int YMM_HIGH = 2;
   private static final int OPMASK = 5;
   private static final int ZMM_HIGH = 6;
@@ -52,7 +54,9 @@ final class XsaveArea {
     slots[Register.FCW] = area.get(JAVA_CHAR, FCW);
     slots[Register.FSW] = area.get(JAVA_CHAR, FSW);
     slots[Register.FTW] = Byte.toUnsignedLong(area.get(JAVA_BYTE, FTW));
-    slots[Register.MXCSR] = Integer.toUnsignedLong(area.get(JAVA_INT, MXCSR));
+    // The kernel's xsavec calls SSE unused only if MXCSR is the default, and leaves an old one.
+    slots[Register.MXCSR] =
+        inUse(area, SSE) ? Integer.toUnsignedLong(area.get(JAVA_INT, MXCSR)) : DEFAULT_MXCSR;
     for (int i = 0; i < 8; i++) {
       int slot = Register.ST0 + i * Register.ST_SLOTS;
       slots[slot] = area.get(JAVA_LONG, ST0 + 16L * i);
@@ -68,9 +72,13 @@ final class XsaveArea {
     copy(area, OPMASK, 0, slots, Register.K0, 8);
   }
 
+  private static boolean inUse(MemorySegment area, int component) {
+    return ((area.get(JAVA_LONG, HEADER) >> component) & 1) != 0;
+  }
+
   private static void copy(
       MemorySegment area, int component, int index, long[] slots, int slot, int words) {
-    if (((area.get(JAVA_LONG, HEADER) >> component) & 1) != 0) {
+    if (inUse(area, component)) {
       long at = OFFSETS[component] + (long) index * words * Long.BYTES;
       MemorySegment.copy(area, JAVA_LONG, at, slots, slot, words);
     }
