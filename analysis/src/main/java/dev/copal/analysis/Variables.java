@@ -126,7 +126,7 @@ public final class Variables implements FrameState {
     return activation.cfa();
   }
 
-  private static byte @Nullable [] read(@Nullable ThreadState state, int number) {
+  static byte @Nullable [] read(@Nullable ThreadState state, int number) {
     Register register = Register.named(nameOf(number));
     return state == null || register == null ? null : register.bytes(state.slots());
   }
@@ -144,7 +144,7 @@ public final class Variables implements FrameState {
     return "";
   }
 
-  private static byte[] bytesOf(long value) {
+  static byte[] bytesOf(long value) {
     return new Register("", 0, Long.BYTES).bytes(new long[] {value});
   }
 }

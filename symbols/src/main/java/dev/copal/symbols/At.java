@@ -19,6 +19,7 @@ final class At {
   static final int PROTOTYPED = 0x27;
   static final int UPPER_BOUND = 0x2f;
   static final int ABSTRACT_ORIGIN = 0x31;
+  static final int CALLING_CONVENTION = 0x36;
   static final int COUNT = 0x37;
   static final int DATA_MEMBER_LOCATION = 0x38;
   static final int DECLARATION = 0x3c;

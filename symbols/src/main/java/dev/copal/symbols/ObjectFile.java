@@ -308,6 +308,19 @@ public final class ObjectFile {
             () -> Optional.of(Signature.of(scopes.getLast().die())), Optional.empty());
   }
 
+  /** What the function that holds an address returns, given the state as it does so. */
+  public Optional<String> resultAt(long address, FrameState state) {
+    List<Scope> scopes = dwarf.scopesAt(address);
+    if (scopes.isEmpty()) {
+      return Optional.empty();
+    }
+    Die function = scopes.getLast().die();
+    var frame = new Frame(address, function, state, callFrames, symbols);
+    Symbol symbol = symbols.get().functionAt(address);
+    return Malformed.orElse(
+        () -> Optional.ofNullable(ReturnValue.print(function, symbol, frame)), Optional.empty());
+  }
+
   /** How to find the canonical frame address, from {@code .eh_frame} or {@code .debug_frame}. */
   public Optional<CfaRule> cfaRuleAt(long address) {
     return Optional.ofNullable(callFrames.get().ruleAt(address));

@@ -13,6 +13,7 @@ final class Unit {
   private static final int UT_SPLIT_COMPILE = 5;
   private static final long LANG_RUST = 0x1c;
   private static final long LANG_GO = 0x16;
+  private static final Set<Long> LANG_ASSEMBLY = Set.of(0x31L, 0x8001L);
   private static final Set<Long> LANG_C = Set.of(0x01L, 0x02L, 0x0cL, 0x1dL, 0x2cL);
 
   private final Dwarf dwarf;
@@ -149,6 +150,10 @@ final class Unit {
 
   boolean isGo() {
     return root().number(At.LANGUAGE, 0) == LANG_GO;
+  }
+
+  boolean isAssembly() {
+    return LANG_ASSEMBLY.contains(root().number(At.LANGUAGE, 0));
   }
 
   long baseAddress() {

@@ -103,6 +103,7 @@ class DamageTest {
     for (long address : addresses) {
       Collections.addAll(
           answers, file.callerAt(address, new Noise()), file.loadBias(0, address, true));
+      answers.add(file.resultAt(address, new Noise()));
       for (int depth = file.framesAt(address).size() - 1; depth >= 0; depth--) {
         answers.add(file.localsAt(address, depth, new Noise()));
       }

@@ -53,6 +53,30 @@ class OtherToolsTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"-O0", "-O2"})
+  void resultsAreWhatGdbsFinishPrints(String level) throws SQLException {
+    Path program = Guests.compile(Guests.RESOURCES.resolve("analysis/results.cpp"), level);
+    String script = Guests.RESOURCES.resolve("analysis/results.py").toString();
+    List<String> live =
+        Outcome.of(List.of(Tools.require("gdb"), "-nx", "-batch", "-x", script, program.toString()))
+            .succeeded()
+            .lines()
+            .filter(line -> line.startsWith("result "))
+            .toList();
+    String results =
+        "WITH typed AS (SELECT function, typed_result(pc, end_time, result) AS text FROM calls) ";
+    try (Run run = Run.of(Run.SMALL_SEGMENTS, program)) {
+      assertThat(run.rows(results + "SELECT 'result', * FROM typed WHERE function LIKE 'gives%'"))
+          .hasSize(12)
+          .containsExactlyInAnyOrderElementsOf(live);
+      assertThat(run.rows(results + "SELECT text IS NULL FROM typed WHERE function LIKE 'omits%'"))
+          .containsExactly("true", "true", "true", "true");
+      assertThat(run.rows("SELECT coalesce(typed_result(0, -1, 0), typed_result(0, 9, 0), 'none')"))
+          .containsExactly("none");
+    }
+  }
+
   @Test
   void theSizeOfSegmentsChangesNothing() throws SQLException {
     Path program = Guests.compile(SOURCE, "-O2");

@@ -229,11 +229,16 @@ class PageTest {
     String sum = String.valueOf(1500 * 1501);
     assertThat(page.text("#details .headline")).contains(sum);
     assertThat(page.texts("#details .plot canvas")).hasSize(1);
+    page.click("#details .facts .link", "read as a double");
+    assertThat(page.text("#details .headline")).startsWith("total = 1.112389e-317");
 
+    page.press("/spin" + Keys.ENTER);
+    assertThat(page.texts("#details .result")).containsExactly("400");
     page.press("/add" + Keys.ENTER);
     page.click("#details .more button", "Earlier");
     List<String> amounts = page.texts("#details .arguments");
     assertThat(amounts).hasSize(74).endsWith("amount=1500");
+    assertThat(page.texts("#details .result")).containsOnly("void");
 
     page.press("c");
     page.click("#registers .name", "r15");

@@ -2,7 +2,10 @@ package dev.copal.sql.meaning;
 
 import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
 import static dev.copal.sql.duckdb.SqlType.Simple.BOOLEAN;
+import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
+import dev.copal.analysis.CallResult;
+import dev.copal.analysis.Symbols;
 import dev.copal.analysis.Variables;
 import dev.copal.analysis.calls.Call;
 import dev.copal.analysis.calls.Callee;
@@ -32,7 +35,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** {@code calls}, {@code stack_at} and {@code locals_at}. */
+/** {@code calls}, {@code typed_result}, {@code stack_at} and {@code locals_at}. */
 final class CallTables {
   private static final int ARGUMENTS = 6;
   private static final long INSTRUCTIONS_A_CALL = 50;
@@ -124,6 +127,21 @@ final class CallTables {
             paged.get(segment, _ -> calls.enteredIn(segment, _ -> true)).stream()
                 .filter(entered -> chosen.test(entered.call()))
                 .toList());
+  }
+
+  static ScalarFunction typedResult(Recording recording, Symbols symbols) {
+    return new ScalarFunction(
+        "copal_typed_result",
+        List.of(BIGINT, BIGINT, BIGINT),
+        List.of(),
+        VARCHAR,
+        arguments ->
+            CallResult.of(
+                recording,
+                symbols,
+                arguments.getLong(0),
+                arguments.getLong(1),
+                arguments.getLong(2)));
   }
 
   private List<StackFrame> stackOf(Subject subject) {

@@ -22,6 +22,7 @@ public final class Meanings {
     Calls calls = new Calls(recording, symbols, progress);
     Heap heap = new Heap(recording, symbols, calls, progress);
     CallTables.register(database, recording, calls);
+    database.register(CallTables.typedResult(recording, symbols));
     HeapTables.register(database, recording, heap, new AddressNames(recording, symbols, heap));
     OriginTables.register(database, recording, symbols);
     OutputTables.register(database, recording);

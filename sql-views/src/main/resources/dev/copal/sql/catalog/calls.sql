@@ -10,8 +10,13 @@
 --   pc: The callee's first instruction.
 --   caller VARCHAR, file VARCHAR, line: The call site.
 --   arg0, arg1, arg2, arg3, arg4, arg5: `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9` at `time`, used or not.
---   result: All of `rax` when it returned, so read an `int` as `signed(result, 4)`; NULL unless it returned.
+--   result: All of `rax` when it returned, so use `signed(result, 4)` or `typed_result`; NULL unless it returned.
 CREATE VIEW calls AS FROM copal_calls();
+
+-- What a call returned, as gdb prints it, or `void`. Give it those three columns of `calls`. It is NULL without debug
+-- information, in Go, for a structure or a number of more than 8 bytes, and where the compiler says that it changed how
+-- the function returns.
+CREATE MACRO typed_result(pc, end_time, result) AS copal_typed_result(pc::BIGINT, end_time::BIGINT, result::BIGINT);
 
 -- How long each call lasted, in time order: the bars of a flame chart. Unlike `calls`, it is fast on any trace with a
 -- filter on `time` and `last_time`, or with a least `ticks` that is longer than the slices of time.

@@ -28,6 +28,11 @@ frames AS (SELECT entered, body, max(s.depth) AS place FROM bodies, stack_at(bod
 found AS (SELECT entered, (SELECT list(l) FROM locals_at(body, depth := place) l WHERE parameter) AS own FROM frames)
 SELECT entered AS time, unnest(own).name AS name, unnest(own).value AS value FROM found;
 
+-- results: Those of some calls, where the debug information gives their type.
+SELECT time, typed_result(pc, end_time, result) AS value FROM (
+  SELECT unnest($times::BIGINT[]) AS time, unnest($pcs::BIGINT[]) AS pc, unnest($ends::BIGINT[]) AS end_time,
+    unnest($results::BIGINT[]) AS result);
+
 -- syscalls: A page of the system calls, with the path of those that take one.
 SELECT *, string_at(CASE
     WHEN name IN ('open', 'creat', 'stat', 'lstat', 'statfs', 'access', 'execve', 'readlink', 'unlink', 'rename', 'mkdir',

@@ -21,13 +21,20 @@ function json(value) {
 }
 
 /**
+ * The browser reports a lost connection as a TypeError.
+ * @param {unknown} failure
+ * @returns {never}
+ */
+function explain(failure) {
+  throw failure instanceof TypeError ? new Error('copal view is no longer running') : failure;
+}
+
+/**
  * @param {string} route
  * @param {RequestInit} options
  */
 async function request(route, options) {
-  const response = await fetch(route, options).catch((failure) => {
-    throw failure instanceof TypeError ? new Error('copal view is no longer running') : failure;
-  });
+  const response = await fetch(route, options).catch(explain);
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
@@ -45,7 +52,7 @@ export async function fetchResult(route, body, watch) {
   let pending = '';
   /** @type {Result | {error: string}} */
   let last = { error: 'the answer was cut short' };
-  for (let chunk; (chunk = (await reader?.read())?.value) !== undefined;) {
+  for (let chunk; (chunk = (await reader?.read().catch(explain))?.value) !== undefined;) {
     const lines = chunk.split('\n');
     lines[0] = pending + lines[0];
     pending = lines.pop() ?? '';

@@ -28,7 +28,7 @@
  * @typedef {{time: number, end_time: number | null, tid: number, arg0: Integer, arg1: Integer, arg2: Integer,
  *   arg3: Integer, arg4: Integer, arg5: Integer, result: Integer | null}} Invocation
  */
-/** @typedef {Invocation & {caller: string | null, file: string | null, line: number | null}} Call */
+/** @typedef {Invocation & {pc: Integer, caller: string | null, file: string | null, line: number | null}} Call */
 /** @typedef {{time: number, fd: number, text: string | null}} Printed */
 /** @typedef {{register: string | null, address: Integer | null, size: number, value: Integer | null}} Held */
 /**
@@ -84,6 +84,7 @@
  * @property {Call} calls_named
  * @property {Call} calls_at
  * @property {{time: number, name: string, value: string}} parameters
+ * @property {{time: number, value: string | null}} results
  * @property {Invocation & {name: string, path: string | null}} syscalls
  * @property {Printed & {number: number, total: number}} output_lines
  * @property {Printed} output

@@ -39,6 +39,25 @@ async function nameParameters(ask, calls, cells) {
 }
 
 /**
+ * Likewise replaces rax with the result, as its type has it.
+ * @param {Ask} ask
+ * @param {Call[]} calls
+ * @param {Map<number, HTMLElement>} cells by the call's time
+ */
+async function typeResults(ask, calls, cells) {
+  const results = await ask('results', {
+    times: calls.map((call) => call.time),
+    pcs: calls.map((call) => BigInt(call.pc)),
+    ends: calls.map((call) => call.end_time),
+    results: calls.map(({ result }) => (result === null ? null : BigInt(result))),
+  });
+  for (const { time, value } of results) {
+    const cell = cells.get(time);
+    if (cell && value !== null) fill(cell, value);
+  }
+}
+
+/**
  * @param {Subject} subject
  * @param {Sheet} sheet
  */
@@ -49,13 +68,18 @@ export async function showCalls(subject, { ask, until, show }) {
   const slices = await slicesWhere(ask, callee);
   /** @type {Map<number, HTMLElement>} */
   const argumentCells = new Map();
+  /** @type {Map<number, HTMLElement>} */
+  const resultCells = new Map();
   const cells = (/** @type {Call} */ call) => {
     const { time, end_time: end, result } = call;
     const registers = argumentsOf(call).join(', ');
     const cell = el('span.arguments', { title: `rdi, rsi, rdx, rcx, r8, r9: ${registers}` }, registers);
     argumentCells.set(time, cell);
+    const label = result === null ? 'unwound' : `rax=${natural(result)}`;
     const returned =
-      end === null ? 'never' : link(natural(result) || 'unwound', () => jump(end, { frame: 0 }), 'Go to its end');
+      end === null ? el('span', {}, 'never') : link(label, () => jump(end, { frame: 0 }), 'Go to its end');
+    returned.classList.add('result');
+    resultCells.set(time, returned);
     const site = el(
       'span',
       { title: fileAndLine(call.file, call.line) },
@@ -68,12 +92,14 @@ export async function showCalls(subject, { ask, until, show }) {
     {
       slices,
       fetch: (more, page) => more(named ? 'calls_named' : 'calls_at', { ...callee, ...page }),
-      headings: ['arguments', 'returned rax', 'ticks', 'from'],
+      headings: ['arguments', 'returned', 'ticks', 'from'],
       cells,
       none: 'It was never called by this name, or only inlined.',
       dense: true,
       landing: { frame: 0 },
-      complete: (more, calls) => nameParameters(more, calls, argumentCells),
+      complete: async (more, calls) => {
+        await Promise.all([nameParameters(more, calls, argumentCells), typeResults(more, calls, resultCells)]);
+      },
     },
     until,
   );

@@ -29,6 +29,8 @@ import { showPlot } from './plot.js';
 
 const WORD = 8;
 const REAL = /\b(double|float|f32|f64|float32|float64)$/;
+/** @type {Record<number, string | undefined>} */
+const REAL_OF_SIZE = { 4: 'float', 8: 'double' };
 const UNSIGNED = /\b(unsigned[\w ]*|size_t|uint\d*(_t)?|u\d+|usize)$/;
 const SIGNED = /\b(int|long|short|char|ssize_t|int\d+(_t)?|i\d+|isize)$/;
 
@@ -61,7 +63,7 @@ function isSigned(type, size) {
  */
 async function valueOf(ask, subject) {
   const [pid, time, size] = [subject.pid, subject.time, subject.size ?? WORD].map(Number);
-  const type = subject.type ?? '';
+  const type = subject.type ?? (subject.as === 'real' ? REAL_OF_SIZE[size] : null) ?? '';
   const real = REAL.test(type);
   // A word stays signed in a plot, whose numbers are too coarse to tell apart those near 2^64.
   const reading = { size, real, unsigned: size < WORD && !real && !isSigned(type, size) };
@@ -118,6 +120,17 @@ function section(title, until, load) {
 }
 
 /**
+ * For memory of no known type.
+ * @param {Subject} subject
+ * @param {number} size
+ */
+function readingChoice(subject, size) {
+  const real = subject.as === 'real';
+  const other = { ...subject, as: real ? 'integer' : 'real' };
+  return link(`read as ${real ? 'an integer' : `a ${REAL_OF_SIZE[size]}`}`, () => go({ subject: other }));
+}
+
+/**
  * @param {Subject} subject
  * @param {Value} value
  * @param {Integer | null} bits
@@ -150,6 +163,7 @@ function summary(subject, value, bits) {
       ),
     address !== null &&
       (subject.name ? el('span', {}, counted(size, 'byte')) : el('span.sizes', {}, ...sizes, 'bytes')),
+    !subject.type && address !== null && size in REAL_OF_SIZE && readingChoice(subject, size),
   ];
   const other = bits !== null && (spell(bits, value).startsWith('0x') ? String(bits) : hex(bits));
   const name = subject.name ?? subject.register ?? `[${subject.address}]`;

@@ -1,0 +1,40 @@
+package dev.copal.symbols;
+
+import org.jspecify.annotations.Nullable;
+
+/** Prints what a function returns, where the System V convention puts it in a single register. */
+final class ReturnValue {
+  private static final int RAX = 0;
+  private static final int XMM0 = 17;
+
+  /** DW_CC_nocall: the compiler departed from the convention. */
+  private static final int NOT_CALLABLE = 3;
+
+  private ReturnValue() {}
+
+  static @Nullable String print(Die function, @Nullable Symbol symbol, Frame frame) {
+    Unit unit = function.unit();
+    // gcc may have removed the result from a copy that it marks so.
+    boolean altered =
+        (symbol != null && symbol.rawName().contains(".isra."))
+            || function.number(At.CALLING_CONVENTION, 0) == NOT_CALLABLE;
+    if (altered || unit.isGo() || unit.isAssembly()) {
+      return null;
+    } else if (function.type() == null) {
+      return "void";
+    }
+    Die type = Types.underlying(function.type());
+    Integer register = type == null ? null : registerFor(type, Types.sizeOf(type, frame));
+    byte[] bytes = register == null ? null : frame.state().register(register);
+    return bytes == null ? null : Values.print(function.type(), Location.Bits.of(bytes), frame);
+  }
+
+  private static @Nullable Integer registerFor(Die type, long size) {
+    return switch (type.tag()) {
+      case Tag.POINTER_TYPE, Tag.REFERENCE_TYPE, Tag.RVALUE_REFERENCE_TYPE -> RAX;
+      case Tag.BASE_TYPE, Tag.ENUMERATION_TYPE ->
+          size > Long.BYTES ? null : Integer.valueOf(Scalars.isAnyFloat(type) ? XMM0 : RAX);
+      default -> null;
+    };
+  }
+}
