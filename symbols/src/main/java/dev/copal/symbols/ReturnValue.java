@@ -1,5 +1,6 @@
 package dev.copal.symbols;
 
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Prints what a function returns, where the System V convention puts it in a single register. */
@@ -10,15 +11,17 @@ final class ReturnValue {
   /** DW_CC_nocall: the compiler departed from the convention. */
   private static final int NOT_CALLABLE = 3;
 
+  /** gcc's names for a copy of a function from which it may have removed the result. */
+  private static final Pattern ALTERED_COPY = Pattern.compile("\\.(isra|part)\\.");
+
   private ReturnValue() {}
 
   static @Nullable String print(Die function, @Nullable Symbol symbol, Frame frame) {
     Unit unit = function.unit();
-    // gcc may have removed the result from a copy that it marks so.
     boolean altered =
-        (symbol != null && symbol.rawName().contains(".isra."))
+        (symbol != null && ALTERED_COPY.matcher(symbol.rawName()).find())
             || function.number(At.CALLING_CONVENTION, 0) == NOT_CALLABLE;
-    if (altered || unit.isGo() || unit.isAssembly()) {
+    if (altered || unit.isGo() || !unit.hasTypes()) {
       return null;
     } else if (function.type() == null) {
       return "void";

@@ -3,6 +3,7 @@ package dev.copal.symbols;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A compilation unit, or a partial or type unit. Only its header is read at first. */
@@ -13,7 +14,6 @@ final class Unit {
   private static final int UT_SPLIT_COMPILE = 5;
   private static final long LANG_RUST = 0x1c;
   private static final long LANG_GO = 0x16;
-  private static final Set<Long> LANG_ASSEMBLY = Set.of(0x31L, 0x8001L);
   private static final Set<Long> LANG_C = Set.of(0x01L, 0x02L, 0x0cL, 0x1dL, 0x2cL);
 
   private final Dwarf dwarf;
@@ -29,6 +29,7 @@ final class Unit {
   private final Lazy<DieTree> tree = new Lazy<>(() -> new DieTree(this));
   private final Lazy<LineTable> lines = new Lazy<>(() -> new LineTable(this));
   private final Lazy<RangeIndex<Scope>> functions = new Lazy<>(this::indexFunctions);
+  private final Lazy<Boolean> typed = new Lazy<>(this::findAnyType);
 
   /** Reads the header at {@code start}, of which {@code in} holds what follows the length. */
   Unit(Dwarf dwarf, Section section, int start, Cursor in) {
@@ -152,8 +153,9 @@ final class Unit {
     return root().number(At.LANGUAGE, 0) == LANG_GO;
   }
 
-  boolean isAssembly() {
-    return LANG_ASSEMBLY.contains(root().number(At.LANGUAGE, 0));
+  /** False for assembly and for {@code -g1}, where every function looks as if it were void. */
+  boolean hasTypes() {
+    return typed.get();
   }
 
   long baseAddress() {
@@ -178,6 +180,12 @@ final class Unit {
 
   @Nullable Scope functionAt(long address) {
     return functions.get().find(address);
+  }
+
+  private boolean findAnyType() {
+    return Stream.of(Tag.FORMAL_PARAMETER, Tag.VARIABLE, Tag.SUBPROGRAM)
+        .flatMap(tag -> all(tag).stream())
+        .anyMatch(entry -> entry.type() != null);
   }
 
   private RangeIndex<Scope> indexFunctions() {

@@ -78,6 +78,18 @@ class OtherToolsTest {
   }
 
   @Test
+  void withoutTypesNoResultIsCalledVoid() throws SQLException {
+    Path program = Guests.compile(Guests.RESOURCES.resolve("analysis/results.cpp"), "-g1");
+    try (Run run = Run.of(Run.SMALL_SEGMENTS, program)) {
+      assertThat(
+              run.rows(
+                  "SELECT count(*), count(typed_result(pc, end_time, result)) FROM calls"
+                      + " WHERE function LIKE 'gives%'"))
+          .containsExactly("12 0");
+    }
+  }
+
+  @Test
   void theSizeOfSegmentsChangesNothing() throws SQLException {
     Path program = Guests.compile(SOURCE, "-O2");
     String calls =

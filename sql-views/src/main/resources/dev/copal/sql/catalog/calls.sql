@@ -13,9 +13,9 @@
 --   result: All of `rax` when it returned, so use `signed(result, 4)` or `typed_result`; NULL unless it returned.
 CREATE VIEW calls AS FROM copal_calls();
 
--- What a call returned, as gdb prints it, or `void`. Give it those three columns of `calls`. It is NULL without debug
--- information, in Go, for a structure or a number of more than 8 bytes, and where the compiler says that it changed how
--- the function returns.
+-- What a call returned, as gdb prints it, or `void`. Give it those three columns of `calls`. It is NULL without the
+-- types of `-g`, in Go, for a structure or a number of more than 8 bytes, and where the compiler says that it changed
+-- how the function returns. An optimiser may drop a static function's unused result without saying so.
 CREATE MACRO typed_result(pc, end_time, result) AS copal_typed_result(pc::BIGINT, end_time::BIGINT, result::BIGINT);
 
 -- How long each call lasted, in time order: the bars of a flame chart. Unlike `calls`, it is fast on any trace with a
