@@ -33,7 +33,8 @@ class PageTest {
       const pens = CanvasRenderingContext2D.prototype, write = pens.fillText;
       window.numbersDrawn = [];
       pens.fillText = function (text, ...place) {
-        if (this.canvas.closest('.plot') && /^-?\\d+$/.test(text)) numbersDrawn.push(Number(text));
+        const number = /^-?(\\d+|0x\\w+)$/.test(text);
+        if (number && this.canvas.closest('.plot')) numbersDrawn.push(parseInt(text));
         write.call(this, text, ...place);
       };
       """;
@@ -79,6 +80,11 @@ class PageTest {
     assertThat(page.run(OVERFLOWS, "")).as("the page overflows").isEqualTo(false);
     assertThat(page.text("#code .banner")).contains("SIGSEGV at address");
     assertAt("session->payer->cents");
+    page.run(NOTE_NUMBERS_DRAWN, "");
+    page.click("#locals .name", "number");
+    assertThat(page.run("return numbersDrawn.some((n) => n !== 0 && n % 2 ** 32 === 0)", ""))
+        .as("the plot of a wild value has a scale, in round hex")
+        .isEqualTo(true);
     page.click("#locals .name", "session");
     page.click("#details .card.bad .link", "freed by log_out");
     assertAt("free(session);");

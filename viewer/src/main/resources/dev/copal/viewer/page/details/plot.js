@@ -1,10 +1,11 @@
 // A value over time. Each slice that wrote it is summed up on the server, and drawn as it arrives.
 import { button, el, fill } from '../core/dom.js';
-import { grouped, hex } from '../core/format.js';
+import { grouped } from '../core/format.js';
 import { jump } from '../core/place.js';
 import { FEW_SLICES } from '../core/run.js';
 import { colour, dark } from '../core/theme.js';
 import uPlot from '../lib/uplot.js';
+import { ValueAxis } from './value-axis.js';
 
 /** @import { Interval, Point } from '../core/rows.js' */
 /** @import { Ask, Task } from '../core/task.js' */
@@ -19,18 +20,11 @@ const LEAST_POINTS_A_SLICE = 8;
 const SLICES_UNASKED = 2;
 const ENOUGH_POINTS = 50;
 const MOST_DOTS = 80;
-const SMALLEST_ADDRESS = 2 ** 32;
 
 /** @type {uPlot | null} */
 let shown = null;
 
 dark.watch(() => shown?.redraw());
-
-/** @param {number} value */
-function label(value) {
-  if (Math.abs(value) >= SMALLEST_ADDRESS && Number.isInteger(value)) return hex(BigInt(value));
-  return Number.isInteger(value) ? grouped(value) : String(value);
-}
 
 /**
  * @param {uPlot} plot
@@ -53,8 +47,9 @@ function timesOf({ data: [times] }, time) {
 /**
  * @param {HTMLElement} holder
  * @param {number} time that of the value
+ * @param {ValueAxis} valueAxis
  */
-function newPlot(holder, time) {
+function newPlot(holder, time, valueAxis) {
   const ink = () => colour('link');
   const rule = { stroke: () => colour('line'), width: 1 };
   const axis = { stroke: () => colour('dim'), grid: rule, ticks: { show: false }, font: '10px sans-serif' };
@@ -79,7 +74,8 @@ function newPlot(holder, time) {
         {
           ...axis,
           space: 26,
-          values: (_, ticks) => ticks.map(label),
+          splits: (_plot, _axis, low, high, step) => valueAxis.ticks(low, high, step),
+          values: (_, ticks) => ticks.map((tick) => valueAxis.label(tick)),
           size: (_, texts) => 14 + 6.5 * Math.max(3, ...(texts ?? []).map((text) => text.length)),
         },
       ],
@@ -110,7 +106,8 @@ export async function showPlot(ask, body, task, series, all = false) {
   const [holder, offer] = [el('div.plot'), el('div.more.dim')];
   fill(body, holder, offer);
   shown?.destroy();
-  const plot = (shown = newPlot(holder, value.time));
+  const valueAxis = new ValueAxis();
+  const plot = (shown = newPlot(holder, value.time, valueAxis));
   const wanted = all ? Math.max(LEAST_POINTS_A_SLICE, Math.ceil(MOST_POINTS / slices.length)) : MOST_POINTS;
   /** @type {Point[]} */
   const points = [];
@@ -119,7 +116,9 @@ export async function showPlot(ask, body, task, series, all = false) {
     points.push(...(await ask(`${value.kind}_plot`, { ...value.where, from, to, points: wanted })));
     points.sort((a, b) => a.time - b.time);
     const column = (/** @type {keyof Point} */ name) => points.map((point) => point[name]);
-    plot.setData([column('time'), column('high'), column('low'), column('last')]);
+    valueAxis.fit(column('high').concat(column('low')));
+    const scaled = (/** @type {keyof Point} */ name) => column(name).map((number) => number && number / valueAxis.unit);
+    plot.setData([column('time'), scaled('high'), scaled('low'), scaled('last')]);
     read++;
     if (!all && slices.length > FEW_SLICES && (read === SLICES_UNASKED || points.length >= ENOUGH_POINTS)) break;
   }
