@@ -10,6 +10,7 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
+import java.util.Arrays;
 
 /** Emits what some instructions need in order to do anything but fault, or to be harmless. */
 final class Preparation {
@@ -113,7 +114,7 @@ final class Preparation {
           Mnemonic.XSAVEC64,
           Mnemonic.XSAVEOPT,
           Mnemonic.XSAVEOPT64 -> {
-        useSse();
+        useEveryVectorComponent();
         request(components(REGISTER_COMPONENTS | PKRU_COMPONENT));
       }
       default -> prepareOthers(instruction, canStore, target);
@@ -161,16 +162,22 @@ final class Preparation {
       loader.store(area + XsaveArea.HEADER + (long) i * Long.BYTES, 0);
     }
     loader.store(area + XsaveArea.MXCSR, SSE_MASKS);
-    useSse();
+    useEveryVectorComponent();
     request(components(REGISTER_COMPONENTS));
     image.add(Instruction.create(dice.oneOf(Code.XSAVE64_MEM, Code.XSAVEC64_MEM), at(area)));
     disturbVectors();
   }
 
-  /** While the SSE registers are all zero, xsave may or may not say that they are in use. */
-  private void useSse() {
-    ICRegister any = new ICRegister(Register.XMM7);
-    image.add(Instruction.create(Code.PCMPEQB_XMM_XMMM128, any, any));
+  /** While a component's registers are all zero, xsave may or may not say that it is in use. */
+  private void useEveryVectorComponent() {
+    byte[] ones = new byte[64];
+    Arrays.fill(ones, (byte) -1);
+    loader.setVector(Register.ZMM7, ones);
+    if (XsaveArea.vectorBytes() == 64) {
+      loader.setVector(Register.ZMM23, ones);
+      ICRegister mask = new ICRegister(Register.K7);
+      image.add(Instruction.create(Code.VEX_KXNORW_KR_KR_KR, mask, mask, mask));
+    }
   }
 
   private void disturbVectors() {
