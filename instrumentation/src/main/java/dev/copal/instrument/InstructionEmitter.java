@@ -163,7 +163,12 @@ final class InstructionEmitter {
     Instruction instruction = lifted.decoded();
     if (instruction.isIPRelativeMemoryOperand()) {
       code.move(frame.value(), instruction.ipRelativeMemoryAddress());
-      code.encode(withOperand(Operand.at(frame.value(), 0), instruction.getSegmentPrefix()));
+      Instruction moved = withOperand(Operand.at(frame.value(), 0), instruction.getSegmentPrefix());
+      if (instruction.getMemoryBase() == Register.EIP) {
+        // The size of the address is also that of the destination of movdir64b and enqcmd.
+        moved.setMemoryBase(Register.EAX + frame.value());
+      }
+      code.encode(moved);
     } else if (reencode) {
       code.encode(instruction);
     } else {

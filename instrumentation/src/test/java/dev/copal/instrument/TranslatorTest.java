@@ -15,8 +15,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -67,17 +69,44 @@ class TranslatorTest {
       if (original.isInvalid() || tried[original.getCode()]++ >= TRIES_OF_AN_ENCODING) {
         continue;
       }
-      byte[] one = Arrays.copyOf(bytes, original.getLength());
-      List<Instruction> emitted = new ArrayList<>();
-      byte[] code = translate(one).code();
-      new Decoder(Long.SIZE, code, PLACE).forEach(emitted::add);
-      assertThat(emitted).as("%s", original).noneMatch(Instruction::isInvalid);
-      Lifted lifted = translator.lift(guest(one)).getFirst();
-      if (lifted.control() instanceof Control.Next) {
-        assertThat(emitted).as("%s", original).anyMatch(copy -> sameButForAddress(original, copy));
-      }
+      assertSurvives(original, bytes);
     }
     assertThat(Arrays.stream(tried).filter(count -> count > 0).count()).isGreaterThan(3500);
+  }
+
+  /** The size of an address can be that of another operand too, as in {@code movdir64b}. */
+  @ParameterizedTest
+  @ValueSource(strings = {"", "67", "6467"})
+  void everyLegacyEncodingSurvivesWithAnOperandThatMoves(String prefixes) {
+    Set<List<Integer>> tried = new HashSet<>();
+    for (String mandatory : List.of("", "66", "f2", "f3")) {
+      for (String map : List.of("", "0f", "0f38", "0f3a", "48", "480f", "480f38", "480f3a")) {
+        byte[] start = HexFormat.of().parseHex(prefixes + mandatory + map);
+        byte[] bytes = Arrays.copyOf(start, 16);
+        for (int opcodeAndModRm = 0; opcodeAndModRm < 256 * 64; opcodeAndModRm++) {
+          bytes[start.length] = (byte) (opcodeAndModRm / 64);
+          bytes[start.length + 1] = (byte) (opcodeAndModRm % 64);
+          Instruction original = new Decoder(Long.SIZE, bytes, PC).decode();
+          if (original.hasOpKind(OpKind.MEMORY)
+              && tried.add(List.of(original.getCode(), original.getMemoryBase()))) {
+            assertSurvives(original, bytes);
+          }
+        }
+      }
+    }
+    assertThat(tried).hasSizeGreaterThan(5000);
+  }
+
+  private void assertSurvives(Instruction original, byte[] bytes) {
+    byte[] one = Arrays.copyOf(bytes, original.getLength());
+    List<Instruction> emitted = new ArrayList<>();
+    byte[] code = translate(one).code();
+    new Decoder(Long.SIZE, code, PLACE).forEach(emitted::add);
+    assertThat(emitted).as("%s", original).noneMatch(Instruction::isInvalid);
+    Lifted lifted = translator.lift(guest(one)).getFirst();
+    if (lifted.control() instanceof Control.Next) {
+      assertThat(emitted).as("%s", original).anyMatch(copy -> sameButForAddress(original, copy));
+    }
   }
 
   private static byte[] randomCode(SplittableRandom random) {
