@@ -121,7 +121,8 @@ public final class Recorder implements AutoCloseable {
    */
   public Window.Fate record(TraceSink sink, DebugFileFinder debugFiles, Window window) {
     Tuning tuning = Tuning.fromSystemProperties();
-    Translator translator = new Translator(cpu.vectorBytes(), tuning.derive());
+    Translator translator =
+        new Translator(cpu.vectorBytes(), cpu.hasWideFarPointers(), tuning.derive());
     RegisterReader registers = new RegisterReader(ptrace, cpu);
     TraceLog log =
         new TraceLog(sink, shared, translator, registers, tuning, window.mostInstructions());

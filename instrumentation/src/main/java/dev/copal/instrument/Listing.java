@@ -22,7 +22,7 @@ public final class Listing {
    * The lines for the block that some code starts with: none if its first instruction is cut off.
    */
   public static List<String> of(GuestCode code, int vectorBytes) {
-    Translator translator = new Translator(vectorBytes, true);
+    Translator translator = new Translator(vectorBytes, true, true);
     Translation translation = translator.translate(code, SOMEWHERE);
     List<String> lines = new ArrayList<>();
     if (translation == null) {

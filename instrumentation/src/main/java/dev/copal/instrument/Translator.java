@@ -28,12 +28,12 @@ public final class Translator {
   private final Assembler assembler = new Assembler();
 
   /**
-   * A translator for one kind of CPU.
+   * A translator for one kind of CPU, described as for {@link Lifter}.
    *
    * @param derive whether to derive results where the IR can, or to log every one from the CPU
    */
-  public Translator(int vectorBytes, boolean derive) {
-    lifter = new Lifter(vectorBytes, derive);
+  public Translator(int vectorBytes, boolean wideFarPointers, boolean derive) {
+    lifter = new Lifter(vectorBytes, wideFarPointers, derive);
   }
 
   /** Every block so far, by id. Entries never change once set. */

@@ -34,7 +34,7 @@ class TranslatorTest {
   private static final List<String> STARTS =
       List.of("", "0f", "660f", "f30f", "660f38", "660f3a", "6466", "6748", "c4", "62", "62", "62");
 
-  private final Translator translator = new Translator(64, true);
+  private final Translator translator = new Translator(64, true, true);
 
   /**
    * Each row is a block's bytes and text, with its translation indented below. To add one, write

@@ -1,5 +1,6 @@
 package dev.copal.x86;
 
+import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.CodeReader;
@@ -22,19 +23,27 @@ public final class Lifter {
   public record StateAccess(boolean write, int offset, int size) {}
 
   private final int vectorLanes;
+  private final boolean wideFarPointers;
   private final boolean spellOut;
   private final InstructionInfoFactory infos = new InstructionInfoFactory();
   private final Source source = new Source();
   private final Decoder decoder = new Decoder(Long.SIZE, source);
 
+  /** A lifter that reads code as Intel's CPUs do. */
+  public Lifter(int vectorBytes, boolean spellOut) {
+    this(vectorBytes, true, spellOut);
+  }
+
   /**
    * A lifter for one kind of CPU.
    *
    * @param vectorBytes the width of its vector registers
+   * @param wideFarPointers whether its {@code lfs}, {@code lgs} and {@code lss} heed REX.W
    * @param spellOut whether to give results as expressions where it can, or leave all to the CPU
    */
-  public Lifter(int vectorBytes, boolean spellOut) {
+  public Lifter(int vectorBytes, boolean wideFarPointers, boolean spellOut) {
     this.vectorLanes = vectorBytes / Long.BYTES;
+    this.wideFarPointers = wideFarPointers;
     this.spellOut = spellOut;
   }
 
@@ -46,6 +55,9 @@ public final class Lifter {
     Instruction instruction = decoder.decode();
     if (decoder.getLastError() == DecoderError.NO_MORE_BYTES) {
       return null;
+    }
+    if (!wideFarPointers) {
+      narrowFarPointer(instruction);
     }
     byte[] bytes = Arrays.copyOfRange(code, offset, offset + instruction.getLength());
     Lifting out = start(instruction);
@@ -103,6 +115,18 @@ public final class Lifter {
       return new Reg(Reg.Bank.X87, Register.getNumber(register));
     }
     return Lifting.segment(register);
+  }
+
+  private static void narrowFarPointer(Instruction instruction) {
+    switch (instruction.getCode()) {
+      case Code.LFS_R64_M1664 -> instruction.setCode(Code.LFS_R32_M1632);
+      case Code.LGS_R64_M1664 -> instruction.setCode(Code.LGS_R32_M1632);
+      case Code.LSS_R64_M1664 -> instruction.setCode(Code.LSS_R32_M1632);
+      default -> {
+        return;
+      }
+    }
+    instruction.setOp0Register(Register.getFullRegister32(instruction.getOp0Register()));
   }
 
   private Lifting start(Instruction instruction) {

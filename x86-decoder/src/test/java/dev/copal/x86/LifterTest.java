@@ -46,6 +46,17 @@ class LifterTest {
     assertThat(new Lifter(32, true).lift(HexFormat.of().parseHex("90b80102"), 1, PC)).isNull();
   }
 
+  @ParameterizedTest
+  @CsvSource({"0fb207", "0fb407", "0fb507"})
+  void aFarPointerIsWideOnlyWhereTheCpuHasSuch(String narrow) {
+    HexFormat hex = HexFormat.of();
+    Lifter intel = new Lifter(32, true, true);
+    Lifter amd = new Lifter(32, false, true);
+    assertThat(IrPrinter.lines(amd.lift(hex.parseHex("48" + narrow), 0, PC)))
+        .isEqualTo(IrPrinter.lines(intel.lift(hex.parseHex(narrow), 0, PC)))
+        .isNotEqualTo(IrPrinter.lines(intel.lift(hex.parseHex("48" + narrow), 0, PC)));
+  }
+
   @Test
   void leavesResultsToTheCpuWhenAsked() {
     Lifted add = new Lifter(32, false).lift(HexFormat.of().parseHex("4801d8"), 0, PC);

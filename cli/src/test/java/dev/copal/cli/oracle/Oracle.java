@@ -4,7 +4,6 @@ import static dev.copal.cli.oracle.ClaimedRegisters.TRAP_FLAG;
 
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
-import com.github.icedland.iced.x86.dec.Decoder;
 import dev.copal.cli.oracle.Tick.Access;
 import dev.copal.cli.oracle.Tick.Executed;
 import dev.copal.cli.oracle.Tick.Kernel;
@@ -293,7 +292,7 @@ final class Oracle {
   }
 
   static Instruction decode(Executed tick) {
-    return new Decoder(64, tick.code(), tick.pc()).decode();
+    return Vendor.decode(tick.code(), tick.pc());
   }
 
   private String context() {
@@ -320,6 +319,6 @@ final class Oracle {
   }
 
   private Instruction instructionAt(long pc) {
-    return new Decoder(64, tracee.read(pc, 15), pc).decode();
+    return Vendor.decode(tracee.read(pc, 15), pc);
   }
 }

@@ -94,8 +94,10 @@ final class Preparation {
           storeIf(canStore, target, dice.below(1 << 16) | (dice.percent(70) ? SSE_MASKS : 0));
       case Mnemonic.FLDCW ->
           storeIf(canStore, target, dice.below(1 << 16) | (dice.percent(70) ? X87_MASKS : 0));
-      case Mnemonic.LFS, Mnemonic.LGS ->
-          storeIf(canStore, target + Register.getSize(instruction.getOp0Register()), selector());
+      case Mnemonic.LFS, Mnemonic.LGS -> {
+        int offset = Vendor.selectorOffset(Register.getSize(instruction.getOp0Register()));
+        storeIf(canStore, target + offset, selector());
+      }
       case Mnemonic.FXRSTOR, Mnemonic.FXRSTOR64 -> {
         if (canStore) {
           image.add(Instruction.create(Code.FXSAVE64_M512BYTE, at(target)));

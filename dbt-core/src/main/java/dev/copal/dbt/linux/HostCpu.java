@@ -88,6 +88,15 @@ public final class HostCpu {
    * fault or an interrupt finds the flags of the latest element.
    */
   public boolean repeatSetsFlagsLast() {
+    return isIntel();
+  }
+
+  /** Whether {@code lfs}, {@code lgs} and {@code lss} can load a 64-bit offset. */
+  public boolean hasWideFarPointers() {
+    return isIntel();
+  }
+
+  private boolean isIntel() {
     return flags.contains("GenuineIntel");
   }
 
