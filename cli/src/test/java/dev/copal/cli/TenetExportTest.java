@@ -3,13 +3,16 @@ package dev.copal.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.cli.support.Copal;
+import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Recording;
 import dev.copal.cli.support.Scratch;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -36,6 +39,40 @@ class TenetExportTest {
         List<String> lines = Files.readAllLines(out.resolve("trace." + tid + ".log"));
         compare(database, lines, "tid = " + tid + " AND " + range);
       }
+    }
+  }
+
+  @Test
+  void aLargeAccessIsCutIntoSmallFieldsThatGiveTheSameMemory() throws Exception {
+    Recording recording = Recording.ofGuest("export/large.c");
+    recording.outcome().succeeded();
+    Path out = Scratch.directory("export").resolve("tenet");
+    Copal.run("export", recording.trace(), out, "--format", "tenet").succeeded();
+
+    Map<Long, Byte> memory = new HashMap<>();
+    String text = Files.readString(out.resolve(out.toFile().list()[0]));
+    for (String field : text.split("[,\n]", -1)) {
+      assertThat(field.length()).isLessThan(2100);
+      if (field.startsWith("mw=")) {
+        String[] sides = field.substring("mw=".length()).split(":", -1);
+        long address = Long.decode(sides[0]);
+        for (byte value : HexFormat.of().parseHex(sides[1])) {
+          memory.put(address++, value);
+        }
+      }
+    }
+    int size = 200_000;
+    byte[] file = Arrays.copyOf(Files.readAllBytes(Guests.executable("export/large.c")), size);
+    byte[] sevens = new byte[size];
+    Arrays.fill(sevens, 0, 5000, (byte) 7);
+    for (var array : Map.of("fetched", file, "copied", file, "filled", sevens).entrySet()) {
+      String query = "SELECT address_of('" + array.getKey() + "') + 1";
+      long start = Long.parseLong(recording.query(query).getFirst());
+      byte[] found = new byte[size];
+      for (int i = 0; i < size; i++) {
+        found[i] = memory.getOrDefault(start + i, (byte) 0);
+      }
+      assertThat(Arrays.mismatch(found, array.getValue())).as(array.getKey()).isEqualTo(-1);
     }
   }
 

@@ -30,6 +30,12 @@ final class TenetFiles implements Closeable {
   /** Tenet knows only the general registers, which take the first slots. */
   static final int REGISTERS = 16;
 
+  /**
+   * Tenet's time to parse a field grows with the square of its size, but only in proportion to the
+   * number of fields in a line. So a longer access is cut into several fields.
+   */
+  private static final int LARGEST_FIELD = 1024;
+
   private static final byte[] DIGITS = "0123456789abcdef".getBytes(US_ASCII);
   private static final byte[] READ = field("mr");
   private static final byte[] WRITTEN = field("mw");
@@ -82,15 +88,19 @@ final class TenetFiles implements Closeable {
   }
 
   void access(boolean write, long address, byte[] bytes, int size) throws IOException {
-    if (size == 0) {
-      return;
+    for (int start = 0; start < size; ) {
+      int end = size;
+      if (end - start > LARGEST_FIELD) {
+        // Tenet keeps memory in aligned words, so the cut goes between two of them.
+        end = start + LARGEST_FIELD - Math.floorMod(address + start, Long.BYTES);
+      }
+      put(write ? WRITTEN : READ, address + start, ':');
+      for (; start < end; start++) {
+        put(DIGITS[(bytes[start] >> 4) & 0xf]);
+        put(DIGITS[bytes[start] & 0xf]);
+      }
+      put((byte) ',');
     }
-    put(write ? WRITTEN : READ, address, ':');
-    for (int i = 0; i < size; i++) {
-      put(DIGITS[(bytes[i] >> 4) & 0xf]);
-      put(DIGITS[bytes[i] & 0xf]);
-    }
-    put((byte) ',');
   }
 
   long bytesWritten() {
