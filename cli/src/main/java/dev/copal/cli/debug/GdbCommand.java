@@ -33,7 +33,10 @@ import picocli.CommandLine.Parameters;
     customSynopsis = "copal gdb [DIR] [--pid N] [--time T] [-- GDB_ARG...]",
     preprocessor = GdbCommand.Separator.class)
 public final class GdbCommand implements Callable<Integer> {
-  @Parameters(arity = "0..1", paramLabel = "DIR", description = "The trace (default: the latest).")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "DIR",
+      description = "The trace (default: the newest here).")
   private @Nullable Path directory;
 
   @Mixin private GdbOptions options = new GdbOptions();

@@ -27,7 +27,10 @@ public final class GdbserverCommand implements Callable<Integer> {
   private static final int LAST_PORT = 65535;
   private static final String LOOPBACK = "127.0.0.1";
 
-  @Parameters(arity = "0..1", paramLabel = "DIR", description = "The trace (default: the latest).")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "DIR",
+      description = "The trace (default: the newest here).")
   private @Nullable Path directory;
 
   @Mixin private GdbOptions options = new GdbOptions();

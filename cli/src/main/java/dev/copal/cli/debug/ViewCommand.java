@@ -30,7 +30,10 @@ import picocli.CommandLine.Spec;
 public final class ViewCommand implements Callable<Integer> {
   private static final int LAST_PORT = 65_535;
 
-  @Parameters(arity = "0..1", paramLabel = "DIR", description = "The trace (default: the latest).")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "DIR",
+      description = "The trace (default: the newest here).")
   private @Nullable Path directory;
 
   @Option(names = "--port", paramLabel = "N", description = "The port (default: any free one).")

@@ -20,7 +20,10 @@ import picocli.CommandLine.Parameters;
 /** {@code copal why}. */
 @Command(name = "why", description = "Explains a crash: what happened, where, and what caused it.")
 public final class WhyCommand implements Callable<Integer> {
-  @Parameters(arity = "0..1", paramLabel = "DIR", description = "The trace (default: the latest).")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "DIR",
+      description = "The trace (default: the newest here).")
   private @Nullable Path directory;
 
   @Option(

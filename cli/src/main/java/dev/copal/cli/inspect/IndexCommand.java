@@ -12,7 +12,10 @@ import picocli.CommandLine.Parameters;
 /** {@code copal index}. */
 @Command(name = "index", description = "Builds or rebuilds a trace's index.")
 public final class IndexCommand implements Runnable {
-  @Parameters(arity = "0..1", paramLabel = "DIR", description = "The trace (default: the latest).")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "DIR",
+      description = "The trace (default: the newest here).")
   private @Nullable Path directory;
 
   @Override

@@ -37,7 +37,7 @@ public final class InfoCommand implements Callable<Integer> {
   @Parameters(
       arity = "0..1",
       paramLabel = "DIR",
-      description = "The trace; by default the latest numbered one here.")
+      description = "The trace (default: the newest here).")
   private @Nullable Path directory;
 
   @Option(names = "--format", paramLabel = "FORMAT", description = "text (default) or json.")

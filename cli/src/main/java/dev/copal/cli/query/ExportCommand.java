@@ -13,6 +13,7 @@ import dev.copal.sql.export.Destination;
 import dev.copal.sql.export.Export;
 import dev.copal.sql.export.ExportException;
 import dev.copal.sql.export.TimeRange;
+import dev.copal.trace.Manifest;
 import dev.copal.trace.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -52,7 +53,7 @@ public final class ExportCommand implements Callable<Integer> {
       arity = "1..2",
       hideParamSyntax = true,
       paramLabel = "[DIR] OUT",
-      description = "The trace (default: the latest), and a new or empty directory.")
+      description = "The trace (default: the newest here), and a new or empty directory.")
   private List<Path> paths = List.of();
 
   @Option(
@@ -80,6 +81,10 @@ public final class ExportCommand implements Callable<Integer> {
   public Integer call() throws IOException, SQLException {
     if (paths.size() > 2) {
       throw new CommandFailure(Failures.USAGE, "export takes only DIR and OUT, not " + paths);
+    } else if (paths.size() == 1 && Manifest.existsIn(paths.getFirst())) {
+      throw new CommandFailure(
+          Failures.USAGE,
+          "OUT is missing: %s is a trace, so say where to export it".formatted(paths.getFirst()));
     } else if (!views.isEmpty() && (format == Format.PERFETTO || format == Format.TENET)) {
       throw new CommandFailure(Failures.USAGE, "--views is only for parquet and arrow");
     }

@@ -51,7 +51,7 @@ public final class SqlCommand implements Callable<Integer> {
       index = "0",
       arity = "0..1",
       paramLabel = "DIR",
-      description = "The trace; by default the latest numbered one here.")
+      description = "The trace (default: the newest here).")
   private @Nullable String first;
 
   @Parameters(index = "1", arity = "0..1", paramLabel = "SQL", description = "Statements to run.")
