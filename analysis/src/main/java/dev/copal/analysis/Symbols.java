@@ -123,7 +123,7 @@ public final class Symbols {
   /** What to add to the module's ELF addresses. */
   public long loadBias(LoadedModule module) {
     return file(module)
-        .loadBias(module.start(), module.offset(), false)
+        .loadBias(module.start(), module.offset())
         .orElse(module.start() - module.offset());
   }
 

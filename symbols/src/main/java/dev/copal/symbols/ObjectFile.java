@@ -3,7 +3,6 @@ package dev.copal.symbols;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -171,15 +170,14 @@ public final class ObjectFile {
   }
 
   /**
-   * The load bias, given that the page at {@code fileOffset} is mapped at {@code start}. Segments
-   * can share a page of the file. Then the first whose permission to execute matches is taken, so
-   * ask with the file's lowest mapping or with an executable one.
+   * The load bias, given that the file's lowest mapping has the page at {@code fileOffset} at
+   * {@code start}. Several segments can start in one page of the file, which is then mapped once
+   * for each: gold, lld and mold link a small program so. The lowest mapping is the first one's.
    */
-  public OptionalLong loadBias(long start, long fileOffset, boolean executable) {
+  public OptionalLong loadBias(long start, long fileOffset) {
     return segments().stream()
         .filter(s -> fileOffset >= (s.fileOffset() & PAGE_MASK))
         .filter(s -> fileOffset < s.fileOffset() + s.fileSize())
-        .sorted(Comparator.comparing(s -> s.executable() != executable))
         .mapToLong(s -> start - (s.address() + fileOffset - s.fileOffset()))
         .findFirst();
   }

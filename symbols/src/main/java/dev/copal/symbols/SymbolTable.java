@@ -43,7 +43,13 @@ final class SymbolTable {
     }
   }
 
-  private record Alias(Symbol symbol, Row row, boolean obsolete) {
+  /**
+   * One of the names of an address.
+   *
+   * @param internal whether it is local in a file that exports other names. A static program
+   *     exports none, and most linkers make its {@code malloc} local but not {@code __malloc}.
+   */
+  private record Alias(Symbol symbol, Row row, boolean obsolete, boolean internal) {
     int underscores() {
       int count = 0;
       while (symbol.name().startsWith("_", count)) {
@@ -58,8 +64,9 @@ final class SymbolTable {
       Comparator.<Alias, Boolean>comparing(a -> a.row.kind == Symbol.Kind.LABEL)
           .thenComparing(a -> a.row.size == 0)
           .thenComparing(Alias::obsolete)
-          .thenComparing(a -> a.row.binding == STB_LOCAL)
+          .thenComparing(Alias::internal)
           .thenComparingInt(Alias::underscores)
+          .thenComparing(a -> a.row.binding == STB_LOCAL)
           .thenComparing(a -> a.row.binding == STB_WEAK)
           .thenComparingInt(a -> a.symbol.rawName().length())
           .thenComparing(a -> a.symbol.rawName());
@@ -80,6 +87,7 @@ final class SymbolTable {
   }
 
   private final boolean go;
+  private final boolean exports;
   private final ElfFile elf;
   private final List<Place> places;
   private final List<Place> threadLocals;
@@ -97,6 +105,7 @@ final class SymbolTable {
           long size = dynamic.symbolCount() * DynamicSection.SYMBOL_SIZE;
           read(in.take(size), dynamic.strings(), dynamic.versions(), rows);
         });
+    exports = !rows.isEmpty();
     ElfFile full = debug != null && debug.has(".symtab") ? debug : elf;
     List<ElfFile.SectionHeader> headers = full.sectionHeaders();
     headers.stream()
@@ -199,7 +208,7 @@ final class SymbolTable {
         String name = go ? SymbolNames.plainGo(raw) : SymbolNames.plain(raw);
         var symbol =
             new Symbol(name, raw, row.address, row.size, row.kind, row.binding != STB_LOCAL);
-        aliases.put(raw, new Alias(symbol, row, obsolete));
+        aliases.put(raw, new Alias(symbol, row, obsolete, exports && !symbol.global()));
       }
     }
     return aliases.values().stream().sorted(PREFERENCE).toList();

@@ -101,8 +101,7 @@ class DamageTest {
     file.forEachLine(answers::add);
     answers.add(DebugFiles.find(Tools.WORK.resolve("absent"), bytes, Tools.WORK));
     for (long address : addresses) {
-      Collections.addAll(
-          answers, file.callerAt(address, new Noise()), file.loadBias(0, address, true));
+      Collections.addAll(answers, file.callerAt(address, new Noise()), file.loadBias(0, address));
       answers.add(file.resultAt(address, new Noise()));
       for (int depth = file.framesAt(address).size() - 1; depth >= 0; depth--) {
         answers.add(file.localsAt(address, depth, new Noise()));

@@ -152,7 +152,7 @@ class ElfTest {
   void loadBiasLeadsToWhereTheLoaderPutAFunction() throws IOException {
     String[] mapping = ownMapping("/libc.so.6");
     ObjectFile libc = ObjectFile.open(Tools.contents(Path.of(mapping[mapping.length - 1])));
-    long bias = libc.loadBias(Tools.hex(mapping[0]), Tools.hex(mapping[3]), true).orElseThrow();
+    long bias = libc.loadBias(Tools.hex(mapping[0]), Tools.hex(mapping[3])).orElseThrow();
     long address = libc.symbolsNamed("getpid").getFirst().address();
     assertThat(bias + address)
         .isEqualTo(

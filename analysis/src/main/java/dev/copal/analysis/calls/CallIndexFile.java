@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Keeps a {@link CallIndex} beside the trace's other index files. It only ever saves time. */
 final class CallIndexFile {
   /** A change to the layout or to the rules for frames needs a new number. */
-  private static final String NAME = "index/calls-2.arrows";
+  private static final String NAME = "index/calls-3.arrows";
 
   private static final Column SEGMENTS = Column.bytes("segment_checksums");
   private static final Column FRAMES = Column.bytes("frames");
