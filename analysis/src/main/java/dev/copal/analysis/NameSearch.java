@@ -10,43 +10,61 @@ import dev.copal.symbols.GotSlot;
 import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.StaticVariable;
 import dev.copal.symbols.Symbol;
+import dev.copal.trace.MemoryObject;
 import dev.copal.trace.Register;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Finds a symbol or a module by name in the programs that one process ran. */
+/** Finds a symbol or a module by name in the programs that one process ran, or that any did. */
 final class NameSearch {
   private static final int MOST_CANDIDATES = 8;
 
-  private record Match(Symbol symbol, LoadedModule module) {}
+  /** Its modules are in the loader's order: the executable first. */
+  record Program(ProcessImage image, List<LoadedModule> modules) {}
+
+  record Match(Symbol symbol, LoadedModule module, Program program) {
+    boolean isInExecutable() {
+      return module.equals(program.modules().getFirst());
+    }
+
+    boolean isPrivateToLibrary() {
+      return !symbol.global() && !isInExecutable();
+    }
+  }
 
   private final Recording recording;
   private final Symbols symbols;
-  private final int pid;
+  private final OptionalInt pid;
 
-  /** For each program, latest first, its modules in the loader's order: the executable first. */
-  private final List<List<LoadedModule>> programs = new ArrayList<>();
+  /** The latest first. */
+  private final List<Program> programs = new ArrayList<>();
 
-  NameSearch(Recording recording, Symbols symbols, int pid) {
+  NameSearch(Recording recording, Symbols symbols, OptionalInt pid) {
     this.recording = recording;
     this.symbols = symbols;
     this.pid = pid;
     for (ProcessImage image : recording.processes().all().reversed()) {
-      if (image.pid() == pid) {
-        programs.add(
+      if (image.pid() == pid.orElse(image.pid())) {
+        List<LoadedModule> modules =
             recording.spaces().modulesOf(image.space()).stream()
                 .filter(LoadedModule::executable)
                 .sorted(Comparator.comparingInt(module -> rank(module, image)))
-                .toList());
+                .toList();
+        programs.add(new Program(image, modules));
       }
     }
     if (programs.isEmpty()) {
-      throw new IllegalArgumentException("the trace has no process " + pid);
+      throw new IllegalArgumentException(
+          "the trace has no process" + (pid.isPresent() ? " " + pid.getAsInt() : ""));
     }
-    programs.removeIf(List::isEmpty);
+    programs.removeIf(program -> program.modules().isEmpty());
   }
 
   private static int rank(LoadedModule module, ProcessImage image) {
@@ -57,23 +75,79 @@ final class NameSearch {
     return name.startsWith("ld-") || name.contains("vdso") ? 2 : 1;
   }
 
-  NamedRange find(String name, int tid) {
-    for (List<LoadedModule> modules : programs) {
-      List<Match> found = matches(modules, name);
-      if (found.size() > 1) {
-        throw new IllegalArgumentException(
-            "'%s' is ambiguous: %s".formatted(name, listed(found.stream().map(this::describe))));
-      }
+  long addressOf(String name, int tid) {
+    for (Program program : programs) {
+      List<Match> found = matches(program, name);
       if (!found.isEmpty()) {
-        return placed(found.getFirst(), modules, tid);
+        return placed(only(found, name), tid);
       }
     }
-    throw new IllegalArgumentException("no symbol named '" + name + "'" + hint(name));
+    throw unknown(name);
+  }
+
+  /**
+   * What a name means in each program that has it, the earliest first.
+   *
+   * <p>Libraries have many static variables with common names, such as libc's {@code buffer}. One
+   * of those counts only if no program has a better match, or if it is what {@link #addressOf}
+   * would take the name for in the first process.
+   */
+  List<Match> inEachProgram(String name) {
+    List<List<Match>> found =
+        programs.reversed().stream()
+            .map(program -> matches(program, name))
+            .filter(matches -> !matches.isEmpty())
+            .toList();
+    if (found.isEmpty()) {
+      throw unknown(name);
+    }
+    int firstPid = programs.getLast().image().pid();
+    int usualObject = MemoryObject.NONE;
+    boolean anyBetter = false;
+    for (List<Match> matches : found) {
+      Match match = matches.getFirst();
+      anyBetter |= !match.isPrivateToLibrary();
+      if (match.program().image().pid() == firstPid) {
+        usualObject = match.module().object().id();
+      }
+    }
+    List<Match> chosen = new ArrayList<>();
+    for (List<Match> matches : found) {
+      Match match = matches.getFirst();
+      if (!anyBetter
+          || !match.isPrivateToLibrary()
+          || match.module().object().id() == usualObject) {
+        chosen.add(only(inFirstLoads(matches), name));
+      }
+    }
+    return chosen;
+  }
+
+  /** A library that is loaded twice does not make its own names ambiguous. */
+  private static List<Match> inFirstLoads(List<Match> matches) {
+    Map<Integer, LoadedModule> first = new HashMap<>();
+    matches.forEach(match -> first.putIfAbsent(match.module().object().id(), match.module()));
+    return matches.stream().filter(match -> first.containsValue(match.module())).toList();
+  }
+
+  private Match only(List<Match> found, String name) {
+    if (found.size() > 1) {
+      boolean several = pid.isEmpty() && programs.size() > 1;
+      String where = several ? " in process " + found.getFirst().program().image().pid() : "";
+      throw new IllegalArgumentException(
+          "'%s' is ambiguous%s: %s"
+              .formatted(name, where, listed(found.stream().map(this::describe))));
+    }
+    return found.getFirst();
+  }
+
+  private IllegalArgumentException unknown(String name) {
+    return new IllegalArgumentException("no symbol named '" + name + "'" + hint(name));
   }
 
   LoadedModule module(String name) {
-    for (List<LoadedModule> modules : programs) {
-      List<LoadedModule> found = modules.stream().filter(m -> isNamed(m, name)).toList();
+    for (Program program : programs) {
+      List<LoadedModule> found = program.modules().stream().filter(m -> isNamed(m, name)).toList();
       if (found.stream().map(LoadedModule::start).distinct().count() > 1) {
         Stream<String> places =
             found.stream().map(m -> "%s at 0x%x".formatted(m.object().path(), m.start()));
@@ -85,7 +159,10 @@ final class NameSearch {
     }
     throw new IllegalArgumentException(
         "no module named '%s'; process %d has %s"
-            .formatted(name, pid, listed(allModules().map(m -> Symbols.moduleName(m.object())))));
+            .formatted(
+                name,
+                pid.orElseThrow(),
+                listed(allModules().map(m -> Symbols.moduleName(m.object())))));
   }
 
   private boolean isNamed(LoadedModule module, String name) {
@@ -94,83 +171,92 @@ final class NameSearch {
         || (name.contains(".so") && symbols.file(module).soname().orElse("").equals(name));
   }
 
-  private List<Match> matches(List<LoadedModule> modules, String name) {
+  private List<Match> matches(Program program, String name) {
+    List<LoadedModule> modules = program.modules();
     LoadedModule executable = modules.getFirst();
-    List<Match> found = inSymbolTable(executable, name);
+    List<Match> found = inSymbolTable(program, executable, name);
     if (!found.isEmpty()) {
       return found;
     }
     List<Match> statics = new ArrayList<>();
     for (LoadedModule library : modules.subList(1, modules.size())) {
-      found = inSymbolTable(library, name);
+      found = inSymbolTable(program, library, name);
       List<Match> exported = found.stream().filter(match -> match.symbol().global()).toList();
       if (!exported.isEmpty()) {
         return exported;
       }
       statics.addAll(found);
     }
-    found = inDebugInformation(executable, name);
+    found = inDebugInformation(program, executable, name);
     return found.isEmpty() ? statics : found;
   }
 
   /** The linker's own name beats its clones, and its current version beats the old ones. */
-  private List<Match> inSymbolTable(LoadedModule module, String name) {
+  private List<Match> inSymbolTable(Program program, LoadedModule module, String name) {
     List<Symbol> named = symbols.file(module).symbolsNamed(name);
     List<Symbol> exact = named.stream().filter(s -> s.rawName().equals(name)).toList();
     List<Symbol> chosen = exact.isEmpty() ? named : exact;
     if (!exact.isEmpty() && exact.stream().allMatch(Symbol::global)) {
       chosen = exact.subList(0, 1);
     }
-    return chosen.stream().map(symbol -> new Match(symbol, module)).toList();
+    return chosen.stream().map(symbol -> new Match(symbol, module, program)).toList();
   }
 
-  private List<Match> inDebugInformation(LoadedModule module, String name) {
+  private List<Match> inDebugInformation(Program program, LoadedModule module, String name) {
     List<Match> found = new ArrayList<>();
     for (StaticVariable variable : symbols.file(module).variablesNamed(name)) {
       Symbol.Kind kind = variable.threadLocal() ? Symbol.Kind.TLS : Symbol.Kind.OBJECT;
       String full = variable.name();
       found.add(
           new Match(
-              new Symbol(full, full, variable.address(), variable.size(), kind, false), module));
+              new Symbol(full, full, variable.address(), variable.size(), kind, false),
+              module,
+              program));
     }
     return found;
   }
 
-  private NamedRange placed(Match match, List<LoadedModule> modules, int tid) {
+  private long placed(Match match, int tid) {
     Symbol symbol = match.symbol();
-    LoadedModule module = match.module();
     if (symbol.kind() == Symbol.Kind.IFUNC) {
-      return resolved(match, modules);
+      return resolved(match);
     }
-    long base = symbols.loadBias(module);
     if (symbol.kind() == Symbol.Kind.TLS) {
-      if (!module.equals(modules.getFirst())) {
-        throw new IllegalArgumentException(
-            "'" + symbol.name() + "' is thread-local in a library, so its address is not known");
-      }
-      base = threadPointer(tid, module) - symbols.file(module).executableTlsOffset();
+      ThreadLife thread = recording.processes().thread(tid, match.program().image().endTime());
+      return (thread == null ? OptionalLong.empty() : threadLocalAddress(match, thread))
+          .orElseThrow(() -> new IllegalArgumentException(lacksStorage(tid)));
     }
-    return new NamedRange(symbol.name(), base + symbol.address(), symbol.size(), module);
+    return symbols.loadBias(match.module()) + symbol.address();
   }
 
-  private long threadPointer(int tid, LoadedModule module) {
-    long end = Math.min(module.endTime(), recording.trace().endTime());
-    ThreadLife life = recording.processes().thread(tid, end);
-    ThreadState state =
-        life == null ? null : recording.registers().of(tid, Math.min(end, life.endTime()));
-    if (state == null || state.slots()[Register.FS_BASE] == 0) {
-      throw new IllegalArgumentException("thread " + tid + " has no thread-local storage");
+  /** Empty if the thread has no thread-local storage. */
+  OptionalLong threadLocalAddress(Match match, ThreadLife thread) {
+    Symbol symbol = match.symbol();
+    if (!match.isInExecutable()) {
+      throw new IllegalArgumentException(
+          "'" + symbol.name() + "' is thread-local in a library, so its address is not known");
     }
-    return state.slots()[Register.FS_BASE];
+    long end = Math.min(match.program().image().endTime(), recording.trace().endTime());
+    ThreadState state = recording.registers().of(thread.tid(), Math.min(end, thread.endTime()));
+    if (state == null || state.slots()[Register.FS_BASE] == 0) {
+      return OptionalLong.empty();
+    }
+    long block =
+        state.slots()[Register.FS_BASE] - symbols.file(match.module()).executableTlsOffset();
+    return OptionalLong.of(block + symbol.address());
+  }
+
+  static String lacksStorage(int tid) {
+    return "thread " + tid + " has no thread-local storage";
   }
 
   /** Where some GOT slot of that name came to point; the resolver itself if none was bound. */
-  private NamedRange resolved(Match match, List<LoadedModule> modules) {
+  private long resolved(Match match) {
     LoadedModule home = match.module();
     ObjectFile file = symbols.file(home);
     long bias = symbols.loadBias(home);
     String name = match.symbol().name();
-    for (LoadedModule user : modules) {
+    for (LoadedModule user : match.program().modules()) {
       for (GotSlot slot : symbols.file(user).gotSlots()) {
         if (name.equals(slot.name())) {
           long time = Math.min(user.endTime(), recording.trace().endTime());
@@ -178,13 +264,12 @@ final class NameSearch {
           MemoryBytes bytes = recording.memory().read(user.space(), address, Long.BYTES, time);
           long target = bytes.value();
           if (target >= home.start() && target < home.end() && !file.isPlt(target - bias)) {
-            long size = file.functionAt(target - bias).map(Symbol::size).orElse(0L);
-            return new NamedRange(name, target, size, home);
+            return target;
           }
         }
       }
     }
-    return new NamedRange(name, bias + match.symbol().address(), match.symbol().size(), home);
+    return bias + match.symbol().address();
   }
 
   private String describe(Match match) {
@@ -197,17 +282,19 @@ final class NameSearch {
 
   private String hint(String name) {
     for (LoadedModule module : recording.spaces().modules()) {
-      if (module.pid() != pid
+      if (module.pid() != pid.orElse(module.pid())
           && module.executable()
           && !symbols.file(module).symbolsNamed(name).isEmpty()) {
-        return " in process %d; try pid := %d".formatted(pid, module.pid());
+        return " in process %d; try pid := %d".formatted(pid.orElseThrow(), module.pid());
       }
     }
     List<String> near =
         new NearNames(name)
             .among(
                 allModules()
-                    .flatMap(module -> symbols.file(module).symbols().stream())
+                    .map(symbols::file)
+                    .distinct()
+                    .flatMap(file -> file.symbols().stream())
                     .map(Symbol::name));
     if (!near.isEmpty()) {
       return "; did you mean " + listed(near.stream()) + "?";
@@ -218,7 +305,7 @@ final class NameSearch {
   }
 
   private Stream<LoadedModule> allModules() {
-    return programs.stream().flatMap(List::stream);
+    return programs.stream().flatMap(program -> program.modules().stream());
   }
 
   private static String listed(Stream<String> candidates) {

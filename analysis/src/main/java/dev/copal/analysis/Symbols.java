@@ -11,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -78,15 +79,18 @@ public final class Symbols {
 
   /** An address of code or data, zero-filled data included, if it lies in a loaded module. */
   public @Nullable Code code(int space, long address, long time) {
-    LoadedModule module = recording.spaces().moduleAt(space, address, time);
-    if (module == null) {
-      module = holderOfZeros(space, address, time);
-    }
+    LoadedModule module = moduleAt(space, address, time);
     if (module == null) {
       return null;
     }
     long bias = loadBias(module);
     return new Code(nameOf(module.object()), file(module), address - bias, bias);
+  }
+
+  /** The module that holds an address, zero-filled data included. */
+  @Nullable LoadedModule moduleAt(int space, long address, long time) {
+    LoadedModule module = recording.spaces().moduleAt(space, address, time);
+    return module != null ? module : holderOfZeros(space, address, time);
   }
 
   /** The inlined calls at an address, innermost first, then the function. Never empty. */
@@ -130,17 +134,12 @@ public final class Symbols {
   /**
    * A function or variable of a process. Its latest program comes first, and in that the executable
    * and then the libraries, as the loader searches them: so a copied variable is found at its copy.
-   * An IFUNC is where the loader resolved it to, and a thread-local one is the first thread's.
+   * An IFUNC is where the loader resolved it to, and a thread-local one is the given thread's.
    *
    * @throws IllegalArgumentException with candidates, if the name is unknown or ambiguous
    */
-  public NamedRange find(String name, int pid) {
-    return new NameSearch(recording, this, pid).find(name, pid);
-  }
-
-  /** Likewise, but a thread-local variable is that of the given thread. */
-  public NamedRange find(String name, int pid, int tid) {
-    return new NameSearch(recording, this, pid).find(name, tid);
+  public long addressOfSymbol(String name, int pid, int tid) {
+    return search(pid).addressOf(name, tid);
   }
 
   /**
@@ -149,7 +148,11 @@ public final class Symbols {
    * @throws IllegalArgumentException with candidates, if the module is unknown or ambiguous
    */
   public long addressOf(String module, long elfAddress, int pid) {
-    return loadBias(new NameSearch(recording, this, pid).module(module)) + elfAddress;
+    return loadBias(search(pid).module(module)) + elfAddress;
+  }
+
+  private NameSearch search(int pid) {
+    return new NameSearch(recording, this, OptionalInt.of(pid));
   }
 
   private SourcePlace innermost(@Nullable Code code) {

@@ -78,9 +78,9 @@ final class Findings {
   }
 
   void suggestHistory(long address, long size) {
-    boolean first = process.pid() == scene.recording.processes().all().getFirst().pid();
+    boolean alone = scene.recording.processes().all().size() == 1;
     queries.add(
         "SELECT time, function, line, address, value FROM history(%s, %d%s)"
-            .formatted(Words.hex(address), size, first ? "" : ", pid := " + process.pid()));
+            .formatted(Words.hex(address), size, alone ? "" : ", pid := " + process.pid()));
   }
 }

@@ -29,14 +29,14 @@ class CommandsTest {
             Scratch.directory("sql").resolve("q.sql"),
             "\uFEFF-- one\r\nSELECT 0X1F AS a;\r\n" + query);
     assertThat(Copal.run("sql", Ledger.TRACE, query, "--format", "json", "--hex").succeeded())
-        .isEqualToIgnoringWhitespace("[{\"n\":\"0xa\"}]");
+        .isEqualToIgnoringWhitespace("[{\"n\":\"0xb\"}]");
     assertThat(Copal.run("sql", Ledger.TRACE, "-f", file, "--format", "csv").succeeded().lines())
-        .containsExactly("a", "31", "n", "10");
+        .containsExactly("a", "31", "n", "11");
     assertThat(
             Outcome.of(Copal.command("sql", Ledger.TRACE, "--format", "csv"), query)
                 .succeeded()
                 .lines())
-        .containsExactly("n", "10");
+        .containsExactly("n", "11");
   }
 
   @Test
@@ -49,7 +49,7 @@ class CommandsTest {
   }
 
   @Test
-  void withoutADirectoryTheLatestTraceIsUsed() throws IOException {
+  void withoutADirectoryTheNewestTraceIsUsed() throws IOException {
     Path here = Scratch.directory("latest");
     Files.createSymbolicLink(here.resolve("copal-trace-2"), Ledger.TRACE);
     ProcessBuilder sql = Copal.command("sql", "SELECT count(*) FROM threads", "--format", "csv");

@@ -62,8 +62,8 @@ class LookUpsTest {
       quoteCharacter = '"',
       textBlock =
           """
-          SELECT count(*) FROM history(?) | 10
-          SELECT count(*) FROM history(address_of(?), 8) | 10
+          SELECT count(*) FROM history(?) | 11
+          SELECT count(*) FROM history(address_of(?), 8) | 11
           SELECT value FROM last_write(address_of(?), 8, 1e9) | 155
           """)
   void aNameCanBeAParameter(String query, long answer) throws SQLException {
@@ -115,8 +115,8 @@ class LookUpsTest {
     List<String> expected =
         Ledger.rows(
             """
-            FROM all_memory_writes WHERE pid = (SELECT pid FROM processes WHERE parent_pid IS NULL)
-              AND address < address_of('%1$s') + %2$d AND address + size > address_of('%1$s') ORDER BY rowid
+            FROM all_memory_writes
+            WHERE address < address_of('%1$s') + %2$d AND address + size > address_of('%1$s') ORDER BY rowid
             """
                 .formatted(name, size));
     assertThat(expected).hasSizeGreaterThan(2);
@@ -130,7 +130,7 @@ class LookUpsTest {
       quoteCharacter = '"',
       textBlock =
           """
-          SELECT list(new_value - old_value), min(old_value) FROM history('balance') | [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] 100
+          SELECT list(new_value - old_value), min(old_value) FROM history('balance') | [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, -156] 100
           SELECT old_value, new_value FROM processes p, history('balance', pid := p.pid) WHERE exit_code = 3 AND value < 0 | 155 -1
           SELECT count(*) FROM processes p, history('balance', pid := p.pid) WHERE exit_code = 3 | 11
           SELECT old_value, new_value FROM history(address_of('debt') + 1, 2) WHERE function = 'main' | 0 65535

@@ -16,7 +16,8 @@ public final class Reference {
 
       [The guide](sql.md) explains time, numbers and what makes a query fast. A column is a `BIGINT` unless it says
       otherwise. The process or thread of a function is the one that runs at its time, or else the first process;
-      `pid := N` or `tid := N` names another. Every function also works per row.
+      `pid := N` or `tid := N` names another. Only `history` and `slices` cover all processes. Every function also
+      works per row.
       """;
 
   /** A subject's file starts with a comment that gives its title. */

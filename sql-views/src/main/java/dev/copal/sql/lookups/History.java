@@ -1,5 +1,6 @@
 package dev.copal.sql.lookups;
 
+import dev.copal.analysis.VariableLife;
 import dev.copal.index.Access;
 import dev.copal.index.MemoryBytes;
 import dev.copal.index.Recording;
@@ -7,15 +8,19 @@ import dev.copal.trace.Change;
 import dev.copal.trace.Timed;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The writes to some watched bytes, with their value before and after each. The value is carried
- * from write to write, and looked up again only where something else may have changed it.
+ * The writes to one copy of some watched bytes, with their value before and after each. The value
+ * is carried from write to write, and looked up again only where something else may have changed
+ * it.
  */
 final class History {
   /** A history is one list in memory, at several hundred bytes a row. */
@@ -25,45 +30,66 @@ final class History {
   record Entry(Access write, @Nullable Long oldValue, @Nullable Long newValue) {}
 
   private final Recording recording;
-  private final long address;
-  private final long size;
+  private final NavigableSet<Long> remappings;
+  private final VariableLife life;
   private final List<Entry> entries = new ArrayList<>();
   private @Nullable MemoryBytes watched;
 
-  History(Recording recording, long address, long size) {
+  private History(Recording recording, NavigableSet<Long> remappings, VariableLife life) {
     this.recording = recording;
-    this.address = address;
-    this.size = size;
+    this.remappings = remappings;
+    this.life = life;
   }
 
-  List<Entry> between(int space, long fromTime, long toTime) throws SQLException {
-    NavigableSet<Long> remappings = remappings();
+  /** The writes to all the copies, in time order. One to memory that they share is listed once. */
+  static List<Entry> of(Recording recording, List<VariableLife> lives) throws SQLException {
+    NavigableSet<Long> remappings = remappings(recording);
+    List<Entry> all = new ArrayList<>();
+    Set<Long> listedTicks = new HashSet<>();
+    List<Entry> previous = List.of();
+    for (VariableLife life : lives) {
+      previous.forEach(entry -> listedTicks.add(entry.write().time()));
+      previous = new History(recording, remappings, life).writes(listedTicks, all.size());
+      all.addAll(previous);
+    }
+    all.sort(Comparator.comparingLong(entry -> entry.write().time()));
+    return all;
+  }
+
+  private List<Entry> writes(Set<Long> listedTicks, int listedRows) throws SQLException {
     Iterator<Access> writes =
-        recording.memory().writes(space, address, size, fromTime, toTime).iterator();
+        recording
+            .memory()
+            .writes(life.space(), life.address(), life.size(), life.fromTime(), life.toTime())
+            .iterator();
     while (writes.hasNext()) {
-      if (entries.size() >= MOST_WRITES) {
+      Access write = writes.next();
+      if (listedTicks.contains(write.time())) {
+        watched = null;
+        continue;
+      } else if (listedRows + entries.size() >= MOST_WRITES) {
         throw new SQLException(
             "those bytes are written more than %d times; query memory_writes by address instead"
                 .formatted(MOST_WRITES));
       }
-      for (Access row : WriteLookUps.rowsOf(writes.next(), address, size)) {
-        entries.add(size > Long.BYTES ? new Entry(row, null, null) : follow(row, remappings));
+      for (Access row : WriteLookUps.rowsOf(write, life.address(), life.size())) {
+        entries.add(life.size() > Long.BYTES ? new Entry(row, null, null) : follow(row));
       }
     }
     return entries;
   }
 
-  private Entry follow(Access write, NavigableSet<Long> remappings) {
+  private Entry follow(Access write) {
     long time = write.time();
-    if (watched == null || !continues(entries.getLast().write(), write, remappings)) {
+    if (watched == null || !continues(entries.getLast().write(), write)) {
       watched = read(write, time);
     }
     Long before = valueOf(watched);
     if (write.tick().byKernel() && remappings.contains(time)) {
       watched = read(write, time + 1);
     }
-    for (int i = 0; i < size; i++) {
-      long offset = address + i - write.askedAddress();
+    for (int i = 0; i < life.size(); i++) {
+      long offset = life.address() + i - write.askedAddress();
       if (offset >= 0 && offset < write.size()) {
         watched.bytes()[i] = write.bytes()[(int) offset];
         watched.known().set(i);
@@ -72,7 +98,7 @@ final class History {
     return new Entry(write, before, valueOf(watched));
   }
 
-  private static boolean continues(Access earlier, Access write, NavigableSet<Long> remappings) {
+  private boolean continues(Access earlier, Access write) {
     Long remapped = remappings.higher(earlier.time());
     return (remapped == null || remapped > write.time())
         && earlier.tick().thread().space() == write.tick().thread().space()
@@ -81,8 +107,8 @@ final class History {
 
   /** The watched bytes as a writer has them: in its own space, and perhaps at another address. */
   private MemoryBytes read(Access write, long time) {
-    long own = address + write.address() - write.askedAddress();
-    return recording.memory().read(write.tick().thread().space(), own, (int) size, time);
+    long own = life.address() + write.address() - write.askedAddress();
+    return recording.memory().read(write.tick().thread().space(), own, (int) life.size(), time);
   }
 
   private static @Nullable Long valueOf(MemoryBytes bytes) {
@@ -90,7 +116,7 @@ final class History {
   }
 
   /** The times at which any bytes, anywhere, were replaced without being written. */
-  private NavigableSet<Long> remappings() {
+  private static NavigableSet<Long> remappings(Recording recording) {
     NavigableSet<Long> times = new TreeSet<>();
     for (Timed timed : recording.trace().history()) {
       switch (timed.change()) {

@@ -5,7 +5,6 @@ import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
 import static dev.copal.sql.duckdb.SqlType.Simple.DOUBLE;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
-import dev.copal.analysis.NamedRange;
 import dev.copal.analysis.Symbols;
 import dev.copal.index.MemoryBytes;
 import dev.copal.index.Recording;
@@ -58,15 +57,6 @@ public final class StateLookUps {
     }
   }
 
-  /** The symbol whose name is the first argument. */
-  static NamedRange find(Symbols symbols, Arguments given, Whose whose) throws SQLException {
-    try {
-      return symbols.find(given.getString(0), whose.lastImage().pid(), whose.anyTid());
-    } catch (IllegalArgumentException unknown) {
-      throw new SQLException(unknown.getMessage(), unknown);
-    }
-  }
-
   private List<ScalarFunction> functions() {
     List<SqlType.Simple> range = List.of(BIGINT, BIGINT, BIGINT);
     return List.of(
@@ -91,7 +81,12 @@ public final class StateLookUps {
   }
 
   private long symbolAddress(Arguments given) throws SQLException {
-    return find(symbols, given, new Whose(recording, given, 1)).address();
+    Whose whose = new Whose(recording, given, 1);
+    try {
+      return symbols.addressOfSymbol(given.getString(0), whose.lastImage().pid(), whose.anyTid());
+    } catch (IllegalArgumentException unknown) {
+      throw new SQLException(unknown.getMessage(), unknown);
+    }
   }
 
   private long moduleAddress(Arguments given) throws SQLException {

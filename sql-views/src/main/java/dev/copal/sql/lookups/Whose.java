@@ -13,6 +13,7 @@ import dev.copal.trace.GuestThread;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,15 @@ public final class Whose {
   /** The last program of the named process, or else of the first. */
   public ProcessImage lastImage() throws SQLException {
     return image(Recording.NEVER);
+  }
+
+  /** The process that was named, or that of the thread that was. */
+  OptionalInt namedPid() throws SQLException {
+    return isNamed() ? OptionalInt.of(lastImage().pid()) : OptionalInt.empty();
+  }
+
+  OptionalInt namedTid() throws SQLException {
+    return tid.isPresent() ? OptionalInt.of(anyTid()) : OptionalInt.empty();
   }
 
   /** The named thread, or else the main thread of {@link #lastImage}. */

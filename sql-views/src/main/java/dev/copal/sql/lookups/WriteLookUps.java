@@ -4,11 +4,11 @@ import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
 import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
-import dev.copal.analysis.NamedRange;
 import dev.copal.analysis.SourcePlace;
 import dev.copal.analysis.Symbols;
+import dev.copal.analysis.VariableLife;
+import dev.copal.analysis.VariableLives;
 import dev.copal.index.Access;
-import dev.copal.index.LoadedModule;
 import dev.copal.index.ProcessImage;
 import dev.copal.index.Recording;
 import dev.copal.sql.duckdb.Arguments;
@@ -27,12 +27,14 @@ import org.jspecify.annotations.Nullable;
 public final class WriteLookUps {
   private final Recording recording;
   private final Symbols symbols;
+  private final VariableLives lives;
   private final Columns<Access> writeRows;
   private final Columns<History.Entry> historyRows;
 
   private WriteLookUps(Recording recording, Symbols symbols) {
     this.recording = recording;
     this.symbols = symbols;
+    lives = new VariableLives(recording, symbols);
     writeRows =
         new Columns<Access>()
             .integer("time", Access::time)
@@ -125,24 +127,35 @@ public final class WriteLookUps {
     if (given.getString(0).matches("-?\\d+")) {
       throw new SQLException("history takes a name, or an address and a size");
     }
-    NamedRange found = StateLookUps.find(symbols, given, new Whose(recording, given, 1));
-    if (found.size() == 0) {
+    Whose whose = new Whose(recording, given, 1);
+    List<VariableLife> copies;
+    try {
+      copies = lives.named(given.getString(0), whose.namedPid(), whose.namedTid());
+    } catch (IllegalArgumentException unknown) {
+      throw new SQLException(unknown.getMessage(), unknown);
+    }
+    if (copies.stream().anyMatch(copy -> copy.size() == 0)) {
       throw new SQLException(
           "the size of '%1$s' is not known; use history(address_of('%1$s'), SIZE)"
               .formatted(given.getString(0)));
     }
-    LoadedModule module = found.module();
-    History history = new History(recording, found.address(), found.size());
-    ProcessImage image = recording.processes().at(module.pid(), module.startTime() + 1);
-    boolean inherited =
-        image != null && image.inherited() && image.startTime() == module.startTime();
-    long from = inherited ? 0 : module.startTime();
-    return historyRows.list(history.between(module.space(), from, module.endTime()));
+    return historyRows.list(History.of(recording, copies));
   }
 
   private List<?> ofRange(Arguments given) throws SQLException {
-    int space = new Whose(recording, given, 2).lastImage().space();
-    History history = new History(recording, given.getLong(0), positive(given.getLong(1)));
-    return historyRows.list(history.between(space, 0, Recording.NEVER));
+    long address = given.getLong(0);
+    long size = positive(given.getLong(1));
+    Whose whose = new Whose(recording, given, 2);
+    ProcessImage home = whose.lastImage();
+    if (whose.namedPid().isPresent()) {
+      VariableLife own = new VariableLife(home.space(), address, size, 0, Recording.NEVER);
+      return historyRows.list(History.of(recording, List.of(own)));
+    }
+    List<History.Entry> entries = History.of(recording, lives.at(home, address, size));
+    if (entries.isEmpty() && !lives.canWrite(home, address)) {
+      // The address is another program's, as when a shell started the one of interest.
+      entries = History.of(recording, lives.inEveryProgram(address, size));
+    }
+    return historyRows.list(entries);
   }
 }

@@ -2,7 +2,7 @@
 
 -- The run-time address of a symbol, or of an ELF address in a module. It is `address_of('main')` or
 -- `address_of('libc.so.6', 0x27430)`, in the last program of the process that has the name. An unknown or ambiguous
--- name is an error that lists candidates.
+-- name is an error that lists candidates. Other processes may have it at other addresses, which `symbols` lists.
 CREATE MACRO address_of(name, elf_address := 'none', pid := NULL, tid := NULL) AS
   CASE WHEN elf_address::VARCHAR = 'none'
     THEN copal_symbol_address(name, pid::BIGINT, tid::BIGINT)
@@ -53,8 +53,12 @@ CREATE MACRO next_write(address, size, time, pid := NULL, tid := NULL) AS TABLE
   SELECT unnest(
     copal_next_write(address::BIGINT, size::BIGINT, time::BIGINT, pid::BIGINT, tid::BIGINT), max_depth := 2);
 
--- Every write to a variable or to some bytes, in time order. It is `history('total')`, or `history(address, size)` in
--- the last program of the process. More than 4 million writes are an error: filter `memory_writes` instead.
+-- Every write to a variable or to some bytes, in time order, by any process. `history('total')` covers each program,
+-- load of a library and thread that has its own copy of the variable. `history(address, size)` takes an address of the
+-- first process's last program. It covers that program's forks, and for global data each other load of the same file.
+-- An address that cannot be written there is looked for in every program. `pid :=` keeps one process's copy, with the
+-- writes that it inherited or shares, and takes an address of its last program. More than 4 million writes are an
+-- error: filter `memory_writes` instead.
 --   time, pid, tid, pc, module VARCHAR, function VARCHAR, file VARCHAR, line, address, size, value, bytes BLOB,
 --     source VARCHAR: As in `memory_writes`.
 --   old_value, new_value: All the watched bytes before and after the write; NULL above 8 bytes, or if unknown.
