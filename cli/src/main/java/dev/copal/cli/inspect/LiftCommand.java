@@ -1,21 +1,28 @@
 package dev.copal.cli.inspect;
 
+import static java.util.Comparator.comparingLong;
+
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.StandardOutput;
+import dev.copal.index.Recording;
+import dev.copal.index.tables.Progress;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Listing;
 import dev.copal.sql.text.Numbers;
 import dev.copal.trace.Block;
 import dev.copal.trace.BlockTable;
 import dev.copal.trace.MemoryObject;
-import dev.copal.trace.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.BinaryOperator;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,7 +47,7 @@ public final class LiftCommand implements Callable<Integer> {
       arity = "0..2",
       paramLabel = "[DIR] ADDRESS",
       hideParamSyntax = true,
-      description = "A trace (by default the latest), and an instruction that ran in it.")
+      description = "A trace (default: the newest here), and an instruction that ran in it.")
   private List<String> place = List.of();
 
   @Override
@@ -57,26 +64,36 @@ public final class LiftCommand implements Callable<Integer> {
     return 0;
   }
 
+  /** Several programs may have had code at the address. Then each is listed, under its file. */
   private List<String> ofTrace(long address) {
-    Trace trace =
-        Trace.open(TraceLocation.resolve(place.size() > 1 ? Path.of(place.getFirst()) : null));
-    BlockTable blocks = trace.blocks();
-    Block longest = null;
+    Path directory = TraceLocation.resolve(place.size() > 1 ? Path.of(place.getFirst()) : null);
+    Recording recording = Recording.open(directory, Progress.NONE);
+    BlockTable blocks = recording.trace().blocks();
+    Map<Integer, Block> longestByObject = new LinkedHashMap<>();
     for (int id = 0; id < blocks.idLimit(); id++) {
       if (blocks.contains(id)
           && blocks.pc(id) <= address
           && address < blocks.endPc(id)
-          && (longest == null || blocks.endPc(id) > longest.endPc())
           && hasInstructionAt(blocks.get(id), address)) {
-        longest = blocks.get(id);
+        Block block = blocks.get(id);
+        longestByObject.merge(
+            block.origin().object(), block, BinaryOperator.maxBy(comparingLong(Block::endPc)));
       }
     }
-    if (longest == null) {
+    if (longestByObject.isEmpty()) {
       throw new CommandFailure("no instruction ran at 0x" + Long.toHexString(address));
     }
-    GuestCode code =
-        new GuestCode(origin(address), longest.code(), (int) (address - longest.pc()), false);
-    return Listing.of(code, trace.manifest().vectorBytes());
+    List<String> lines = new ArrayList<>();
+    for (Block block : longestByObject.values()) {
+      if (longestByObject.size() > 1) {
+        MemoryObject object = recording.spaces().object(block.origin().object());
+        lines.add("In " + (object == null ? "anonymous memory" : object.path()) + ":");
+      }
+      GuestCode code =
+          new GuestCode(origin(address), block.code(), (int) (address - block.pc()), false);
+      lines.addAll(Listing.of(code, recording.trace().manifest().vectorBytes()));
+    }
+    return lines;
   }
 
   private static List<String> ofBytes(String hex, long address) {

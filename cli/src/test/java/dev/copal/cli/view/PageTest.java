@@ -75,6 +75,21 @@ class PageTest {
   }
 
   @Test
+  void aGlobalNamesItsProcessAndLeadsToTheOtherCopies() throws Exception {
+    try (Viewer ledger =
+        Viewer.start(Traces.open(Traces.of(Guests.RESOURCES.resolve("sql/ledger.c"))), 0)) {
+      page.open(ledger.address());
+      page.press("/balance" + Keys.ENTER);
+      assertThat(page.texts(DETAIL_ROWS)).hasSize(10);
+      String child = page.text("#details .copies .link");
+      assertThat(page.text("#details .summary")).contains("of process").doesNotContain(child);
+      page.click("#details .copies .link", child);
+      assertThat(page.text("#details .summary")).contains("of " + child);
+      assertThat(page.texts(DETAIL_ROWS)).singleElement().asString().contains("-1");
+    }
+  }
+
+  @Test
   void walksTheSampleFromTheCrashToTheFree() {
     page.open(sample.address());
     assertThat(page.run(OVERFLOWS, "")).as("the page overflows").isEqualTo(false);

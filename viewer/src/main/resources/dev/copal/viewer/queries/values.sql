@@ -12,6 +12,12 @@ SELECT value_at($address, $size, $time, pid := $pid) AS value;
 -- register_value: What a register holds.
 SELECT register_at($register, $time, tid := $tid) AS value;
 
+-- other_copies: Where other processes have the global variable at an address, and the nearest time at which they do.
+WITH copies AS MATERIALIZED (FROM symbols WHERE name = $name AND kind = 'object')
+SELECT pid, address, size, least(greatest($time, start_time + 1), end_time) AS time FROM copies
+WHERE pid <> $pid AND module IN (SELECT module FROM copies WHERE pid = $pid AND address = $address)
+QUALIFY row_number() OVER (PARTITION BY pid ORDER BY start_time DESC) = 1 ORDER BY start_time;
+
 -- block: The heap block that is or was at an address.
 FROM allocation_at($address, $time, pid := $pid);
 

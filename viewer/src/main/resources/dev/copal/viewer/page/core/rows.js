@@ -92,6 +92,7 @@
  * @property {Copy} register_origin
  * @property {{value: Integer | null}} memory_value
  * @property {{value: Integer | null}} register_value
+ * @property {{pid: number, address: Integer, size: number, time: number}} other_copies
  * @property {Block} block
  * @property {Write} memory_writes
  * @property {Write} register_writes

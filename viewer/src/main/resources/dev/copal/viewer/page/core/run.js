@@ -26,6 +26,8 @@ export const run = {
 /** Whether all of it can be read without asking the user first. */
 export const isShortRun = () => run.slices.length <= FEW_SLICES;
 
+export const hasSeveralProcesses = () => run.processes.some(({ pid }) => pid !== run.processes[0].pid);
+
 /**
  * @param {Ask} ask
  * @param {Arguments} filter some of the arguments of `slices()`

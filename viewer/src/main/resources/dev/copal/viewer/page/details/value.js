@@ -3,13 +3,14 @@ import { clipped, el, fill, link } from '../core/dom.js';
 import { counted, fileAndLine, grouped, hex, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { go, jump, place } from '../core/place.js';
-import { overlapping, run, slicesOfThread, slicesWhere } from '../core/run.js';
+import { hasSeveralProcesses, overlapping, run, slicesOfThread, slicesWhere } from '../core/run.js';
 import { endOfCall } from '../core/spans.js';
 import { Task } from '../core/task.js';
 import { highlights } from '../timeline/range.js';
 import { showBlocks } from './heap.js';
 import { showOrigin } from './origin.js';
 import { showPlot } from './plot.js';
+import { memorySubject } from './subjects.js';
 
 /** @import { Arguments } from '../core/api.js' */
 /** @import { Subject } from '../core/place.js' */
@@ -161,6 +162,7 @@ function summary(subject, value, bits) {
         'in ',
         link(hex(address), () => go({ memory: hex(address) }), 'Show this memory'),
       ),
+    address !== null && hasSeveralProcesses() && el('span', {}, `of process ${value.pid}`),
     address !== null &&
       (subject.name ? el('span', {}, counted(size, 'byte')) : el('span.sizes', {}, ...sizes, 'bytes')),
     !subject.type && address !== null && size in REAL_OF_SIZE && readingChoice(subject, size),
@@ -169,6 +171,21 @@ function summary(subject, value, bits) {
   const name = subject.name ?? subject.register ?? `[${subject.address}]`;
   const heading = el('div.headline', {}, name, bits !== null && ` = ${spell(bits, value)} `, el('span.dim', {}, other));
   return el('div.summary', {}, heading, el('div.facts', {}, ...facts));
+}
+
+/**
+ * Links to the copies that other processes have of a global variable, since the history is that of one.
+ * @param {Ask} ask
+ * @param {HTMLElement} body
+ * @param {Subject} subject
+ * @param {Value} value
+ */
+async function showCopies(ask, body, { name, type }, { address, pid, time }) {
+  const copies = await ask('other_copies', { name, address, pid, time });
+  const links = copies.map((copy) =>
+    link(`process ${copy.pid}`, () => go({ subject: memorySubject({ ...copy, name, type }) })),
+  );
+  if (links.length > 0) fill(body, el('div.facts.copies', {}, el('span', {}, 'Other copies:'), ...links));
 }
 
 /**
@@ -221,6 +238,9 @@ export async function showValue(subject, { ask, until, show }) {
   show(
     'Origin and history',
     summary(subject, value, bits),
+    section('', until, async (more, body) => {
+      if (address !== null && subject.name && hasSeveralProcesses()) await showCopies(more, body, subject, value);
+    }),
     section('', until, (more, body, task) => showBlocks(more, body, task, { address, pointer, pid, time })),
     section('Origin', until, (more, body, task) => showOrigin(more, body, task, value)),
     section('History', until, async (more, body, task) => {
