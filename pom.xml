@@ -28,6 +28,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
+    <test.tags>!slow</test.tags>
     <arrow.version>19.0.0</arrow.version>
     <!-- Tests and the commands that they run end before the optimising compiler would pay. -->
     <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
@@ -113,6 +114,7 @@
         <version>3.5.6</version>
         <configuration>
           <argLine>${test.jvm} --enable-native-access=ALL-UNNAMED</argLine>
+          <groups>${test.tags}</groups>
         </configuration>
       </plugin>
       <plugin>
@@ -257,6 +259,12 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <id>slow</id>
+      <properties>
+        <test.tags>slow</test.tags>
+      </properties>
     </profile>
     <profile>
       <id>format</id>

@@ -91,10 +91,10 @@ static inline long join_thread(pthread_t t) {
     return (long)result;
 }
 
-// The exit code, or minus the number of the fatal signal.
+// The exit code, or minus the number of the fatal signal. A pid of -1 means any child.
 static inline int child_result(pid_t pid) {
     int status;
-    while (waitpid(pid, &status, 0) != pid) NEED(errno == EINTR);
+    while (waitpid(pid, &status, 0) < 0) NEED(errno == EINTR);
     return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
 }
 

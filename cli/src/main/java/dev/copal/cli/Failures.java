@@ -2,6 +2,8 @@ package dev.copal.cli;
 
 import dev.copal.cli.output.ClosedPipeException;
 import dev.copal.cli.output.TerminalText;
+import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.sql.text.SqlErrors;
 import dev.copal.trace.TraceException;
 import java.io.IOException;
@@ -98,6 +100,7 @@ public final class Failures
           Undecodable.explain(path.getInput());
       case SQLException sql -> SqlErrors.oneLine(sql);
       case CommandFailure _, TraceException _, IOException _, InvalidPathException _ -> message;
+      case RecordingFailure _, SharedMemory.Denied _ -> message;
       case OutOfMemoryError _ -> "out of memory (COPAL_JAVA_OPTS=-Xmx... raises the limit)";
       default -> "internal error: " + failure + " (COPAL_DEBUG=1 shows where)";
     };

@@ -50,15 +50,11 @@ class GuestsTest {
   private static void check(String guest) {
     Outcome expected = Outcome.of(List.of(Guests.executable(guest).toString()));
     assertThat(expected.status()).as("%s natively: %s", guest, expected).isZero();
-    if (guest.equals("guests/rseq_abort.c")) {
-      // The recorder refuses rseq, as an old kernel would.
-      expected = new Outcome(0, "skipped\n", "");
-    }
     Recording recording =
         SEED == null
             ? Recording.ofGuest(guest)
             : Recording.with(List.of("--seed", SEED), Guests.executable(guest));
-    assertThat(recording.outcome()).as(guest).isEqualTo(expected);
+    assertThat(recording.outcome()).as(guest).isEqualTo(Guests.whenRecorded(guest, expected));
     Recording.verify(recording.trace());
   }
 

@@ -50,6 +50,16 @@ class HuntTest {
   }
 
   @Test
+  void theShortestTimeoutStillGivesATrace() {
+    Outcome outcome = Copal.run("hunt", "-o", failing, "--timeout", "0.001", "sleep", "100");
+
+    assertThat(outcome.status()).as(outcome.err()).isZero();
+    assertThat(Trace.open(failing).manifest().cutShort()).isEqualTo("the run timed out");
+    assertThat(Recording.query(failing, "SELECT count(*) > 0 FROM executions"))
+        .containsExactly("true");
+  }
+
+  @Test
   void aSeedGivesItsScheduleAgain() {
     Path guest = Guests.executable("flaky/turns.c");
     Outcome hunted = Copal.run("hunt", "-o", failing, "--runs", 6, "--seed", 5, guest);

@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Outcome;
 import dev.copal.cli.support.Recording;
-import dev.copal.cli.support.Scratch;
-import dev.copal.cli.support.Tools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,9 +32,7 @@ class RealProgramsTest {
   @ParameterizedTest
   @MethodSource("scripts")
   void behavesAsItDoesNatively(Path script) throws IOException {
-    Stream.of(Files.readAllLines(script).get(1).split(" ", -1)).skip(2).forEach(Tools::require);
-    String built = Scratch.directory("built").toString();
-    Outcome.of(List.of(script.toString(), built, "prepare")).succeeded();
+    String built = Guests.prepare(script);
     Outcome natively = Outcome.of(List.of(script.toString(), built));
     Recording recording = Recording.of(script, built);
 

@@ -1,44 +1,37 @@
 package dev.copal.dbt;
 
 import dev.copal.dbt.guest.ChangeableCode;
-import dev.copal.dbt.guest.Cores;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
-import dev.copal.dbt.kernel.Lifecycle;
-import dev.copal.dbt.kernel.SignalDelivery;
-import dev.copal.dbt.kernel.SyscallHandler;
-import dev.copal.dbt.kernel.SyscallReturns;
 import dev.copal.dbt.launch.Interruption;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.launch.Launcher;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.HostCpu;
+import dev.copal.dbt.linux.InheritedFilter;
 import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.Policy;
+import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.machinery.GuestClock;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.machinery.RegisterReader;
 import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.machinery.Tuning;
 import dev.copal.dbt.machinery.Until;
-import dev.copal.dbt.memory.MemoryCalls;
-import dev.copal.dbt.memory.ObjectStore;
-import dev.copal.dbt.memory.Openings;
-import dev.copal.dbt.memory.ProgramImage;
-import dev.copal.dbt.run.Scheduler;
 import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.dbt.turns.Turns;
-import dev.copal.dbt.window.Adoption;
-import dev.copal.dbt.window.NativeRun;
 import dev.copal.dbt.window.Release;
 import dev.copal.instrument.Translator;
 import dev.copal.trace.Setup;
 import dev.copal.trace.TraceSink;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,6 +54,7 @@ public final class Recorder implements AutoCloseable {
   private final HostCpu cpu;
   private final Ptrace ptrace = new Ptrace();
   private final Tasks tasks = new Tasks(ptrace);
+  private final GuestClock clock = new GuestClock();
   private final SharedLog shared;
   private final Task first;
   private final JobControl jobControl;
@@ -75,6 +69,11 @@ public final class Recorder implements AutoCloseable {
     } catch (UnsupportedOperationException e) {
       throw new RecordingFailure(String.valueOf(e.getMessage()));
     }
+    if (!Proc.isOurs()) {
+      throw new RecordingFailure(
+          "/proc belongs to another pid namespace; " + Policy.HOW_TO_MOUNT_PROC);
+    }
+    InheritedFilter.probe();
     shared = new SharedLog();
     first = new Launcher(ptrace, tasks, launch).start();
     jobControl = new JobControl(first.process);
@@ -82,6 +81,11 @@ public final class Recorder implements AutoCloseable {
 
   public Setup setup() {
     return new Setup(cpu.vectorBytes(), chaosSeed);
+  }
+
+  /** How long the guest has run, leaving out our own start-up. For any thread. */
+  public Duration runningTime() {
+    return Duration.ofNanos(clock.nanos());
   }
 
   /** Has the guest's processes killed. For any thread. */
@@ -116,17 +120,19 @@ public final class Recorder implements AutoCloseable {
   }
 
   /**
-   * Runs the guest until its last process ends or the window closes. After a failure, the sink has
-   * all that is sure.
+   * Runs the guest until its last process ends, the window closes or recording fails. After a
+   * failure, the sink has all that is sure. This throws only if the program has yet to start.
+   *
+   * @param notices takes lines for the user to read at once
    */
-  public Window.Fate record(TraceSink sink, DebugFileFinder debugFiles, Window window) {
+  public Window.Fate record(
+      TraceSink sink, DebugFileFinder debugFiles, Window window, Consumer<String> notices) {
     Tuning tuning = Tuning.fromSystemProperties();
     Translator translator =
         new Translator(cpu.vectorBytes(), cpu.hasWideFarPointers(), tuning.derive());
     RegisterReader registers = new RegisterReader(ptrace, cpu);
     TraceLog log =
-        new TraceLog(sink, shared, translator, registers, tuning, window.mostInstructions());
-    Until until = new Until(window.until());
+        new TraceLog(sink, shared, translator, registers, tuning, clock, window.mostInstructions());
     Machinery machinery =
         new Machinery(
             tuning,
@@ -138,82 +144,25 @@ public final class Recorder implements AutoCloseable {
             registers,
             log,
             new ChangeableCode(tasks),
-            until);
-    ObjectStore objects = new ObjectStore(sink, machinery, debugFiles);
-    MemoryCalls memory = new MemoryCalls(machinery, objects);
-    SyscallReturns returns = new SyscallReturns(log);
-    SignalDelivery signals = new SignalDelivery(machinery, returns, jobControl);
-    Lifecycle lifecycle =
-        new Lifecycle(machinery, new ProgramImage(machinery, objects), memory, jobControl);
-    Openings openings = new Openings(machinery, sink, objects);
-    Cores cores = new Cores(tasks);
-    SyscallHandler syscalls =
-        new SyscallHandler(machinery, signals, returns, lifecycle, memory, cores);
-    List<Task> threads = List.of(first);
-    try {
-      if (window.start() instanceof Window.Start.AtOnce) {
-        lifecycle.startProgram(first, first.tid, List.of());
-      } else {
-        NativeRun before = new NativeRun(machinery, jobControl, window.start());
-        threads =
-            open(window, before, new Adoption(machinery, objects, lifecycle, openings, signals));
-        if (threads.isEmpty()) {
-          return new Window.Fate.NeverOpened(before.calls());
-        } else if (window.start() instanceof Window.Start.AtCall) {
-          until.except(threads.getFirst());
-        }
-      }
-      if (tuning.shareCore()) {
-        cores.share();
-      }
-      Turns turns = Turns.of(machinery, chaosSeed);
-      new Scheduler(machinery, turns, signals, syscalls, lifecycle, jobControl, openings)
-          .run(threads);
-    } catch (RecordingFailure failure) {
-      log.close();
-      throw failure;
-    } finally {
-      cores.release();
-      objects.close();
-    }
-    log.close();
-    boolean runsOn = !tasks.all().isEmpty();
-    if (runsOn) {
-      release = new Release(machinery, signals, jobControl);
+            new Until(window.until()),
+            clock,
+            notices);
+    Stages stages = new Stages(machinery, sink, debugFiles, jobControl);
+    Window.Fate fate = stages.record(first, window, chaosSeed);
+    if (!tasks.all().isEmpty()) {
+      release = new Release(machinery, stages.signals, jobControl, first.process);
       release.begin();
     }
-    if (log.limitReached()) {
-      return new Window.Fate.ReachedInstructions();
-    }
-    return until.wasReached()
-        ? new Window.Fate.ReachedFunction()
-        : runsOn ? new Window.Fate.SinkClosed() : new Window.Fate.StayedOpen();
+    return fate;
   }
 
   /** After {@link #record}: waits for the first process, if that runs on. */
   public Outcome outcome() {
     if (release != null) {
-      release.finish(first.process);
+      release.finish();
     }
     Stop end = Objects.requireNonNull(first.process.end);
     return new Outcome(end.exitCode(), end.fatalSignal());
-  }
-
-  /** Returns the threads that the window opens on, or none if the guest ends first. */
-  private List<Task> open(Window window, NativeRun before, Adoption adoption) {
-    if (window.start() instanceof Window.Start.AtSignal(int signal)) {
-      jobControl.openWindowOn(signal);
-    }
-    try {
-      List<NativeRun.Halted> threads = before.run(first);
-      jobControl.windowOpened(tasks);
-      if (!threads.isEmpty()) {
-        adoption.adopt(threads);
-      }
-      return threads.stream().map(NativeRun.Halted::task).toList();
-    } catch (Ptrace.Gone _) {
-      throw new RecordingFailure("the program was killed while the window was being opened");
-    }
   }
 
   /** Kills what is left of the guest. */
@@ -226,5 +175,6 @@ public final class Recorder implements AutoCloseable {
     }
     left.forEach(task -> task.moveTo(null));
     shared.shared.close();
+    ptrace.close();
   }
 }

@@ -1,7 +1,7 @@
 package dev.copal.dbt;
 
 /** Recording cannot start or go on. The message is one line, fit to show to a user. */
-public final class RecordingFailure extends RuntimeException {
+public class RecordingFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   /** Whose fault it is. */

@@ -32,6 +32,9 @@ public record Window(Start start, @Nullable FunctionFinder until, long mostInstr
 
     record ReachedInstructions() implements Fate {}
 
+    /** Recording could not go on, or begin, and the program runs on. */
+    record Failed(Throwable cause, boolean opened) implements Fate {}
+
     /** The sink is full, or has failed. */
     record SinkClosed() implements Fate {}
   }

@@ -147,6 +147,11 @@ public final class AddressSpaces {
           after = after.with(region.restoredFrom(space, time, source));
         }
       }
+      case Change.Copied(long start, long end) -> {
+        for (Region region : before.within(start, end)) {
+          after = after.with(region.copied(time));
+        }
+      }
       case Change.Discarded(long start, long end) -> {
         for (Region region : before.within(start, end)) {
           after = after.with(region.discarded(space, time));

@@ -8,8 +8,10 @@ import org.jspecify.annotations.Nullable;
  * A range of an address space whose pages share a mapping, or the lack of one, and a past.
  *
  * @param mappedSince when the mapping took its present form
+ * @param copiedAt when its pages were {@link Change.Copied}, or {@link Recording#NEVER}
  */
-record Region(long start, long end, @Nullable Mapping mapping, long mappedSince, Past past) {
+record Region(
+    long start, long end, @Nullable Mapping mapping, long mappedSince, Past past, long copiedAt) {
   /**
    * Private pages have been at their addresses since a tick in an address space, which may be an
    * ancestor's. If {@code earlier} is given they moved there, by {@code distance}; else they were
@@ -24,7 +26,7 @@ record Region(long start, long end, @Nullable Mapping mapping, long mappedSince,
   }
 
   static Region fresh(Space space, long time, long start, long end, @Nullable Mapping mapping) {
-    return new Region(start, end, mapping, time, new Past(space, time));
+    return new Region(start, end, mapping, time, new Past(space, time), Recording.NEVER);
   }
 
   int object() {
@@ -44,7 +46,7 @@ record Region(long start, long end, @Nullable Mapping mapping, long mappedSince,
       return this;
     }
     Mapping part = mapping == null ? null : mapping.clip(from, to);
-    return new Region(Math.max(start, from), Math.min(end, to), part, mappedSince, past);
+    return new Region(Math.max(start, from), Math.min(end, to), part, mappedSince, past, copiedAt);
   }
 
   Region moved(Space space, long time, long distance) {
@@ -54,21 +56,27 @@ record Region(long start, long end, @Nullable Mapping mapping, long mappedSince,
         end + distance,
         moved,
         time,
-        new Past(space, time, distance, past, past.source()));
+        new Past(space, time, distance, past, past.source()),
+        copiedAt);
   }
 
   Region withProtection(long time, int protection) {
     return mapping == null || mapping.protection() == protection
         ? this
-        : new Region(start, end, mapping.withProtection(protection), time, past);
+        : new Region(start, end, mapping.withProtection(protection), time, past, copiedAt);
   }
 
   Region discarded(Space space, long time) {
-    return new Region(start, end, mapping, mappedSince, new Past(space, time));
+    return new Region(start, end, mapping, mappedSince, new Past(space, time), Recording.NEVER);
+  }
+
+  Region copied(long time) {
+    return new Region(start, end, mapping, mappedSince, past, Math.min(copiedAt, time));
   }
 
   Region restoredFrom(Space space, long time, int source) {
-    return new Region(start, end, mapping, mappedSince, new Past(space, time, 0, null, source));
+    return new Region(
+        start, end, mapping, mappedSince, new Past(space, time, 0, null, source), copiedAt);
   }
 
   boolean restored() {

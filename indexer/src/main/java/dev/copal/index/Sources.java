@@ -72,11 +72,11 @@ final class Sources {
         && !(spaces.aliasesOf(object).isEmpty() && spaces.writesTo(object).isEmpty());
   }
 
-  /** A private page shows its object's changes until the first write copies it. */
+  /** A private page shows its object's changes until the kernel or the first write copies it. */
   private void addFollowedObject(Space space, Region region, long time) {
     for (long at = region.start(); at < region.end(); ) {
       Region part = region.clip(at, (at & -Mapping.PAGE_SIZE) + Mapping.PAGE_SIZE);
-      addObject(part, firstWriteToPage(space, at, time));
+      addObject(part, Math.min(firstWriteToPage(space, at, time), stamps.of(region.copiedAt())));
       at = part.end();
     }
   }

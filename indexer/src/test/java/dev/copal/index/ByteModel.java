@@ -100,6 +100,14 @@ final class ByteModel {
           page(space, at).read.clear();
         }
       }
+      case Change.Copied(long start, long end) -> {
+        for (long at = start; at < end; at += PAGE_SIZE) {
+          Page page = page(space, at);
+          if (page.mapping != null && !page.shared() && page.written == null) {
+            page.written = new HashMap<>(cells(page, true));
+          }
+        }
+      }
       case Change.Protected(long start, long end, int protection) -> {
         for (long at = start; at < end; at += PAGE_SIZE) {
           Page page = page(space, at);

@@ -229,6 +229,10 @@ final class RandomRun {
     for (int left = random.nextInt(3); left > 0; left--) {
       byte[] bytes = new byte[random.nextInt(30) == 0 ? PAGE_SIZE + 200 : size()];
       random.nextBytes(bytes);
+      // Neighbouring pages may be one and the same, and a recorder reads the bytes afterwards.
+      for (int i = PAGE_SIZE; i < bytes.length; i++) {
+        bytes[i] = bytes[i - PAGE_SIZE];
+      }
       changes.add(new Change.MemoryWrite(address(), bytes));
     }
     changes.add(new Change.RegisterWrite(Register.RAX, random.nextLong()));
@@ -251,6 +255,7 @@ final class RandomRun {
           Math.abs(to - start) >= size
               ? new Change.Moved(start, start + size, to)
               : new Change.Warning("nothing");
+      case 8, 9 -> new Change.Copied(start, start + size);
       default -> new Change.Protected(start, start + size, random.nextInt(8));
     };
   }

@@ -40,8 +40,10 @@ final class BlockEmitter {
   private final List<Translation.Link> links = new ArrayList<>(2);
   private final int checkedEntry;
   private final int entry;
+  private final boolean step;
 
-  BlockEmitter(Assembler code, Translation.Placement placement) {
+  BlockEmitter(Assembler code, Translation.Placement placement, boolean step) {
+    this.step = step;
     this.code = code;
     this.placement = placement;
     Operand spilledCount = Operand.slot(Layout.spill(RCX));
@@ -197,8 +199,13 @@ final class BlockEmitter {
         jumpTo(last.nextPc());
         jumpTo(target);
       }
-      case Control.IndirectJump _, Control.IndirectCall _, Control.Return _ ->
+      case Control.IndirectJump _, Control.IndirectCall _, Control.Return _ -> {
+        if (step) {
+          Routines.leave(code, Leave.NOT_FOUND, 0);
+        } else {
           Routines.lookUp(code);
+        }
+      }
       default -> jumpTo(last.nextPc());
     }
   }

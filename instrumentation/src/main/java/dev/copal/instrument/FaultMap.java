@@ -8,24 +8,24 @@ public final class FaultMap {
    * How things stand at a fault.
    *
    * @param completed how many of the block's instructions are done
+   * @param unlogged whether one more has run, and the fault is in the code that logs it. Only
+   *     alignment checking does that, on CPUs that apply it to vectors.
    * @param spilled a bit for each general register whose value is in its {@link Layout#spill}
    * @param retryAt if not 0, the fault is that of a load of ours, and the guest's own instruction
    *     at this offset has to raise the true one
    */
-  public record Place(int completed, int spilled, int retryAt) {}
-
-  /**
-   * As {@code completed}: an instruction has run but is not logged yet. Only alignment checking can
-   * make that fault, on CPUs that apply it to vectors.
-   */
-  public static final int UNRECOVERABLE = -1;
+  public record Place(int completed, boolean unlogged, int spilled, int retryAt) {}
 
   private static final int FIELDS = 4;
 
   private int[] entries = new int[8 * FIELDS];
   private int size;
 
-  /** What lies from an offset on, until the next mark. Returns the mark's number. */
+  /**
+   * What lies from an offset on, until the next mark. Returns the mark's number.
+   *
+   * @param completed inverted if the next instruction has run but is not logged
+   */
   int mark(int offset, int completed, int spilled) {
     if (size == entries.length) {
       entries = Arrays.copyOf(entries, 2 * size);
@@ -45,9 +45,11 @@ public final class FaultMap {
   public Place at(int offset) {
     for (int i = size - FIELDS; i >= 0; i -= FIELDS) {
       if (entries[i] <= offset) {
-        return new Place(entries[i + 1], entries[i + 2], entries[i + 3]);
+        int completed = entries[i + 1];
+        return new Place(
+            Math.max(completed, ~completed), completed < 0, entries[i + 2], entries[i + 3]);
       }
     }
-    return new Place(0, 0, 0);
+    return new Place(0, false, 0, 0);
   }
 }

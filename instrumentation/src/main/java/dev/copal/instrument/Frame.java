@@ -84,6 +84,12 @@ final class Frame {
     mark();
   }
 
+  /** The current instruction has run, and what follows logs it. */
+  void startLogging() {
+    completed = ~completed;
+    mark();
+  }
+
   int mark() {
     return faults.mark(code.offset(), completed, spilled);
   }

@@ -9,6 +9,7 @@ import dev.copal.trace.x64.Operand;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Lifted;
 import dev.copal.x86.ir.Statement;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,11 @@ final class InstructionEmitter {
   private final Assembler code;
   private final Lifted lifted;
   private final List<Capture> captures;
+
+  /** Where in the translation the instruction itself starts and ends. */
+  private int start;
+
+  private int end;
 
   InstructionEmitter(Frame frame, Lifted lifted, List<Capture> captures) {
     this.frame = frame;
@@ -114,7 +120,7 @@ final class InstructionEmitter {
     load(frame, capture);
     Frame atFault = frame.fork();
     frame.mark();
-    code.encode(withOperand(stage(capture), Register.NONE));
+    encode(withOperand(stage(capture), Register.NONE));
     long next = code.address();
     frame.later(
         () -> {
@@ -168,12 +174,20 @@ final class InstructionEmitter {
         // The size of the address is also that of the destination of movdir64b and enqcmd.
         moved.setMemoryBase(Register.EAX + frame.value());
       }
-      code.encode(moved);
+      encode(moved);
     } else if (reencode) {
-      code.encode(instruction);
+      encode(instruction);
     } else {
+      start = code.offset();
       code.copy(lifted.code());
+      end = code.offset();
     }
+  }
+
+  private void encode(Instruction instruction) {
+    start = code.offset();
+    code.encode(instruction);
+    end = code.offset();
   }
 
   private Instruction withOperand(Operand operand, int segment) {
@@ -192,7 +206,7 @@ final class InstructionEmitter {
     if (captures.isEmpty()) {
       return;
     }
-    frame.startInstruction(FaultMap.UNRECOVERABLE);
+    frame.startLogging();
     RegisterEmitter registers = new RegisterEmitter(frame, lifted.decoded());
     for (int i = 0; i < captures.size(); ) {
       switch (captures.get(i)) {
@@ -207,5 +221,21 @@ final class InstructionEmitter {
       }
       i++;
     }
+    if (X87Pointers.areSetBy(lifted.decoded())) {
+      registers.saveX87();
+      byte[] emitted = Arrays.copyOfRange(code.toArray(), start, end);
+      new X87Pointers(frame).correct(lifted, emitted, memoryOperand());
+    }
+  }
+
+  private @Nullable Address memoryOperand() {
+    for (Capture capture : captures) {
+      if (capture instanceof Capture.MemoryBefore load) {
+        return load.address();
+      } else if (capture instanceof Capture.MemoryAfter store) {
+        return store.address();
+      }
+    }
+    return null;
   }
 }

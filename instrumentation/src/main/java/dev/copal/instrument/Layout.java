@@ -49,11 +49,17 @@ public final class Layout {
   /** The flags that the latest comparing {@code rep} instruction found, then a spare word. */
   public static final long FLAGS_BEFORE_REPEAT = ENABLED_ELEMENTS + Long.BYTES;
 
+  /** The byte that the kernel consults for syscall user dispatch, in place of the guest's own. */
+  public static final long DISPATCH_SELECTOR = FLAGS_BEFORE_REPEAT + 2 * Long.BYTES;
+
   /** A stack of our own, since the guest's may have live bytes below its pointer. */
   static final long STACK_TOP = DATA + 512;
 
   /** Aligned room for fxsave and for copies of operands. */
   static final long SCRATCH = DATA + 1024;
+
+  /** Room for a seccomp filter of the largest size, on its way to the kernel. */
+  public static final long FILTER = DATA + 4096;
 
   public static final long CODE = DATA + DATA_BYTES;
   public static final int CODE_BYTES = 512 << 20;
@@ -67,6 +73,11 @@ public final class Layout {
   public static final long END = CODE + CODE_BYTES;
 
   private Layout() {}
+
+  /** Whether a range of addresses has any of the recorder's. */
+  public static boolean overlaps(long start, long end) {
+    return start < END && end > DATA;
+  }
 
   /** Where a general register's value waits while translated code borrows the register. */
   public static long spill(int register) {

@@ -121,11 +121,15 @@ final class RegisterEmitter {
   }
 
   /** fxsave is the one way to read x87 state that neither changes it nor raises its exceptions. */
-  private void x87(int offset, Operand word, int size) {
+  void saveX87() {
     if (!x87Saved) {
       code.encode(Instruction.create(Code.FXSAVE64_M512BYTE, Assembler.iced(SCRATCH)));
       x87Saved = true;
     }
+  }
+
+  private void x87(int offset, Operand word, int size) {
+    saveX87();
     frame.copy(SCRATCH.plus(offset), word, size);
   }
 }

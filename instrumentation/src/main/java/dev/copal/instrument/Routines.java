@@ -23,8 +23,14 @@ public final class Routines {
   /** A bare {@code syscall}, for the tracer's own calls and for restarts. */
   public static final long SYSCALL = NOT_FOUND + SPACING;
 
+  /** A bare {@code int 0x80}, which is as long. */
+  public static final long I386_SYSCALL = SYSCALL + SPACING;
+
+  /** A {@code nop}, after which the trap flag raises its trap. */
+  public static final long SINGLE_STEP = I386_SYSCALL + SPACING;
+
   /** Raises a general protection fault, as a branch to a non-canonical address does. */
-  public static final long PROTECTION_FAULT = SYSCALL + SPACING;
+  public static final long PROTECTION_FAULT = SINGLE_STEP + SPACING;
 
   public static final int STUB_BYTES = 16;
 
@@ -49,6 +55,10 @@ public final class Routines {
     leave(code, Leave.NOT_FOUND, 0);
     code.padTo(SYSCALL);
     code.bytes(0x0f, 0x05);
+    code.padTo(I386_SYSCALL);
+    code.bytes(0xcd, 0x80);
+    code.padTo(SINGLE_STEP);
+    code.bytes(0x90);
     code.padTo(PROTECTION_FAULT + 1);
     return code.toArray();
   }

@@ -1,6 +1,7 @@
 package dev.copal.instrument;
 
 import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
 import dev.copal.trace.Block;
@@ -58,7 +59,9 @@ public final class Translator {
       }
       instructions.add(next);
       // A store could change the very next instruction, which only a new block would notice.
-      if (!(next.control() instanceof Control.Next) || (code.changeable() && writesMemory(next))) {
+      if (!(next.control() instanceof Control.Next)
+          || (code.changeable() && writesMemory(next))
+          || maySetTrapFlag(next)) {
         break;
       }
       offset += next.code().length;
@@ -69,7 +72,19 @@ public final class Translator {
 
   /** Translates a block, or returns null if the code ends inside its first instruction. */
   public @Nullable Translation translate(GuestCode code, Translation.Placement placement) {
-    List<Lifted> instructions = lift(code);
+    return translate(code, lift(code), placement, false);
+  }
+
+  /**
+   * Likewise for one instruction, or one element of a {@code rep}, as a thread with the trap flag
+   * runs it. An indirect branch leaves the cache.
+   */
+  public @Nullable Translation translateStep(GuestCode code, Translation.Placement placement) {
+    return translate(code, lift(code).stream().limit(1).toList(), placement, true);
+  }
+
+  private @Nullable Translation translate(
+      GuestCode code, List<Lifted> instructions, Translation.Placement placement, boolean step) {
     if (instructions.isEmpty()) {
       return null;
     }
@@ -82,13 +97,14 @@ public final class Translator {
     Block block =
         registry.define(
             code.origin(), instructions, BlockRegistry.exit(last.control()), WHOLE, plan);
-    BlockEmitter emitter = new BlockEmitter(assembler, placement);
-    if (code.changeable()) {
+    BlockEmitter emitter = new BlockEmitter(assembler, placement, step);
+    if (code.changeable() && !step) {
       emitter.checkUnchanged(block.pc(), block.code());
     }
     if (last.control() instanceof Control.Repeat) {
+      List<RepeatEmitter.Round> rounds = rounds(code.origin(), last);
       new RepeatEmitter(emitter, last, taken)
-          .emit(rounds(code.origin(), last), block, plan.captures().getFirst());
+          .emit(step ? List.of(rounds.getLast()) : rounds, block, plan.captures().getFirst());
     } else if (standsAlone(last.control())) {
       emitter.assisted(last, taken);
       return emitter.finish(block, last);
@@ -216,6 +232,12 @@ public final class Translator {
           true;
       default -> false;
     };
+  }
+
+  /** The tracer takes over before the next instruction, which therefore starts a block. */
+  private static boolean maySetTrapFlag(Lifted instruction) {
+    int mnemonic = instruction.decoded().getMnemonic();
+    return mnemonic == Mnemonic.POPF || mnemonic == Mnemonic.POPFQ;
   }
 
   private static boolean writesMemory(Lifted instruction) {

@@ -26,6 +26,12 @@ public sealed interface Change {
    */
   record RegistersSet(long[] registers, boolean fresh) implements Effect {}
 
+  /**
+   * The thread's turn is over. This step writes nothing, so that the time after each of a thread's
+   * effects is still that thread's. Traces of format 1 have none.
+   */
+  record SwitchedOut() implements Effect {}
+
   /** At the time of the {@code syscall} instruction. */
   record SyscallEntry(long number, String name, long[] arguments) implements SyscallEdge {}
 
@@ -60,6 +66,11 @@ public sealed interface Change {
    * @param source where {@link Contents} has their bytes, with their addresses as offsets
    */
   record Restored(long start, long end, int source) implements Change {}
+
+  /**
+   * The step has what the kernel writes as the thread leaves its address space, by exit or exec.
+   */
+  record LastWrites() implements Change {}
 
   /** The last step of a thread. */
   record ThreadExit() implements Change {}
@@ -98,6 +109,13 @@ public sealed interface Change {
 
   /** Private pages in the range lose what was written to them, and follow their object again. */
   record Discarded(long start, long end) implements Change {}
+
+  /**
+   * Private pages in the range keep their bytes and stop following their object, as if they had
+   * been written. The kernel copies pages so for {@code MAP_POPULATE} and {@code mlock}, among
+   * others. It is logged only once that matters: before the object can change.
+   */
+  record Copied(long start, long end) implements Change {}
 
   /**
    * A mapped object changes by other means than a mapping: a write to the file, say.

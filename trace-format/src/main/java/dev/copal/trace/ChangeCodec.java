@@ -28,6 +28,9 @@ final class ChangeCodec {
   private static final int PROCESS_FOUND = 18;
   private static final int THREAD_FOUND = 19;
   private static final int RESTORED = 20;
+  private static final int COPIED = 21;
+  private static final int SWITCHED_OUT = 22;
+  private static final int LAST_WRITES = 23;
 
   private ChangeCodec() {}
 
@@ -42,6 +45,8 @@ final class ChangeCodec {
         numbers(out, REGISTERS_SET, c.registers());
         out.flag(c.fresh());
       }
+      case Change.SwitchedOut _ -> numbers(out, SWITCHED_OUT);
+      case Change.LastWrites _ -> numbers(out, LAST_WRITES);
       case Change.SyscallEntry c -> {
         numbers(out, SYSCALL_ENTRY, c.number());
         out.text(c.name());
@@ -99,6 +104,7 @@ final class ChangeCodec {
         c.arguments().forEach(out::blob);
       }
       case Change.ThreadFound c -> numbers(out, THREAD_FOUND, c.parentTid());
+      case Change.Copied c -> numbers(out, COPIED, c.start(), c.end());
       case Change.Restored c -> numbers(out, RESTORED, c.start(), c.end(), c.source());
       case Change.Warning c -> {
         numbers(out, WARNING);
@@ -113,7 +119,7 @@ final class ChangeCodec {
 
   static Change readEffect(ByteReader in) {
     int tag = in.unsignedInt();
-    if (tag > REGISTERS_SET) {
+    if (tag > REGISTERS_SET && tag != SWITCHED_OUT) {
       throw in.malformed("a change that belongs in the journal");
     }
     return read(in, tag);
@@ -124,6 +130,8 @@ final class ChangeCodec {
       case MEMORY_WRITE -> new Change.MemoryWrite(in.signed(), in.blob());
       case REGISTER_WRITE -> new Change.RegisterWrite(slot(in), in.signed());
       case REGISTERS_SET -> new Change.RegistersSet(numbers(in, Register.SLOTS), in.flag());
+      case SWITCHED_OUT -> new Change.SwitchedOut();
+      case LAST_WRITES -> new Change.LastWrites();
       case SYSCALL_ENTRY ->
           new Change.SyscallEntry(in.signed(), in.text(), numbers(in, in.count()));
       case SYSCALL_RETURN -> new Change.SyscallReturn(integer(in), in.signed(), in.flag());
@@ -161,6 +169,7 @@ final class ChangeCodec {
           new Change.ObjectWrite(integer(in), in.signed(), in.signed(), integer(in));
       case PROCESS_FOUND -> new Change.ProcessFound(integer(in), in.text(), blobs(in));
       case THREAD_FOUND -> new Change.ThreadFound(integer(in));
+      case COPIED -> new Change.Copied(in.signed(), in.signed());
       case RESTORED -> new Change.Restored(in.signed(), in.signed(), integer(in));
       case WARNING -> new Change.Warning(in.text());
       default -> throw in.malformed("an unknown change");

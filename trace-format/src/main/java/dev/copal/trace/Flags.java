@@ -10,6 +10,9 @@ public final class Flags {
   private static final long OVERFLOW = 1 << 11;
   public static final long ARITHMETIC = CARRY | PARITY | ADJUST | ZERO | SIGN | OVERFLOW;
 
+  /** Not arithmetic: while it is set, the CPU traps after each instruction. */
+  public static final long TRAP = 1 << 8;
+
   private Flags() {}
 
   static long ofSum(long a, long b, int shift) {

@@ -27,7 +27,7 @@ import java.util.zip.CRC32C;
  */
 public record Manifest(
     int formatVersion, Setup setup, int segments, int chunks, String cutShort, Extent extent) {
-  public static final int FORMAT_VERSION = 1;
+  public static final int FORMAT_VERSION = 2;
   public static final int STILL_OPEN = -1;
   public static final String NOT_CLOSED = "the recorder is still running, or was killed";
   static final String FILE = "copal-trace";
@@ -130,9 +130,9 @@ public record Manifest(
         .filter(pair -> pair.length == 2)
         .forEach(pair -> values.put(pair[0], pair[1]));
     int version = Integer.parseInt(values.getOrDefault("format_version", ""));
-    if (version != FORMAT_VERSION) {
+    if (version < 1 || version > FORMAT_VERSION) {
       throw new TraceException(
-          "%s has format version %d, and this copal reads version %d"
+          "%s has format version %d, and this copal reads versions 1 to %d"
               .formatted(file, version, FORMAT_VERSION));
     }
     String body = text.substring(0, Math.max(0, text.lastIndexOf(CHECKSUM)));

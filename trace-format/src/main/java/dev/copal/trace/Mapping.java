@@ -34,6 +34,10 @@ public record Mapping(
     return new Mapping(start + distance, end + distance, protection, shared, object, offset, name);
   }
 
+  public Mapping showing(int other) {
+    return new Mapping(start, end, protection, shared, other, offset, name);
+  }
+
   public Mapping withProtection(int changed) {
     return new Mapping(start, end, changed, shared, object, offset, name);
   }

@@ -40,7 +40,8 @@ public final class SegmentEncoder {
         used,
         EventCodec.packForJournal(
             timeline, c -> !(c instanceof Change.Effect || c instanceof Change.SyscallEdge)),
-        EventCodec.packForJournal(timeline, c -> c instanceof Change.SyscallEdge),
+        EventCodec.packForJournal(
+            timeline, c -> c instanceof Change.SyscallEdge || c instanceof Change.SwitchedOut),
         mismatch);
   }
 

@@ -175,10 +175,20 @@ public final class Trace {
 
   /** The {@link Change.SyscallEdge}s of one segment, in order. They come from the journal. */
   public List<Timed> syscalls(int segment) {
+    return listed(segment, Change.SyscallEdge.class);
+  }
+
+  /** Likewise its {@link Change.SwitchedOut}s. */
+  public List<Timed> switches(int segment) {
+    return listed(segment, Change.SwitchedOut.class);
+  }
+
+  private List<Timed> listed(int segment, Class<? extends Change> kind) {
     HeapLimit.forRecords().admit(List.of(journal.get(segment)), Journal.SYSCALLS);
-    List<Timed> edges = new ArrayList<>();
-    unpack(segments.get(segment), Journal.SYSCALLS, edges);
-    return edges;
+    List<Timed> found = new ArrayList<>();
+    unpack(segments.get(segment), Journal.SYSCALLS, found);
+    found.removeIf(timed -> !kind.isInstance(timed.change()));
+    return found;
   }
 
   static Path segmentFile(Path part, int number) {

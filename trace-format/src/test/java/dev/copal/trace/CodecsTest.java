@@ -142,6 +142,7 @@ class CodecsTest {
         new Change.SyscallReturn(id(), any(), flag()),
         new Change.ThreadStart(new GuestThread(id(), id(), id())),
         new Change.ThreadExit(),
+        new Change.SwitchedOut(),
         new Change.ProcessFound(3, "found", List.of(Samples.bytes(random))),
         new Change.ThreadFound(4),
         new Change.Restored(4096, 8192, 5),
@@ -154,6 +155,7 @@ class CodecsTest {
         new Change.Protected(any(), any(), id()),
         new Change.Moved(any(), any(), any()),
         new Change.Discarded(any(), any()),
+        new Change.Copied(any(), any()),
         new Change.ObjectWrite(id(), any(), any(), id()),
         new Change.Warning(text()));
   }

@@ -146,8 +146,8 @@ class FilesTest {
 
   @Test
   void aNewerVersionIsRefusedByName() throws IOException {
-    new Manifest(2, new Setup(64), 2, 1, "").write(directory);
-    assertThatThrownBy(this::readAll).hasMessageContaining("has format version 2");
+    new Manifest(3, new Setup(64), 2, 1, "").write(directory);
+    assertThatThrownBy(this::readAll).hasMessageContaining("has format version 3");
   }
 
   @Test

@@ -75,11 +75,11 @@ final class ControlLifter {
       case Code.SYSCALL -> {
         out.put(Reg.RCX, returnAddress);
         out.put(Reg.R11, new Value.Result(Reg.R11, 0));
-        yield new Control.Syscall();
+        yield new Control.Syscall(false);
       }
       case Code.INT_IMM8 ->
           Byte.toUnsignedInt(instruction.getImmediate8()) == LEGACY_SYSCALL_VECTOR
-              ? new Control.Unsupported()
+              ? new Control.Syscall(true)
               : new Control.Trap();
       case Code.INT3, Code.INT1 -> new Control.Trap();
       case Code.XBEGIN_REL16, Code.XBEGIN_REL32 -> {

@@ -40,7 +40,7 @@ final class OpaqueLifter {
 
   private static final int CACHE_LINE = 64;
   private static final int XMM_LANES = 2;
-  private static final long TRAP_AND_RESUME = 1 << 8 | 1 << 16;
+  private static final long RESUME_FLAG = 1 << 16;
 
   private final Lifting out;
   private final Instruction instruction;
@@ -160,7 +160,7 @@ final class OpaqueLifter {
       }
     }
     if (instruction.getMnemonic() == Mnemonic.POPFQ || instruction.getMnemonic() == Mnemonic.POPF) {
-      out.flagsFromCpu(~TRAP_AND_RESUME);
+      out.flagsFromCpu(~RESUME_FLAG);
     } else {
       out.modifiedFlagsFromCpu();
     }

@@ -2,6 +2,8 @@ package dev.copal.cli.doctor;
 
 import dev.copal.cli.output.ClosedPipeException;
 import dev.copal.cli.output.StandardOutput;
+import dev.copal.dbt.linux.InheritedFilter;
+import dev.copal.dbt.linux.Policy;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;
@@ -36,19 +38,20 @@ public final class DoctorCommand implements Callable<Integer> {
   }
 
   private void examine(Report report) throws IOException {
-    Policy policy = new Policy(Path.of("/"));
-    KernelChecks kernel = new KernelChecks(policy);
+    KernelChecks kernel = new KernelChecks(Policy.HERE);
     report.check("cpu", KernelChecks::cpu);
     // The other checks make system calls by their numbers on x86-64.
     if (report.hasFailure()) {
       return;
     }
     report.check("kernel", () -> KernelChecks.version(System.getProperty("os.version", "")));
-    report.check("confinement", policy::confinement);
+    InheritedFilter.probe();
+    // Never a failure in itself: other checks try the calls that it might forbid.
+    report.check("confinement", () -> Finding.ok(Policy.HERE.confinement()));
     report.check("/proc", KernelChecks::proc);
     report.check("/bin/sh", kernel::shell);
     report.check("ptrace", kernel::ptrace);
-    report.check("shared memory", kernel::sharedMemory);
+    report.check("shared memory", KernelChecks::sharedMemory);
     report.check("address space", KernelChecks::addressSpace);
     report.check("randomisation", kernel::randomisation);
     report.check("file size", KernelChecks::fileSize);

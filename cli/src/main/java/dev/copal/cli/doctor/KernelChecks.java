@@ -1,9 +1,10 @@
 package dev.copal.cli.doctor;
 
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Limits;
+import dev.copal.dbt.linux.Policy;
+import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Signals;
@@ -11,12 +12,7 @@ import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.linux.WaitingShell;
 import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -27,7 +23,6 @@ record KernelChecks(Policy policy) {
   private static final long QUERY_PERSONALITY = 0xffff_ffffL;
   private static final long ADDR_NO_RANDOMIZE = 0x4_0000;
   private static final int PTRACE_CONT = 7;
-  private static final long ENOSPC = -28;
   private static final int RLIMIT_FSIZE = 1;
   private static final int RLIMIT_AS = 9;
   private static final int MEGABYTE = 1 << 20;
@@ -56,17 +51,10 @@ record KernelChecks(Policy policy) {
     }
   }
 
-  /** A /proc of another pid namespace would describe other processes than ours. */
   static Finding proc() {
-    String fix = "mount this pid namespace's own: mount -t proc proc /proc";
-    try {
-      String self = Files.readSymbolicLink(Path.of("/proc/self")).toString();
-      return self.equals(Long.toString(ProcessHandle.current().pid()))
-          ? Finding.ok("mounted")
-          : Finding.failed("it belongs to another pid namespace", fix);
-    } catch (IOException _) {
-      return Finding.failed("not mounted", fix);
-    }
+    return Proc.isOurs()
+        ? Finding.ok("mounted")
+        : Finding.failed("it belongs to another pid namespace", Policy.HOW_TO_MOUNT_PROC);
   }
 
   Finding shell() {
@@ -105,14 +93,13 @@ record KernelChecks(Policy policy) {
         : Finding.ok("traced a child");
   }
 
-  Finding sharedMemory() {
+  static Finding sharedMemory() {
     long megabytes = Math.ceilDiv(Layout.DATA_BYTES + Layout.CODE_BYTES, MEGABYTE);
     try (SharedMemory _ = new SharedMemory(Layout.DATA_BYTES);
         SharedMemory _ = new SharedMemory(Layout.CODE_BYTES)) {
       return Finding.ok("attached " + megabytes + " MB of System V segments");
-    } catch (UncheckedIOException e) {
-      String seen = String.valueOf(Objects.requireNonNull(e.getCause()).getMessage());
-      return Finding.failed(seen, howToGetSharedMemory(seen));
+    } catch (SharedMemory.Denied denied) {
+      return Finding.failed(denied.cause, denied.cure);
     }
   }
 
@@ -144,18 +131,5 @@ record KernelChecks(Policy policy) {
         : Finding.warning(
             "cannot be turned off (" + Libc.describe(result) + "), so addresses vary between runs",
             policy.howToAllow("personality"));
-  }
-
-  private String howToGetSharedMemory(String error) {
-    if (error.endsWith(Libc.describe(Errno.EINVAL))) {
-      return "run 'sudo sysctl kernel.shmmax=%d'; it is %s"
-          .formatted(Layout.CODE_BYTES, policy.setting("kernel/shmmax"));
-    } else if (error.endsWith(Libc.describe(ENOSPC))) {
-      return "remove segments (ipcs -m), or raise kernel.shmall (%s pages) or kernel.shmmni (%s)"
-          .formatted(policy.setting("kernel/shmall"), policy.setting("kernel/shmmni"));
-    } else if (error.endsWith(Libc.describe(Errno.ENOMEM))) {
-      return "run 'ulimit -v unlimited', or 'sudo sysctl vm.overcommit_memory=0'";
-    }
-    return policy.howToAllow("shmget, shmat, shmctl and shmdt");
   }
 }

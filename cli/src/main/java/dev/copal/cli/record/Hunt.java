@@ -159,7 +159,7 @@ final class Hunt implements AutoCloseable {
       return;
     } else if (guard.isInterrupted()) {
       current.kill(INTERRUPTED);
-    } else if (timeout != null && running.compareTo(timeout) > 0) {
+    } else if (timeout != null && current.runningTime().compareTo(timeout) > 0) {
       current.kill(TIMED_OUT);
     } else if (showsProgress && now - lastShown > PROGRESS_EVERY.toNanos()) {
       lastShown = now;

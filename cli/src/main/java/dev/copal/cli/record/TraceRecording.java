@@ -1,6 +1,7 @@
 package dev.copal.cli.record;
 
 import dev.copal.cli.CommandFailure;
+import dev.copal.cli.Failures;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardError;
 import dev.copal.dbt.DebugFileFinder;
@@ -104,7 +105,19 @@ public final class TraceRecording {
   private Recorder.Outcome record(Supplier<String> cutShort) {
     Window.Fate fate = recordWindow();
     if (fate instanceof Window.Fate.NeverOpened(long calls)) {
-      throw neverOpened(calls);
+      throw neverOpened(options.whyNeverOpened(calls));
+    } else if (fate instanceof Window.Fate.Failed(Throwable cause, boolean opened)) {
+      String why = Failures.describe(cause);
+      StandardError.tell(
+          why
+              + (opened ? "; recording has stopped" : "; nothing is recorded")
+              + ", and the program runs on");
+      if (System.getenv("COPAL_DEBUG") != null) {
+        cause.printStackTrace();
+      }
+      if (!opened) {
+        throw neverOpened(why);
+      }
     }
     // The trace is ready as soon as can be, while this thread sees the guest out.
     CompletableFuture<Void> finishing =
@@ -120,7 +133,7 @@ public final class TraceRecording {
     if (!(fate instanceof Window.Fate.StayedOpen) || writer.isClosed()) {
       writer.noteExit(new Change.ProcessExit(outcome.exitCode(), outcome.signal()));
     }
-    if (writer.hasFailed()) {
+    if (writer.hasFailed() || fate instanceof Window.Fate.Failed) {
       String cause = failure == null ? "" : " (" + failure.getMessage() + ")";
       throw new CommandFailure(
           "the trace in " + directory + " is cut short" + cause + "; " + ending(outcome));
@@ -135,7 +148,8 @@ public final class TraceRecording {
         new CompletableFuture<>().completeOnTimeout(null, SECONDS_TO_START, TimeUnit.SECONDS);
     var _ = reminder.thenRun(options::tellIfStillUnknown);
     try (RecordingProgress _ = new RecordingProgress(writer::instructions, recorder::leftBehind)) {
-      return recorder.record(writer, TraceRecording::findDebugFiles, options.window());
+      return recorder.record(
+          writer, TraceRecording::findDebugFiles, options.window(), StandardError::tell);
     } catch (RuntimeException failure) {
       writer.finish(String.valueOf(failure.getMessage()));
       throw failure;
@@ -146,8 +160,13 @@ public final class TraceRecording {
 
   private void finish(Window.Fate fate, Supplier<String> cutShort) {
     try {
-      boolean toTheEnd = fate instanceof Window.Fate.StayedOpen;
-      writer.finish(toTheEnd ? cutShort.get() : "", options.closedBy(fate));
+      String why =
+          switch (fate) {
+            case Window.Fate.StayedOpen _ -> cutShort.get();
+            case Window.Fate.Failed failed -> Failures.describe(failed.cause());
+            default -> "";
+          };
+      writer.finish(why, options.closedBy(fate));
     } catch (TraceException failure) {
       // Without its catalog it is of no use, and the disk may be full.
       delete(directory.resolve(Trace.INDEX));
@@ -155,7 +174,9 @@ public final class TraceRecording {
     }
     finishIndex.run();
     String closedBy = writer.closedBy();
-    if (closedBy.isEmpty()) {
+    if (fate instanceof Window.Fate.Failed) {
+      return;
+    } else if (closedBy.isEmpty()) {
       options.tellIfNeverClosed();
     } else {
       StandardError.tell(
@@ -173,13 +194,13 @@ public final class TraceRecording {
     }
   }
 
-  private CommandFailure neverOpened(long calls) {
+  private CommandFailure neverOpened(String why) {
     writer.finish("");
     Trace.ENTRIES.forEach(entry -> delete(directory.resolve(entry)));
     directory.toFile().delete();
     return new CommandFailure(
         "the window never opened, so there is no trace: %s; %s"
-            .formatted(options.whyNeverOpened(calls), ending(recorder.outcome())));
+            .formatted(why, ending(recorder.outcome())));
   }
 
   private static String ending(Recorder.Outcome outcome) {

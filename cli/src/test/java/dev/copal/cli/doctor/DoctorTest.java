@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.cli.support.Copal;
 import dev.copal.cli.support.Outcome;
 import dev.copal.cli.support.Seccomp;
+import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.syscalls.Syscall;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,5 +1,6 @@
 package dev.copal.cli.gdb;
 
+import dev.copal.cli.support.Guests;
 import dev.copal.cli.support.Outcome;
 import dev.copal.cli.support.Scratch;
 import dev.copal.debugger.GdbServer;
@@ -64,10 +65,13 @@ class BackwardTest {
         print $rdi
         """
             .formatted(tour.line("read"));
+    // gdb 13 cannot write the xsave area of a CPU with AMX. Given a description, it leaves that
+    // alone.
+    String described = "set tdesc filename " + Guests.RESOURCES.resolve("gdb/plain-x86-64.xml");
     Gdb.assertSame(
         script,
         Gdb.replay(tour, script.replace("RECORD", "echo")),
-        Gdb.live(tour, script.replace("RECORD", "record full")));
+        Gdb.live(tour, script.replace("RECORD", "record full"), "-ex", described));
   }
 
   @Test

@@ -58,9 +58,11 @@ final class Gdb {
     }
   }
 
-  static List<String> live(Subject subject, String script) {
-    String start = "starti " + String.join(" ", subject.arguments());
-    return run(List.of("-ex", start, Guests.executable(subject.source()).toString()), script);
+  static List<String> live(Subject subject, String script, String... options) {
+    List<String> start = new ArrayList<>(List.of(options));
+    start.addAll(List.of("-ex", "starti " + String.join(" ", subject.arguments())));
+    start.add(Guests.executable(subject.source()).toString());
+    return run(start, script);
   }
 
   static List<String> run(List<String> start, String script) {

@@ -67,11 +67,11 @@ final class ClaimedMemory {
   }
 
   /** Checks all writable memory. What was written to {@code excused} may differ. */
-  void afterInstruction(List<Access> rows, Span excused) {
+  void afterInstruction(List<Access> rows, List<Span> excused) {
     for (Access row : rows) {
       if (row.write()) {
         hold(row.span(), false, false);
-        overwrite(row, excused);
+        excused.forEach(span -> overwrite(row, span));
       }
     }
     for (Region region : regions) {

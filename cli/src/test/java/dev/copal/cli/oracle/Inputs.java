@@ -1,7 +1,6 @@
 package dev.copal.cli.oracle;
 
 import com.github.icedland.iced.x86.Instruction;
-import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Mnemonic;
 import dev.copal.trace.Register;
 import java.nio.ByteBuffer;
@@ -73,29 +72,6 @@ final class Inputs {
       case Mnemonic.CPUID -> coreNumbers((int) tracee.get(Register.RAX));
       default -> List.of();
     };
-  }
-
-  /**
-   * Where an instruction saves the last x87 opcode and its instruction and data pointers. These
-   * tell of the translated code, which is a documented limit. Ask before the instruction runs.
-   */
-  static Span x87PointersOf(Instruction instruction, Tracee tracee) {
-    return switch (instruction.getMemorySize()) {
-      case MemorySize.FPU_ENV14, MemorySize.FPU_STATE94 ->
-          new Span(Operands.addressOf(instruction, tracee) + 6, 8);
-      case MemorySize.FPU_ENV28, MemorySize.FPU_STATE108 ->
-          new Span(Operands.addressOf(instruction, tracee) + 12, 14);
-      case MemorySize.FXSAVE_512BYTE,
-          MemorySize.FXSAVE64_512BYTE,
-          MemorySize.XSAVE,
-          MemorySize.XSAVE64 ->
-          x87PointersIn(Operands.addressOf(instruction, tracee));
-      default -> Span.NONE;
-    };
-  }
-
-  static Span x87PointersIn(long xsaveArea) {
-    return Span.between(xsaveArea + XsaveArea.LAST_OPCODE, xsaveArea + XsaveArea.MXCSR);
   }
 
   private static List<Bits> coreNumbers(int leaf) {

@@ -110,12 +110,13 @@ final class Oracle {
       return;
     }
     List<Inputs.Bits> inputs = Inputs.registersOf(instruction, tracee);
-    Span excused = Inputs.x87PointersOf(instruction, tracee);
+    boolean stores = tick.accesses().stream().anyMatch(Access::write);
+    X87Pointers saved = stores ? X87Pointers.of(instruction, tracee) : null;
     memory.beforeInstruction(tick.accesses(), randomBytes);
     step(instruction);
     inputs.forEach(bits -> copyInput(bits, tick));
     registers.compareWith(tracee);
-    memory.afterInstruction(tick.accesses(), excused);
+    memory.afterInstruction(tick.accesses(), saved == null ? List.of() : saved.excused(tracee));
   }
 
   /** Runs the whole of one instruction, and removes the marks that stepping leaves. */
@@ -217,8 +218,9 @@ final class Oracle {
     // After other faults cr2 is stale, at first with whatever the parent process left there.
     boolean pageFault = wordAt(context + SAVED_TRAP_NUMBER) == PAGE_FAULT;
     Span staleAddress = pageFault ? Span.NONE : new Span(context + SAVED_CR2, Long.BYTES);
-    Span x87Pointers = Inputs.x87PointersIn(wordAt(context + SAVED_FPSTATE));
-    compareAfter(tick, List.of(staleAddress, x87Pointers));
+    List<Span> excused = X87Pointers.inXsaveArea(wordAt(context + SAVED_FPSTATE)).excused(tracee);
+    excused.add(staleAddress);
+    compareAfter(tick, excused);
   }
 
   /** A gather or scatter that is not an execution must have done no element, so it gets none. */
@@ -230,7 +232,7 @@ final class Oracle {
     }
     memory.beforeInstruction(List.of(), Span.NONE);
     Stop stop = stepToEnd();
-    memory.afterInstruction(List.of(), Span.NONE);
+    memory.afterInstruction(List.of(), List.of());
     return stop;
   }
 

@@ -9,7 +9,6 @@ import dev.copal.cli.support.Outcome;
 import dev.copal.cli.support.Recording;
 import dev.copal.cli.support.Scratch;
 import dev.copal.cli.support.Seccomp;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.trace.Trace;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -20,6 +19,8 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The guest's processes all hold its output open, so the end of that shows that none is left. */
 @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -95,10 +96,26 @@ class InterruptedRecordingTest {
     assertThat(Recording.query(trace, "SELECT name FROM signals")).containsExactly("SIGTERM");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"deadlock", "poll"})
+  void whatCameBeforeAHangSurvivesSigkill(String how) throws Exception {
+    start(Copal.command("record", "-o", trace, Guests.executable("record/hangs.c"), how));
+    assertThat(output.readLine()).isEqualTo("ready");
+    do {
+      awaitSegments(1);
+    } while (Recording.query(trace, "SELECT time FROM syscalls WHERE name = 'write' AND result = 6")
+        .isEmpty());
+
+    recorder.toHandle().destroyForcibly();
+
+    assertEnded(128 + 9);
+    assertThat(Recording.query(trace, "SELECT trim(text, chr(10)) FROM output"))
+        .containsExactly("ready");
+  }
+
   @Test
   void aRecorderThatDiesBeforeItAttachesLeavesNoProcess() throws Exception {
-    ProcessBuilder builder =
-        Seccomp.killAt(Copal.command("record", "-o", trace, "true"), Syscall.PTRACE);
+    ProcessBuilder builder = Seccomp.killAtSeize(Copal.command("record", "-o", trace, "true"));
     builder.command().addAll(0, List.of("sh", "-c", "ulimit -c 0; exec \"$@\"", "sh"));
     start(builder);
 

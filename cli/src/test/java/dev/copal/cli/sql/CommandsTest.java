@@ -100,7 +100,7 @@ class CommandsTest {
         .contains("/bin/sh -c 'kill -TERM $$' '\\x1b[2J'", "killed by SIGTERM")
         .containsPattern("index +none\n");
     assertThat(Copal.run("info", killed.trace(), "--format", "json").succeeded())
-        .contains("\"\\u001b[2J\"", "\"signal\":15,", "\"complete\":true,", "\"format_version\":1,")
+        .contains("\"\\u001b[2J\"", "\"signal\":15,", "\"complete\":true,", "\"format_version\":2,")
         .contains(
             "\"instructions\":" + killed.query("SELECT count(*) FROM executions").getFirst() + ",");
   }

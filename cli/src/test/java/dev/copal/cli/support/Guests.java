@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Compiles the C, C++ and assembly programs under {@code cli/src/test/resources}. Line 1 of each is
@@ -34,6 +35,19 @@ public final class Guests {
     command.addAll(List.of(moreFlags));
     Outcome.of(command).succeeded();
     return executable;
+  }
+
+  /** What a guest gives when it is recorded. The recorder refuses rseq, as an old kernel would. */
+  public static Outcome whenRecorded(String resource, Outcome natively) {
+    return resource.equals("guests/rseq_abort.c") ? new Outcome(0, "skipped\n", "") : natively;
+  }
+
+  /** Has one of the scripts in {@code programs} build what it runs. Returns where that is. */
+  public static String prepare(Path script) throws IOException {
+    Stream.of(Files.readAllLines(script).get(1).split(" ", -1)).skip(2).forEach(Tools::require);
+    String built = Scratch.directory("built").toString();
+    Outcome.of(List.of(script.toString(), built, "prepare")).succeeded();
+    return built;
   }
 
   private static List<String> flagsOf(Path source) {

@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.index.Recording;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.sql.duckdb.Database;
+import dev.copal.trace.Change;
+import dev.copal.trace.Event;
+import dev.copal.trace.SegmentInfo;
+import dev.copal.trace.Timeline;
 import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -102,9 +106,19 @@ class AggregatesTest {
   }
 
   @Test
-  void turnsCoverEveryTickAndNameItsThread() throws SQLException {
+  void turnsCoverEveryTickButTheSwitchesAndNameItsThread() throws SQLException {
+    long switches = 0;
+    for (SegmentInfo info : recording.trace().segments()) {
+      Timeline line = recording.segment(info.number()).timeline();
+      for (int i = 0; i < line.eventCount(); i++) {
+        if (line.event(i) instanceof Event.KernelStep step
+            && step.changes().contains(new Change.SwitchedOut())) {
+          switches++;
+        }
+      }
+    }
     assertSame(
-        "SELECT sum(last_time - first_time + 1) FROM turns",
+        "SELECT sum(last_time - first_time + 1) + " + switches + " FROM turns",
         "SELECT max(end_time) - min(start_time) + 1 FROM threads");
     assertSame(
         "SELECT count(*) FROM ran r JOIN turns t USING (pid, tid)"

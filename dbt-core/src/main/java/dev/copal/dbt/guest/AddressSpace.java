@@ -1,8 +1,6 @@
 package dev.copal.dbt.guest;
 
-import dev.copal.trace.Change;
 import dev.copal.trace.MappingTable;
-import java.util.List;
 
 /** The memory that some threads share, and what we keep beside it. */
 public final class AddressSpace {
@@ -10,13 +8,13 @@ public final class AddressSpace {
   public final GuestMemory memory;
   public final MappingTable mappings;
 
-  /** What madvise said that a forked child does not get, or gets as zeros. */
-  public final RangeSet notInherited = new RangeSet();
-
-  public final RangeSet wipedInChild = new RangeSet();
+  public final PageNotes notes = new PageNotes();
 
   /** Shared with the spaces that fork made from this one, until one changes what is executable. */
   public CodeCache cache;
+
+  /** Whether the log and the code cache are mapped in it. */
+  public boolean attached;
 
   public long heapEnd;
   public long stackTop;
@@ -31,22 +29,29 @@ public final class AddressSpace {
     this.memory = memory;
     this.mappings = mappings;
     this.cache = cache;
+    memory.describedBy(mappings);
   }
 
-  /** The space of a forked child. Adds how it differs from this one to the changes. */
-  public AddressSpace fork(int childId, GuestMemory childMemory, List<Change> changes) {
+  /** The space of a forked child. */
+  public AddressSpace fork(int childId, GuestMemory childMemory) {
     AddressSpace child = new AddressSpace(childId, childMemory, mappings.copy(), cache.share());
+    child.attached = attached;
     child.heapEnd = heapEnd;
     child.stackTop = stackTop;
     child.stackBottom = stackBottom;
-    child.wipedInChild.addAll(wipedInChild);
-    for (var range : notInherited.all()) {
-      changes.add(new Change.Unmapped(range.address(), range.address() + range.length()));
-    }
-    for (var range : wipedInChild.all()) {
-      changes.add(new Change.Discarded(range.address(), range.address() + range.length()));
-    }
+    child.notes.inherit(notes);
     return child;
+  }
+
+  /** For a program that is not recorded. The trace knows nothing of its memory. */
+  public static AddressSpace unknown(int id) {
+    return new AddressSpace(
+        id, GuestMemory.unreadable(), new MappingTable(), new CodeCache(CodeCache.FEWEST_BYTES));
+  }
+
+  /** Whether more than one thread lives in it. */
+  public boolean isShared() {
+    return users > 1;
   }
 
   void join() {

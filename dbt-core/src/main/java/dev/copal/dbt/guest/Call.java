@@ -2,13 +2,21 @@ package dev.copal.dbt.guest;
 
 import dev.copal.dbt.syscalls.PendingCall;
 import dev.copal.dbt.syscalls.Range;
+import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.dbt.syscalls.SyscallTable;
+import dev.copal.trace.Change;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
 /** A system call of the guest's, from its entry until the trace has its return. */
 public final class Call {
   public final long pc;
+
+  /** As the trace shows it. */
+  public final Change.SyscallEntry entry;
+
+  /** Whether it came by {@code int 0x80}. Its number and arguments are then x86-64's equivalent. */
+  public final boolean i386;
 
   /** The kernel looks only at the low half of rax. */
   public final int number;
@@ -30,11 +38,30 @@ public final class Call {
   /** Whether it failed with EINTR, and we asked for a restart in case no handler runs. */
   public boolean restartIsOurs;
 
-  public Call(long pc, int number, long[] arguments, GuestMemory memory) {
+  /** The call that a thread makes by a {@code syscall} instruction. */
+  public Call(long pc, long number, long[] arguments, GuestMemory memory) {
     this.pc = pc;
+    int eax = (int) number; // The kernel ignores the upper half.
+    this.entry = new Change.SyscallEntry(number, SyscallTable.name(eax), arguments);
+    this.i386 = false;
+    this.number = (int) number;
+    this.arguments = arguments;
+    this.effects = SyscallTable.enter(this.number, arguments, memory);
+  }
+
+  /** One by {@code int 0x80}. */
+  public Call(
+      long pc, Change.SyscallEntry entry, int number, long[] arguments, PendingCall effects) {
+    this.pc = pc;
+    this.entry = entry;
+    this.i386 = true;
     this.number = number;
     this.arguments = arguments;
-    this.effects = SyscallTable.enter(number, arguments, memory);
+    this.effects = effects;
+  }
+
+  public boolean isPrctl(int option) {
+    return number == Syscall.PRCTL && intArgument(0) == option;
   }
 
   /** An argument of type {@code int}. */

@@ -1,5 +1,7 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.syscalls.Syscall;
 
 /** What a call that makes a thread or a process asks for. */
@@ -12,6 +14,11 @@ public final class CloneFlags {
   public static final long CHILD_SETTID = 0x100_0000;
 
   private CloneFlags() {}
+
+  /** For a call whose arguments we cannot read, as far as its effect shows them. */
+  public static long observed(Stop stop, int parentPid, int childTid) {
+    return stop.isVfork() ? VM | VFORK : Proc.isThreadOf(parentPid, childTid) ? VM | THREAD : 0;
+  }
 
   public static long of(int number, long firstArgument, GuestMemory memory) {
     return switch (number) {

@@ -59,6 +59,10 @@ public final class CodeCache {
       return address + translation.entry();
     }
 
+    public boolean contains(long cacheAddress) {
+      return cacheAddress >= address && cacheAddress < address + translation.code().length;
+    }
+
     private boolean isLive() {
       return target.placed != null && target.placed.address == address;
     }
@@ -198,6 +202,25 @@ public final class CodeCache {
       link(target(link.target()), new Jump(placed.address() + link.offset(), checked, placed));
     }
     return placed;
+  }
+
+  /**
+   * Translates a target's first instruction, so that every way out of it leaves the cache. Nothing
+   * leads to it, and the next translation overwrites it.
+   */
+  public @Nullable Placed installStep(Target target, GuestCode code, Translator translator) {
+    Translation.Placement placement = new Translation.Placement(next, target.stub(), target.number);
+    Translation translation = translator.translateStep(code, placement);
+    if (translation == null) {
+      return null;
+    }
+    write(next, translation.code());
+    for (Translation.Link link : translation.links()) {
+      Target following = target(link.target());
+      writeStub(following);
+      aim(next + link.offset(), following.stub());
+    }
+    return new Placed(target, next, translation);
   }
 
   /** Lets indirect branches reach a target without leaving the cache. */

@@ -20,6 +20,9 @@ public final class GuestProcess {
 
   public List<byte[]> arguments = List.of();
 
+  /** Why its program runs natively and is not recorded; null if it is recorded. */
+  public @Nullable String unrecorded;
+
   /** Whether it believes that the kernel has {@link Rseq}. */
   public boolean hadRseq;
 
@@ -38,6 +41,7 @@ public final class GuestProcess {
     child.parentPid = pid;
     child.executable = executable;
     child.arguments = arguments;
+    child.unrecorded = unrecorded;
     child.hadRseq = hadRseq;
     return child;
   }

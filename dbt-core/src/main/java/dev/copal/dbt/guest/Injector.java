@@ -1,8 +1,12 @@
 package dev.copal.dbt.guest;
 
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.linux.Descriptor;
+import dev.copal.dbt.linux.Dispatch;
 import dev.copal.dbt.linux.Errno;
+import dev.copal.dbt.linux.InheritedFilter;
 import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
@@ -12,13 +16,32 @@ import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.Mapping;
 import dev.copal.trace.Register;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a stopped thread run system calls of ours, with its signals blocked. Its registers are left
  * changed, which does not matter: they are set from the {@link Task} whenever it goes on.
+ *
+ * <p>A seccomp filter of the guest's sees these calls too, and might kill it for them. So they seem
+ * to come from {@link #EXEMPT_PC}, which each filter was made to allow as it was installed. Under
+ * any other filter no call is made, and each fails with EPERM.
  */
 public final class Injector implements AutoCloseable {
-  public static final int PR_SET_DUMPABLE = 4;
+  /** Not canonical, so no code can be there: only a tracer can make a call seem to come from it. */
+  public static final long EXEMPT_PC = 0x434f_5041_0000_0000L;
+
+  /** Our memory cannot be mapped into a process. */
+  public static final class CannotAttach extends RecordingFailure {
+    private static final long serialVersionUID = 1;
+
+    /** A clause that starts with "it". */
+    public final String reason;
+
+    private CannotAttach(int pid, String reason) {
+      super("cannot record process " + pid + ", as " + reason);
+      this.reason = reason;
+    }
+  }
 
   private static final byte[] SYSCALL_INSTRUCTION = {0x0f, 0x05};
 
@@ -27,6 +50,11 @@ public final class Injector implements AutoCloseable {
   private final Task task;
   private final long gadget;
   private final long blocked;
+  private final boolean permitted;
+
+  /** Syscall user dispatch of a thread that runs natively, which is off while we make calls. */
+  private final @Nullable Dispatch suspended;
+
   private Runnable undo = () -> {};
 
   /** {@code gadget} is the address of a {@code syscall} instruction. */
@@ -35,8 +63,13 @@ public final class Injector implements AutoCloseable {
     this.tasks = tasks;
     this.task = task;
     this.gadget = gadget;
+    permitted = Proc.seccompFilters(task.tid) <= InheritedFilter.count() + task.passableFilters;
     blocked = ptrace.blockedSignals(task.tid);
     ptrace.setBlockedSignals(task.tid, -1L);
+    suspended = task.dispatch == null ? ptrace.dispatch(task.tid) : null;
+    if (suspended != null) {
+      ptrace.setDispatch(task.tid, new Dispatch(Dispatch.OFF, 0, 0, 0));
+    }
   }
 
   /**
@@ -74,9 +107,9 @@ public final class Injector implements AutoCloseable {
 
   /** Opens the memory of a new process, even if it has inherited being non-dumpable. */
   public GuestMemory openNonDumpable() {
-    call(Syscall.PRCTL, PR_SET_DUMPABLE, 1);
+    call(Syscall.PRCTL, Prctl.SET_DUMPABLE, 1);
     GuestMemory opened = GuestMemory.open(task.tid);
-    call(Syscall.PRCTL, PR_SET_DUMPABLE, 0);
+    call(Syscall.PRCTL, Prctl.SET_DUMPABLE, 0);
     if (opened == null) {
       throw new RecordingFailure("cannot open " + Proc.path(task.tid, "mem"));
     }
@@ -84,6 +117,9 @@ public final class Injector implements AutoCloseable {
   }
 
   public long call(int number, long... arguments) {
+    if (!permitted || Libc.isFatal(number)) {
+      return Errno.EPERM;
+    }
     Registers registers = ptrace.registers(task.tid);
     registers.setPc(gadget);
     registers.setSyscallNumber(Registers.NO_SYSCALL);
@@ -98,10 +134,15 @@ public final class Injector implements AutoCloseable {
         task.heldSignals.add(ptrace.signalInfo(task.tid));
       } else if (stop.kind() == Stop.Kind.SYSCALL) {
         registers = ptrace.registers(task.tid);
-        if (entered && !Errno.isRestart(registers.get(Register.RAX))) {
+        boolean returned = entered;
+        entered = !entered && registers.pc() != gadget;
+        if (task.passableFilters > 0 && (entered || returned)) {
+          registers.setPc(entered ? EXEMPT_PC : gadget + SYSCALL_INSTRUCTION.length);
+          ptrace.setRegisters(task.tid, registers);
+        }
+        if (returned && !Errno.isRestart(registers.get(Register.RAX))) {
           return registers.get(Register.RAX);
         }
-        entered = !entered && registers.pc() != gadget;
       }
     }
   }
@@ -122,15 +163,29 @@ public final class Injector implements AutoCloseable {
       memory.giveTo(owner);
     }
     if (result != address) {
-      throw new RecordingFailure(
-          "cannot map the recorder's memory into process %d at 0x%x: %s"
-              .formatted(task.process.pid, address, Libc.describe(result)));
+      throw new CannotAttach(task.process.pid, whyNot(result));
     }
+  }
+
+  private String whyNot(long result) {
+    String namespace = Descriptor.readLink(Proc.path(task.tid, "ns/ipc"));
+    if (!permitted) {
+      return "it is under a seccomp filter of its own that copal could not adapt";
+    } else if (!namespace.isEmpty()
+        && !namespace.equals(Descriptor.readLink("/proc/self/ns/ipc"))) {
+      return "it is in an IPC namespace of its own";
+    }
+    return result == Errno.EINVAL
+        ? "it uses the addresses from 0x%x".formatted(Layout.DATA)
+        : "shmat fails in it (" + Libc.describe(result) + ")";
   }
 
   @Override
   public void close() {
     ptrace.setBlockedSignals(task.tid, blocked);
+    if (suspended != null) {
+      ptrace.setDispatch(task.tid, suspended);
+    }
     undo.run();
   }
 }

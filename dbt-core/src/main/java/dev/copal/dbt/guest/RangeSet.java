@@ -10,11 +10,20 @@ import java.util.TreeMap;
 public final class RangeSet {
   private final TreeMap<Long, Long> ends = new TreeMap<>();
 
+  /** Ranges that touch are joined. */
   public void add(long start, long end) {
     if (start < end) {
       remove(start, end);
-      ends.put(start, end);
+      Map.Entry<Long, Long> before = ends.lowerEntry(start);
+      Long after = ends.remove(end);
+      ends.put(
+          before != null && before.getValue() == start ? before.getKey() : start,
+          after != null ? after : end);
     }
+  }
+
+  public boolean isEmpty() {
+    return ends.isEmpty();
   }
 
   public void addAll(RangeSet other) {

@@ -1,5 +1,6 @@
 package dev.copal.dbt.guest;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.copal.dbt.RecordingFailure;
@@ -29,6 +30,10 @@ public final class SharedLog {
     memory.set(JAVA_LONG, address - Layout.DATA, value);
   }
 
+  public void write(long address, byte[] bytes) {
+    MemorySegment.copy(bytes, 0, memory, JAVA_BYTE, address - Layout.DATA, bytes.length);
+  }
+
   /** Empties a drained log, leaving this much room before it counts as full. */
   public void allow(int bytes) {
     start = Layout.LOG_LIMIT - bytes;
@@ -42,6 +47,7 @@ public final class SharedLog {
   public void drainTo(RawSegment segment) {
     long end = get(Layout.LOG_POINTER);
     if (end < start || end > Layout.DATA + Layout.DATA_BYTES || end % Long.BYTES != 0) {
+      set(Layout.LOG_POINTER, start);
       throw new RecordingFailure("the program wrote over the recorder's memory");
     }
     int words = (int) (end - start) / Long.BYTES;

@@ -1,5 +1,7 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.dbt.linux.Dispatch;
+import dev.copal.dbt.linux.InheritedFilter;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
@@ -19,6 +21,8 @@ public final class Task {
     /** Stopped for us, between two instructions. */
     READY,
     IN_SYSCALL,
+    /** Running a program that is not recorded. */
+    NATIVE,
     /** Stopped for job control. */
     STOPPED,
     /** On its way out; it will run no more instructions. */
@@ -38,8 +42,19 @@ public final class Task {
   /** Whether its last stop was for a system call of its own, as its next then probably is. */
   public boolean expectsSyscall;
 
-  /** A seccomp filter must not see the calls by which translated code leaves. */
-  public boolean filtersSyscalls;
+  /** Whether it is under a seccomp filter, which must not see the calls by which code leaves. */
+  public boolean filtersSyscalls = InheritedFilter.count() > 0;
+
+  /** How many of the filters that it has installed let our calls through: see {@link Injector}. */
+  public int passableFilters;
+
+  /** What it has asked for. The kernel has a setting of ours instead while it is recorded. */
+  public @Nullable Dispatch dispatch;
+
+  /** Whether it is inside translated code, so that {@link #registers} are out of date. */
+  public boolean inCache;
+
+  public final SignalPace pace = new SignalPace();
 
   /** The CPUs that it believes it may run on, if it does not run on those: see {@link Cores}. */
   byte @Nullable [] affinity;
@@ -76,6 +91,7 @@ public final class Task {
     Task child = new Task(childTid, sameProcess ? process : process.fork(childTid));
     child.parentTid = tid;
     child.filtersSyscalls = filtersSyscalls;
+    child.passableFilters = passableFilters;
     child.affinity = affinity;
     return child;
   }
@@ -104,9 +120,15 @@ public final class Task {
     return Objects.requireNonNull(registers);
   }
 
+  /** False for a new thread that has yet to be taken on. */
+  public boolean hasRegisters() {
+    return registers != null;
+  }
+
   public void setRegisters(Registers guestRegisters) {
     guestRegisters.setSyscallNumber(Registers.NO_SYSCALL);
     registers = guestRegisters;
+    inCache = false;
   }
 
   public long pc() {

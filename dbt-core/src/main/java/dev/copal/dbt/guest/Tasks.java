@@ -27,6 +27,7 @@ public final class Tasks {
   private final List<Task> added = new ArrayList<>();
   private final Deque<Stop> kept = new ArrayDeque<>();
 
+  private final Map<Integer, Stop> early = new HashMap<>();
   private long everAdded;
 
   public Tasks(Ptrace ptrace) {
@@ -38,7 +39,18 @@ public final class Tasks {
     task.process.serial = task.process.serial != 0 ? task.process.serial : task.serial;
     byTid.put(task.tid, task);
     added.add(task);
+    Stop first = early.remove(task.tid);
+    if (first != null) {
+      kept.addFirst(first);
+    }
     return task;
+  }
+
+  /** Keeps the stop of a new thread that reported before its parent did, until it is added. */
+  public void keepUntilAdded(Stop stop) {
+    if (!stop.isDeath() && stop.kind() != Stop.Kind.EXECUTED && get(stop.tid()) == null) {
+      early.put(stop.tid(), stop);
+    }
   }
 
   /** Those added since the last call. */
@@ -51,11 +63,20 @@ public final class Tasks {
   /** Forgets a thread, and its stops. */
   public void remove(Task task) {
     byTid.remove(task.tid, task);
-    kept.removeIf(stop -> stop.tid() == task.tid && !isLeadersEnd(stop, task));
+    kept.removeIf(stop -> stop.tid() == task.tid && !isOfProcess(stop, task));
   }
 
   public @Nullable Task get(int tid) {
     return byTid.get(tid);
+  }
+
+  /** The thread that a stop is about. An exec is reported under the id of the thread's process. */
+  public @Nullable Task of(Stop stop) {
+    try {
+      return get(stop.kind() == Stop.Kind.EXECUTED ? ptrace.eventTid(stop.tid()) : stop.tid());
+    } catch (Ptrace.Gone _) {
+      return null;
+    }
   }
 
   public Collection<Task> all() {
@@ -104,6 +125,15 @@ public final class Tasks {
     return null;
   }
 
+  /** Waits until some thread has a stop to report. False if the time runs out first. */
+  public boolean awaitAny(long nanos) {
+    Stop stop = kept.isEmpty() ? noted(ptrace.waitForAny(nanos)) : null;
+    if (stop != null) {
+      kept.add(stop);
+    }
+    return !kept.isEmpty();
+  }
+
   /** Whether a thread has a stop to report, without waiting and without taking it. */
   public boolean hasStop(Task task) {
     take(_ -> false, false);
@@ -120,13 +150,17 @@ public final class Tasks {
     }
   }
 
-  /** A leader's end is its process's, which is reported last of all. */
-  private static boolean isLeadersEnd(Stop stop, Task task) {
-    return task.tid == task.process.pid && stop.kind() == Stop.Kind.ENDED;
+  /** A process's end and its exec are reported under its leader's id, even once that has gone. */
+  private static boolean isOfProcess(Stop stop, Task task) {
+    return task.tid == task.process.pid
+        && (stop.kind() == Stop.Kind.ENDED || stop.kind() == Stop.Kind.EXECUTED);
   }
 
   private @Nullable Stop receive(boolean block) {
-    Stop stop = ptrace.waitForAny(block);
+    return noted(ptrace.waitForAny(block));
+  }
+
+  private @Nullable Stop noted(@Nullable Stop stop) {
     if (stop == null || !stop.isDeath()) {
       return stop;
     }

@@ -3,6 +3,7 @@ package dev.copal.dbt.kernel;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
@@ -11,7 +12,6 @@ import java.util.List;
 
 /** A thread that ran natively, whose earlier system calls we did not see. */
 public final class FoundThread {
-  private static final int PR_GET_TID_ADDRESS = 40;
 
   private FoundThread() {}
 
@@ -20,7 +20,7 @@ public final class FoundThread {
     task.unsettled = false;
     try (Injector injector = machinery.injector(task)) {
       long answer = Layout.BRANCH_TARGET;
-      if (injector.call(Syscall.PRCTL, PR_GET_TID_ADDRESS, answer) == 0) {
+      if (injector.call(Syscall.PRCTL, Prctl.GET_TID_ADDRESS, answer) == 0) {
         task.clearTidAddress = machinery.shared().get(answer);
       } else {
         changes.add(

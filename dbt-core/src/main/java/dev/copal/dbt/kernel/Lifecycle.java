@@ -1,16 +1,18 @@
 package dev.copal.dbt.kernel;
 
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.CloneFlags;
 import dev.copal.dbt.guest.Cores;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.LastWrites;
+import dev.copal.dbt.guest.RobustList;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
@@ -25,7 +27,9 @@ import dev.copal.trace.Register;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Threads and processes as they start, exec and end. */
 public final class Lifecycle {
@@ -39,6 +43,7 @@ public final class Lifecycle {
   private final MemoryCalls memory;
   private final JobControl jobControl;
 
+  private final Set<String> told = new HashSet<>();
   private int spaces;
 
   /** The flags that the clone3 in progress asked for, if we changed them in its memory. */
@@ -69,12 +74,15 @@ public final class Lifecycle {
   /** At a call's entry. A child that asked not to be traced would run unrecorded. */
   void prepare(Task task, Call call, Registers real) {
     if (call.number == Syscall.CLONE) {
-      real.set(Register.RDI, call.arguments[0] & ~CloneFlags.UNTRACED);
+      int flags = call.i386 ? Register.RBX : Register.RDI;
+      real.set(flags, real.get(flags) & ~CloneFlags.UNTRACED);
     } else if (call.number == Syscall.CLONE3 && (flags(task, call) & CloneFlags.UNTRACED) != 0) {
       untracedFlags = flags(task, call);
       task.space().memory.write(call.arguments[0], bytes(untracedFlags & ~CloneFlags.UNTRACED));
     } else if (call.number == Syscall.EXIT_GROUP) {
       task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
+    } else if (call.number == Syscall.EXECVE || call.number == Syscall.EXECVEAT) {
+      task.writesAtExit = RobustList.writesAtExec(task);
     }
   }
 
@@ -83,6 +91,7 @@ public final class Lifecycle {
       case Syscall.SET_TID_ADDRESS -> task.clearTidAddress = call.arguments[0];
       case Syscall.SET_ROBUST_LIST ->
           task.robustListAddress = result == 0 ? call.arguments[0] : task.robustListAddress;
+      case Syscall.EXECVE, Syscall.EXECVEAT -> task.writesAtExit = List.of();
       case Syscall.CLONE3 -> {
         restoreUntracedFlags(task, call);
         untracedFlags = 0;
@@ -114,24 +123,57 @@ public final class Lifecycle {
         end(other, List.of());
       }
     }
+    logLastWrites(task);
+    task.writesAtExit = List.of();
     log.forget(task);
     tasks.remove(task);
     task.tid = task.process.pid;
     tasks.add(task);
+    Change returned = new Change.SyscallReturn(formerTid, 0, true);
+    List<Change> last = task.call == null ? List.of() : List.of(returned);
     task.call = null;
+    task.dispatch = null;
+    task.moveTo(null);
     task.clearTidAddress = 0;
     task.robustListAddress = 0;
     ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
     tasks.await(task);
-    startProgram(task, formerTid, List.of(new Change.SyscallReturn(formerTid, 0, true)));
+    List<Change> changes = load(task, formerTid);
+    changes.addAll(last);
+    String why = task.process.unrecorded;
+    if (why != null) {
+      changes.add(notRecorded(task.process));
+      log.keepRegisters(task);
+    }
+    log.step(task, task.pc(), changes);
+    if (why != null) {
+      ptrace.setRegisters(task.tid, task.registers());
+      UnrecordedThreads.resume(ptrace, task, 0);
+    }
   }
 
-  /** Logs the program of a thread that is stopped as its exec returns. */
-  public void startProgram(Task task, int formerTid, List<Change> last) {
-    List<Change> changes = images.load(task, nextSpaceId(), formerTid);
-    changes.addAll(last);
-    task.state = Task.State.READY;
+  /** Logs the first program, whose thread is stopped as its exec returns. */
+  public void startProgram(Task task) {
+    List<Change> changes = load(task, task.tid);
+    ProgramImage.requireRecorded(task.process);
     log.step(task, task.pc(), changes);
+  }
+
+  /** The warning for a program that runs unrecorded. The user is told once of each. */
+  public Change notRecorded(GuestProcess process) {
+    String text =
+        "%s runs unrecorded, as %s"
+            .formatted(Descriptor.readable(process.executable), process.unrecorded);
+    if (told.add(process.executable)) {
+      machinery.notices().accept(text);
+    }
+    return new Change.Warning(text);
+  }
+
+  private List<Change> load(Task task, int formerTid) {
+    task.setRegisters(ptrace.registers(task.tid));
+    task.state = Task.State.READY;
+    return machinery.clock().without(() -> images.load(task, nextSpaceId(), formerTid));
   }
 
   /** Sees a dying thread out. Until it is gone, the kernel may still write to its memory. */
@@ -148,8 +190,9 @@ public final class Lifecycle {
           .forEach(other -> end(other, List.of()));
     } else {
       // With other threads alive, a leader's end is not reported.
-      while (process.threads.size() > 1 && "ZX".indexOf(Proc.state(process.pid, task.tid)) < 0) {
-        tasks.hasStop(task);
+      while (process.threads.size() > 1
+          && !tasks.hasStop(task)
+          && "ZX".indexOf(Proc.state(process.pid, task.tid)) < 0) {
         Cores.giveWay();
       }
     }
@@ -166,14 +209,16 @@ public final class Lifecycle {
   private void start(Task child, Task parent, Call call, long flags) {
     tasks.await(child);
     Registers registers = ptrace.registers(child.tid);
-    registers.setArguments(call.arguments);
+    registers.set(Register.RDI, parent.registers().get(Register.RDI));
+    registers.set(Register.RBX, parent.registers().get(Register.RBX));
     child.setRegisters(registers);
+    SignalThrottle.cloned(ptrace, parent, child);
     List<Change> changes = new ArrayList<>(List.of(new Change.ThreadStart(parent.identity())));
     if ((flags & CloneFlags.VM) != 0) {
       child.moveTo(parent.space());
     } else {
-      child.moveTo(parent.space().fork(nextSpaceId(), openForked(child), changes));
-      memory.follow(child, changes);
+      child.moveTo(parent.space().fork(nextSpaceId(), openForked(child)));
+      memory.forked(parent.space(), child, changes);
     }
     restoreUntracedFlags(child, call);
     long tidAddress =
@@ -205,21 +250,27 @@ public final class Lifecycle {
     if (!task.hasSpace()) {
       return;
     }
-    List<Change> changes = new ArrayList<>(task.writesAtExit);
-    AddressSpace space = task.space();
-    if (task.clearTidAddress != 0
-        && tasks.all().stream().anyMatch(other -> livesIn(other, space))) {
-      space.memory.noteWritten(task.clearTidAddress, Integer.BYTES, changes);
+    logLastWrites(task);
+    List<Change> ending = new ArrayList<>(List.of(new Change.ThreadExit()));
+    ending.addAll(last);
+    if (!tasks.all().isEmpty()) {
+      ending.add(new Change.SwitchedOut());
     }
-    changes.add(new Change.ThreadExit());
-    changes.addAll(last);
-    log.step(task, task.call != null ? task.call.pc : task.pc(), changes);
+    log.step(task, lastPc(task), ending);
     log.forget(task);
     task.moveTo(null);
   }
 
-  private static boolean livesIn(Task task, AddressSpace space) {
-    return task.state != Task.State.DYING && task.hasSpace() && task.space().equals(space);
+  private void logLastWrites(Task task) {
+    List<Change> changes = LastWrites.of(task, tasks);
+    if (!changes.isEmpty()) {
+      changes.addFirst(new Change.LastWrites());
+      log.step(task, lastPc(task), changes);
+    }
+  }
+
+  private static long lastPc(Task task) {
+    return task.call != null ? task.call.pc : task.pc();
   }
 
   private Stop awaitEnd(int tid) {

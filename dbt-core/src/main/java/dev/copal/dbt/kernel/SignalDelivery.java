@@ -1,5 +1,6 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Task;
@@ -50,6 +51,7 @@ public final class SignalDelivery {
   private final TraceLog log;
   private final SyscallReturns returns;
   private final JobControl jobControl;
+  private final SignalThrottle throttle;
 
   /** The running thread's own mask, while we block more. */
   private OptionalLong maskBeforeHolding = OptionalLong.empty();
@@ -60,6 +62,11 @@ public final class SignalDelivery {
     this.log = machinery.log();
     this.returns = returns;
     this.jobControl = jobControl;
+    throttle = new SignalThrottle(ptrace);
+  }
+
+  public SignalThrottle throttle() {
+    return throttle;
   }
 
   /** Keeps a signal for later, and the others in the kernel's queues until {@link #unblock}. */
@@ -81,6 +88,7 @@ public final class SignalDelivery {
 
   /** Delivers the first held signal of a thread that is between instructions. */
   public void deliverHeld(Task task) {
+    throttle.end(task);
     long mask = ptrace.blockedSignals(task.tid);
     ptrace.setBlockedSignals(task.tid, ~Signals.bit(STAND_IN));
     Libc.syscall(Syscall.TGKILL, task.process.pid, task.tid, STAND_IN, 0);
@@ -122,6 +130,7 @@ public final class SignalDelivery {
     if (jobControl.withholds(task, signal)) {
       return;
     }
+    throttle.delivering(task, signal);
     Registers before = task.registers().copy();
     Call call = task.call;
     if (call != null) {
@@ -148,7 +157,12 @@ public final class SignalDelivery {
       task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
       throw fatal;
     }
-    if (after.pc() == before.pc() && after.get(Register.RSP) == before.get(Register.RSP)) {
+    if (!after.is64Bit()) {
+      task.call = null;
+      log.close();
+      task.setRegisters(after);
+      throw new RecordingFailure("cannot record a signal handler that runs as 32-bit code");
+    } else if (after.pc() == before.pc() && after.get(Register.RSP) == before.get(Register.RSP)) {
       log.step(task, task.pc(), List.of(describe(signal, 0)));
     } else {
       enteredHandler(task, signal, after);

@@ -5,20 +5,24 @@ import dev.copal.dbt.guest.Cores;
 import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.linux.Dispatch;
 import dev.copal.dbt.linux.Errno;
+import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.machinery.RegisterReader;
 import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.dbt.syscalls.SyscallTable;
+import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
 import dev.copal.trace.Block;
 import dev.copal.trace.Change;
 import dev.copal.trace.Register;
+import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,11 +33,8 @@ import java.util.Objects;
  * what they would see without our knowing when: mappings, threads, or a whole set of registers.
  */
 public final class SyscallHandler {
-  private static final int PR_SET_SECCOMP = 22;
   private static final int ARCH_SET_GS = 0x1001;
   private static final int ARCH_SET_FS = 0x1002;
-  private static final int ARCH_REQ_XCOMP_PERM = 0x1023;
-  private static final int AMX_TILES = 18;
 
   private final Machinery machinery;
   private final Ptrace ptrace;
@@ -44,6 +45,7 @@ public final class SyscallHandler {
   private final Lifecycle lifecycle;
   private final MemoryCalls memory;
   private final Cores cores;
+  private final SeccompFilters filters;
 
   public SyscallHandler(
       Machinery machinery,
@@ -61,6 +63,7 @@ public final class SyscallHandler {
     this.lifecycle = lifecycle;
     this.memory = memory;
     this.cores = cores;
+    filters = new SeccompFilters(machinery.shared());
   }
 
   /**
@@ -70,39 +73,52 @@ public final class SyscallHandler {
    */
   public void enter(Task task, Block.Origin origin, Lifted instruction, boolean skipped) {
     Registers registers = task.registers();
-    if (skipped && !reachEntry(task, registers.copy(), Routines.SYSCALL)) {
+    byte selector = UserDispatch.selectorFor(task, instruction.nextPc());
+    boolean i386 = instruction.control() instanceof Control.Syscall syscall && syscall.i386();
+    if (selector != Dispatch.ALLOW) {
+      dispatch(task, origin, instruction, selector, gadget(i386));
       return;
     }
-    long number = registers.get(Register.RAX);
-    long[] arguments = registers.arguments();
-    Call call = new Call(task.pc(), (int) number, arguments, task.space().memory);
+    Call call =
+        i386
+            ? I386Calls.entered(task)
+            : new Call(
+                task.pc(), registers.get(Register.RAX), registers.arguments(), task.space().memory);
+    OurMemory.protectFrom(call);
+    boolean pretended = call.number == Syscall.RSEQ && task.process.hadRseq;
+    long refusal = Refusals.errorFor(call);
+    // A call that we answer ourselves never gets as far as a seccomp filter.
+    if (refusal == 0 && (skipped || i386) && !reachEntry(task, registers.copy(), gadget(i386), 0)) {
+      return;
+    }
     if (endsHistory(call)) {
       log.checkpoint(task);
     }
-    registers.setPc(instruction.nextPc());
-    registers.set(Register.RCX, instruction.nextPc());
-    registers.set(Register.R11, registers.flags());
-    log.remark(call.pc, new Change.SyscallEntry(number, SyscallTable.name(call.number), arguments));
-    long[] slots = RegisterReader.general(registers);
-    log.append(
-        machinery.translator().complete(origin, instruction, List.of(), slots, _ -> 0, _ -> 0));
+    log.remark(call.pc, call.entry);
+    logInstruction(task, origin, instruction);
     task.call = call;
     task.expectsSyscall = true;
-    if (call.number == Syscall.RSEQ && task.process.hadRseq) {
-      returns.complete(task, Rseq.pretend(task, call), new ArrayList<>());
-      return;
-    }
-    long refusal = refusal(call);
     if (refusal != 0) {
-      returns.complete(task, refusal, new ArrayList<>());
+      returns.complete(task, pretended ? Rseq.pretend(task, call) : refusal, new ArrayList<>());
       return;
     }
     Registers real = registers.copy();
-    real.setSyscallNumber(number);
+    real.setSyscallNumber(call.entry.number());
     real.set(Register.RAX, Errno.ENOSYS);
+    signals.throttle().entering(task, call);
     memory.prepare(task, call, real);
     lifecycle.prepare(task, call, real);
+    if (SeccompFilters.concern(call)) {
+      filters.prepare(call, task.space().memory, real);
+    } else if (call.isPrctl(Prctl.SET_SYSCALL_USER_DISPATCH)) {
+      UserDispatch.prepare(call, real);
+    }
     run(task, real);
+  }
+
+  /** Logs what the kernel has done to memory unannounced, before a thread gets to see it. */
+  public void beforeTurn(Task task) {
+    memory.beforeTurn(task);
   }
 
   /** Lets the kernel decide what becomes of a call that a signal broke into. */
@@ -112,7 +128,7 @@ public final class SyscallHandler {
     real.set(Register.RAX, call.interruptedResult);
     real.setSyscallNumber(call.restartNumber);
     // To restart the call the kernel steps back by one syscall instruction, which has to be ours.
-    if (reachEntry(task, real, Routines.SYSCALL + Routines.SYSCALL_BYTES)) {
+    if (reachEntry(task, real, gadget(call.i386), Routines.SYSCALL_BYTES)) {
       real.setSyscallNumber(ptrace.registers(task.tid).syscallNumber());
       real.set(Register.RAX, Errno.ENOSYS);
       run(task, real);
@@ -136,21 +152,75 @@ public final class SyscallHandler {
     }
   }
 
-  /** Runs a thread into our {@code syscall} instruction. False if a signal came first. */
-  private boolean reachEntry(Task task, Registers real, long pc) {
-    real.setPc(pc);
+  private static long gadget(boolean i386) {
+    return i386 ? Routines.I386_SYSCALL : Routines.SYSCALL;
+  }
+
+  /** Takes a thread past the instruction that makes a call. */
+  private void logInstruction(Task task, Block.Origin origin, Lifted instruction) {
+    Registers registers = task.registers();
+    registers.setPc(instruction.nextPc());
+    if (instruction.control() instanceof Control.Syscall syscall && !syscall.i386()) {
+      registers.set(Register.RCX, instruction.nextPc());
+      registers.set(Register.R11, registers.flags());
+    }
+    long[] slots = RegisterReader.general(registers);
+    log.append(
+        machinery.translator().complete(origin, instruction, List.of(), slots, _ -> 0, _ -> 0));
+  }
+
+  /** Has the kernel turn a call into SIGSYS. The trace has the instruction, but no call. */
+  private void dispatch(
+      Task task, Block.Origin origin, Lifted instruction, byte selector, long gadget) {
+    Registers real = task.registers().copy();
+    real.setPc(gadget);
     ptrace.setRegisters(task.tid, real);
+    machinery.shared().set(Layout.DISPATCH_SELECTOR, selector);
+    Stop stop;
+    try {
+      do {
+        ptrace.resume(task.tid, Ptrace.Resume.TO_SKIPPED_SYSCALL, 0);
+        stop = tasks.await(task);
+      } while (stop.kind() == Stop.Kind.TRAPPED);
+    } finally {
+      machinery.shared().set(Layout.DISPATCH_SELECTOR, Dispatch.ALLOW);
+    }
+    if (stop.kind() == Stop.Kind.GROUP_STOP) {
+      signals.stop(task, stop);
+      return;
+    }
+    SignalInfo signal = ptrace.signalInfo(task.tid);
+    if (signal.isDispatchedCall()) {
+      logInstruction(task, origin, instruction);
+      signal.setAddress(task.pc());
+    }
+    signals.deliver(task, signal, List.of());
+  }
+
+  /**
+   * Runs a thread into one of our instructions that make a call. False if a signal came first.
+   *
+   * @param past how far after that instruction the thread starts
+   */
+  private boolean reachEntry(Task task, Registers real, long gadget, int past) {
+    real.setPc(gadget + past);
+    ptrace.setRegisters(task.tid, real);
+    int requeued = 0;
     while (true) {
-      ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
+      ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, requeued);
+      requeued = 0;
       Stop stop = tasks.await(task);
       if (stop.kind() == Stop.Kind.SIGNAL) {
-        signals.deliver(task, ptrace.signalInfo(task.tid), List.of());
-        return false;
+        SignalInfo signal = ptrace.signalInfo(task.tid);
+        if (task.call != null || !signals.throttle().defers(task, signal)) {
+          signals.deliver(task, signal, List.of());
+          return false;
+        }
+        requeued = signal.number();
       } else if (stop.kind() == Stop.Kind.GROUP_STOP) {
         signals.stop(task, stop);
         return false;
-      } else if (stop.kind() == Stop.Kind.SYSCALL
-          && ptrace.registers(task.tid).pc() != Routines.SYSCALL) {
+      } else if (stop.kind() == Stop.Kind.SYSCALL && ptrace.registers(task.tid).pc() != gadget) {
         return true;
       }
     }
@@ -180,7 +250,14 @@ public final class SyscallHandler {
     Registers after = ptrace.registers(task.tid);
     long result = after.get(Register.RAX);
     task.state = Task.State.READY;
-    if (call.number == Syscall.RT_SIGRETURN) {
+    // Should the recording fail from here on, the thread goes on with this result.
+    call.interruptedResult = result;
+    call.restartNumber = Registers.NO_SYSCALL;
+    if (SeccompFilters.trapped(task, call, result)) {
+      task.call = null;
+      log.step(task, call.pc, List.of(new Change.SyscallReturn(task.tid, Errno.ENOSYS, true)));
+      return;
+    } else if (call.number == Syscall.RT_SIGRETURN) {
       task.setRegisters(after);
       task.call = null;
       Change restored = new Change.RegistersSet(machinery.registers().all(task), false);
@@ -201,12 +278,17 @@ public final class SyscallHandler {
       FoundThread.settle(machinery, task, changes);
     }
     cores.returned(task, call, result);
-    memory.returned(task, call, result, changes);
+    if (call.number == Syscall.MMAP) {
+      machinery.clock().without(() -> memory.returned(task, call, result, changes));
+    } else {
+      memory.returned(task, call, result, changes);
+    }
     if (call.number == Syscall.ARCH_PRCTL && result == 0) {
       setBase(task, call, after, changes);
-    } else if (call.number == Syscall.SECCOMP
-        || (call.number == Syscall.PRCTL && call.intArgument(0) == PR_SET_SECCOMP)) {
-      task.process.threads.forEach(thread -> thread.filtersSyscalls = true);
+    } else if (SeccompFilters.concern(call)) {
+      filters.returned(task, call, result);
+    } else if (call.isPrctl(Prctl.SET_SYSCALL_USER_DISPATCH)) {
+      UserDispatch.returned(task, call, result);
     }
     returns.complete(task, result, changes);
   }
@@ -220,27 +302,12 @@ public final class SyscallHandler {
     task.setRegisters(after);
   }
 
-  /**
-   * The error for a call that we do not let happen, or 0. Under rseq and io_uring the kernel
-   * changes memory at times of its own; a userfaultfd would block the one thread that runs; AMX has
-   * registers that a trace does not. Programs have fallbacks for them all.
-   */
-  private static long refusal(Call call) {
-    return switch (call.number) {
-      case Syscall.RSEQ, Syscall.IO_URING_SETUP, Syscall.USERFAULTFD -> Errno.ENOSYS;
-      case Syscall.ARCH_PRCTL ->
-          call.intArgument(0) == ARCH_REQ_XCOMP_PERM && call.arguments[1] == AMX_TILES
-              ? Errno.EOPNOTSUPP
-              : 0;
-      default -> 0;
-    };
-  }
-
   /** For a thread that runs natively: restarts such a call, unless a handler is about to run. */
   public static boolean restartIfWoken(Registers registers) {
+    int number = (int) registers.syscallNumber();
     boolean woken =
         registers.get(Register.RAX) == Errno.EINTR
-            && failsForIgnoredSignals((int) registers.syscallNumber());
+            && failsForIgnoredSignals(registers.is64Bit() ? number : I386Calls.equivalent(number));
     if (woken) {
       registers.set(Register.RAX, Errno.ERESTARTNOHAND);
     }
@@ -263,7 +330,9 @@ public final class SyscallHandler {
     return endsHistory(call)
         || Lifecycle.clones(call)
         || MemoryCalls.changesMappings(call)
-        || Cores.concerns(call);
+        || Cores.concerns(call)
+        || SeccompFilters.concern(call)
+        || call.isPrctl(Prctl.SET_SYSCALL_USER_DISPATCH);
   }
 
   /**

@@ -42,11 +42,16 @@ public final class SyscallReturns {
         if (bytes.length > 0) {
           step.add(new Change.MemoryWrite(range.address() + done, bytes));
         }
-        done = bytes.length < wanted ? range.length() : done + wanted;
+        done += bytes.length;
+        if (bytes.length < wanted) {
+          long hidden = task.space().memory.hiddenFrom(range.address() + done);
+          call.writesKnown &= hidden == 0;
+          done = hidden == 0 ? range.length() : done + hidden;
+        }
         room -= bytes.length;
         if (room == 0) {
           log.step(task, call.pc, step);
-          log.cutIfFull();
+          log.cutIfDue();
           log.resume(task);
           step = new ArrayList<>();
           room = MOST_BYTES_OF_A_STEP;

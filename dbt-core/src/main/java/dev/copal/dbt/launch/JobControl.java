@@ -18,6 +18,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the recorder stand in for the guest towards the shell. What the terminal sends reaches both
@@ -26,12 +27,22 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class JobControl {
   private static final List<Integer> FORWARDED =
-      List.of(Signals.HUP, Signals.INT, Signals.TERM, Signals.USR1, Signals.ALRM);
+      List.of(
+          Signals.HUP,
+          Signals.INT,
+          Signals.TERM,
+          Signals.USR1,
+          Signals.USR2,
+          Signals.ALRM,
+          Signals.VTALRM,
+          Signals.PROF,
+          Signals.IO,
+          Signals.PWR);
   private static final List<Integer> IGNORED =
       List.of(Signals.QUIT, Signals.TSTP, Signals.TTIN, Signals.TTOU);
 
   /** Others that can open the window when sent to us. The rest mean something to the JVM. */
-  private static final List<Integer> HEARD = List.of(Signals.USR2, Signals.URG, Signals.WINCH);
+  private static final List<Integer> HEARD = List.of(Signals.URG, Signals.WINCH);
 
   /** A signal that the guest gets this close to ours was sent to the whole process group. */
   private static final Duration SAME_SIGNAL = Duration.ofMillis(200);
@@ -50,10 +61,7 @@ public final class JobControl {
   private boolean saveWanted;
   private int stopSignal;
 
-  /** The signal that opens the window, or 0. */
-  private volatile int openingSignal;
-
-  private volatile boolean windowOpened;
+  private volatile @Nullable OpeningSignal opening;
 
   public JobControl(GuestProcess first) {
     this.first = first;
@@ -76,37 +84,32 @@ public final class JobControl {
     }
   }
 
-  public void openWindowOn(int signal) {
-    openingSignal = signal;
-    if (active && HEARD.contains(signal)) {
-      forwardFromNowOn(signal);
+  public void openWindowOn(OpeningSignal signal) {
+    opening = signal;
+    if (active && HEARD.contains(signal.number)) {
+      forwardFromNowOn(signal.number);
     }
   }
 
   public boolean opensWindow(SignalInfo signal) {
-    return signal.number() == openingSignal || isKnock(signal);
+    OpeningSignal awaited = opening;
+    return awaited != null && (signal.number() == awaited.number || isKnock(signal));
   }
 
-  /** Every thread is stopped. A signal sent to the whole group may still be waiting in some. */
-  public void windowOpened(Tasks tasks) {
-    for (Task task : tasks.all()) {
-      task.process.openingSignalPending |=
-          openingSignal != 0 && Proc.isPending(task.tid, openingSignal);
-    }
-    windowOpened = true;
-  }
-
-  /**
-   * Whether the guest must not get a signal: ours, or one that opens the window and has no handler.
-   */
+  /** Whether the guest must not get a signal: ours, or one that {@link OpeningSignal} swallows. */
   public boolean withholds(Task task, SignalInfo signal) {
-    if (signal.number() != openingSignal || signal.isFault()) {
-      return isKnock(signal);
+    OpeningSignal awaited = opening;
+    if (awaited != null && signal.number() == awaited.number) {
+      seen(signal.number());
+      return awaited.swallows(task, signal);
     }
-    boolean opens = !windowOpened || task.process.openingSignalPending;
-    task.process.openingSignalPending = false;
-    seen(signal.number());
-    return opens && !isCaught(task.tid, signal.number());
+    return isKnock(signal);
+  }
+
+  /** Whether a thread has to stay traced after the window, for {@link #withholds} to protect it. */
+  public boolean guards(Task task) {
+    OpeningSignal awaited = opening;
+    return awaited != null && !awaited.isCaughtBy(task.tid);
   }
 
   /** The first process has stopped, and is no longer traced. */
@@ -177,7 +180,7 @@ public final class JobControl {
    * continue just the guest, so we follow it only on a terminal and when no process of the guest's
    * could.
    */
-  public void idle(Tasks tasks) {
+  public void idle(Tasks tasks, Runnable beforeStopping) {
     if (!active || stopSignal == 0 || first.threads.isEmpty() || !allStopped(first.threads)) {
       return;
     }
@@ -186,6 +189,7 @@ public final class JobControl {
             || (allStopped(tasks.all()) && Proc.statField(self, Proc.TERMINAL) != 0);
     stopSignal = 0;
     if (follow) {
+      beforeStopping.run();
       stopAlong();
     }
   }
@@ -210,10 +214,6 @@ public final class JobControl {
     return signal.number() == Signals.STOP && signal.isFrom(self);
   }
 
-  private static boolean isCaught(int tid, int signal) {
-    return Proc.hasSignal(tid, "SigCgt", signal);
-  }
-
   private static boolean allStopped(Collection<Task> tasks) {
     return tasks.stream().allMatch(task -> task.state == Task.State.STOPPED);
   }
@@ -225,7 +225,8 @@ public final class JobControl {
                 == Proc.statField(self, Proc.PROCESS_GROUP)
             && recipients.equals(List.of(first.pid));
     long arrived = System.nanoTime();
-    boolean opens = signal == openingSignal && !windowOpened;
+    OpeningSignal awaited = opening;
+    boolean opens = awaited != null && signal == awaited.number && !awaited.hasOpened();
     if (opens) {
       recipients.stream().limit(1).forEach(pid -> Signals.send(pid, Signals.STOP));
     } else if (Interruption.SIGNALS.contains(signal)) {
@@ -235,7 +236,7 @@ public final class JobControl {
     if (!typed && arrived - lastSeen.get(signal) > SAME_SIGNAL.toNanos()) {
       passedOn = signal;
       recipients.stream()
-          .filter(pid -> !opens || isCaught(pid, signal))
+          .filter(pid -> awaited == null || !opens || awaited.isCaughtBy(pid))
           .forEach(pid -> Signals.send(pid, signal));
     }
   }

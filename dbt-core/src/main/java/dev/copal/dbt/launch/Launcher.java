@@ -10,6 +10,7 @@ import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Limits;
+import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Signals;
@@ -73,10 +74,7 @@ public final class Launcher {
       throw new Ptrace.Gone();
     } else if (result < 0) {
       throw new RecordingFailure(
-          "ptrace is denied ("
-              + Libc.describe(result)
-              + "): check kernel.yama.ptrace_scope, the container's seccomp profile, and that"
-              + " copal is not itself being traced");
+          "ptrace is denied (" + Libc.describe(result) + "); " + Policy.HERE.howToAllowPtrace());
     }
     Task task = tasks.add(new Task(pid, new GuestProcess(pid)));
     shell.proceed();

@@ -2,6 +2,7 @@ package dev.copal.dbt.linux;
 
 /** Error numbers, negative as system calls return them. */
 public final class Errno {
+  public static final long EPERM = -1;
   public static final long ENOENT = -2;
   public static final long ESRCH = -3;
   public static final long EINTR = -4;
@@ -13,6 +14,7 @@ public final class Errno {
   public static final long EBUSY = -16;
   public static final long ENOTDIR = -20;
   public static final long EINVAL = -22;
+  public static final long ENOSPC = -28;
   public static final long ENOSYS = -38;
   public static final long EOPNOTSUPP = -95;
   private static final long ERESTARTSYS = -512;

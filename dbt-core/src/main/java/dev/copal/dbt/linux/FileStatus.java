@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What {@code stat} says of a file.
  *
- * @param changed the time of its last change, in nanoseconds
+ * @param changed its ctime, in nanoseconds, which unlike its mtime a program cannot set back
  */
 public record FileStatus(
     long device, long inode, int mode, long special, long size, long allocated, long changed) {
@@ -21,12 +21,14 @@ public record FileStatus(
   private static final int SPECIAL_AT = 40;
   private static final int SIZE_AT = 48;
   private static final int BLOCKS_AT = 64;
-  private static final int MODIFIED_AT = 88;
+  private static final int CHANGED_AT = 104;
   private static final int BLOCK_BYTES = 512;
   private static final int TYPE = 0xf000;
   private static final int REGULAR = 0x8000;
   private static final int CHARACTER_DEVICE = 0x2000;
   private static final long DEV_ZERO = 0x105;
+  private static final int MAJOR_SHIFT = 8;
+  private static final int MAJOR_MASK = 0xfff;
   private static final int X_OK = 1;
 
   /** Follows links. The path has one character for each byte. */
@@ -43,8 +45,8 @@ public record FileStatus(
           stat.get(JAVA_LONG, SPECIAL_AT),
           stat.get(JAVA_LONG, SIZE_AT),
           stat.get(JAVA_LONG, BLOCKS_AT) * BLOCK_BYTES,
-          stat.get(JAVA_LONG, MODIFIED_AT) * 1_000_000_000
-              + stat.get(JAVA_LONG, MODIFIED_AT + Long.BYTES));
+          stat.get(JAVA_LONG, CHANGED_AT) * 1_000_000_000
+              + stat.get(JAVA_LONG, CHANGED_AT + Long.BYTES));
     }
   }
 
@@ -57,6 +59,11 @@ public record FileStatus(
 
   public boolean isRegular() {
     return (mode & TYPE) == REGULAR;
+  }
+
+  /** The major number of a character device, or else 0. */
+  public int characterDriver() {
+    return (mode & TYPE) == CHARACTER_DEVICE ? (int) (special >>> MAJOR_SHIFT) & MAJOR_MASK : 0;
   }
 
   public boolean isZeroDevice() {

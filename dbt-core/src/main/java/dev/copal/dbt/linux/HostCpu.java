@@ -1,13 +1,10 @@
 package dev.copal.dbt.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
-import dev.copal.dbt.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 
@@ -33,9 +30,6 @@ public final class HostCpu {
   private static final int XGETBV_AT = 27;
   private static final int XSAVE_LEAF = 0xd;
   private static final int PAGE = 4096;
-  private static final int READ_WRITE = 3;
-  private static final int READ_EXECUTE = 5;
-  private static final int PRIVATE_ANONYMOUS = 0x22;
 
   private final Set<String> flags;
   private final long enabledComponents;
@@ -54,10 +48,7 @@ public final class HostCpu {
             "recording needs " + needed + ", which /proc/cpuinfo does not list");
       }
     }
-    long page = Libc.syscall(Syscall.MMAP, 0, PAGE, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0);
-    byte[] probes = HexFormat.ofDelimiter(" ").parseHex(PROBES);
-    MemorySegment.copy(probes, 0, Libc.view(page, PAGE), JAVA_BYTE, 0, probes.length);
-    Libc.syscall(Syscall.MPROTECT, page, PAGE, READ_EXECUTE, 0);
+    long page = Libc.mapCode(PROBES);
     enabledComponents = Integer.toUnsignedLong((int) Libc.call(page + XGETBV_AT, 0, 0, 0));
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment answer = arena.allocate(JAVA_INT, 4);
@@ -67,7 +58,7 @@ public final class HostCpu {
         components[number] = new Component(values[1], values[0], (values[2] & 2) != 0);
       }
     }
-    Libc.syscall(Syscall.MUNMAP, page, PAGE);
+    Libc.unmapCode(page);
   }
 
   /** XCR0. */

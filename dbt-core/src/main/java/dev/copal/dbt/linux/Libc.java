@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.dbt.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -12,7 +13,9 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.charset.StandardCharsets;
+import java.util.BitSet;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
 
 /**
@@ -34,10 +37,30 @@ public final class Libc {
   private static final ThreadLocal<MemorySegment> STATE =
       ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(CALL_STATE));
 
+  private static final int PAGE = 4096;
+  private static final int READ_WRITE = 3;
+  private static final int READ_EXECUTE = 5;
+  private static final int PRIVATE_ANONYMOUS = 0x22;
+
+  private static volatile BitSet fatalCalls = new BitSet();
+
   private Libc() {}
+
+  /** From now on these calls fail with EPERM: see {@link InheritedFilter}. */
+  static void avoid(BitSet calls) {
+    fatalCalls = calls;
+  }
+
+  /** Whether a seccomp filter would kill this process, or a child of it, for making a call. */
+  public static boolean isFatal(int number) {
+    return fatalCalls.get(number);
+  }
 
   /** Makes a system call. Failure is a negative errno, as the kernel gives it. */
   public static long syscall(int number, long a, long b, long c, long d, long e, long f) {
+    if (isFatal(number)) {
+      return Errno.EPERM;
+    }
     MemorySegment state = STATE.get();
     long result = invoke(SYSCALL, state, number, a, b, c, d, e, f);
     return result == -1 ? -state.get(JAVA_INT, ERRNO_AT) : result;
@@ -80,10 +103,26 @@ public final class Libc {
 
   /** What libc says of an errno, which may be negative. */
   public static String describe(long errno) {
-    MemorySegment function = LINKER.defaultLookup().findOrThrow("strerror");
     String text =
-        view(call(function.address(), Math.abs(errno), 0, 0), Long.MAX_VALUE).getString(0);
+        view(call(function("strerror"), Math.abs(errno), 0, 0), Long.MAX_VALUE).getString(0);
     return Character.toLowerCase(text.charAt(0)) + text.substring(1);
+  }
+
+  static long function(String name) {
+    return LINKER.defaultLookup().findOrThrow(name).address();
+  }
+
+  /** Puts up to a page of machine code, given as hex bytes, where {@link #call} can run it. */
+  static long mapCode(String hex) {
+    long page = syscall(Syscall.MMAP, 0, PAGE, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0);
+    byte[] code = HexFormat.ofDelimiter(" ").parseHex(hex);
+    MemorySegment.copy(code, 0, view(page, PAGE), JAVA_BYTE, 0, code.length);
+    syscall(Syscall.MPROTECT, page, PAGE, READ_EXECUTE, 0);
+    return page;
+  }
+
+  static void unmapCode(long page) {
+    syscall(Syscall.MUNMAP, page, PAGE);
   }
 
   /** Calls machine code of this process. */

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Says which pages of a process are its own: written, and no longer a file's or plain zeros. */
 public final class PageMap implements AutoCloseable {
-  /** Pages in a row. */
-  public record Run(long start, long end) {}
+  /** Pages in a row, which are all in memory or all swapped out. */
+  public record Run(long start, long end, boolean swapped) {}
 
   private static final long PAGE = 4096;
   private static final long PAGEMAP_SCAN = 0xc060_6610L;
@@ -22,7 +22,8 @@ public final class PageMap implements AutoCloseable {
   /** A scan's categories: a file's page or the zero page, and present or swapped. */
   private static final long NOT_OWN = 0x4 | 0x20;
 
-  private static final long EXISTS = 0x8 | 0x10;
+  private static final long IS_SWAPPED = 0x10;
+  private static final long EXISTS = 0x8 | IS_SWAPPED;
   private static final int WALK_END_AT = 32;
   private static final int RUN_WORDS = 3;
   private static final int MOST_RUNS = 256;
@@ -30,6 +31,7 @@ public final class PageMap implements AutoCloseable {
   /** The bits of a page's entry. */
   private static final long PRESENT_OR_SWAPPED = 3L << 62;
 
+  private static final long SWAPPED = 1L << 62;
   private static final long OF_FILE = 1L << 61;
   private static final int MOST_ENTRIES = 1 << 15;
 
@@ -56,7 +58,7 @@ public final class PageMap implements AutoCloseable {
       MemorySegment found = arena.allocate(JAVA_LONG, (long) RUN_WORDS * MOST_RUNS);
       for (long at = start; at < end; ) {
         long[] words = {
-          0, 0, at, end, 0, found.address(), MOST_RUNS, 0, NOT_OWN, NOT_OWN, EXISTS, 0
+          0, 0, at, end, 0, found.address(), MOST_RUNS, 0, NOT_OWN, NOT_OWN, EXISTS, IS_SWAPPED
         };
         words[0] = (long) words.length * Long.BYTES;
         MemorySegment request = arena.allocateFrom(JAVA_LONG, words);
@@ -68,7 +70,8 @@ public final class PageMap implements AutoCloseable {
           add(
               runs,
               found.getAtIndex(JAVA_LONG, RUN_WORDS * i),
-              found.getAtIndex(JAVA_LONG, RUN_WORDS * i + 1));
+              found.getAtIndex(JAVA_LONG, RUN_WORDS * i + 1),
+              found.getAtIndex(JAVA_LONG, RUN_WORDS * i + 2) != 0);
         }
         at = count < MOST_RUNS ? end : request.get(JAVA_LONG, WALK_END_AT);
       }
@@ -86,19 +89,19 @@ public final class PageMap implements AutoCloseable {
       for (long page = at; entries.remaining() >= Long.BYTES; page += PAGE) {
         long entry = entries.getLong();
         if ((entry & PRESENT_OR_SWAPPED) != 0 && (entry & OF_FILE) == 0) {
-          add(runs, page, page + PAGE);
+          add(runs, page, page + PAGE, (entry & SWAPPED) != 0);
         }
       }
     }
     return runs;
   }
 
-  private static void add(List<Run> runs, long start, long end) {
-    if (!runs.isEmpty() && runs.getLast().end() >= start) {
+  private static void add(List<Run> runs, long start, long end, boolean swapped) {
+    if (!runs.isEmpty() && runs.getLast().end() >= start && runs.getLast().swapped() == swapped) {
       Run last = runs.removeLast();
-      runs.add(new Run(last.start(), Math.max(end, last.end())));
+      runs.add(new Run(last.start(), Math.max(end, last.end()), swapped));
     } else {
-      runs.add(new Run(start, end));
+      runs.add(new Run(start, end, swapped));
     }
   }
 

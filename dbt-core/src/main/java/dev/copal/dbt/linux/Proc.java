@@ -1,6 +1,5 @@
 package dev.copal.dbt.linux;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -29,9 +28,6 @@ public final class Proc {
     }
   }
 
-  /** A region with the two-letter flags that {@code smaps} gives it. */
-  public record Details(Region region, List<String> flags) {}
-
   /** Fields of {@code stat}, numbered as in proc(5). */
   public static final int PROCESS_GROUP = 5;
 
@@ -48,13 +44,6 @@ public final class Proc {
 
   public static List<Region> maps(int tid) {
     return lines(tid, "maps").stream().map(line -> region(tid, line)).toList();
-  }
-
-  public static List<Region> lockedRegions(int tid) {
-    return details(tid).stream()
-        .filter(each -> each.flags().contains("lo"))
-        .map(Details::region)
-        .toList();
   }
 
   /**
@@ -78,22 +67,34 @@ public final class Proc {
     return !set.isEmpty() && (Long.parseUnsignedLong(set, 16) & Signals.bit(signal)) != 0;
   }
 
+  /** A /proc of another pid namespace would describe other processes than ours. */
+  public static boolean isOurs() {
+    return Descriptor.readLink("/proc/self").equals(Long.toString(ProcessHandle.current().pid()));
+  }
+
+  public static boolean isThreadOf(int pid, int tid) {
+    return FileStatus.of(path(pid, "task/" + tid)) != null;
+  }
+
+  /** How many seccomp filters a thread is under. Strict mode counts as one. */
+  public static int seccompFilters(int tid) {
+    String count = value(tid, "status", "Seccomp_filters");
+    return count.isEmpty() || count.equals("0")
+        ? (value(tid, "status", "Seccomp").matches("0?") ? 0 : 1)
+        : Integer.parseInt(count);
+  }
+
   /** For a thread, or for its whole process. */
   public static boolean isPending(int tid, int signal) {
     return hasSignal(tid, "ShdPnd", signal) || hasSignal(tid, "SigPnd", signal);
   }
 
-  public static List<Details> details(int tid) {
-    List<Details> found = new ArrayList<>();
-    String heading = "";
-    for (String line : lines(tid, "smaps")) {
-      if (!Character.isUpperCase(line.charAt(0))) {
-        heading = line;
-      } else if (line.startsWith("VmFlags:")) {
-        found.add(new Details(region(tid, heading), List.of(line.split(" "))));
-      }
-    }
-    return found;
+  /** A thread's id in each pid namespace that it is in, from ours inwards. */
+  public static List<Integer> namespaceTids(int tid) {
+    String ids = value(tid, "status", "NSpid");
+    return ids.isEmpty()
+        ? List.of(tid)
+        : Arrays.stream(ids.split("\t")).map(Integer::valueOf).toList();
   }
 
   /** Not {@link String#lines}, which would also split at a carriage return in a file's name. */
@@ -102,7 +103,7 @@ public final class Proc {
     return Arrays.stream(text.split("\n")).filter(line -> !line.isEmpty()).toList();
   }
 
-  private static Region region(int tid, String line) {
+  static Region region(int tid, String line) {
     String[] fields = line.split(" ", 6);
     int dash = fields[0].indexOf('-');
     long start = Long.parseUnsignedLong(fields[0].substring(0, dash), 16);

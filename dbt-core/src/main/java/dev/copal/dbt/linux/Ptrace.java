@@ -12,7 +12,7 @@ import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** ptrace and wait4. The kernel ties both to the thread that attached, and so is this. */
-public final class Ptrace {
+public final class Ptrace implements AutoCloseable {
   /** The thread is no longer in the stop that we left it in: it was killed. */
   public static final class Gone extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -42,6 +42,7 @@ public final class Ptrace {
   }
 
   private static final int GETREGS = 12;
+  private static final int SETREGS = 13;
   private static final int SETOPTIONS = 0x4200;
   private static final int GETEVENTMSG = 0x4201;
   private static final int GETSIGINFO = 0x4202;
@@ -53,6 +54,9 @@ public final class Ptrace {
   private static final int GETSIGMASK = 0x420a;
   private static final int SETSIGMASK = 0x420b;
   private static final int GET_RSEQ_CONFIGURATION = 0x420f;
+  private static final int SET_DISPATCH = 0x4210;
+  private static final int GET_DISPATCH = 0x4211;
+  private static final int DISPATCH_BYTES = 32;
   private static final int RSEQ_CONFIGURATION_BYTES = 24;
   private static final int NT_PRSTATUS = 1;
   private static final int NT_X86_XSTATE = 0x202;
@@ -61,6 +65,9 @@ public final class Ptrace {
   private static final int OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x10_0000;
 
   private static final int TRACEEXIT = 0x40;
+
+  /** TRACECLONE, TRACEEXEC and TRACEEXIT. */
+  private static final int THREADS_ONLY = 0x8 | 0x10 | TRACEEXIT;
 
   private static final int WNOHANG = 1;
   private static final int WUNTRACED = 2;
@@ -75,6 +82,7 @@ public final class Ptrace {
   private final MemorySegment vector = Arena.ofAuto().allocate(JAVA_LONG, 2);
 
   private int waitFlags;
+  private @Nullable Alarm alarm;
 
   /** Returns 0 or a negative errno. */
   public long seize(int pid) {
@@ -92,6 +100,31 @@ public final class Ptrace {
 
   public void stopAtExit(int tid, boolean wanted) {
     request(SETOPTIONS, tid, 0, wanted ? OPTIONS : OPTIONS & ~TRACEEXIT);
+  }
+
+  /** From now on its child processes are not traced, and it outlives the tracer. */
+  public void followOnlyThreads(int tid) {
+    request(SETOPTIONS, tid, 0, THREADS_ONLY);
+  }
+
+  /** Null if it is off, or before Linux 6.4. The kernel gives an inclusive range as its inverse. */
+  public @Nullable Dispatch dispatch(int tid) {
+    long result = Libc.syscall(Syscall.PTRACE, GET_DISPATCH, tid, DISPATCH_BYTES, buffer.address());
+    long[] words = buffer.asSlice(0, DISPATCH_BYTES).toArray(JAVA_LONG);
+    if (result < 0 || words[0] == Dispatch.OFF) {
+      return null;
+    }
+    Dispatch found = new Dispatch(Dispatch.EXCLUSIVE, words[2], words[3], words[1]);
+    return found.isValid()
+        ? found
+        : new Dispatch(Dispatch.INCLUSIVE, words[2] + words[3], -words[3], words[1]);
+  }
+
+  /** For a thread that has told its {@link #dispatch}. */
+  public void setDispatch(int tid, Dispatch dispatch) {
+    long[] words = {dispatch.mode(), dispatch.selector(), dispatch.offset(), dispatch.length()};
+    MemorySegment.copy(words, 0, buffer, JAVA_LONG, 0, words.length);
+    request(SET_DISPATCH, tid, DISPATCH_BYTES, buffer.address());
   }
 
   /** False once it has been killed. */
@@ -121,6 +154,10 @@ public final class Ptrace {
   /** Leaves segments alone: the kernel would refuse some bases that the guest can set itself. */
   public void setRegisters(int tid, Registers registers) {
     MemorySegment.copy(registers.words, 0, buffer, JAVA_LONG, 0, Registers.WORDS);
+    if (!registers.is64Bit()) {
+      request(SETREGS, tid, 0, buffer.address()); // The other request would expect i386's layout.
+      return;
+    }
     vector.setAtIndex(JAVA_LONG, 0, buffer.address());
     vector.setAtIndex(JAVA_LONG, 1, (long) Registers.FS_BASE * Long.BYTES);
     request(SETREGSET, tid, NT_PRSTATUS, vector.address());
@@ -167,6 +204,27 @@ public final class Ptrace {
     return waitFor(-1, waitFlags | (block ? 0 : WNOHANG));
   }
 
+  /** Likewise, but null too if the time runs out. */
+  public @Nullable Stop waitForAny(long nanos) {
+    if (alarm == null) {
+      alarm = new Alarm();
+    }
+    Alarm limit = alarm;
+    limit.setIn(nanos);
+    try {
+      return waitForAny(true);
+    } finally {
+      limit.cancel();
+    }
+  }
+
+  @Override
+  public void close() {
+    if (alarm != null) {
+      alarm.close();
+    }
+  }
+
   /** Waits until a child that is not traced yet stops or ends. */
   public @Nullable Stop waitForChild(int pid) {
     return waitFor(pid, WUNTRACED);
@@ -176,7 +234,7 @@ public final class Ptrace {
     long tid;
     do {
       tid = Libc.syscall(Syscall.WAIT4, pid, buffer.address(), flags | OUR_TRACEES, 0);
-    } while (tid == Errno.EINTR);
+    } while (tid == Errno.EINTR && (alarm == null || !alarm.isDue()));
     return tid > 0 ? new Stop((int) tid, buffer.get(JAVA_INT, 0)) : null;
   }
 

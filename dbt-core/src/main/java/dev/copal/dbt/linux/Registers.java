@@ -1,10 +1,14 @@
 package dev.copal.dbt.linux;
 
+import java.util.Arrays;
+
 /** A {@code user_regs_struct}. General registers go by their numbers in machine code. */
 public final class Registers {
   static final int WORDS = 27;
   private static final int[] GENERAL = {10, 11, 12, 5, 19, 4, 13, 14, 9, 8, 7, 6, 3, 2, 1, 0};
   private static final int[] ARGUMENTS = {7, 6, 2, 10, 8, 9};
+  private static final int[] I386_ARGUMENTS = {3, 1, 2, 6, 7, 5};
+  private static final long LOW_HALF = 0xffff_ffffL;
   private static final int SYSCALL_NUMBER = 15;
   private static final int RIP = 16;
   private static final int CS = 17;
@@ -57,6 +61,11 @@ public final class Registers {
       arguments[i] = get(ARGUMENTS[i]);
     }
     return arguments;
+  }
+
+  /** Those of a call by the 32-bit interface. */
+  public long[] i386Arguments() {
+    return Arrays.stream(I386_ARGUMENTS).mapToLong(each -> get(each) & LOW_HALF).toArray();
   }
 
   public void setArguments(long... arguments) {

@@ -3,8 +3,6 @@ package dev.copal.dbt.linux;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.copal.dbt.syscalls.Syscall;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -27,9 +25,27 @@ public final class SharedMemory implements AutoCloseable {
   private static final int OWNER_AT = 4;
 
   private final int id;
+  private final long size;
   private final MemorySegment memory;
 
+  /** The system gives no segment. */
+  public static final class Denied extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public final String cause;
+    public final String cure;
+
+    private Denied(String cause, String cure) {
+      super(cause + "; " + cure);
+      this.cause = cause;
+      this.cure = cure;
+    }
+  }
+
   public SharedMemory(long size) {
+    this.size = size;
+    // Without these a segment could not be removed, and would be left behind.
+    check(Libc.isFatal(Syscall.SHMCTL) || Libc.isFatal(Syscall.SHMDT) ? Errno.EPERM : 0);
     id = (int) check(Libc.syscall(Syscall.SHMGET, 0, size, CREATE, 0));
     long address = Libc.syscall(Syscall.SHMAT, id, 0, 0, 0);
     Libc.syscall(Syscall.SHMCTL, id, IPC_RMID, 0, 0);
@@ -61,10 +77,11 @@ public final class SharedMemory implements AutoCloseable {
     Libc.syscall(Syscall.SHMDT, memory.address(), 0);
   }
 
-  private static long check(long result) {
+  private long check(long result) {
     if (Errno.isError(result)) {
-      throw new UncheckedIOException(
-          new IOException("cannot get System V shared memory: " + Libc.describe(result)));
+      throw new Denied(
+          "cannot get System V shared memory: " + Libc.describe(result),
+          Policy.HERE.howToGetSharedMemory(result, size));
     }
     return result;
   }

@@ -9,6 +9,12 @@ public final class SignalInfo {
   private static final int CODE_AT = 8;
   private static final int ADDRESS_AT = 16;
   private static final int TRAP_TRACE = 2;
+  private static final int SYS_USER_DISPATCH = 2;
+  private static final int SI_USER = 0;
+  private static final int SI_QUEUE = -1;
+  private static final int SI_TIMER = -2;
+  private static final int SI_TKILL = -6;
+  private static final int SI_KERNEL = 0x80;
 
   final byte[] bytes = new byte[BYTES];
   private final ByteBuffer fields = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
@@ -30,7 +36,29 @@ public final class SignalInfo {
 
   /** Whether a process sent it by {@code kill}. */
   public boolean isFrom(int pid) {
-    return code() == 0 && fields.getInt(ADDRESS_AT) == pid;
+    return code() == SI_USER && sender() == pid;
+  }
+
+  /** Whether a process sent it, by any call. */
+  public boolean wasSent() {
+    return code() == SI_USER || code() == SI_QUEUE || code() == SI_TKILL;
+  }
+
+  /** Of one that {@link #wasSent}. */
+  public int sender() {
+    return fields.getInt(ADDRESS_AT);
+  }
+
+  /** Whether a POSIX timer or an interval timer raised it. */
+  public boolean isTimers() {
+    boolean interval =
+        number() == Signals.ALRM || number() == Signals.VTALRM || number() == Signals.PROF;
+    return code() == SI_TIMER || (interval && code() == SI_KERNEL);
+  }
+
+  /** Whether it stands for a system call that syscall user dispatch has turned away. */
+  public boolean isDispatchedCall() {
+    return number() == Signals.SYS && code() == SYS_USER_DISPATCH;
   }
 
   public boolean isSingleStep() {

@@ -25,7 +25,12 @@ public final class Signals {
   public static final int TTIN = 21;
   public static final int TTOU = 22;
   public static final int URG = 23;
+  public static final int VTALRM = 26;
+  public static final int PROF = 27;
   public static final int WINCH = 28;
+  public static final int IO = 29;
+  public static final int PWR = 30;
+  public static final int SYS = 31;
   public static final int LAST = 64;
 
   /** Those that an instruction can raise. */
@@ -51,6 +56,11 @@ public final class Signals {
   /** Real-time signals are named as gdb names them, since libc hides the first two. */
   public static String name(int signal) {
     return "SIG" + (signal <= NAMES.size() ? NAMES.get(signal - 1) : signal);
+  }
+
+  /** Unlike the others, these are queued: none is merged with one that is pending. */
+  public static boolean isRealTime(int signal) {
+    return signal > SYS;
   }
 
   public static boolean stops(int signal) {

@@ -41,6 +41,11 @@ public record Stop(int tid, int status) {
     };
   }
 
+  /** Whether it has made a child that it now waits for. */
+  public boolean isVfork() {
+    return status >>> 16 == EVENT_VFORK;
+  }
+
   public boolean isDeath() {
     return kind() == Kind.ENDED || kind() == Kind.EXITING;
   }

@@ -9,8 +9,13 @@ import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.instrument.Routines;
 import dev.copal.instrument.Translator;
+import java.util.function.Consumer;
 
-/** The parts that every stage of a recording works with. */
+/**
+ * The parts that every stage of a recording works with.
+ *
+ * @param notices takes lines for the user to read at once
+ */
 public record Machinery(
     Tuning tuning,
     HostCpu cpu,
@@ -21,7 +26,9 @@ public record Machinery(
     RegisterReader registers,
     TraceLog log,
     ChangeableCode changeableCode,
-    Until until) {
+    Until until,
+    GuestClock clock,
+    Consumer<String> notices) {
   /** For a thread whose address space has our routines. */
   public Injector injector(Task task) {
     return new Injector(ptrace, tasks, task, Routines.SYSCALL);

@@ -9,8 +9,8 @@ import java.nio.ByteBuffer;
 
 /** A stopped thread's registers, in the slots of a trace. */
 public final class RegisterReader {
-  /** The trap and resume flags, which belong to debugging and not to the program's state. */
-  private static final long UNRECORDED_FLAGS = 1 << 8 | 1 << 16;
+  /** The resume flag, which belongs to debugging and not to the program's state. */
+  private static final long UNRECORDED_FLAGS = 1 << 16;
 
   private static final int GENERAL_REGISTERS = 16;
   private static final long DEFAULT_MXCSR = 0x1f80;

@@ -9,6 +9,7 @@ import dev.copal.trace.Event;
 import dev.copal.trace.GuestThread;
 import dev.copal.trace.RawSegment;
 import dev.copal.trace.TraceSink;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -18,11 +19,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Puts translated code's records and the kernel's steps in one order, and cuts it into segments.
  */
-public final class TraceLog {
+public final class TraceLog implements AutoCloseable {
   /** How far a segment may grow past its size to keep one {@code rep} instruction whole. */
   private static final int LARGEST_SEGMENT_BYTES = 32 << 20;
 
+  /** The longest that anything waits to be written, and so the most that a kill can lose. */
+  private static final long LONGEST_UNSAVED_NANOS = Duration.ofSeconds(1).toNanos();
+
   private final TraceSink sink;
+  private final GuestClock clock;
   private final SharedLog shared;
   private final Translator translator;
   private final RegisterReader registers;
@@ -38,13 +43,21 @@ public final class TraceLog {
   private @Nullable Task current;
   private @Nullable GuestThread currentIdentity;
 
+  /** The thread that took the latest tick, unless its turn has been ended. */
+  private @Nullable Task turnHolder;
+
+  /** When the segment got its first event, by the guest's clock. */
+  private long unsavedSince;
+
   public TraceLog(
       TraceSink sink,
       SharedLog shared,
       Translator translator,
       RegisterReader registers,
       Tuning tuning,
+      GuestClock clock,
       long mostInstructions) {
+    this.clock = clock;
     this.sink = sink;
     this.shared = shared;
     this.translator = translator;
@@ -56,7 +69,7 @@ public final class TraceLog {
 
   /** Says that a stopped thread runs next, with its registers if the segment lacks them. */
   public void resume(Task task) {
-    switchTo(task);
+    giveTurnTo(task);
     if (!checkpointed.contains(currentIdentity)) {
       checkpoint(task);
     }
@@ -64,7 +77,7 @@ public final class TraceLog {
 
   /** Lets translated code log this much more. */
   public void allow(int bytes) {
-    shared.drainTo(segment);
+    drain();
     shared.allow(Math.min(bytes, segmentBytes) & -Long.BYTES);
   }
 
@@ -103,9 +116,10 @@ public final class TraceLog {
 
   /** Adds the record of a block that translated code left to us. */
   public void append(long[] record) {
-    shared.drainTo(segment);
+    drain();
     int at = segment.extend(record.length);
     System.arraycopy(record, 0, segment.log(), at, record.length);
+    turnHolder = current;
   }
 
   public void remark(long pc, Change change) {
@@ -113,8 +127,9 @@ public final class TraceLog {
   }
 
   public void step(Task task, long pc, List<Change> changes) {
-    switchTo(task);
+    giveTurnTo(task);
     add(new Event.KernelStep(pc, changes));
+    turnHolder = task;
     if (changes.stream().anyMatch(Change.RegistersSet.class::isInstance)) {
       checkpointed.add(task.identity());
     }
@@ -123,18 +138,26 @@ public final class TraceLog {
   /** The thread has ended, or is no longer who it was. */
   public void forget(Task task) {
     checkpointed.remove(task.identity());
+    turnHolder = task.equals(turnHolder) ? null : turnHolder;
     if (task.equals(current)) {
       current = null;
       currentIdentity = null;
     }
   }
 
-  public void cutIfFull() {
-    shared.drainTo(segment);
+  public void cutIfDue() {
+    drain();
     enforceLimit();
-    if (segment.bytes() >= segmentBytes) {
+    if (segment.bytes() >= segmentBytes || nanosUntilDue() <= 0) {
       cut();
     }
+  }
+
+  /** How long it is until the segment should be written although it is not full. */
+  public long nanosUntilDue() {
+    return segment.isEmpty()
+        ? Long.MAX_VALUE
+        : unsavedSince + LONGEST_UNSAVED_NANOS - clock.nanos();
   }
 
   public void cut() {
@@ -149,14 +172,18 @@ public final class TraceLog {
   }
 
   /** Hands over what there is. Whatever is logged after this is dropped. */
+  @Override
   public void close() {
-    flush();
-    closed = true;
+    try {
+      flush();
+    } finally {
+      closed = true;
+    }
   }
 
   private void flush() {
     pauseCurrent();
-    shared.drainTo(segment);
+    drain();
     enforceLimit();
     submit();
   }
@@ -186,6 +213,26 @@ public final class TraceLog {
     checkpointed.add(task.identity());
   }
 
+  /** The switch takes a tick of the outgoing thread: see {@link Change.SwitchedOut}. */
+  private void giveTurnTo(Task task) {
+    drain();
+    Task outgoing = turnHolder;
+    if (outgoing != null && !outgoing.equals(task)) {
+      switchTo(outgoing);
+      add(new Event.KernelStep(outgoing.pc(), List.of(new Change.SwitchedOut())));
+      turnHolder = null;
+    }
+    switchTo(task);
+  }
+
+  private void drain() {
+    int before = segment.words();
+    if (!closed) {
+      shared.drainTo(segment);
+    }
+    turnHolder = segment.words() > before ? current : turnHolder;
+  }
+
   private void switchTo(Task task) {
     if (!task.equals(current)) {
       pauseCurrent();
@@ -203,7 +250,8 @@ public final class TraceLog {
   }
 
   private void add(Event event) {
-    shared.drainTo(segment);
+    drain();
+    unsavedSince = segment.isEmpty() ? clock.nanos() : unsavedSince;
     segment.add(event);
   }
 }

@@ -2,14 +2,12 @@ package dev.copal.dbt.memory;
 
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.linux.FileStatus;
-import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.MemoryAreas.Area;
+import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.Change;
 import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -27,66 +25,42 @@ public final class FoundMappings {
 
   public void takeIn(Task task) {
     AddressSpace space = task.space();
+    List<Area> areas =
+        space.memory.areas().stream()
+            .filter(area -> area.start() >= 0)
+            .filter(area -> area.start() < Layout.DATA || area.end() > Layout.END)
+            .toList();
+    AreaObjects found = new AreaObjects(objects, task);
     List<Change> changes = new ArrayList<>();
-    for (Proc.Details details : Proc.details(task.tid)) {
-      Proc.Region region = details.region();
-      if (region.start() < 0 || (region.start() >= Layout.DATA && region.end() <= Layout.END)) {
-        continue;
-      }
-      int object = objectOf(task, region, changes);
-      boolean anonymous =
-          region.name().startsWith("/dev/zero") || region.name().startsWith("[anon");
-      Mapping mapping =
-          new Mapping(
-              region.start(),
-              region.end(),
-              region.protection(),
-              region.isShared(),
-              object,
-              object == MemoryObject.NONE ? 0 : region.offset(),
-              anonymous ? "" : Descriptor.readable(region.name()));
+    for (Area area : areas) {
+      Mapping mapping = found.mappingOf(area, changes);
       space.mappings.apply(new Change.Mapped(mapping));
+      objects.extendUsed(space, mapping, changes);
       machinery.changeableCode().note(mapping);
-      if (region.name().equals("[stack]")) {
-        space.stackBottom = space.stackTop == 0 ? region.start() : space.stackBottom;
-        space.stackTop = region.end();
+      if (AreaObjects.isKernelQueue(mapping.name())) {
+        changes.add(
+            new Change.Warning(
+                mapping.name()
+                    + " was set up before the trace, and what the kernel writes for it is not"
+                    + " recorded"));
+      } else if (mapping.name().equals("[stack]")) {
+        space.stackBottom = space.stackTop == 0 ? area.start() : space.stackBottom;
+        space.stackTop = area.end();
       }
-      if (details.flags().contains("dc")) {
-        space.notInherited.add(region.start(), region.end());
-      }
-      if (details.flags().contains("wf")) {
-        space.wipedInChild.add(region.start(), region.end());
+      if (area.lazilyFreed()) {
+        space.memory.keepPages(area.start(), area.end());
       }
     }
-    MemoryCalls.extendStack(task, changes);
+    Stacks.extendMain(task, changes);
+    for (Area area : areas) {
+      Mapping mapping = space.mappings.at(area.start());
+      if (mapping != null && area.has(Flag.GROWS_DOWN) && !mapping.name().equals("[stack]")) {
+        Stacks.extendOther(task, mapping, changes);
+      }
+    }
+    space.notes.learn(areas);
+    DroppablePages.noteContents(space);
     changes.forEach(space.mappings::apply);
     changes.stream().filter(Change.Warning.class::isInstance).forEach(warnings::add);
-  }
-
-  private int objectOf(Task task, Proc.Region region, List<Change> changes) {
-    String name = Descriptor.readable(region.name());
-    long length = region.end() - region.start();
-    if (name.equals("[vdso]")) {
-      return objects.vdso(task.space().memory.read(region.start(), (int) length), changes);
-    } else if (name.startsWith("anon_inode:") || name.startsWith("/[aio]")) {
-      changes.add(
-          new Change.Warning(
-              name
-                  + " was set up before the trace, and what the kernel writes for it is not"
-                  + " recorded"));
-      return objects.fresh(name, MemoryObject.Kind.UNKNOWN, changes);
-    } else if (name.startsWith("[vvar")) {
-      return objects.fresh(name, MemoryObject.Kind.UNKNOWN, changes);
-    } else if (name.startsWith("/SYSV")) {
-      int object = objects.systemV((int) region.inode(), name, changes);
-      objects.extend(task, object, region.start(), region.offset(), length);
-      return object;
-    } else if (!region.isShared() && (region.inode() == 0 || name.equals("/dev/zero"))) {
-      return MemoryObject.NONE;
-    }
-    String path = Proc.fileOf(task.tid, region);
-    return FileStatus.of(path) != null
-        ? objects.file(task, path, name, region.start(), region.offset(), length, changes)
-        : objects.outOfReach(task, region, changes);
   }
 }

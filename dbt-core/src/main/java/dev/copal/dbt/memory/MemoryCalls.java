@@ -1,16 +1,13 @@
 package dev.copal.dbt.memory;
 
-import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.linux.Errno;
-import dev.copal.dbt.linux.FileStatus;
-import dev.copal.dbt.linux.Limits;
-import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.MemoryAreas.Area;
+import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.machinery.Machinery;
@@ -18,43 +15,31 @@ import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.Change;
 import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.Register;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Follows the calls that change an address space, and drops translations that they outdate. */
 public final class MemoryCalls {
-  private static final int PROTECTIONS = Mapping.READ | Mapping.WRITE | Mapping.EXECUTE;
-  private static final int PROT_GROWSDOWN = 0x100_0000;
-  private static final int MAP_SHARED = 0x1;
-  private static final int MAP_FIXED = 0x10;
-  private static final int MAP_ANONYMOUS = 0x20;
-  private static final int MREMAP_DONTUNMAP = 4;
-  private static final int MADV_DONTNEED = 4;
-  private static final int MADV_FREE = 8;
-  private static final int MADV_REMOVE = 9;
-  private static final int MADV_DONTFORK = 10;
-  private static final int MADV_DOFORK = 11;
-  private static final int MADV_WIPEONFORK = 18;
-  private static final int MADV_KEEPONFORK = 19;
-  private static final int MADV_DONTNEED_LOCKED = 24;
-  private static final int MADV_GUARD_INSTALL = 102;
-
-  private static final long END_OF_USER_MEMORY = (1L << 47) - Mapping.PAGE_SIZE;
-
-  /** How far an unlimited stack is taken to reach. */
-  private static final long LARGEST_STACK = 1L << 36;
-
   private final Machinery machinery;
   private final ObjectStore objects;
+  private final PrivateCopies copies;
+  private final Advice advice;
   private final IndirectWrites indirectWrites;
+
+  /** The thread that had the last turn. */
+  private @Nullable Task previous;
 
   public MemoryCalls(Machinery machinery, ObjectStore objects) {
     this.machinery = machinery;
     this.objects = objects;
-    this.indirectWrites = new IndirectWrites(machinery, objects);
+    copies = new PrivateCopies(machinery);
+    MappedFiles files = new MappedFiles(machinery, objects, copies);
+    advice = new Advice(objects, files);
+    indirectWrites = new IndirectWrites(files, new RemoteWrites(machinery));
   }
 
+  /** Whether a call changes mappings, or which of their pages are private. */
   public static boolean changesMappings(Call call) {
     return switch (call.number) {
       case Syscall.MMAP,
@@ -62,7 +47,13 @@ public final class MemoryCalls {
           Syscall.MPROTECT,
           Syscall.PKEY_MPROTECT,
           Syscall.MREMAP,
+          Syscall.REMAP_FILE_PAGES,
           Syscall.MADVISE,
+          Syscall.PROCESS_MADVISE,
+          Syscall.MLOCK,
+          Syscall.MLOCK2,
+          Syscall.MLOCKALL,
+          Syscall.IO_SETUP,
           Syscall.BRK,
           Syscall.SHMAT,
           Syscall.SHMDT,
@@ -74,67 +65,102 @@ public final class MemoryCalls {
 
   /** At a call's entry. */
   public void prepare(Task task, Call call, Registers real) {
-    long start = call.arguments[0];
-    long end = start + pages(call.arguments[1]);
-    boolean replaces =
-        call.number == Syscall.MUNMAP
-            || call.number == Syscall.MPROTECT
-            || (call.number == Syscall.MMAP && (call.arguments[3] & MAP_FIXED) != 0);
-    if (replaces
-        && start < Layout.END
-        && end > Layout.DATA
-        && start >= 0
-        && end <= END_OF_USER_MEMORY) {
-      throw new RecordingFailure(
-          "the program wants the addresses from 0x%x, which hold the recorder's memory"
-              .formatted(Layout.DATA));
-    }
-    // The kernel would zero these pages at some later time of its own. Now is such a time.
-    if (call.number == Syscall.MADVISE
-        && call.intArgument(2) == MADV_FREE
-        && task.space().mappings.within(start, end).stream()
-            .allMatch(m -> m.object() == MemoryObject.NONE)) {
-      real.set(Register.RDX, MADV_DONTNEED);
-    }
+    Advice.prepare(task, call, real);
+    DroppablePages.noteContents(task.space());
   }
 
   /** Adds what a call did to mappings and to mapped files. */
   public void returned(Task task, Call call, long result, List<Change> changes) {
-    long start = call.arguments[0];
-    long end = start + pages(call.arguments[1]);
-    boolean protects = call.number == Syscall.MPROTECT || call.number == Syscall.PKEY_MPROTECT;
-    if (call.number == Syscall.MADVISE && (result == 0 || result == Errno.ENOMEM)) {
-      advised(task, start, end, call.intArgument(2), changes);
-    } else if (call.number == Syscall.MADVISE && result == Errno.EINVAL) {
-      discardedPartly(task, start, end, call.intArgument(2), changes);
-    } else if (protects && (result == Errno.ENOMEM || result == Errno.EACCES)) {
-      partlyProtected(task, start, end, changes);
-    } else if (protects && result == 0) {
-      long first =
-          (call.arguments[2] & PROT_GROWSDOWN) != 0
-              ? Math.min(start, task.space().stackBottom)
-              : start;
-      changes.add(new Change.Protected(first, end, call.intArgument(2) & PROTECTIONS));
-    } else if (!Errno.isError(result)) {
-      succeeded(task, call, result, changes);
+    switch (call.number) {
+      case Syscall.MADVISE, Syscall.PROCESS_MADVISE -> advice.returned(task, call, result, changes);
+      case Syscall.SETRLIMIT -> Stacks.extendMain(task, changes);
+      case Syscall.PRLIMIT64 -> limitsChanged(task, call.intArgument(0), changes);
+      default -> {
+        new MappingCalls(objects, task, call, changes).returned(result);
+        indirectWrites.returned(task, call, result, changes);
+      }
     }
+    task.space().notes.remapped |= changesMappings(call);
     follow(task, changes);
   }
 
+  /** Adds how the space of a child that has just been forked differs from its parent's. */
+  public void forked(AddressSpace parent, Task child, List<Change> changes) {
+    child.space().memory.fallBackOn(objects::readSecret);
+    if (!parent.notes.differsInChild) {
+      return;
+    }
+    List<Area> areas = parent.memory.areas();
+    if (areas.isEmpty()) {
+      changes.add(new Change.Warning("the kernel does not say which mappings a child inherits"));
+    }
+    for (Area area : areas) {
+      if (area.has(Flag.NOT_INHERITED)) {
+        changes.add(new Change.Unmapped(area.start(), area.end()));
+      } else if (area.has(Flag.WIPED_IN_CHILD)) {
+        changes.add(new Change.Discarded(area.start(), area.end()));
+      }
+    }
+    child
+        .space()
+        .notes
+        .learn(areas.stream().filter(area -> !area.has(Flag.NOT_INHERITED)).toList());
+    follow(child, changes);
+  }
+
+  /**
+   * Before a ready thread runs: logs what the kernel has done to pages without a call saying so, in
+   * its space and in the one that ran last.
+   */
+  public void beforeTurn(Task task) {
+    AddressSpace space = task.space();
+    if (previous != null && previous.hasSpace() && !previous.space().equals(space)) {
+      catchUp(previous.space());
+    }
+    previous = task;
+    catchUp(space);
+    if (task.call == null && !space.notes.poked.isEmpty()) {
+      space.notes.poked.all().forEach(range -> outdate(task, range.address(), range.end(), false));
+      space.notes.poked.remove(0, Long.MAX_VALUE);
+    }
+  }
+
+  private void catchUp(AddressSpace space) {
+    PageNotes notes = space.notes;
+    if (notes.mayFollowStores || !notes.unusualAreas.isEmpty()) {
+      List<Change> changes = new ArrayList<>();
+      DroppablePages.findLosses(space, changes);
+      copies.findNew(space, changes);
+      copies.log(space, changes);
+    }
+  }
+
+  /** A process's stack may have been given more room, by itself or by another. */
+  private void limitsChanged(Task task, int pid, List<Change> changes) {
+    Task target = machinery.tasks().get(pid);
+    if (target == null || !target.hasSpace() || target.space().equals(task.space())) {
+      Stacks.extendMain(task, changes);
+      return;
+    }
+    List<Change> room = new ArrayList<>();
+    Stacks.extendMain(target, room);
+    room.forEach(target.space().mappings::apply);
+    if (!room.isEmpty()) {
+      machinery.log().step(target, target.pc(), room);
+    }
+  }
+
   /** Applies changes to the address space of a stopped thread. */
-  public void follow(Task task, List<Change> changes) {
+  private void follow(Task task, List<Change> changes) {
     AddressSpace space = task.space();
     for (Change change : changes) {
       switch (change) {
         case Change.Mapped(Mapping m) ->
-            replaced(task, m.start(), m.end(), m.allows(Mapping.EXECUTE));
-        case Change.Unmapped(long start, long end) -> replaced(task, start, end, false);
+            outdate(task, m.start(), m.end(), m.allows(Mapping.EXECUTE));
+        case Change.Unmapped(long start, long end) -> outdate(task, start, end, false);
         case Change.Moved(long start, long end, long to) -> {
-          boolean code = hasCode(space, start, end);
-          replaced(task, to, to + end - start, code);
-          space.notInherited.copy(start, end, to);
-          space.wipedInChild.copy(start, end, to);
-          replaced(task, start, end, false);
+          outdate(task, to, to + end - start, hasCode(space, start, end));
+          outdate(task, start, end, false);
         }
         case Change.Discarded(long start, long end) -> outdate(task, start, end, false);
         case Change.Protected(long start, long end, int protection) ->
@@ -142,184 +168,23 @@ public final class MemoryCalls {
         default -> {}
       }
       space.mappings.apply(change);
+      space.notes.apply(change);
       if (change instanceof Change.Mapped(Mapping mapping)) {
-        machinery.changeableCode().note(mapping);
+        noteAccess(space, mapping);
       } else if (change instanceof Change.Protected range) {
-        space.mappings.within(range.start(), range.end()).forEach(machinery.changeableCode()::note);
+        space.mappings.within(range.start(), range.end()).forEach(part -> noteAccess(space, part));
       }
     }
   }
 
-  /** The stack grows unannounced, so the trace has it mapped as far as its limit lets it grow. */
-  static void extendStack(Task task, List<Change> changes) {
-    AddressSpace space = task.space();
-    long limit = Limits.soft(task.process.pid, Limits.STACK);
-    long bottom =
-        space.stackTop - pages(limit < 0 ? LARGEST_STACK : Math.min(limit, LARGEST_STACK));
-    List<Mapping> inTheWay = space.mappings.within(bottom, space.stackBottom);
-    bottom = inTheWay.isEmpty() ? bottom : inTheWay.getLast().end();
-    Mapping stack = space.mappings.at(space.stackBottom);
-    if (bottom < space.stackBottom && stack != null) {
-      changes.add(
-          new Change.Mapped(
-              anonymous(bottom, space.stackBottom, stack.protection(), stack.name())));
-      space.stackBottom = bottom;
+  /** For a mapping that is new, or has a new protection. */
+  private void noteAccess(AddressSpace space, Mapping mapping) {
+    boolean wasWritable = machinery.changeableCode().isWritable(mapping.object());
+    machinery.changeableCode().note(mapping);
+    if (!wasWritable && machinery.changeableCode().isWritable(mapping.object())) {
+      copies.becameWritable(mapping.object());
     }
-  }
-
-  private void succeeded(Task task, Call call, long result, List<Change> changes) {
-    long start = call.arguments[0];
-    switch (call.number) {
-      case Syscall.MMAP -> mapped(task, call, result, changes);
-      case Syscall.MUNMAP ->
-          changes.add(new Change.Unmapped(start, start + pages(call.arguments[1])));
-      case Syscall.MREMAP -> remapped(task, call, result, changes);
-      case Syscall.BRK -> movedHeapEnd(task.space(), result, changes);
-      case Syscall.SHMAT -> attached(task, call.intArgument(0), result, changes);
-      case Syscall.SHMDT -> detached(task.space(), start, changes);
-      case Syscall.SETRLIMIT, Syscall.PRLIMIT64 -> extendStack(task, changes);
-      case Syscall.REMAP_FILE_PAGES, Syscall.PROCESS_MADVISE, Syscall.MAP_SHADOW_STACK ->
-          call.writesKnown = false;
-      default -> indirectWrites.returned(task, call, result, changes);
-    }
-  }
-
-  private void mapped(Task task, Call call, long start, List<Change> changes) {
-    long length = pages(call.arguments[1]);
-    int protection = call.intArgument(2) & PROTECTIONS;
-    boolean shared = (call.arguments[3] & MAP_SHARED) != 0;
-    String path = Proc.path(task.tid, "fd/" + call.intArgument(4));
-    boolean ofFile = (call.arguments[3] & MAP_ANONYMOUS) == 0;
-    FileStatus status = ofFile ? FileStatus.of(path) : null;
-    String name = "";
-    long offset = 0;
-    int object = MemoryObject.NONE;
-    if (ofFile && (status == null || !status.isZeroDevice())) {
-      name = Descriptor.readable(Descriptor.readLink(path));
-      offset = call.arguments[5];
-      object = objects.file(task, path, name, start, offset, length, changes);
-    } else if (shared) {
-      object = objects.fresh(name, MemoryObject.Kind.PRIVATE_TO_TRACE, changes);
-    }
-    changes.add(
-        new Change.Mapped(
-            new Mapping(start, start + length, protection, shared, object, offset, name)));
-  }
-
-  private void remapped(Task task, Call call, long to, List<Change> changes) {
-    long from = call.arguments[0];
-    long oldLength = pages(call.arguments[1]);
-    long newLength = pages(call.arguments[2]);
-    long kept = Math.min(oldLength, newLength);
-    Mapping last = task.space().mappings.at(from + Math.max(0, kept - 1));
-    if (newLength < oldLength) {
-      changes.add(new Change.Unmapped(from + newLength, from + oldLength));
-    }
-    if (to != from && kept > 0) {
-      changes.add(new Change.Moved(from, from + kept, to));
-      if ((call.arguments[3] & MREMAP_DONTUNMAP) != 0) {
-        task.space()
-            .mappings
-            .within(from, from + kept)
-            .forEach(m -> changes.add(new Change.Mapped(m)));
-      }
-    }
-    if (newLength > kept && last != null) {
-      long offset = last.offsetOf(from + kept);
-      objects.extend(task, last.object(), to + kept, offset, newLength - kept);
-      changes.add(
-          new Change.Mapped(
-              new Mapping(
-                  to + kept,
-                  to + newLength,
-                  last.protection(),
-                  last.shared(),
-                  last.object(),
-                  offset,
-                  last.name())));
-    }
-  }
-
-  private static void movedHeapEnd(AddressSpace space, long heapEnd, List<Change> changes) {
-    long before = pages(space.heapEnd);
-    long now = pages(heapEnd);
-    if (now > before) {
-      changes.add(
-          new Change.Mapped(anonymous(before, now, Mapping.READ | Mapping.WRITE, "[heap]")));
-    } else if (now < before) {
-      changes.add(new Change.Unmapped(now, before));
-    }
-    space.heapEnd = heapEnd;
-  }
-
-  private void attached(Task task, int segmentId, long start, List<Change> changes) {
-    for (Proc.Region region : Proc.maps(task.tid)) {
-      if (region.start() == start) {
-        int object = objects.systemV(segmentId, region.name(), changes);
-        objects.extend(task, object, start, 0, region.end() - start);
-        changes.add(
-            new Change.Mapped(
-                new Mapping(
-                    start, region.end(), region.protection(), true, object, 0, region.name())));
-      }
-    }
-  }
-
-  private static void detached(AddressSpace space, long start, List<Change> changes) {
-    for (Mapping part : space.mappings.within(start, Long.MAX_VALUE)) {
-      if (part.name().startsWith("/SYSV") && part.offset() == part.start() - start) {
-        changes.add(new Change.Unmapped(part.start(), part.end()));
-      }
-    }
-  }
-
-  private static void advised(Task task, long start, long end, int advice, List<Change> changes) {
-    AddressSpace space = task.space();
-    switch (advice) {
-      case MADV_DONTNEED, MADV_DONTNEED_LOCKED, MADV_FREE, MADV_GUARD_INSTALL ->
-          changes.add(new Change.Discarded(start, end));
-      case MADV_REMOVE -> {
-        for (Mapping part : space.mappings.within(start, end)) {
-          changes.add(
-              new Change.ObjectWrite(
-                  part.object(), part.offset(), part.offsetOf(part.end()), MemoryObject.NONE));
-        }
-      }
-      case MADV_DONTFORK -> space.notInherited.add(start, end);
-      case MADV_DOFORK -> space.notInherited.remove(start, end);
-      case MADV_WIPEONFORK -> space.wipedInChild.add(start, end);
-      case MADV_KEEPONFORK -> space.wipedInChild.remove(start, end);
-      default -> {}
-    }
-  }
-
-  /** Discarding fails at the first locked mapping, by when those before it are done. */
-  private static void discardedPartly(
-      Task task, long start, long end, int advice, List<Change> changes) {
-    if ((advice == MADV_DONTNEED || advice == MADV_FREE) && start == pages(start)) {
-      Proc.lockedRegions(task.tid).stream()
-          .filter(region -> region.end() > start && region.start() < end)
-          .limit(1)
-          .filter(region -> region.start() > start)
-          .forEach(region -> changes.add(new Change.Discarded(start, region.start())));
-    }
-  }
-
-  /** A failed mprotect may have got part of the way. */
-  private static void partlyProtected(Task task, long start, long end, List<Change> changes) {
-    for (Proc.Region region : Proc.maps(task.tid)) {
-      if (region.start() >= 0 && region.start() < end && region.end() > start) {
-        changes.add(
-            new Change.Protected(
-                Math.max(start, region.start()), Math.min(end, region.end()), region.protection()));
-      }
-    }
-  }
-
-  private void replaced(Task task, long start, long end, boolean withCode) {
-    outdate(task, start, end, withCode);
-    task.space().notInherited.remove(start, end);
-    task.space().wipedInChild.remove(start, end);
+    space.notes.mayFollowStores |= copies.followsStores(mapping);
   }
 
   /** A cache that is shared since a fork stops being right for both, so this side starts afresh. */
@@ -340,10 +205,6 @@ public final class MemoryCalls {
 
   private static boolean hasCode(AddressSpace space, long start, long end) {
     return space.mappings.within(start, end).stream().anyMatch(m -> m.allows(Mapping.EXECUTE));
-  }
-
-  private static Mapping anonymous(long start, long end, int protection, String name) {
-    return new Mapping(start, end, protection, false, MemoryObject.NONE, 0, name);
   }
 
   /** Rounds up to whole pages. */

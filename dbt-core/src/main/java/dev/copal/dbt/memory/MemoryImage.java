@@ -23,6 +23,7 @@ final class MemoryImage {
 
   private long first;
   private long end;
+  private boolean unreadable;
 
   MemoryImage(TraceSink sink, AddressSpace space, int source) {
     this.sink = sink;
@@ -35,7 +36,7 @@ final class MemoryImage {
       if (mapping.shared() || mapping.name().startsWith("[v")) {
         continue;
       }
-      List<Range> written = space.memory.privatePages(mapping.start(), mapping.end());
+      List<Range> written = space.memory.privatePages(mapping.start(), mapping.end()).all();
       boolean anonymous = mapping.object() == MemoryObject.NONE;
       if (anonymous && !written.isEmpty()) {
         changes.add(new Change.Restored(mapping.start(), mapping.end(), source));
@@ -49,6 +50,10 @@ final class MemoryImage {
       }
     }
     flush();
+    if (unreadable && space.memory.hasPageMap()) {
+      changes.add(
+          new Change.Warning("some memory could not be read at the start, and shows as zeros"));
+    }
   }
 
   private void add(long start, long limit) {
@@ -59,6 +64,10 @@ final class MemoryImage {
       }
       end = Math.min(limit, (at & -CHUNK) + CHUNK);
       byte[] bytes = space.memory.read(at, (int) (end - at));
+      if (at + bytes.length < end) {
+        unreadable = true;
+        end = at + bytes.length + Mapping.PAGE_SIZE;
+      }
       System.arraycopy(bytes, 0, chunk, (int) at & (CHUNK - 1), bytes.length);
     }
   }
@@ -67,7 +76,7 @@ final class MemoryImage {
     int from = (int) first & (CHUNK - 1);
     int to = from + (int) (end - first);
     byte[] bytes = Arrays.copyOfRange(chunk, from, to);
-    if (!ObjectStore.isZero(bytes)) {
+    if (!Copier.isZero(bytes)) {
       sink.store(TraceSink.Holding.MEMORY, source, first, bytes);
       Arrays.fill(chunk, from, to, (byte) 0);
     }

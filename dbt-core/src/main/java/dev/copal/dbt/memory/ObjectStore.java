@@ -9,18 +9,18 @@ import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.launch.ProgramFinder;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
+import dev.copal.dbt.linux.FileSystemKind;
 import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.SecretFile;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.syscalls.GuestReader;
 import dev.copal.dbt.syscalls.Range;
 import dev.copal.trace.Change;
-import dev.copal.trace.Contents;
 import dev.copal.trace.Mapping;
 import dev.copal.trace.MemoryObject;
 import dev.copal.trace.TraceSink;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,19 +28,23 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers what the guest maps, and sends each thing's contents to the trace once. */
 public final class ObjectStore implements AutoCloseable {
-  /** A file, or a System V segment under device -1. */
+  /** A file, or a System V segment under its IPC namespace as a negative device. */
   private record Identity(long device, long inode) {}
 
   /** What the trace has of an object. */
   static final class Stored {
     final int id;
     final RangeSet saved = new RangeSet();
+
+    /** What the latest opening lacks of that, because no mapping showed it then. */
+    private final RangeSet forgotten = new RangeSet();
+
     @Nullable FileStatus status;
 
     /** Whether it has changed by other means than a mapping. */
@@ -48,6 +52,9 @@ public final class ObjectStore implements AutoCloseable {
 
     /** Kept open while it is mapped, if later openings may have to read it again. */
     private @Nullable Descriptor file;
+
+    /** Kept open while it is mapped, since there is no other way to read it. */
+    private @Nullable SecretFile secret;
 
     private Stored(int id) {
       this.id = id;
@@ -57,9 +64,7 @@ public final class ObjectStore implements AutoCloseable {
   /** A file with more data than this is not copied, and is known only by what is read from it. */
   private static final long LARGEST_FILE = 4L << 30;
 
-  private static final long SYSTEM_V = -1;
   private static final int FILES_BETWEEN_SWEEPS = 256;
-  private static final byte[] ZEROS = new byte[Contents.LARGEST_CHUNK];
 
   private final TraceSink sink;
   private final Machinery machinery;
@@ -95,59 +100,79 @@ public final class ObjectStore implements AutoCloseable {
   }
 
   /**
-   * The object for a file that has just been mapped at an address, with that part stored.
+   * The object for a file that has just been mapped, with that part stored.
    *
    * @param path by which we can reach it, if we are allowed to
+   * @param place the mapping, which has no object yet
    */
-  int file(
-      Task task,
-      String path,
-      String name,
-      long address,
-      long offset,
-      long length,
-      List<Change> changes) {
+  int file(Task task, String path, Mapping place, List<Change> changes) {
+    String name = place.name();
     FileStatus status = FileStatus.of(path);
-    if (status != null && !status.isRegular()) {
+    if (name.equals(SecretFile.NAME)) {
+      return secret(task, path, place, changes);
+    } else if (status != null
+        && (!status.isRegular()
+            || (place.shared() && FileSystemKind.of(path) == FileSystemKind.KERNEL_DATA))) {
       return fresh(name, MemoryObject.Kind.UNKNOWN, changes);
     } else if (status != null && status.allocated() > LARGEST_FILE) {
       return tooLarge(name, changes);
     }
     try (Descriptor file = status == null ? null : Descriptor.open(path, false)) {
-      Stored stored = status == null ? null : byIdentity.get(identity(status));
-      if (stored == null || (!sameContents(stored.status, status) && !isMapped(stored))) {
-        stored = remember(describeFile(file, status, name, changes), status);
-      }
-      if (file == null) {
-        extend(task, stored.id, address, offset, length);
-      } else {
-        for (Range range : stored.saved.missing(offset, offset + length)) {
-          copy(stored.id, range.address(), range.address() + range.length(), file);
+      Stored stored = storedFile(file, status, name, changes);
+      if (file != null) {
+        for (Range range : missing(stored, place)) {
+          copier(stored.id).fromFile(file, range.address(), range.end());
+          stored.saved.add(range.address(), range.end());
         }
-        stored.saved.add(offset, offset + length);
         keepOpen(stored, path);
       }
+      extend(task.space(), place.showing(stored.id), changes);
       return stored.id;
     }
   }
 
-  /** The object of a mapping that was found, whose file we cannot open: it is read through that. */
-  int outOfReach(Task task, Proc.Region region, List<Change> changes) {
+  /** The object of a mapping whose file we cannot open. It has to be read through that mapping. */
+  int outOfReach(Proc.Region region, List<Change> changes) {
     String name = Descriptor.readable(region.name());
-    long length = region.end() - region.start();
-    if (length > LARGEST_FILE) {
+    if (name.equals(SecretFile.NAME)) {
+      return hidden(changes);
+    } else if (region.end() - region.start() > LARGEST_FILE) {
       return tooLarge(name, changes);
     }
-    Stored stored =
-        byIdentity.computeIfAbsent(
-            new Identity(region.device(), region.inode()),
-            _ -> remember(describeFile(null, null, name, changes), null));
-    extend(task, stored.id, region.start(), region.offset(), length);
-    return stored.id;
+    Identity identity = new Identity(region.device(), region.inode());
+    return whileMapped(identity, () -> describeFile(null, null, name, changes));
   }
 
+  /** Reads secret memory for {@link GuestMemory}. */
+  byte[] readSecret(int object, long offset, int length) {
+    Stored stored = byId.get(object);
+    return stored == null || stored.secret == null
+        ? new byte[0]
+        : stored.secret.read(offset, length);
+  }
+
+  /** Notes that an object has changed by other means than a store through a mapping. */
   void rewritten(int object) {
-    Objects.requireNonNull(byId.get(object)).rewritten = true;
+    Stored stored = byId.get(object);
+    if (stored != null) {
+      stored.rewritten = true;
+    }
+  }
+
+  boolean isUnknown(int object) {
+    MemoryObject found = described.get(object);
+    return found != null && found.kind() == MemoryObject.Kind.UNKNOWN;
+  }
+
+  /** Whether any file is mapped that is not a program, and so might be written. */
+  boolean mapsData() {
+    return described.values().stream()
+        .filter(object -> object.path().startsWith("/") && !isProgram(object.id()))
+        .filter(
+            object ->
+                !AreaObjects.isAnonymous(object.path()) && !AreaObjects.isSegment(object.path()))
+        .map(object -> byId.get(object.id()))
+        .anyMatch(stored -> stored != null && isMapped(stored));
   }
 
   /** An id for contents that belong to no object. */
@@ -180,8 +205,41 @@ public final class ObjectStore implements AutoCloseable {
     byId.values().forEach(ObjectStore::closeFile);
   }
 
-  static boolean isZero(byte[] chunk) {
-    return Arrays.equals(chunk, 0, chunk.length, ZEROS, 0, chunk.length);
+  private Stored storedFile(
+      @Nullable Descriptor file, @Nullable FileStatus status, String name, List<Change> changes) {
+    Stored stored = status == null ? null : byIdentity.get(identity(status));
+    return stored == null || (!sameContents(stored.status, status) && !isMapped(stored))
+        ? remember(describeFile(file, status, name, changes), status)
+        : stored;
+  }
+
+  /** An object that we cannot watch is the same one only for as long as it stays mapped. */
+  private int whileMapped(Identity identity, IntSupplier describeAfresh) {
+    Stored stored = byIdentity.get(identity);
+    if (stored == null || !isMapped(stored)) {
+      stored = remember(describeAfresh.getAsInt(), null);
+      byIdentity.put(identity, stored);
+    }
+    return stored.id;
+  }
+
+  private int secret(Task task, String path, Mapping place, List<Change> changes) {
+    closeUnmapped();
+    SecretFile file = SecretFile.take(task.process.pid, path);
+    if (file == null) {
+      return hidden(changes);
+    }
+    Stored stored = storedFile(null, FileStatus.of(path), place.name(), changes);
+    closeFile(stored);
+    stored.secret = file;
+    extend(task.space(), place.showing(stored.id), changes);
+    task.space().memory.fallBackOn(this::readSecret);
+    return stored.id;
+  }
+
+  private int hidden(List<Change> changes) {
+    changes.add(new Change.Warning("memory from memfd_secret cannot be read, so it is unknown"));
+    return fresh(SecretFile.NAME, MemoryObject.Kind.UNKNOWN, changes);
   }
 
   private void storeAgain(int id) {
@@ -189,48 +247,66 @@ public final class ObjectStore implements AutoCloseable {
     Stored stored = byId.get(id);
     Descriptor file = stored == null ? null : stored.file;
     if (stored != null && file != null && isProgram(id)) {
-      copyWhole(id, file, TraceSink.Holding.FILE);
+      new Copier(sink, TraceSink.Holding.FILE, id).whole(file);
     } else if (stored != null && file != null) {
-      stored
-          .saved
-          .all()
-          .forEach(range -> copy(id, range.address(), range.address() + range.length(), file));
+      stored.saved.all().forEach(range -> copier(id).fromFile(file, range.address(), range.end()));
     } else if (object.kind() != MemoryObject.Kind.UNKNOWN && !isProgram(id)) {
-      storeThroughMappings(object, stored != null ? stored.saved : new RangeSet());
+      storeThroughMappings(object);
     }
   }
 
-  /** Shared mappings come first, since a private one may have pages of its own. */
-  private void storeThroughMappings(MemoryObject object, RangeSet saved) {
-    saved.remove(0, Long.MAX_VALUE);
-    for (boolean shared : List.of(true, false)) {
-      for (AddressSpace space : tasks.spaces()) {
-        for (Mapping mapping : space.mappings.all()) {
-          if (mapping.object() != object.id() || mapping.shared() != shared) {
-            continue;
-          }
-          long length = mapping.end() - mapping.start();
-          if (length > LARGEST_FILE) {
-            int none = MemoryObject.NONE;
-            described.put(
-                object.id(),
-                new MemoryObject(
-                    object.id(), object.path(), MemoryObject.Kind.UNKNOWN, 0, none, none));
-            return;
-          }
-          copyMissing(space.memory, object.id(), saved, mapping.start(), mapping.offset(), length);
+  private void storeThroughMappings(MemoryObject object) {
+    Stored stored = byId.computeIfAbsent(object.id(), ObjectStore::anonymous);
+    RangeSet again = new RangeSet();
+    for (AddressSpace space : tasks.spaces()) {
+      for (Mapping mapping : space.mappings.all()) {
+        if (mapping.object() != object.id()) {
+          continue;
+        } else if (mapping.end() - mapping.start() > LARGEST_FILE) {
+          int none = MemoryObject.NONE;
+          described.put(
+              object.id(),
+              new MemoryObject(
+                  object.id(), object.path(), MemoryObject.Kind.UNKNOWN, 0, none, none));
+          return;
+        }
+        for (Mapping part : partsShowingObject(space, mapping)) {
+          copyMissing(stored, again, space, part);
         }
       }
     }
+    stored.saved.addAll(again);
+    stored.forgotten.addAll(stored.saved);
+    again.all().forEach(range -> stored.forgotten.remove(range.address(), range.end()));
   }
 
-  private void copyMissing(
-      GuestMemory memory, int object, RangeSet saved, long address, long offset, long length) {
-    for (Range range : saved.missing(offset, offset + length)) {
-      long end = range.address() + range.length();
-      copy(object, range.address(), end, (at, count) -> memory.read(address + at - offset, count));
+  /** Shared anonymous memory starts as zeros, so the trace has all of it without a copy. */
+  private static Stored anonymous(int id) {
+    Stored stored = new Stored(id);
+    stored.saved.add(0, Long.MAX_VALUE);
+    return stored;
+  }
+
+  private void copyMissing(Stored stored, RangeSet present, AddressSpace space, Mapping mapping) {
+    for (Range range : present.missing(mapping.offset(), mapping.offsetOf(mapping.end()))) {
+      copier(stored.id).from(reader(stored, space, mapping), range.address(), range.end());
+      present.add(range.address(), range.end());
     }
-    saved.add(offset, offset + length);
+  }
+
+  /** Reads an object by its offsets. */
+  private static GuestReader reader(Stored stored, AddressSpace space, Mapping mapping) {
+    SecretFile secret = stored.secret;
+    long toAddress = mapping.start() - mapping.offset();
+    return secret != null
+        ? secret::read
+        : (offset, length) -> space.memory.read(offset + toAddress, length);
+  }
+
+  private static List<Mapping> partsShowingObject(AddressSpace space, Mapping mapping) {
+    return space.memory.pagesShowingObject(mapping.start(), mapping.end()).stream()
+        .map(range -> mapping.clip(range.address(), range.end()))
+        .toList();
   }
 
   private void keepOpen(Stored stored, String path) {
@@ -260,6 +336,10 @@ public final class ObjectStore implements AutoCloseable {
       stored.file.close();
       stored.file = null;
     }
+    if (stored.secret != null) {
+      stored.secret.close();
+      stored.secret = null;
+    }
   }
 
   private boolean hasChanged(int id) {
@@ -285,21 +365,35 @@ public final class ObjectStore implements AutoCloseable {
     return fresh(name, MemoryObject.Kind.UNKNOWN, changes);
   }
 
-  int systemV(int segmentId, String name, List<Change> changes) {
-    Identity identity = new Identity(SYSTEM_V, segmentId);
-    Stored stored = byIdentity.get(identity);
-    if (stored == null || !isMapped(stored)) {
-      stored = remember(fresh(name, MemoryObject.Kind.REACHABLE, changes), null);
-      byIdentity.put(identity, stored);
-    }
-    return stored.id;
+  /** A System V segment, which {@code maps} lists with its id as the inode. */
+  int systemV(Task task, Proc.Region region, List<Change> changes) {
+    FileStatus namespace = FileStatus.of(Proc.path(task.tid, "ns/ipc"));
+    namespace = namespace != null ? namespace : FileStatus.of("/proc/self/ns/ipc");
+    return whileMapped(
+        new Identity(namespace == null ? -1 : -namespace.inode(), region.inode()),
+        () -> fresh(region.name(), MemoryObject.Kind.REACHABLE, changes));
   }
 
-  /** Stores what the trace lacks of a part of an object, through a new mapping of it. */
-  void extend(Task task, int object, long address, long offset, long length) {
-    Stored stored = byId.get(object);
-    if (stored != null) {
-      copyMissing(task.space().memory, object, stored.saved, address, offset, length);
+  /** Stores what the trace lacks of the part of an object that a new mapping shows. */
+  void extend(AddressSpace space, Mapping mapping, List<Change> changes) {
+    Stored stored = byId.get(mapping.object());
+    if (stored == null) {
+      return;
+    }
+    copyMissing(stored, stored.saved, space, mapping);
+    // Earlier parts of the trace may be kept, so these bytes cannot be what the object starts as.
+    for (Range range : stored.forgotten.within(mapping.offset(), mapping.offsetOf(mapping.end()))) {
+      copier(++lastId).from(reader(stored, space, mapping), range.address(), range.end());
+      changes.add(new Change.ObjectWrite(stored.id, range.address(), range.end(), lastId));
+      stored.forgotten.remove(range.address(), range.end());
+    }
+  }
+
+  /** The same for a mapping that has been in use. What its own pages hide is left for later. */
+  void extendUsed(AddressSpace space, Mapping mapping, List<Change> changes) {
+    Stored stored = byId.get(mapping.object());
+    if (stored != null && !(stored.forgotten.isEmpty() && missing(stored, mapping).isEmpty())) {
+      partsShowingObject(space, mapping).forEach(part -> extend(space, part, changes));
     }
   }
 
@@ -315,14 +409,17 @@ public final class ObjectStore implements AutoCloseable {
 
   /** Stores a range of a file as the source of a {@link Change.ObjectWrite}. */
   int snapshot(Descriptor file, long start, long end) {
-    copy(++lastId, start, end, file);
+    copier(++lastId).fromFile(file, start, end);
     return lastId;
   }
 
   private int describeFile(
       @Nullable Descriptor file, @Nullable FileStatus status, String name, List<Change> changes) {
     if (file == null || status == null || !isElf(file)) {
-      boolean unnamed = Stream.of("/memfd:", "/dev/zero", "[anon").anyMatch(name::startsWith);
+      boolean unnamed =
+          AreaObjects.isAnonymous(name)
+              || name.startsWith("/memfd:")
+              || name.equals(SecretFile.NAME);
       return fresh(
           name,
           unnamed ? MemoryObject.Kind.PRIVATE_TO_TRACE : MemoryObject.Kind.REACHABLE,
@@ -333,7 +430,7 @@ public final class ObjectStore implements AutoCloseable {
     int supplement = debugObject(found.supplement(), changes);
     int id = describe(name, MemoryObject.Kind.ELF, status.size(), debug, supplement, changes);
     machinery.until().search(id, name, file.path());
-    copyWhole(id, file, TraceSink.Holding.PROGRAM);
+    copier(id).whole(file);
     byId.computeIfAbsent(id, Stored::new).saved.add(0, MemoryCalls.pages(status.size()));
     return id;
   }
@@ -354,7 +451,7 @@ public final class ObjectStore implements AutoCloseable {
         return none;
       }
       int id = describe(name, MemoryObject.Kind.DEBUG, status.size(), none, none, changes);
-      copyWhole(id, file, TraceSink.Holding.PROGRAM);
+      copier(id).whole(file);
       return id;
     }
   }
@@ -381,38 +478,12 @@ public final class ObjectStore implements AutoCloseable {
     return stored;
   }
 
-  private void copyWhole(int object, Descriptor file, TraceSink.Holding holding) {
-    byte[] chunk = file.read(0, Contents.LARGEST_CHUNK);
-    for (long offset = 0; chunk.length > 0; chunk = file.read(offset, Contents.LARGEST_CHUNK)) {
-      sink.store(holding, object, offset, chunk);
-      offset += chunk.length;
-    }
+  private static List<Range> missing(Stored stored, Mapping place) {
+    return stored.saved.missing(place.offset(), place.offset() + place.end() - place.start());
   }
 
-  /** Leaves out holes, which a large sparse file is mostly made of. */
-  private void copy(int object, long start, long end, Descriptor file) {
-    for (long offset = file.nextData(start); offset < end; ) {
-      long next = Math.min(end, offset + Contents.LARGEST_CHUNK);
-      if (!copy(object, offset, next, file::read)) {
-        return;
-      }
-      offset = file.nextData(next);
-    }
-  }
-
-  /** Returns false if the source ended first. */
-  private boolean copy(int object, long start, long end, GuestReader source) {
-    for (long offset = start; offset < end; offset += Contents.LARGEST_CHUNK) {
-      int wanted = (int) Math.min(end - offset, Contents.LARGEST_CHUNK);
-      byte[] chunk = source.read(offset, wanted);
-      if (!isZero(chunk)) {
-        sink.store(holdingOf(object), object, offset, chunk);
-      }
-      if (chunk.length < wanted) {
-        return false;
-      }
-    }
-    return true;
+  private Copier copier(int object) {
+    return new Copier(sink, holdingOf(object), object);
   }
 
   private boolean isMapped(Stored stored) {

@@ -9,7 +9,6 @@ import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.machinery.TraceLog;
-import dev.copal.dbt.syscalls.SyscallTable;
 import dev.copal.trace.Change;
 import dev.copal.trace.Timed;
 import dev.copal.trace.TraceSink;
@@ -54,8 +53,8 @@ public final class Openings {
     objects.beginOpening();
   }
 
-  /** Every thread must have had its registers kept. */
-  public void end(List<Task> threads, List<Change> warnings) {
+  /** Every thread must have had its registers kept. Returns the state that was logged. */
+  public List<Timed> end(List<Task> threads, List<Change> warnings) {
     List<Task> oldestFirst =
         threads.stream()
             .sorted(
@@ -84,14 +83,14 @@ public final class Openings {
       }
       Call call = task.call;
       if (call != null) {
-        changes.add(
-            new Change.SyscallEntry(call.number, SyscallTable.name(call.number), call.arguments));
+        changes.add(call.entry);
       }
       long pc = call != null ? call.pc : task.pc();
       changes.forEach(change -> state.add(new Timed(0, task.identity(), pc, change)));
     }
     sink.endOpening(state);
     threads.forEach(log::checkpointAsKept);
+    return state;
   }
 
   private boolean allAlive() {

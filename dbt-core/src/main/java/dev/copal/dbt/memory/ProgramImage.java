@@ -4,11 +4,14 @@ import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.ShadowStack;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.trace.Change;
 import dev.copal.trace.Mapping;
@@ -19,6 +22,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Takes in what an exec has just built: its mappings, first stack and registers. */
 public final class ProgramImage {
@@ -31,22 +35,34 @@ public final class ProgramImage {
     this.objects = objects;
   }
 
-  /** Gives the thread its new address space, with our memory in it. Returns the exec's changes. */
+  /**
+   * Gives the thread its new address space, with our memory in it unless the program cannot be
+   * recorded. Returns the exec's changes.
+   */
   public List<Change> load(Task task, int spaceId, int formerTid) {
-    Registers registers = machinery.ptrace().registers(task.tid);
+    Registers registers = task.registers();
     GuestMemory memory = identify(task, registers);
     String executable = task.process.executable;
-    CodeCache cache = new CodeCache(machinery.tuning().cacheBytes());
-    AddressSpace space = new AddressSpace(spaceId, memory, new MappingTable(), cache);
-    task.moveTo(space);
-    task.setRegisters(registers);
-    space.heapEnd = Proc.statField(task.tid, Proc.START_OF_HEAP);
-
-    long stackPointer = registers.get(Register.RSP);
     List<Change> changes = new ArrayList<>();
     changes.add(
         new Change.Exec(formerTid, Descriptor.readable(executable), task.process.arguments));
-    for (Proc.Region region : Proc.maps(task.tid)) {
+    List<Proc.Region> regions = Proc.maps(task.tid);
+    CodeCache cache = new CodeCache(machinery.tuning().cacheBytes());
+    attach(machinery, task, memory, injector -> injector.attachAll(machinery.shared(), cache));
+    if (task.process.unrecorded != null) {
+      memory.close();
+      cache.release();
+      task.moveTo(AddressSpace.unknown(spaceId));
+      changes.add(new Change.RegistersSet(machinery.registers().all(task), true));
+      return changes;
+    }
+    AddressSpace space = new AddressSpace(spaceId, memory, new MappingTable(), cache);
+    space.attached = true;
+    task.moveTo(space);
+    space.heapEnd = Proc.statField(task.tid, Proc.START_OF_HEAP);
+
+    long stackPointer = registers.get(Register.RSP);
+    for (Proc.Region region : regions) {
       if (region.contains(stackPointer)) {
         space.stackTop = region.end();
         space.stackBottom = region.start();
@@ -57,33 +73,62 @@ public final class ProgramImage {
     }
     changes.forEach(space.mappings::apply);
     int mapped = changes.size();
-    MemoryCalls.extendStack(task, changes);
+    Stacks.extendMain(task, changes);
     changes.subList(mapped, changes.size()).forEach(space.mappings::apply);
     memory.noteWritten(stackPointer, Math.toIntExact(space.stackTop - stackPointer), changes);
     changes.add(new Change.RegistersSet(machinery.registers().all(task), true));
-    try (Injector injector =
-        Injector.displacing(machinery.ptrace(), machinery.tasks(), task, memory, task.pc())) {
-      injector.attachAll(machinery.shared(), cache);
-    }
     return changes;
   }
 
-  /** Notes which program a thread's exec has started, and opens its memory. */
+  /**
+   * Maps memory of ours into a program that is just starting, unless it is not to be recorded. If
+   * that fails, it is not.
+   */
+  public static void attach(
+      Machinery machinery, Task task, GuestMemory memory, Consumer<Injector> attaching) {
+    if (task.process.unrecorded != null) {
+      return;
+    }
+    Ptrace ptrace = machinery.ptrace();
+    Registers registers = ptrace.registers(task.tid);
+    try (Injector injector =
+        Injector.displacing(ptrace, machinery.tasks(), task, memory, registers.pc())) {
+      attaching.accept(injector);
+    } catch (Injector.CannotAttach failure) {
+      task.process.unrecorded = failure.reason;
+    }
+    ptrace.setRegisters(task.tid, registers);
+  }
+
+  /** There is no point in running a first program that cannot be recorded. */
+  public static void requireRecorded(GuestProcess first) {
+    if (first.unrecorded != null) {
+      throw new RecordingFailure(
+          RecordingFailure.Kind.CANNOT_RUN,
+          "cannot record %s: %s"
+              .formatted(Descriptor.readable(first.executable), first.unrecorded));
+    }
+  }
+
+  /** Notes which program a thread's exec has started and whether it can be recorded. */
   public static GuestMemory identify(Task task, Registers registers) {
     String executable = Descriptor.readLink(Proc.path(task.tid, "exe"));
     GuestMemory memory = GuestMemory.open(task.tid);
-    if (memory == null || !registers.is64Bit()) {
-      throw new RecordingFailure(
-          RecordingFailure.Kind.CANNOT_RUN,
-          memory == null
-              ? "cannot record process " + task.tid + ": its program is not readable"
-              : "cannot record " + Descriptor.readable(executable) + ": it is a 32-bit program");
-    }
-    task.process.executable = executable;
-    task.process.arguments = arguments(memory, registers.get(Register.RSP));
+    GuestProcess process = task.process;
+    process.unrecorded =
+        !registers.is64Bit()
+            ? "it is a 32-bit program"
+            : memory == null ? "it is not readable" : null;
+    // The kernel hides the path of an unreadable program, but not its name.
+    process.executable = executable.isEmpty() ? Proc.value(task.tid, "status", "Name") : executable;
+    process.arguments =
+        memory == null || process.unrecorded != null
+            ? commandLine(task.tid)
+            : arguments(memory, registers.get(Register.RSP));
     task.process.hadRseq = false;
     task.rseq = null;
-    return memory;
+    ShadowStack.forbid(task.tid);
+    return memory != null ? memory : GuestMemory.unreadable();
   }
 
   private void map(Task task, Proc.Region region, String executable, List<Change> changes) {
@@ -94,14 +139,7 @@ public final class ProgramImage {
             : Proc.path(task.tid, "root") + region.name();
     long length = region.end() - region.start();
     int object = MemoryObject.NONE;
-    if (name.startsWith("/")) {
-      object = objects.file(task, path, name, region.start(), region.offset(), length, changes);
-    } else if (name.equals("[vdso]")) {
-      object = objects.vdso(task.space().memory.read(region.start(), (int) length), changes);
-    } else if (name.startsWith("[vvar")) {
-      object = objects.fresh(name, MemoryObject.Kind.UNKNOWN, changes);
-    }
-    Mapping mapping =
+    Mapping place =
         new Mapping(
             region.start(),
             region.end(),
@@ -110,6 +148,14 @@ public final class ProgramImage {
             object,
             region.offset(),
             name);
+    if (name.startsWith("/")) {
+      object = objects.file(task, path, place, changes);
+    } else if (name.equals("[vdso]")) {
+      object = objects.vdso(task.space().memory.read(region.start(), (int) length), changes);
+    } else if (name.startsWith("[vvar")) {
+      object = objects.fresh(name, MemoryObject.Kind.UNKNOWN, changes);
+    }
+    Mapping mapping = place.showing(object);
     changes.add(new Change.Mapped(mapping));
     if (name.startsWith("/")) {
       noteZeroedTail(task.space().memory, mapping, path, changes);
@@ -138,5 +184,12 @@ public final class ProgramImage {
       arguments.add(argument.getBytes(StandardCharsets.ISO_8859_1));
     }
     return arguments;
+  }
+
+  private static List<byte[]> commandLine(int tid) {
+    List<String> parts = List.of(Descriptor.readText(Proc.path(tid, "cmdline")).split("\0", -1));
+    return parts.subList(0, parts.size() - 1).stream()
+        .map(part -> part.getBytes(StandardCharsets.ISO_8859_1))
+        .toList();
   }
 }

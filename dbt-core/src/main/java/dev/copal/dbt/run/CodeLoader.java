@@ -5,6 +5,7 @@ import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.machinery.GuestClock;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.machinery.Until;
 import dev.copal.dbt.syscalls.Syscall;
@@ -18,6 +19,7 @@ import dev.copal.trace.MemoryObject;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Fills code caches: with the block that a thread needs, and those that it soon will. */
@@ -37,11 +39,13 @@ final class CodeLoader {
   private final ChangeableCode changeableCode;
   private final Turns turns;
   private final Until until;
+  private final GuestClock clock;
   private final boolean ahead;
   private final Queue<Long> leads = new ArrayDeque<>();
 
   CodeLoader(Machinery machinery, Turns turns) {
     this.turns = turns;
+    this.clock = machinery.clock();
     this.until = machinery.until();
     this.translator = machinery.translator();
     this.changeableCode = machinery.changeableCode();
@@ -57,17 +61,37 @@ final class CodeLoader {
     CodeCache.Target target = space.cache.target(task.pc());
     CodeCache.Placed placed = target.placed;
     if (placed == null) {
-      leads.clear();
-      placed = install(space, target, fetch(space, target.pc));
-      if (placed == null) {
-        placed = install(space, target, fetchAsKernelWould(task));
-      }
-      followLeads(space);
+      placed = clock.without(() -> translate(task, target));
     }
     if (placed != null && reachedIndirectly) {
       space.cache.addLanding(target);
     }
     return placed;
+  }
+
+  /** Likewise, for a thread that is to run one instruction. */
+  CodeCache.@Nullable Placed loadStep(Task task) {
+    CodeCache cache = task.space().cache;
+    if (cache.isFull()) {
+      cache.clear();
+    }
+    CodeCache.Target target = cache.target(task.pc());
+    return fetchAndInstall(task, code -> cache.installStep(target, code, translator));
+  }
+
+  private CodeCache.@Nullable Placed translate(Task task, CodeCache.Target target) {
+    leads.clear();
+    CodeCache.Placed placed = fetchAndInstall(task, code -> install(task.space(), target, code));
+    followLeads(task.space());
+    return placed;
+  }
+
+  private CodeCache.@Nullable Placed fetchAndInstall(
+      Task task, Function<GuestCode, CodeCache.@Nullable Placed> installer) {
+    GuestCode code = fetch(task.space(), task.pc());
+    CodeCache.Placed placed = code == null ? null : installer.apply(code);
+    code = placed == null ? fetchAsKernelWould(task) : null;
+    return code == null ? placed : installer.apply(code);
   }
 
   private void followLeads(AddressSpace space) {

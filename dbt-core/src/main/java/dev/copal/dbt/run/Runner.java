@@ -6,6 +6,7 @@ import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.kernel.SignalDelivery;
+import dev.copal.dbt.kernel.SignalThrottle;
 import dev.copal.dbt.kernel.SyscallHandler;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
@@ -53,6 +54,8 @@ final class Runner {
     LAND,
     /** Raise the fault of a branch to a non-canonical address. */
     FAULT,
+    /** Raise the trap that the trap flag asks for. */
+    TRAP,
     END_SLICE
   }
 
@@ -65,7 +68,12 @@ final class Runner {
   private final SignalDelivery signals;
   private final SyscallHandler syscalls;
 
+  private final SignalThrottle throttle;
+  private final SingleSteps steps = new SingleSteps();
   private int allowance;
+
+  /** A signal to hand back to the kernel as the thread goes on, or 0. */
+  private int requeued;
 
   /** Where the thread was last set going. There, its registers are all the guest's. */
   private long entered;
@@ -81,18 +89,20 @@ final class Runner {
     this.loader = new CodeLoader(machinery, turns);
     this.turns = turns;
     this.signals = signals;
+    this.throttle = signals.throttle();
     this.syscalls = syscalls;
   }
 
   void run(Task task, int logBytes) {
     allowance = logBytes;
     tornStore = null;
+    requeued = 0;
     shared.set(Layout.REPEATING, 0);
     log.allow(logBytes);
     Next next = Next.ENTER;
     boolean skipsSyscall = false;
     for (boolean first = true; next != Next.END_SLICE; first = false) {
-      if (next != Next.CARRY_ON && next != Next.FAULT && machinery.until().stops(task)) {
+      if ((next == Next.ENTER || next == Next.LAND) && machinery.until().stops(task)) {
         endRepeat(task);
         log.checkpoint(task);
         log.close();
@@ -102,11 +112,15 @@ final class Runner {
         if (!enter(task, next, first)) {
           return;
         }
-        skipsSyscall = !task.expectsSyscall || task.filtersSyscalls;
+        skipsSyscall = !task.expectsSyscall || task.filtersSyscalls || task.dispatch != null;
         task.expectsSyscall = false;
       }
+      machinery.clock().start();
       ptrace.resume(
-          task.tid, skipsSyscall ? Ptrace.Resume.TO_SKIPPED_SYSCALL : Ptrace.Resume.TO_SYSCALL, 0);
+          task.tid,
+          skipsSyscall ? Ptrace.Resume.TO_SKIPPED_SYSCALL : Ptrace.Resume.TO_SYSCALL,
+          requeued);
+      requeued = 0;
       Stop stop = machinery.tasks().await(task);
       next =
           switch (stop.kind()) {
@@ -115,6 +129,7 @@ final class Runner {
             case GROUP_STOP -> {
               // This comes before the thread's first instruction: a group stop starts when we
               // deliver a signal, and we deliver none while a thread runs.
+              task.inCache = false;
               endRepeat(task);
               signals.stop(task, stop);
               yield Next.END_SLICE;
@@ -126,10 +141,17 @@ final class Runner {
 
   /** Sets a thread to go on, unless it is preempted here. It never is before it has run. */
   private boolean enter(Task task, Next how, boolean first) {
+    Registers real = task.registers().copy();
     if (how == Next.FAULT) {
       entered = Routines.PROTECTION_FAULT;
+    } else if (how == Next.TRAP) {
+      entered = Routines.SINGLE_STEP;
+      real.setFlags(real.flags() | Flags.TRAP);
     } else {
-      CodeCache.Placed placed = loader.load(task, how == Next.LAND);
+      boolean stepping = SingleSteps.areWanted(real);
+      CodeCache.Placed placed =
+          stepping ? loader.loadStep(task) : loader.load(task, how == Next.LAND);
+      steps.begin(stepping ? placed : null);
       // Whether an instruction is a pause point is decided as it is translated.
       if (!first && placed != null && shared.get(Layout.REPEATING) == 0 && turns.preempts(task)) {
         return false;
@@ -137,9 +159,9 @@ final class Runner {
       // With nothing to run there, the CPU itself raises the right fault.
       entered = placed == null ? task.pc() : placed.entry();
     }
-    Registers real = task.registers().copy();
     real.setPc(entered);
     ptrace.setRegisters(task.tid, real);
+    task.inCache = true;
     return true;
   }
 
@@ -148,31 +170,45 @@ final class Runner {
     if (registers.pc() == entered) {
       return Next.CARRY_ON; // The exit stop of the call by which it last left.
     } else if (registers.pc() != Routines.LEFT) {
-      throw new RecordingFailure(
-          "the program ran outside its translation, at " + hex(registers.pc()));
+      registers.set(Register.RAX, registers.syscallNumber());
+      registers.setPc(registers.pc() - Routines.SYSCALL_BYTES);
+      throw strayed(task, registers);
     }
     machinery.until().ran();
     registers.set(Register.RAX, registers.syscallNumber());
     registers.set(Register.RCX, shared.get(Layout.spill(Register.RCX)));
     registers.set(Register.R11, shared.get(Layout.spill(Register.R11)));
+    int code = (int) shared.get(Layout.LEAVE_CODE);
+    boolean indirect = Leave.reason(code) == Leave.NOT_FOUND;
+    CodeCache.Target target = indirect ? null : task.space().cache.numbered(Leave.number(code));
+    registers.setPc(target == null ? shared.get(Layout.BRANCH_TARGET) : target.pc);
     task.setRegisters(registers);
     signals.unblock(task);
-    int code = (int) shared.get(Layout.LEAVE_CODE);
-    if (Leave.reason(code) == Leave.NOT_FOUND) {
-      return branchedIndirectly(task, shared.get(Layout.BRANCH_TARGET));
-    }
-    CodeCache.Target target = task.space().cache.numbered(Leave.number(code));
-    registers.setPc(target.pc);
-    if (Leave.reason(code) == Leave.STALE) {
+    steps.left(task.space().cache);
+    if (target == null) {
+      return branchedIndirectly(task);
+    } else if (Leave.reason(code) == Leave.STALE) {
       endRepeat(task);
       task.space().cache.invalidate(target.pc, target.pc + 1);
     } else if (Leave.reason(code) == Leave.ASSIST) {
-      return assist(task, Objects.requireNonNull(target.placed), syscallSkipped);
+      return assist(task, steps.at(target), syscallSkipped);
     }
     return goOn(task, Next.ENTER);
   }
 
+  /** Outside our memory a thread has its own registers, so it can go on from there unrecorded. */
+  private static RecordingFailure strayed(Task task, Registers registers) {
+    if (!Layout.overlaps(registers.pc(), registers.pc() + 1)) {
+      task.setRegisters(registers);
+    }
+    return new RecordingFailure("the program left its translation, at " + hex(registers.pc()));
+  }
+
   private Next goOn(Task task, Next how) {
+    if (steps.trapsAfter(this::lift)) {
+      endRepeat(task);
+      return Next.TRAP;
+    }
     if (task.heldSignals.isEmpty() && !shared.isFull()) {
       return how;
     }
@@ -184,10 +220,9 @@ final class Runner {
     return Next.END_SLICE;
   }
 
-  private Next branchedIndirectly(Task task, long target) {
+  private Next branchedIndirectly(Task task) {
     Registers registers = task.registers();
-    if (machinery.cpu().isCanonical(target)) {
-      registers.setPc(target);
+    if (machinery.cpu().isCanonical(registers.pc())) {
       return goOn(task, Next.LAND);
     }
     // The real branch would have faulted instead of being taken, so take it back.
@@ -245,15 +280,22 @@ final class Runner {
     Registers registers = ptrace.registers(task.tid);
     SignalInfo signal = ptrace.signalInfo(task.tid);
     long stoppedAt = registers.pc();
-    CodeCache.Placed placed = signal.isFault() ? task.space().cache.holding(stoppedAt) : null;
+    CodeCache cache = task.space().cache;
+    if (entered == Routines.SINGLE_STEP) {
+      return trapped(task, signal, stoppedAt != entered);
+    } else if (signal.isSingleStep() && stoppedAt != entered) {
+      steps.swallow(cache, stoppedAt);
+      return Next.CARRY_ON;
+    }
+    CodeCache.Placed placed = signal.isFault() ? steps.holding(cache, stoppedAt) : null;
     List<Lifted> block = placed == null ? List.of() : lift(placed.translation().block());
     List<Change> leftovers = new ArrayList<>();
-    if (signal.isSingleStep()) {
-      throw new RecordingFailure(
-          "cannot record a program that single-steps itself with the trap flag");
-    } else if (placed != null) {
+    if (placed != null) {
       FaultMap.Place place = placed.translation().faults().at((int) (stoppedAt - placed.address()));
-      if (place.completed() == FaultMap.UNRECOVERABLE) {
+      if (place.unlogged()) {
+        rollBack(task, registers, placed, place);
+        log.close();
+        registers.setPc(block.get(place.completed()).nextPc());
         throw new RecordingFailure(
             "cannot record vector code that runs with alignment checking on");
       } else if (place.retryAt() != 0) {
@@ -273,12 +315,14 @@ final class Runner {
         }
       }
       rollBack(task, registers, placed, place);
+    } else if (stoppedAt == entered && throttle.defers(task, signal)) {
+      requeued = signal.number();
+      return Next.CARRY_ON;
     } else if (stoppedAt == entered) {
       registers.setPc(task.pc());
       task.setRegisters(registers);
     } else if (signal.isFault()) {
-      throw new RecordingFailure(
-          "the program faulted outside its translation, at " + hex(stoppedAt));
+      throw strayed(task, registers);
     } else {
       signals.hold(task, signal);
       return Next.CARRY_ON;
@@ -296,6 +340,19 @@ final class Runner {
     return Next.END_SLICE;
   }
 
+  /** At the {@code nop} that raises a single step's trap. Any other signal waits for that one. */
+  private Next trapped(Task task, SignalInfo signal, boolean raised) {
+    if (!raised) {
+      signals.hold(task, signal);
+      return Next.CARRY_ON;
+    }
+    task.inCache = false;
+    signals.unblock(task);
+    signal.setAddress(task.pc());
+    signals.deliver(task, signal, List.of());
+    return Next.END_SLICE;
+  }
+
   /** Brings the trace and the task to the instruction that faulted, or past one that trapped. */
   private void rollBack(
       Task task, Registers registers, CodeCache.Placed placed, FaultMap.Place place) {
@@ -303,8 +360,9 @@ final class Runner {
       int register = Integer.numberOfTrailingZeros(left);
       registers.set(register, shared.get(Layout.spill(register)));
     }
-    task.setRegisters(registers);
     Block block = placed.translation().block();
+    registers.setPc(block.pcOf(place.completed()));
+    task.setRegisters(registers);
     Lifted assisted = placed.translation().assisted();
     if (assisted != null && place.completed() > 0) {
       complete(task, block.origin(), assisted);
@@ -328,7 +386,7 @@ final class Runner {
   private void endRepeat(Task task) {
     if (shared.get(Layout.REPEATING) != 0) {
       shared.set(Layout.REPEATING, 0);
-      CodeCache.Placed placed = Objects.requireNonNull(task.space().cache.target(task.pc()).placed);
+      CodeCache.Placed placed = steps.at(task.space().cache.target(task.pc()));
       Block block = placed.translation().block();
       Lifted repeat = lift(block).getFirst();
       Registers registers = task.registers();

@@ -5,7 +5,9 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.Lifecycle;
 import dev.copal.dbt.kernel.SignalDelivery;
+import dev.copal.dbt.kernel.SignalThrottle;
 import dev.copal.dbt.kernel.SyscallHandler;
+import dev.copal.dbt.kernel.UnrecordedThreads;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Stop;
@@ -14,6 +16,7 @@ import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.memory.Openings;
 import dev.copal.dbt.turns.Turns;
 import java.util.List;
+import java.util.Objects;
 
 /** The main loop: gives ready threads their slices, and sees to the others' stops. */
 public final class Scheduler {
@@ -26,6 +29,8 @@ public final class Scheduler {
   private final JobControl jobControl;
   private final Openings openings;
   private final Turns ready;
+  private final SignalThrottle throttle;
+  private final UnrecordedThreads unrecorded;
 
   public Scheduler(
       Machinery machinery,
@@ -40,6 +45,8 @@ public final class Scheduler {
     this.log = machinery.log();
     this.runner = new Runner(machinery, turns, signals, syscalls);
     this.ready = turns;
+    this.throttle = signals.throttle();
+    this.unrecorded = new UnrecordedThreads(machinery, lifecycle, jobControl);
     this.signals = signals;
     this.syscalls = syscalls;
     this.lifecycle = lifecycle;
@@ -54,20 +61,22 @@ public final class Scheduler {
       if (jobControl.wantsSaving()) {
         log.cut();
       }
-      log.cutIfFull();
+      log.cutIfDue();
       if (log.isClosed()) {
         return;
       }
       openings.takeIfDue();
-      if (ready.isEmpty()) {
-        jobControl.idle(tasks);
+      long untilRespiteEnds = throttle.wakeOverdue();
+      if (ready.isEmpty() && !awaitStop(Math.min(untilRespiteEnds, log.nanosUntilDue()))) {
+        continue;
       }
       Stop stop = ready.pendingStop();
       if (stop == null && ready.isEmpty()) {
         throw new RecordingFailure("lost track of the program's threads");
       }
-      Task task = stop == null ? ready.next() : tasks.get(stop.tid());
+      Task task = stop == null ? ready.next() : tasks.of(stop);
       if (task == null) {
+        tasks.keepUntilAdded(Objects.requireNonNull(stop));
         continue;
       }
       try {
@@ -79,14 +88,22 @@ public final class Scheduler {
       } catch (Ptrace.Gone _) {
         task.state = Task.State.DYING;
       }
-      tasks.takeNew().stream().filter(Task::hasSpace).forEach(ready::add);
+      tasks.takeNew().stream().filter(each -> each.state == Task.State.READY).forEach(ready::add);
       if (task.state == Task.State.READY) {
         ready.add(task);
       }
     }
   }
 
+  /** For when no thread can run. False if there is something else to do before one stops. */
+  private boolean awaitStop(long nanos) {
+    jobControl.idle(tasks, log::cut);
+    return nanos == Long.MAX_VALUE || tasks.awaitAny(nanos);
+  }
+
   private void run(Task task, int sliceBytes) {
+    throttle.beforeSlice(task);
+    syscalls.beforeTurn(task);
     log.resume(task);
     if (!task.heldSignals.isEmpty()) {
       signals.deliverHeld(task);
@@ -100,6 +117,8 @@ public final class Scheduler {
   private void report(Task task, Stop stop) {
     if (stop.isDeath()) {
       lifecycle.died(task, stop);
+    } else if (task.process.unrecorded != null) {
+      unrecorded.report(task, stop);
     } else if (task.state == Task.State.IN_SYSCALL) {
       syscalls.stopped(task, stop);
     } else if (task.state == Task.State.STOPPED && stop.kind() == Stop.Kind.GROUP_STOP) {

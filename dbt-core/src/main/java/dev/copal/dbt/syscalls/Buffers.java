@@ -32,9 +32,12 @@ record Buffers(List<Range> parts) {
     return new Buffers(parts);
   }
 
-  /** Reports {@code count} bytes, or every buffer if the call faulted. */
+  /**
+   * Reports {@code count} bytes, or every buffer if the call faulted. A socket that decrypts in
+   * place has filled them too when it finds a message to be bad.
+   */
   void report(Outcome out, long count) {
-    if (out.faulted()) {
+    if (out.faulted() || out.failedWith(Errno.EBADMSG)) {
       parts.forEach(part -> out.wrote(part.address(), part.length()));
     } else if (count > 0) {
       slice(0, count).forEach(part -> out.wrote(part.address(), part.length()));
@@ -44,25 +47,41 @@ record Buffers(List<Range> parts) {
 
   /**
    * The effect of a read from any kind of descriptor. With O_DIRECT the device stores whole blocks,
-   * past the end of the file and so past the result.
+   * past the end of the file and so past the result, and it may store some before it fails.
    */
   Rule.Effect read(Memory memory) {
+    Rule.Effect counted =
+        Rules.together(List.of(out -> report(out, out.result()), watchEdge(memory)));
     if (!parts.stream().allMatch(part -> (part.address() | part.length()) % SECTOR == 0)) {
-      return out -> report(out, out.result());
+      return counted;
     }
     Watched watched = watch(memory);
     return out -> {
-      report(out, out.result());
+      counted.exit(out);
       if (out.result() > 0 && !slice(out.result(), 1).isEmpty()) {
-        List<Range> reach = slice(0, Math.min(out.result() + LARGEST_PIECE, Snapshot.LIMIT));
-        for (int i = 0; i < reach.size(); i++) {
-          Range part = reach.get(i);
-          out.wrote(
-              part.address(),
-              watched.snapshots().get(i).changedPrefix(out.memory(), part.length()));
-        }
+        watched.reportChanges(out, out.result() + LARGEST_PIECE);
+      } else if (out.failedWith(Errno.EIO)) {
+        watched.reportChanges(out, Snapshot.LIMIT);
       }
     };
+  }
+
+  /**
+   * For buffers that run into memory that cannot be written. A call that faults there may still
+   * succeed, with a result that leaves out the piece that it partly copied, so we compare.
+   */
+  Rule.Effect watchEdge(Memory memory) {
+    long room = 0;
+    for (Range part : parts) {
+      long writable = memory.writable(part.address(), part.length());
+      room += writable;
+      if (writable < part.length()) {
+        long first = Math.max(0, room - LARGEST_PIECE);
+        Watched edge = new Buffers(slice(first, room - first)).watch(memory);
+        return out -> edge.reportChanges(out, LARGEST_PIECE);
+      }
+    }
+    return _ -> {};
   }
 
   /**
@@ -86,9 +105,18 @@ record Buffers(List<Range> parts) {
         buffers.report(out, count);
       }
     }
+
+    /** Reports each buffer through its last changed byte, among the first bytes of them all. */
+    void reportChanges(Outcome out, long within) {
+      List<Range> reach = buffers.slice(0, Math.min(within, Snapshot.LIMIT));
+      for (int i = 0; i < reach.size(); i++) {
+        Range part = reach.get(i);
+        out.wrote(part.address(), snapshots.get(i).changedPrefix(out.memory(), part.length()));
+      }
+    }
   }
 
-  /** A read that runs into a hole returns what it had before the piece that it partly copied. */
+  /** The same as {@link #watchEdge}, for a hole that only reading finds, such as a guard page. */
   private void reportUncounted(Outcome out, long count) {
     List<Range> piece = slice(count, LARGEST_PIECE);
     for (int i = 0; i < piece.size(); i++) {

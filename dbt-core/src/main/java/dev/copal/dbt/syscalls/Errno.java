@@ -5,6 +5,7 @@ final class Errno {
   static final int EPERM = 1;
   static final int ESRCH = 3;
   static final int EINTR = 4;
+  static final int EIO = 5;
   static final int E2BIG = 7;
   static final int EBADF = 9;
   static final int ENOMEM = 12;
@@ -14,6 +15,7 @@ final class Errno {
   static final int EINVAL = 22;
   static final int ENOTTY = 25;
   static final int ENOSYS = 38;
+  static final int EBADMSG = 74;
   static final int EOVERFLOW = 75;
   static final int ENOTSOCK = 88;
   static final int EOPNOTSUPP = 95;

@@ -14,6 +14,7 @@ import static dev.copal.dbt.syscalls.Rules.scattered;
 import static dev.copal.dbt.syscalls.Rules.sized;
 import static dev.copal.dbt.syscalls.Rules.stream;
 import static dev.copal.dbt.syscalls.Rules.through;
+import static dev.copal.dbt.syscalls.Rules.tornRecord;
 import static dev.copal.dbt.syscalls.Rules.when;
 import static dev.copal.dbt.syscalls.Sizes.CACHESTAT;
 import static dev.copal.dbt.syscalls.Sizes.FILE_HANDLE;
@@ -64,7 +65,7 @@ final class FileCalls {
     rows.add(stream(1, 2), Syscall.READ, Syscall.PREAD64);
     rows.add(scattered(1, 2), Syscall.READV, Syscall.PREADV, Syscall.PREADV2);
     rows.add(FileCalls::vmsplice, Syscall.VMSPLICE);
-    rows.add(fixed(2, LONG), Syscall.SENDFILE);
+    rows.add(always(2, LONG), Syscall.SENDFILE);
     rows.add(all(fixed(1, LONG), fixed(3, LONG)), Syscall.SPLICE);
     rows.add(all(ifPositive(1, LONG), ifPositive(3, LONG)), Syscall.COPY_FILE_RANGE);
     rows.add(fixed(0, 2 * INT), Syscall.PIPE, Syscall.PIPE2);
@@ -80,8 +81,8 @@ final class FileCalls {
     rows.add(counted(0, 1), Syscall.GETCWD);
     rows.add(elements(1, 2, 1), Syscall.READLINK);
     rows.add(elements(2, 3, 1), Syscall.READLINKAT);
-    rows.add(directoryEntries(DIRENT_NAME, 1), Syscall.GETDENTS);
-    rows.add(directoryEntries(DIRENT64_NAME, 0), Syscall.GETDENTS64);
+    rows.add(all(directoryEntries(DIRENT_NAME, 1), tornRecord(1, 2, 1)), Syscall.GETDENTS);
+    rows.add(all(directoryEntries(DIRENT64_NAME, 0), tornRecord(1, 2, 1)), Syscall.GETDENTS64);
     rows.add(FileCalls::nameToHandle, Syscall.NAME_TO_HANDLE_AT);
 
     rows.add(counted(2, 3), Syscall.GETXATTR, Syscall.LGETXATTR, Syscall.FGETXATTR);
@@ -96,7 +97,10 @@ final class FileCalls {
     // io_setup also maps a ring that the kernel fills at any time.
     rows.add(all(fixed(1, LONG), when(Outcome::succeeded, UNKNOWN)), Syscall.IO_SETUP);
     rows.add(FileCalls::submit, Syscall.IO_SUBMIT);
-    rows.add(elements(3, 2, IO_EVENT), Syscall.IO_GETEVENTS, Syscall.IO_PGETEVENTS);
+    rows.add(
+        all(elements(3, 2, IO_EVENT), tornRecord(3, 2, IO_EVENT)),
+        Syscall.IO_GETEVENTS,
+        Syscall.IO_PGETEVENTS);
     rows.add(NOTHING, Syscall.IO_DESTROY, Syscall.IO_CANCEL);
     rows.add(UNKNOWN, Syscall.IO_URING_SETUP, Syscall.IO_URING_ENTER, Syscall.IO_URING_REGISTER);
 

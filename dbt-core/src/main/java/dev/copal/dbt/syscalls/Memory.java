@@ -31,6 +31,10 @@ record Memory(GuestReader reader) {
     return struct(address, LONG).getLong();
   }
 
+  long writable(long address, long length) {
+    return reader.writable(address, length);
+  }
+
   boolean isReadable(long address) {
     return bytes(address, 1).length == 1;
   }

@@ -76,10 +76,17 @@ final class Outcome {
     return !succeeded() && REFUSALS.contains((int) -result);
   }
 
-  /** Notes a write. A null pointer is an output that the caller did not ask for. */
+  /**
+   * Notes a write. A null pointer is an output that the caller did not ask for. After a fault, the
+   * write is taken to end where protection would have stopped it.
+   */
   void wrote(long address, long length) {
     if (address > 0 && address < USER_SPACE_END && length > 0) {
-      ranges.add(new Range(address, Math.min(length, USER_SPACE_END - address)));
+      long possible = Math.min(length, USER_SPACE_END - address);
+      possible = faulted() ? memory.writable(address, possible) : possible;
+      if (possible > 0) {
+        ranges.add(new Range(address, possible));
+      }
     }
   }
 
@@ -92,11 +99,11 @@ final class Outcome {
     ranges.sort(Comparator.comparingLong(Range::address));
     List<Range> joined = new ArrayList<>();
     for (Range range : ranges) {
-      if (joined.isEmpty() || end(joined.getLast()) < range.address()) {
+      if (joined.isEmpty() || joined.getLast().end() < range.address()) {
         joined.add(range);
       } else {
         Range last = joined.removeLast();
-        joined.add(new Range(last.address(), Math.max(end(last), end(range)) - last.address()));
+        joined.add(new Range(last.address(), Math.max(last.end(), range.end()) - last.address()));
       }
     }
     return new Written(joined, complete);
@@ -105,9 +112,5 @@ final class Outcome {
   /** A caller's {@code size_t}, which may be anything, as a length that is safe to compute with. */
   static long transferable(long size) {
     return size < 0 ? MAX_TRANSFER : Math.min(size, MAX_TRANSFER);
-  }
-
-  private static long end(Range range) {
-    return range.address() + range.length();
   }
 }

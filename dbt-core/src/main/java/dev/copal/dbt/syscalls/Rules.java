@@ -128,6 +128,12 @@ final class Rules {
         Buffers.vector(call.memory(), call.word(pointer), call.unsigned(count)).read(call.memory());
   }
 
+  /** An array of records, of which the last may be stored in part and then left uncounted. */
+  static Rule tornRecord(int pointer, int count, int size) {
+    return call ->
+        Buffers.single(call.word(pointer), call.unsigned(count) * size).watchEdge(call.memory());
+  }
+
   /** A buffer whose {@code int} length is its room going in, and its full size coming out. */
   static Rule valueResult(int pointer, int length) {
     return call -> {

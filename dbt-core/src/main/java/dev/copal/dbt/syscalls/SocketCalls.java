@@ -1,7 +1,6 @@
 package dev.copal.dbt.syscalls;
 
 import static dev.copal.dbt.syscalls.Rules.NOTHING;
-import static dev.copal.dbt.syscalls.Rules.UNKNOWN;
 import static dev.copal.dbt.syscalls.Rules.all;
 import static dev.copal.dbt.syscalls.Rules.fixed;
 import static dev.copal.dbt.syscalls.Rules.given;
@@ -13,12 +12,12 @@ import static dev.copal.dbt.syscalls.Sizes.INT;
 import static dev.copal.dbt.syscalls.Sizes.LONG;
 import static dev.copal.dbt.syscalls.Sizes.MMSGHDR;
 import static dev.copal.dbt.syscalls.Sizes.MSGHDR;
-import static dev.copal.dbt.syscalls.Sizes.SOCK_FILTER;
 import static dev.copal.dbt.syscalls.Sizes.TIMESPEC;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.ObjLongConsumer;
 
 /** Sockets. */
 final class SocketCalls {
@@ -35,28 +34,6 @@ final class SocketCalls {
   /** Bounds the headers read at the entry of one recvmmsg. */
   private static final int MOST_MESSAGES = 4096;
 
-  /** Most options follow the convention; a failure such as ERANGE may still give the length. */
-  private static final Rule OPTION = all(valueResult(3, 4), ifChanged(4, INT));
-
-  private static final Commands GETSOCKOPT =
-      new Commands(call -> call.unsigned(1), OPTION)
-          .on("SOL_SOCKET=1", options(OPTION).on("SO_GET_FILTER=26", SocketCalls::filter))
-          .on("IPPROTO_TCP=6", options(OPTION).on("TCP_ZEROCOPY_RECEIVE=35", all(OPTION, UNKNOWN)))
-          .on("SOL_MPTCP=284", options(all(OPTION, UNKNOWN)).on("MPTCP_INFO=1", OPTION))
-          .on("IPPROTO_SCTP=132 SOL_RDS=276", all(OPTION, UNKNOWN));
-
-  /** Replacing a netfilter table returns the old counters through a pointer. */
-  private static final Commands SETSOCKOPT =
-      new Commands(call -> call.unsigned(1), NOTHING)
-          .on(
-              "IPPROTO_IP=0",
-              options(NOTHING)
-                  .on(
-                      "IPT_SO_SET_REPLACE=64 ARPT_SO_SET_REPLACE=96 EBT_SO_SET_ENTRIES=128",
-                      UNKNOWN))
-          .on("IPPROTO_IPV6=41", options(NOTHING).on("IP6T_SO_SET_REPLACE=64", UNKNOWN))
-          .on("SOL_RDS=276", UNKNOWN);
-
   private SocketCalls() {}
 
   static void addTo(Rows rows) {
@@ -64,8 +41,8 @@ final class SocketCalls {
     rows.add(all(fixed(3, 2 * INT), ifChanged(3, 2 * INT)), Syscall.SOCKETPAIR);
     rows.add(address(1, 2), Syscall.ACCEPT, Syscall.ACCEPT4);
     rows.add(valueResult(1, 2), Syscall.GETSOCKNAME, Syscall.GETPEERNAME);
-    rows.add(GETSOCKOPT, Syscall.GETSOCKOPT);
-    rows.add(SETSOCKOPT, Syscall.SETSOCKOPT);
+    rows.add(SocketOptions.GET, Syscall.GETSOCKOPT);
+    rows.add(SocketOptions.SET, Syscall.SETSOCKOPT);
     rows.add(all(SocketCalls::receive, address(4, 5)), Syscall.RECVFROM);
     rows.add(SocketCalls::receiveMessage, Syscall.RECVMSG);
     rows.add(all(SocketCalls::receiveMessages, ifPositive(4, TIMESPEC)), Syscall.RECVMMSG);
@@ -81,39 +58,25 @@ final class SocketCalls {
         Syscall.SENDMSG);
   }
 
-  private static Commands options(Rule otherwise) {
-    return new Commands(call -> call.unsigned(2), otherwise);
-  }
-
   /** Without a buffer for the address, its length is left alone too. */
   private static Rule address(int pointer, int length) {
     return given(call -> call.word(pointer) != 0, valueResult(pointer, length));
   }
 
-  /** Here the length counts instructions, and a length of zero only asks for the count. */
-  private static Rule.Effect filter(Call call) {
-    int room = call.memory().integer(call.word(4));
-    return out -> {
-      if (out.succeededOrFaulted()) {
-        long count = Math.min(room, out.memory().integer(call.word(4)));
-        out.wrote(call.word(3), count * SOCK_FILTER);
-        out.wrote(call.word(4), INT);
-      }
-    };
-  }
-
+  /** The data is stored before a negative length for the address is found to be invalid. */
   private static Rule.Effect receive(Call call) {
-    Receiver data = data(call, Buffers.single(call.word(1), call.word(2)), 3);
+    Buffers buffers = Buffers.single(call.word(1), call.word(2));
+    if (call.word(4) != 0 && call.memory().integer(call.word(5)) < 0) {
+      Buffers.Watched watched = buffers.watch(call.memory());
+      return out -> watched.reportChanges(out, Snapshot.LIMIT);
+    }
+    Receiver data = data(call, buffers, 3);
     return out -> data.received(out, out.result());
   }
 
   private static Rule.Effect receiveMessage(Call call) {
     Receiver message = message(call, call.word(1), 2);
-    return out -> {
-      if (out.succeededOrFaulted()) {
-        message.received(out, out.result());
-      }
-    };
+    return out -> message.received(out, out.result());
   }
 
   private static Rule.Effect receiveMessages(Call call) {
@@ -122,6 +85,9 @@ final class SocketCalls {
       messages.add(message(call, call.word(1) + i * MMSGHDR, 3));
     }
     return out -> {
+      if (out.result() > 0 && out.result() < messages.size()) {
+        messages.get((int) out.result()).failed(out);
+      }
       long count = out.faulted() ? 1 : out.result();
       for (int i = 0; i < Math.min(count, messages.size()); i++) {
         long length = call.word(1) + (long) i * MMSGHDR + MMSG_LENGTH;
@@ -142,15 +108,24 @@ final class SocketCalls {
     };
   }
 
-  /** Reports what receiving a message of some length wrote. */
-  @FunctionalInterface
-  private interface Receiver {
-    void received(Outcome out, long length);
+  /** Reports what receiving a message wrote. */
+  private record Receiver(ObjLongConsumer<Outcome> whole, Rule.Effect torn) {
+    void received(Outcome out, long length) {
+      whole.accept(out, length);
+      torn.exit(out);
+    }
+
+    /** For a message that the result does not count, which may be because it faulted. */
+    void failed(Outcome out) {
+      torn.exit(out);
+    }
   }
 
   /** With MSG_TRUNC a datagram socket fills the buffers, but TCP discards the data. */
   private static Receiver data(Call call, Buffers buffers, int flags) {
-    return call.hasFlag(flags, MSG_TRUNC) ? buffers.watch(call.memory())::report : buffers::report;
+    return new Receiver(
+        call.hasFlag(flags, MSG_TRUNC) ? buffers.watch(call.memory())::report : buffers::report,
+        buffers.watchEdge(call.memory()));
   }
 
   private static Receiver message(Call call, long address, int flags) {
@@ -162,21 +137,26 @@ final class SocketCalls {
     int nameRoom = before.getInt(MSG_NAME_LENGTH);
     long control = before.getLong(MSG_CONTROL);
     long controlRoom = Outcome.transferable(before.getLong(MSG_CONTROL_LENGTH));
-    return (out, length) -> {
-      ByteBuffer after = out.memory().struct(address, MSGHDR);
-      data.received(out, length);
-      if (name != 0) {
-        out.wrote(name, Math.min(nameRoom, after.getInt(MSG_NAME_LENGTH)));
-        out.wrote(address + MSG_NAME_LENGTH, INT);
-      }
-      if (out.faulted()) {
-        out.wrote(control, controlRoom);
-      } else {
-        controlMessages(out, control, Math.min(controlRoom, after.getLong(MSG_CONTROL_LENGTH)));
-      }
-      out.wrote(address + MSG_CONTROL_LENGTH, LONG);
-      out.wrote(address + MSG_FLAGS, INT);
-    };
+    ObjLongConsumer<Outcome> whole =
+        (out, length) -> {
+          data.whole().accept(out, length);
+          if (!out.succeededOrFaulted()) {
+            return;
+          }
+          ByteBuffer after = out.memory().struct(address, MSGHDR);
+          if (name != 0) {
+            out.wrote(name, Math.min(nameRoom, after.getInt(MSG_NAME_LENGTH)));
+            out.wrote(address + MSG_NAME_LENGTH, INT);
+          }
+          if (out.faulted()) {
+            out.wrote(control, controlRoom);
+          } else {
+            controlMessages(out, control, Math.min(controlRoom, after.getLong(MSG_CONTROL_LENGTH)));
+          }
+          out.wrote(address + MSG_CONTROL_LENGTH, LONG);
+          out.wrote(address + MSG_FLAGS, INT);
+        };
+    return new Receiver(whole, data.torn());
   }
 
   /** The length of the control data counts padding after each message, which is not written. */

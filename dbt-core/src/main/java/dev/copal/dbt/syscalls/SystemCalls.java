@@ -29,6 +29,9 @@ import static dev.copal.dbt.syscalls.Sizes.LONG;
 import static dev.copal.dbt.syscalls.Sizes.NEW_UTSNAME;
 import static dev.copal.dbt.syscalls.Sizes.SYSINFO;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /** The machine as a whole: its description, log, keys, quotas, security modules and BPF. */
 final class SystemCalls {
   private static final int PERF_ATTRIBUTES_SIZE = 4;
@@ -37,7 +40,9 @@ final class SystemCalls {
   private static final int BPF_NEXT_ID = 4;
   private static final int BPF_LOG_SIZE = 28;
   private static final int BPF_LOG_BUFFER = 32;
-  private static final int BPF_LOG_TRUE_SIZE = 140;
+
+  /** The verifier stores the log's full size, and corrects three sizes of records. */
+  private static final List<Integer> BPF_SIZES_AT = List.of(76, 92, 136, 140);
 
   private static final Commands SYSLOG =
       Commands.by(0)
@@ -111,7 +116,15 @@ final class SystemCalls {
     rows.add(
         when(out -> out.failedWith(E2BIG), field(0, PERF_ATTRIBUTES_SIZE, always(0, INT))),
         Syscall.PERF_EVENT_OPEN);
-    rows.add(all(valueResult(1, 2), ifChanged(2, INT)), Syscall.LSM_GET_SELF_ATTR);
+    // With room for some modules' answers only, it stores those and fails.
+    rows.add(
+        all(
+            valueResult(1, 2),
+            ifChanged(2, INT),
+            when(
+                out -> !out.succeeded(),
+                changedPrefix(1, 1, call -> call.memory().unsigned(call.word(2))))),
+        Syscall.LSM_GET_SELF_ATTR);
     rows.add(all(valueResult(0, 1), ifChanged(1, INT)), Syscall.LSM_LIST_MODULES);
     rows.add(
         NOTHING,
@@ -198,13 +211,12 @@ final class SystemCalls {
   private static Rule.Effect verifierLog(Call call) {
     long size = call.unsigned(2);
     long room = call.memory().unsigned(call.word(1) + BPF_LOG_SIZE);
-    return all(
-            given(
-                _ -> size >= BPF_LOG_BUFFER + LONG,
-                through(1, BPF_LOG_BUFFER, changedPrefix(1, 1, _ -> room))),
-            given(
-                _ -> size >= BPF_LOG_TRUE_SIZE + INT,
-                field(1, BPF_LOG_TRUE_SIZE, ifChanged(1, INT))))
-        .enter(call);
+    List<Rule> rules = new ArrayList<>();
+    if (size >= BPF_LOG_BUFFER + LONG) {
+      rules.add(through(1, BPF_LOG_BUFFER, changedPrefix(1, 1, _ -> room)));
+    }
+    BPF_SIZES_AT.forEach(
+        at -> rules.add(given(_ -> size >= at + INT, field(1, at, ifChanged(1, INT)))));
+    return all(rules.toArray(Rule[]::new)).enter(call);
   }
 }

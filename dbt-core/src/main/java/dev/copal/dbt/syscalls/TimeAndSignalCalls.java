@@ -7,6 +7,7 @@ import static dev.copal.dbt.syscalls.Rules.all;
 import static dev.copal.dbt.syscalls.Rules.always;
 import static dev.copal.dbt.syscalls.Rules.fixed;
 import static dev.copal.dbt.syscalls.Rules.given;
+import static dev.copal.dbt.syscalls.Rules.ifChanged;
 import static dev.copal.dbt.syscalls.Rules.sized;
 import static dev.copal.dbt.syscalls.Rules.when;
 import static dev.copal.dbt.syscalls.Sizes.INT;
@@ -34,13 +35,14 @@ final class TimeAndSignalCalls {
     rows.add(all(fixed(0, TIMEVAL), fixed(1, TIMEZONE)), Syscall.GETTIMEOFDAY);
     rows.add(fixed(1, TIMESPEC), Syscall.CLOCK_GETTIME, Syscall.CLOCK_GETRES);
     rows.add(fixed(0, TMS), Syscall.TIMES);
-    rows.add(fixed(0, TIMEX), Syscall.ADJTIMEX);
+    rows.add(always(0, TIMEX), Syscall.ADJTIMEX);
     rows.add(fixed(1, TIMEX), Syscall.CLOCK_ADJTIME);
     rows.add(timeLeft(1), Syscall.NANOSLEEP);
     rows.add(given(call -> !call.hasFlag(1, TIMER_ABSTIME), timeLeft(3)), Syscall.CLOCK_NANOSLEEP);
     rows.add(fixed(1, ITIMERVAL), Syscall.GETITIMER);
     rows.add(fixed(2, ITIMERVAL), Syscall.SETITIMER);
-    rows.add(fixed(2, INT), Syscall.TIMER_CREATE);
+    // The id is stored before the clock is asked, which may refuse.
+    rows.add(all(fixed(2, INT), ifChanged(2, INT)), Syscall.TIMER_CREATE);
     rows.add(fixed(1, ITIMERSPEC), Syscall.TIMER_GETTIME, Syscall.TIMERFD_GETTIME);
     rows.add(fixed(3, ITIMERSPEC), Syscall.TIMER_SETTIME, Syscall.TIMERFD_SETTIME);
     rows.add(

@@ -7,6 +7,7 @@ import static dev.copal.dbt.syscalls.Rules.field;
 import static dev.copal.dbt.syscalls.Rules.given;
 import static dev.copal.dbt.syscalls.Rules.ifChanged;
 import static dev.copal.dbt.syscalls.Rules.together;
+import static dev.copal.dbt.syscalls.Rules.tornRecord;
 import static dev.copal.dbt.syscalls.Sizes.EPOLL_EVENT;
 import static dev.copal.dbt.syscalls.Sizes.FUTEX_WAITV;
 import static dev.copal.dbt.syscalls.Sizes.INT;
@@ -42,7 +43,10 @@ final class WaitingCalls {
     rows.add(all(WaitingCalls::select, ifChanged(4, TIMEVAL)), Syscall.SELECT);
     rows.add(all(WaitingCalls::select, ifChanged(4, TIMESPEC)), Syscall.PSELECT6);
     rows.add(
-        elements(1, 2, EPOLL_EVENT), Syscall.EPOLL_WAIT, Syscall.EPOLL_PWAIT, Syscall.EPOLL_PWAIT2);
+        all(elements(1, 2, EPOLL_EVENT), tornRecord(1, 2, EPOLL_EVENT)),
+        Syscall.EPOLL_WAIT,
+        Syscall.EPOLL_PWAIT,
+        Syscall.EPOLL_PWAIT2);
     rows.add(
         NOTHING,
         Syscall.EPOLL_CREATE,

@@ -11,10 +11,14 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.kernel.FoundThread;
 import dev.copal.dbt.kernel.Lifecycle;
 import dev.copal.dbt.kernel.SignalDelivery;
+import dev.copal.dbt.kernel.UnrecordedThreads;
+import dev.copal.dbt.kernel.UserDispatch;
 import dev.copal.dbt.linux.Errno;
+import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.memory.FoundMappings;
@@ -22,14 +26,15 @@ import dev.copal.dbt.memory.ObjectStore;
 import dev.copal.dbt.memory.Openings;
 import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.instrument.Routines;
 import dev.copal.trace.Change;
 import dev.copal.trace.MappingTable;
 import dev.copal.trace.Register;
+import dev.copal.trace.Timed;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Makes threads that ran natively into recorded ones, and logs the opening of the trace. */
 public final class Adoption {
@@ -56,39 +61,89 @@ public final class Adoption {
     this.signals = signals;
   }
 
-  /** Takes all of the guest's threads. */
+  /** Takes all of the guest's threads. If that fails, they are fit for a {@link Release}. */
   public void adopt(List<NativeRun.Halted> threads) {
-    openings.begin();
     threads.forEach(this::takeRegisters);
-    Map<NativeSpace, AddressSpace> spaces = new HashMap<>();
-    for (NativeRun.Halted thread : threads) {
-      if (!isInVfork(thread)) {
-        thread.task().moveTo(spaces.computeIfAbsent(thread.space(), _ -> adoptSpace(thread)));
-        settle(thread.task(), new ArrayList<>());
-      }
+    try {
+      takeIn(threads);
+    } catch (RecordingFailure | SharedMemory.Denied failure) {
+      letGo(threads);
+      throw failure;
     }
-    for (NativeRun.Halted thread : threads) {
-      if (isInVfork(thread)) {
-        AddressSpace space = spaces.get(thread.space());
-        if (space == null) {
-          throw new RecordingFailure(
-              "cannot open the window while a process waits for a child that has its own memory");
-        }
-        thread.task().moveTo(space);
-        thread.task().unsettled = true;
-      }
-    }
-    threads.forEach(thread -> machinery.log().keepRegisters(thread.task()));
-    openings.end(threads.stream().map(NativeRun.Halted::task).toList(), warnings);
     for (NativeRun.Halted thread : threads) {
       Task task = thread.task();
-      if (isInVfork(thread)) {
-        task.state = Task.State.IN_SYSCALL;
-        ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
-      } else if (task.call != null || thread.stop().kind() == Stop.Kind.GROUP_STOP) {
+      boolean stopped = thread.stop().kind() == Stop.Kind.GROUP_STOP;
+      if (task.process.unrecorded != null) {
+        if (stopped) {
+          ptrace.interrupt(task.tid); // It then reports its group stop again.
+        }
+        UnrecordedThreads.resume(ptrace, task, 0);
+      } else if (isInVfork(thread)) {
+        awaitChild(task);
+      } else if (task.call != null || stopped) {
         signals.stopBeforeSignals(task);
       }
     }
+  }
+
+  /** Makes the threads fit for a {@link Release}, without a window. */
+  public void abandon(List<NativeRun.Halted> threads) {
+    threads.forEach(this::takeRegisters);
+    letGo(threads);
+  }
+
+  private void letGo(List<NativeRun.Halted> threads) {
+    threads.forEach(thread -> thread.space().unpatch(thread.task()));
+    for (NativeRun.Halted thread : threads) {
+      if (thread.task().process.unrecorded != null) {
+        UnrecordedThreads.resume(ptrace, thread.task(), 0);
+      } else if (isInVfork(thread)) {
+        awaitChild(thread.task());
+      }
+    }
+  }
+
+  private void awaitChild(Task task) {
+    task.state = Task.State.IN_SYSCALL;
+    ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
+  }
+
+  private void takeIn(List<NativeRun.Halted> threads) {
+    openings.begin();
+    Map<NativeSpace, AddressSpace> spaces = new HashMap<>();
+    for (NativeRun.Halted thread : threads) {
+      Task task = thread.task();
+      if (task.process.unrecorded != null) {
+        task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> unknownSpace(task)));
+      } else if (!isInVfork(thread)) {
+        task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> adoptSpace(thread)));
+        UserDispatch.adopt(ptrace, task);
+        settle(task, new ArrayList<>());
+      }
+    }
+    for (NativeRun.Halted thread : threads) {
+      if (!thread.task().hasSpace()) {
+        AddressSpace space = spaces.get(thread.space());
+        if (space == null) {
+          throw new RecordingFailure("a process is waiting for a child that has its own memory");
+        }
+        thread.task().moveTo(space);
+        UserDispatch.adopt(ptrace, thread.task());
+      }
+    }
+    threads.forEach(thread -> machinery.log().keepRegisters(thread.task()));
+    List<Task> tasks = threads.stream().map(NativeRun.Halted::task).toList();
+    for (Timed found : openings.end(tasks, warnings)) {
+      if (found.change() instanceof Change.Restored pages) {
+        Task owner = Objects.requireNonNull(machinery.tasks().get(found.thread().tid()));
+        owner.space().notes.copied.add(pages.start(), pages.end());
+      }
+    }
+  }
+
+  private AddressSpace unknownSpace(Task task) {
+    warnings.add(lifecycle.notRecorded(task.process));
+    return AddressSpace.unknown(lifecycle.nextSpaceId());
   }
 
   private void settle(Task task, List<Change> changes) {
@@ -105,9 +160,15 @@ public final class Adoption {
     Registers registers = thread.registers();
     GuestMemory memory = thread.space().memory;
     ptrace.stopAtExit(task.tid, true);
-    task.filtersSyscalls =
-        !Proc.value(task.tid, "status", "Seccomp_filters")
-            .equals(Proc.value((int) ProcessHandle.current().pid(), "status", "Seccomp_filters"));
+    if (task.process.unrecorded != null) {
+      if (!isInVfork(thread)) {
+        ptrace.setRegisters(task.tid, registers);
+      }
+      task.setRegisters(registers);
+      return;
+    }
+    task.unsettled = true;
+    task.filtersSyscalls = Proc.seccompFilters(task.tid) > 0;
     task.rseq = Rseq.of(ptrace, task.tid);
     if (task.rseq != null) {
       task.process.hadRseq = true;
@@ -115,12 +176,7 @@ public final class Adoption {
     }
     long result = registers.get(Register.RAX);
     if (isInVfork(thread) || (registers.syscallNumber() >= 0 && Errno.isRestart(result))) {
-      Call call =
-          new Call(
-              registers.pc() - Routines.SYSCALL_BYTES,
-              (int) thread.callNumber(),
-              registers.arguments(),
-              memory);
+      Call call = thread.space().callAt(registers, thread.callNumber());
       call.interruptedResult = result;
       call.restartNumber = registers.syscallNumber();
       task.call = call;
@@ -139,18 +195,20 @@ public final class Adoption {
     ptrace.setRegisters(task.tid, task.registers());
     boolean hidden = Proc.maps(task.tid).isEmpty();
     try (Injector injector = Injector.borrowing(ptrace, machinery.tasks(), task, was.memory)) {
-      if (hidden) {
-        injector.call(Syscall.PRCTL, Injector.PR_SET_DUMPABLE, 1);
-      }
       injector.call(Syscall.SHMDT, Layout.DATA);
       injector.attachAll(machinery.shared(), cache);
     }
+    space.attached = true;
     try (Injector injector = machinery.injector(task)) {
-      was.unpatch(task, injector);
+      if (hidden) {
+        injector.call(Syscall.PRCTL, Prctl.SET_DUMPABLE, 1);
+      }
+      was.unpatch(task);
+      was.unmapTrampolines(injector);
       space.heapEnd = injector.call(Syscall.BRK, 0);
       mappings.takeIn(task);
       if (hidden) {
-        injector.call(Syscall.PRCTL, Injector.PR_SET_DUMPABLE, 0);
+        injector.call(Syscall.PRCTL, Prctl.SET_DUMPABLE, 0);
       }
     }
     return space;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
@@ -10,14 +11,17 @@ import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.instrument.Detour;
-import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
 import dev.copal.instrument.Trampoline;
 import dev.copal.trace.Register;
+import org.jspecify.annotations.Nullable;
 
 /** Waits for the Nth call of a function in a guest that runs natively, and hides how it does. */
 final class CallWatch {
   final CallCounter counter;
+
+  /** Why the function cannot be watched, once that has turned out. */
+  @Nullable RecordingFailure failure;
 
   private final Machinery machinery;
   private final Ptrace ptrace;
@@ -34,8 +38,7 @@ final class CallWatch {
   void programStarted(Task task, NativeSpace space) {
     Registers registers = ptrace.registers(task.tid);
     try (Injector injector = Injector.borrowing(ptrace, machinery.tasks(), task, space.memory)) {
-      injector.attach(machinery.shared().shared, Layout.DATA, 0);
-      patcher.patchNewModules(task, space, injector);
+      patchNewModules(task, space, injector);
     }
     ptrace.setRegisters(task.tid, registers);
   }
@@ -45,7 +48,7 @@ final class CallWatch {
    * those, and changes the registers so that the program never sees a trampoline.
    *
    * @param staying whether it will not run natively again
-   * @return whether it is at the start of the Nth call
+   * @return whether it is at the start of the Nth call, or the watch has failed
    */
   boolean stopped(Task task, NativeSpace space, Registers registers, boolean staying) {
     NativeSpace.Patch patch = space.patchAt(registers.pc());
@@ -58,14 +61,17 @@ final class CallWatch {
         return false;
       }
       registers.setPc(trampoline.address + Trampoline.START);
-    } else if (registers.pc() == trampoline.stoppedAt() && takeOurs(task, Signals.STOP)) {
+    } else if (hasStoppedItself(task, trampoline, registers.pc())) {
       leave(space, trampoline, registers);
       if (staying) {
         return false;
       } else if (trampoline.detour.kind == Detour.Kind.STOP) {
         long gadget = trampoline.stoppedAt() - Routines.SYSCALL_BYTES;
         try (Injector injector = new Injector(ptrace, machinery.tasks(), task, gadget)) {
-          patcher.patchNewModules(task, space, injector);
+          patchNewModules(task, space, injector);
+        }
+        if (failure != null) {
+          return true;
         }
       } else if (!counter.letsPass(registers.get(Register.RSP))) {
         return true;
@@ -82,6 +88,21 @@ final class CallWatch {
       }
     }
     return false;
+  }
+
+  private void patchNewModules(Task task, NativeSpace space, Injector injector) {
+    try {
+      patcher.patchNewModules(task, space, injector);
+    } catch (RecordingFailure e) {
+      failure = e;
+    }
+  }
+
+  /** Syscall user dispatch, or a filter, may have turned a trampoline's call into SIGSYS. */
+  private boolean hasStoppedItself(Task task, Trampoline trampoline, long pc) {
+    return (pc == trampoline.stoppedAt() && takeOurs(task, Signals.STOP))
+        || (pc <= trampoline.stoppedAt()
+            && task.heldSignals.removeIf(held -> held.number() == Signals.SYS && held.code() > 0));
   }
 
   private void leave(NativeSpace space, Trampoline trampoline, Registers registers) {

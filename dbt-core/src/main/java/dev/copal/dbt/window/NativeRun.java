@@ -2,6 +2,7 @@ package dev.copal.dbt.window;
 
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
+import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.CloneFlags;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Injector;
@@ -17,8 +18,8 @@ import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.memory.ProgramImage;
 import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
-import dev.copal.trace.Register;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets the guest run natively until the window opens. Threads stop only to clone, exec, exit or
  * take a signal. The parent of a vfork is kept at its stop meanwhile, where its registers can be
- * read.
+ * read. A young process also stops at system calls: see {@link FilterWatch}.
  */
 public final class NativeRun {
   /**
@@ -43,6 +44,8 @@ public final class NativeRun {
   public record Halted(
       Task task, NativeSpace space, Stop stop, Registers registers, long callNumber) {}
 
+  private final Machinery machinery;
+  private final FilterWatch filters;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final JobControl jobControl;
@@ -56,18 +59,30 @@ public final class NativeRun {
 
   public NativeRun(Machinery machinery, JobControl jobControl, Window.Start start) {
 
+    this.machinery = machinery;
     this.jobControl = jobControl;
+    filters = new FilterWatch(machinery);
     ptrace = machinery.ptrace();
     tasks = machinery.tasks();
     watch = start instanceof Window.Start.AtCall call ? new CallWatch(machinery, call) : null;
   }
 
-  /** Returns every thread once the window opens, first the one that opened it; or else none. */
-  public List<Halted> run(Task first) {
+  /** Lets the first thread go. Throws if there is no point in that. */
+  public void start(Task first) {
     programStarted(first);
+    ProgramImage.requireRecorded(first.process);
+    RecordingFailure failure = failure();
+    if (failure != null) {
+      throw failure;
+    }
+    resume(first, 0);
+  }
+
+  /** Returns every thread once the window opens, first the one that opened it; or else none. */
+  public List<Halted> run() {
     while (!tasks.all().isEmpty() && !(halting && allHalted())) {
       jobControl.killIfRequested(tasks);
-      jobControl.idle(tasks);
+      jobControl.idle(tasks, () -> {});
       // A new thread may report before its parent has.
       Stop stop = tasks.take(each -> tasks.get(each.tid()) != null, true);
       Task task = stop == null ? null : tasks.get(stop.tid());
@@ -91,6 +106,11 @@ public final class NativeRun {
         .toList();
   }
 
+  /** Why the threads were stopped, if it was not for the window to open. */
+  public @Nullable RecordingFailure failure() {
+    return watch == null ? null : watch.failure;
+  }
+
   public long calls() {
     return watch == null ? 0 : watch.counter.calls();
   }
@@ -102,6 +122,10 @@ public final class NativeRun {
       case ENDED -> ended(task, stop);
       case CLONED -> cloned(task, stop);
       case EXECUTED -> executed(task);
+      case SYSCALL -> {
+        filters.stopped(task, spaceOf(task));
+        resume(task, 0);
+      }
       default -> stopped(task, stop);
     }
   }
@@ -171,10 +195,16 @@ public final class NativeRun {
   private void cloned(Task parent, Stop stop) {
     Registers registers = ptrace.registers(parent.tid);
     NativeSpace space = spaceOf(parent);
-    long flags =
-        CloneFlags.of((int) registers.syscallNumber(), registers.get(Register.RDI), space.memory);
-    Task child =
-        tasks.add(parent.child(ptrace.eventTid(parent.tid), (flags & CloneFlags.THREAD) != 0));
+    int tid = ptrace.eventTid(parent.tid);
+    boolean recorded = parent.process.unrecorded == null;
+    long flags;
+    if (recorded) {
+      Call call = space.callAt(registers, registers.syscallNumber());
+      flags = CloneFlags.of(call.number, call.arguments[0], space.memory);
+    } else {
+      flags = CloneFlags.observed(stop, parent.process.pid, tid);
+    }
+    Task child = tasks.add(parent.child(tid, (flags & CloneFlags.THREAD) != 0));
     if (watch != null) {
       watch.counter.setContended(true);
     }
@@ -188,7 +218,7 @@ public final class NativeRun {
       // An exit stop is one more for each thread, and only a leader's end needs it.
       ptrace.stopAtExit(child.tid, child.tid == child.process.pid);
       if (!shares) {
-        moveTo(child, space.fork(openForked(child)));
+        moveTo(child, space.fork(recorded ? openForked(child) : GuestMemory.unreadable()));
       }
       stopped(child, first);
     } catch (Ptrace.Gone _) {
@@ -230,17 +260,25 @@ public final class NativeRun {
     ptrace.resume(leader.tid, Ptrace.Resume.TO_SYSCALL, 0);
     tasks.await(leader);
     programStarted(leader);
+    resume(leader, 0);
   }
 
   private void programStarted(Task task) {
     NativeSpace space = new NativeSpace(ProgramImage.identify(task, ptrace.registers(task.tid)));
     moveTo(task, space);
-    if (watch != null && !halting) {
+    ProgramImage.attach(
+        machinery,
+        task,
+        space.memory,
+        injector -> injector.attach(machinery.shared().shared, Layout.DATA, 0));
+    if (watch != null && !halting && task.process.unrecorded == null) {
       watch.counter.setContended(!tasks.isAlone());
       watch.programStarted(task, space);
+      if (watch.failure != null) {
+        haltOthers(task);
+      }
     }
     task.sendHeldSignalsAgain();
-    resume(task, 0);
   }
 
   private void ended(Task task, Stop stop) {
@@ -271,7 +309,8 @@ public final class NativeRun {
     if (halting) {
       ptrace.interrupt(task.tid);
     }
-    ptrace.resume(task.tid, Ptrace.Resume.FREELY, signal);
+    boolean watched = filters.watches(task, spaceOf(task));
+    ptrace.resume(task.tid, watched ? Ptrace.Resume.TO_SYSCALL : Ptrace.Resume.FREELY, signal);
   }
 
   private void haltOthers(Task stopped) {

@@ -1,11 +1,15 @@
 package dev.copal.dbt.window;
 
+import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.RangeSet;
 import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.kernel.I386Calls;
 import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.instrument.Routines;
 import dev.copal.instrument.Trampoline;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -35,6 +39,9 @@ final class NativeSpace {
   /** Whether a module defines the function as an IFUNC. */
   boolean byStubs;
 
+  /** How many system calls {@link FilterWatch} has seen. */
+  long watchedCalls;
+
   int users;
 
   NativeSpace(GuestMemory memory) {
@@ -62,12 +69,27 @@ final class NativeSpace {
     return null;
   }
 
-  /** Takes everything out again, but for the code of modules that have gone meanwhile. */
-  void unpatch(Task task, Injector injector) {
-    forgetUnmapped(Proc.maps(task.tid));
+  /** The call that a stopped thread is in, or has just been woken from. */
+  Call callAt(Registers registers, long number) {
+    long pc = registers.pc() - Routines.SYSCALL_BYTES;
+    return I386Calls.returnsTo(registers.pc(), memory)
+        ? I386Calls.underWay(pc, number, registers, memory)
+        : new Call(pc, number, registers.arguments(), memory);
+  }
+
+  /** Takes the detours out again, but for those of modules that have gone meanwhile. */
+  void unpatch(Task task) {
+    List<Proc.Region> regions = Proc.maps(task.tid);
+    if (!regions.isEmpty()) {
+      forgetUnmapped(regions);
+    }
     for (Patch patch : patches) {
       memory.write(patch.trampoline().detour.address, patch.trampoline().detour.original());
     }
+    patches.clear();
+  }
+
+  void unmapTrampolines(Injector injector) {
     if (!pinned) {
       ours.all().forEach(range -> injector.call(Syscall.MUNMAP, range.address(), range.length()));
     }

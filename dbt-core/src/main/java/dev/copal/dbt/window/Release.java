@@ -1,26 +1,33 @@
 package dev.copal.dbt.window;
 
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.SignalDelivery;
 import dev.copal.dbt.kernel.SyscallHandler;
+import dev.copal.dbt.kernel.UserDispatch;
 import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.Register;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
- * Lets the guest run on untraced when the window has closed. A thread that is in a system call has
- * the guest's own registers, so it is left undisturbed until that returns.
+ * Lets the guest run on natively when the window has closed or the recording has failed. A thread
+ * that is in a system call has the guest's own registers, so it is left undisturbed until that
+ * returns. Threads are detached, but for those that {@link JobControl#guards}.
  */
 public final class Release {
   private final Machinery machinery;
@@ -28,64 +35,144 @@ public final class Release {
   private final Tasks tasks;
   private final SignalDelivery signals;
   private final JobControl jobControl;
+  private final GuestProcess first;
 
-  public Release(Machinery machinery, SignalDelivery signals, JobControl jobControl) {
+  public Release(
+      Machinery machinery, SignalDelivery signals, JobControl jobControl, GuestProcess first) {
     this.machinery = machinery;
     this.ptrace = machinery.ptrace();
     this.tasks = machinery.tasks();
     this.signals = signals;
     this.jobControl = jobControl;
+    this.first = first;
   }
 
-  /** Lets go of every thread that is not in a call. */
+  /**
+   * Lets go of every thread that is not in a call. None runs before our memory has gone from its
+   * address space, which the program may be about to use.
+   */
   public void begin() {
-    for (Task task : List.copyOf(tasks.all())) {
-      try {
-        while (task.state == Task.State.READY && !task.heldSignals.isEmpty()) {
-          signals.deliverHeld(task);
-        }
-        if (task.state == Task.State.STOPPED) {
-          ptrace.interrupt(task.tid);
-          tasks.await(task);
-        }
-        if (task.state == Task.State.READY || task.state == Task.State.STOPPED) {
-          detach(task, guestRegisters(task));
-        }
-      } catch (Ptrace.Gone _) {
-        task.state = Task.State.DYING;
-      }
-    }
+    forEachThread(this::halt);
+    forEachThread(task -> ifHalted(task, () -> restore(task)));
+    forEachThread(task -> ifHalted(task, () -> unmap(task)));
+    forEachThread(task -> ifHalted(task, () -> letGo(task, guestRegisters(task), 0)));
     ptrace.hearUntracedStops();
   }
 
   /** Waits for the first process, as a shell would, and then leaves the others to themselves. */
-  public void finish(GuestProcess first) {
+  public void finish() {
     while (first.end == null) {
-      report(first, next());
+      reportNext();
     }
-    for (Task task : tasks.all()) {
-      try {
-        ptrace.interrupt(task.tid);
-      } catch (Ptrace.Gone _) {
-        task.state = Task.State.DYING;
-      }
-    }
+    forEachThread(task -> ptrace.interrupt(task.tid));
     while (tasks.all().stream().anyMatch(task -> task.state != Task.State.DYING)) {
-      report(first, next());
+      reportNext();
     }
     List.copyOf(tasks.all()).forEach(this::forget);
   }
 
-  private Stop next() {
-    Stop stop = tasks.take(_ -> true, true);
+  /** Makes a thread {@code READY}, between two instructions, or sees to it that it will report. */
+  private void halt(Task task) {
+    if (task.inCache && task.state != Task.State.DYING) {
+      machinery.notices().accept("process " + task.process.pid + " cannot run on, and is killed");
+      Signals.send(task.process.pid, Signals.KILL);
+      task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
+    } else if (task.state == Task.State.READY && task.hasRegisters()) {
+      deliverHeld(task);
+    } else if (task.state != Task.State.DYING
+        && ptrace.isStopped(task.tid)
+        && !tasks.hasStop(task)) {
+      // The failure came as we were seeing to a stop of this thread.
+      if (task.state != Task.State.STOPPED) {
+        task.state = Task.State.NATIVE;
+        ptrace.interrupt(task.tid);
+        ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);
+      }
+    } else if (task.state == Task.State.NATIVE || task.pace.deferred != 0) {
+      ptrace.interrupt(task.tid);
+    }
+    if (task.state == Task.State.STOPPED) {
+      ptrace.interrupt(task.tid);
+      boolean recorded = task.process.unrecorded == null;
+      if (recorded) {
+        tasks.await(task);
+      }
+      task.state = recorded ? Task.State.READY : Task.State.NATIVE;
+    }
+  }
+
+  private void deliverHeld(Task task) {
+    try {
+      while (task.state == Task.State.READY && canInject(task) && !task.heldSignals.isEmpty()) {
+        signals.deliverHeld(task);
+      }
+    } catch (RecordingFailure _) {
+      // Its handler could not have been recorded, which no longer matters.
+    }
+  }
+
+  /** Gives back what a thread has done without while it was recorded. */
+  private void restore(Task task) {
+    signals.throttle().end(task);
+    Rseq rseq = task.unsettled ? null : task.rseq;
+    if ((rseq != null || task.dispatch != null) && canInject(task)) {
+      try (Injector injector = injector(task)) {
+        if (rseq != null) {
+          rseq.register(injector);
+        }
+        UserDispatch.restore(task, injector);
+      }
+    }
+  }
+
+  /** The kernel reads our selector for a thread that has yet to get its own dispatch back. */
+  private void unmap(Task task) {
+    if (!task.hasSpace() || !task.space().attached || !canInject(task)) {
+      return;
+    }
+    AddressSpace space = task.space();
+    if (tasks.all().stream()
+        .noneMatch(
+            other -> other.dispatch != null && other.hasSpace() && other.space().equals(space))) {
+      try (Injector injector = injector(task)) {
+        injector.call(Syscall.SHMDT, Layout.DATA);
+        injector.call(Syscall.SHMDT, Layout.CODE);
+      }
+      space.attached = false;
+    }
+  }
+
+  private static boolean canInject(Task task) {
+    return task.hasSpace()
+        && task.registers().is64Bit()
+        && (task.space().attached || ownSyscallInstruction(task) != 0);
+  }
+
+  private Injector injector(Task task) {
+    return task.space().attached
+        ? machinery.injector(task)
+        : new Injector(ptrace, tasks, task, ownSyscallInstruction(task));
+  }
+
+  /** Or 0. A call of the vsyscall page has none. */
+  private static long ownSyscallInstruction(Task task) {
+    Call call = task.call;
+    return call != null && !call.i386 && call.pc > 0 ? call.pc : 0;
+  }
+
+  private void reportNext() {
+    // A new thread may report before its parent has.
+    Stop stop =
+        tasks.take(
+            each ->
+                each.tid() == first.pid
+                    || tasks.get(each.tid()) != null
+                    || each.kind() == Stop.Kind.EXECUTED,
+            true);
     if (stop == null) {
       throw new RecordingFailure("lost track of the program's threads");
     }
-    return stop;
-  }
-
-  private void report(GuestProcess first, Stop stop) {
-    Task task = tasks.get(stop.tid());
+    Task task = tasks.of(stop);
     if (stop.kind() == Stop.Kind.ENDED) {
       first.end = stop.tid() == first.pid ? stop : first.end;
       if (task != null) {
@@ -97,13 +184,38 @@ public final class Release {
       }
     } else if (!stop.isDeath()) {
       try {
-        Registers registers = ptrace.registers(task.tid);
-        SyscallHandler.restartIfWoken(registers);
-        detach(task, registers);
+        report(task, stop);
       } catch (Ptrace.Gone _) {
         task.state = Task.State.DYING;
       }
     }
+  }
+
+  private void report(Task task, Stop stop) {
+    int signal = 0;
+    if (stop.kind() == Stop.Kind.CLONED) {
+      int tid = ptrace.eventTid(task.tid);
+      tasks.add(task.child(tid, Proc.isThreadOf(task.process.pid, tid))).state = Task.State.NATIVE;
+    } else if (stop.kind() == Stop.Kind.EXECUTED) {
+      List.copyOf(task.process.threads).forEach(this::forget);
+      task.tid = task.process.pid;
+      task.process.threads.add(tasks.add(task));
+    } else if (stop.kind() == Stop.Kind.SIGNAL) {
+      signal = jobControl.withholds(task, ptrace.signalInfo(task.tid)) ? 0 : stop.signal();
+    } else if (stop.kind() == Stop.Kind.GROUP_STOP && staysTraced(task)) {
+      ptrace.resume(task.tid, Ptrace.Resume.LISTEN, 0);
+      if (task.tid == first.pid) {
+        jobControl.stoppedUntraced(stop.signal());
+      }
+      return;
+    }
+    Registers registers = ptrace.registers(task.tid);
+    SyscallHandler.restartIfWoken(registers);
+    if (task.state == Task.State.IN_SYSCALL) {
+      restore(task);
+      unmap(task);
+    }
+    letGo(task, registers, signal);
   }
 
   private static Registers guestRegisters(Task task) {
@@ -116,26 +228,41 @@ public final class Release {
     return real;
   }
 
-  /** Detaching makes the kernel look for signals, and so restart a call that is due to be. */
-  private void detach(Task task, Registers registers) {
-    boolean last =
-        tasks.all().stream()
-                .filter(other -> other.hasSpace() && other.space().equals(task.space()))
-                .count()
-            == 1;
-    try (Injector injector = machinery.injector(task)) {
-      if (task.rseq != null && !task.unsettled) {
-        task.rseq.register(injector);
-      }
-      if (last && !task.filtersSyscalls) {
-        injector.call(Syscall.SHMDT, Layout.DATA);
-        injector.call(Syscall.SHMDT, Layout.CODE);
-      }
-    }
+  /** Detaching or interrupting makes the kernel look for signals, and so restart a call if due. */
+  private void letGo(Task task, Registers registers, int signal) {
     ptrace.setRegisters(task.tid, registers);
     task.sendHeldSignalsAgain();
-    ptrace.resume(task.tid, Ptrace.Resume.UNTRACED, 0);
-    forget(task);
+    if (!staysTraced(task)) {
+      ptrace.resume(task.tid, Ptrace.Resume.UNTRACED, signal);
+      forget(task);
+      return;
+    }
+    if (task.state != Task.State.NATIVE) {
+      ptrace.interrupt(task.tid);
+    }
+    ptrace.followOnlyThreads(task.tid);
+    task.state = Task.State.NATIVE;
+    ptrace.resume(task.tid, Ptrace.Resume.FREELY, signal);
+  }
+
+  private boolean staysTraced(Task task) {
+    return first.end == null && jobControl.guards(task);
+  }
+
+  private void forEachThread(Consumer<Task> action) {
+    for (Task task : List.copyOf(tasks.all())) {
+      try {
+        action.accept(task);
+      } catch (Ptrace.Gone _) {
+        task.state = Task.State.DYING;
+      }
+    }
+  }
+
+  private static void ifHalted(Task task, Runnable action) {
+    if (task.state == Task.State.READY) {
+      action.run();
+    }
   }
 
   private void forget(Task task) {

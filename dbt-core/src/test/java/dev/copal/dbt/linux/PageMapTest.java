@@ -20,7 +20,7 @@ class PageMapTest {
     List<PageMap.Run> written = new ArrayList<>();
     for (long page = start; page < start + PAGES * PAGE; page += 4 * PAGE) {
       Libc.view(page, 2 * PAGE).fill((byte) 1);
-      written.add(new PageMap.Run(page, page + 2 * PAGE));
+      written.add(new PageMap.Run(page, page + 2 * PAGE, false));
     }
     try (PageMap map = PageMap.open((int) ProcessHandle.current().pid())) {
       assertThat(map.ownPages(start, start + PAGES * PAGE)).isEqualTo(written);

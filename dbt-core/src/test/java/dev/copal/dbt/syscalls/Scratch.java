@@ -64,6 +64,11 @@ final class Scratch implements GuestReader, AutoCloseable {
   }
 
   @Override
+  public long writable(long address, long length) {
+    return address < base || address >= end() ? 0 : Math.min(length, end() - address);
+  }
+
+  @Override
   public void close() {
     Kernel.call(Syscall.MUNMAP, base, SIZE + PAGE);
   }

@@ -48,6 +48,11 @@ final class CallsInFlight {
     for (SystemCall call : calls) {
       ThreadLife life = recording.processes().thread(call.thread().tid(), call.time());
       long end = life == null ? call.endTime() : Math.min(call.endTime(), life.endTime());
+      if (call.exit() == null
+          && recording.trace().manifest().formatVersion() > 1
+          && writesAt(end - 1)) {
+        end--; // What a thread's end writes has a step of its own, before the last.
+      }
       if (end > call.time() + 1) {
         flights.add(new Flight(call, end));
       }
@@ -109,6 +114,11 @@ final class CallsInFlight {
       }
     }
     return false;
+  }
+
+  private boolean writesAt(long time) {
+    return time >= recording.trace().startTime()
+        && changesAt(time).stream().anyMatch(Change.MemoryWrite.class::isInstance);
   }
 
   private List<Change> changesAt(long time) {

@@ -40,7 +40,10 @@ final class PageStore {
     /** The private pages that have been written, by address. */
     final TreeMap<Long, Page> written = new TreeMap<>();
 
-    /** The ranges whose pages start as an opening has them. Their objects are its sources. */
+    /**
+     * The ranges whose pages no longer follow their mapping. Their objects are an opening's
+     * sources, or frozen copies.
+     */
     MappingTable restored = new MappingTable();
 
     long ownership;
@@ -57,6 +60,9 @@ final class PageStore {
 
   private final Page zeros = new Page(new byte[PAGE_SIZE], 0);
   private long ownerships;
+
+  /** Frozen copies of objects count down from here, since the trace's own count up. */
+  private int lastFrozen = MemoryObject.NONE;
 
   PageStore(Contents contents) {
     this.contents = contents;
@@ -117,6 +123,8 @@ final class PageStore {
       case Change.Mapped(Mapping mapping) -> drop(space, mapping.start(), mapping.end());
       case Change.Unmapped(long start, long end) -> drop(space, start, end);
       case Change.Discarded(long start, long end) -> drop(space, start, end);
+      case Change.Copied(long start, long end) ->
+          space.mappings.within(start, end).forEach(part -> freeze(space, part));
       case Change.Restored(long start, long end, int source) ->
           space.restored.apply(
               new Change.Mapped(new Mapping(start, end, 0, false, source, start, "")));
@@ -161,6 +169,28 @@ final class PageStore {
     child.restored = parent.restored.copy();
     child.written.putAll(parent.written);
     parent.ownership = ++ownerships;
+  }
+
+  /** Gives a private mapping a copy of its object as that is now, where it has none yet. */
+  private void freeze(Space space, Mapping part) {
+    long start = part.offset();
+    long end = part.offsetOf(part.end());
+    if (part.shared() || part.object() == MemoryObject.NONE || start >= end) {
+      return;
+    }
+    int frozen = --lastFrozen;
+    NavigableMap<Long, Integer> sources = sourcesOf(part.object());
+    sourcesOf(frozen).putAll(sources.subMap(sources.floorKey(start), end));
+    TreeMap<Long, Page> pages = new TreeMap<>();
+    objectPages
+        .getOrDefault(part.object(), new TreeMap<>())
+        .subMap(start, end)
+        .forEach((offset, page) -> pages.put(offset, new Page(page.bytes.clone(), 0)));
+    objectPages.put(frozen, pages);
+    List<Mapping> earlier = space.restored.within(part.start(), part.end());
+    space.restored.apply(
+        new Change.Mapped(new Mapping(part.start(), part.end(), 0, false, frozen, start, "")));
+    earlier.forEach(kept -> space.restored.apply(new Change.Mapped(kept)));
   }
 
   private static void drop(Space space, long start, long end) {

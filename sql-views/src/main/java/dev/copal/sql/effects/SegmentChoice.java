@@ -140,7 +140,9 @@ public final class SegmentChoice {
               each ->
                   listed.put(
                       each.time(), new Tick(each.time(), each.thread(), each.pc(), null, 0)));
-      if (listed.size() < steps || listed.values().stream().anyMatch(code::matches)) {
+      long switches =
+          trace.switches(number).stream().filter(each -> !listed.containsKey(each.time())).count();
+      if (listed.size() + switches < steps || listed.values().stream().anyMatch(code::matches)) {
         found.add(number);
       }
     }
@@ -153,6 +155,7 @@ public final class SegmentChoice {
           Change.Signal _,
           Change.Exec _,
           Change.ThreadStart _,
+          Change.LastWrites _,
           Change.ThreadExit _ ->
           true;
       default -> false;

@@ -14,6 +14,8 @@ import dev.copal.sql.duckdb.TableFunction;
 import dev.copal.sql.effects.SegmentChoice;
 import dev.copal.sql.tables.Columns;
 import dev.copal.sql.tables.Columns.Partitions;
+import dev.copal.trace.Change;
+import dev.copal.trace.Event;
 import dev.copal.trace.GuestThread;
 import dev.copal.trace.SegmentInfo;
 import dev.copal.trace.Timeline;
@@ -98,7 +100,7 @@ final class Slices {
   private List<Turn> turnsIn(int segment) {
     SegmentInfo info = recording.trace().segments().get(segment);
     List<Turn> turns = new ArrayList<>();
-    if (info.threads().size() == 1) {
+    if (info.threads().size() == 1 && goesOn(info.threads().getFirst(), segment + 1)) {
       extend(turns, info.startTime(), info.endTime(), info.threads().getFirst());
       return turns;
     }
@@ -106,9 +108,22 @@ final class Slices {
     for (int event = 0; event < line.eventCount(); event++) {
       int end = event + 1 < line.eventCount() ? line.eventTick(event + 1) : line.ticks();
       long start = info.startTime();
-      extend(turns, start + line.eventTick(event), start + end, line.eventThread(event));
+      if (!isSwitch(line.event(event))) {
+        extend(turns, start + line.eventTick(event), start + end, line.eventThread(event));
+      }
     }
     return turns;
+  }
+
+  /** If not, the thread's last tick in the segment before may be a switch. */
+  private boolean goesOn(GuestThread thread, int segment) {
+    List<SegmentInfo> all = recording.trace().segments();
+    return segment == all.size() || all.get(segment).threads().contains(thread);
+  }
+
+  private static boolean isSwitch(Event event) {
+    return event instanceof Event.KernelStep step
+        && step.changes().contains(new Change.SwitchedOut());
   }
 
   private static void extend(List<Turn> turns, long start, long end, GuestThread thread) {

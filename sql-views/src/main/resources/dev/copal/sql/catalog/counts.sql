@@ -9,7 +9,8 @@ CREATE MACRO slices(pc := NULL, function := NULL, address := NULL, size := 1, pi
   SELECT unnest(
     copal_slices(pc::BIGINT, function::VARCHAR, address::BIGINT, size::BIGINT, pid::BIGINT), max_depth := 2);
 
--- Which thread ran when, in time order. A turn ends when another thread takes a tick, or with its slice of time.
+-- Which thread ran when, in time order. A turn ends when the thread is switched out, or with its slice of time. The
+-- tick of the switch is in no turn.
 --   first_time, last_time: Its first and last ticks.
 --   pid, tid: The thread.
 CREATE VIEW turns AS FROM copal_turns();

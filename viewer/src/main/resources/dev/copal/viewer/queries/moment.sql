@@ -1,5 +1,5 @@
--- runner: The thread that takes a tick.
-SELECT pid, tid FROM turns WHERE first_time <= $time AND last_time >= $time;
+-- runner: The thread that takes a tick. The switch after a turn is still that thread's.
+SELECT pid, tid FROM turns WHERE first_time <= $time AND last_time >= $time - 1 ORDER BY first_time DESC LIMIT 1;
 
 -- stack: The innermost frames of a thread.
 FROM stack_at($time, tid := $tid) WHERE depth < $frames ORDER BY depth;

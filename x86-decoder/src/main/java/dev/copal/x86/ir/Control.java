@@ -23,7 +23,8 @@ public sealed interface Control {
 
   record Return(Value target, int poppedBytes) implements Control {}
 
-  record Syscall() implements Control {}
+  /** {@code syscall}, or with {@code i386} the {@code int 0x80} of the 32-bit interface. */
+  record Syscall(boolean i386) implements Control {}
 
   /** Raises a signal: a breakpoint once it is done, an undefined or privileged opcode instead. */
   record Trap() implements Control {}

@@ -66,7 +66,7 @@ public final class IrPrinter {
       case Control.IndirectJump c -> "goto " + text(c.target());
       case Control.IndirectCall c -> "call " + text(c.target());
       case Control.Return c -> "return to " + text(c.target());
-      case Control.Syscall _ -> "syscall";
+      case Control.Syscall(boolean i386) -> i386 ? "i386 syscall" : "syscall";
       case Control.Trap _ -> "trap";
       case Control.Repeat _ -> "repeat";
       case Control.StateTransfer c -> (c.saves() ? "save" : "restore") + " state " + text(c.area());

@@ -1,4 +1,4 @@
-package dev.copal.cli.doctor;
+package dev.copal.dbt.linux;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -8,22 +8,29 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The rules that this process lives under, read from the files below {@code root}. */
-record Policy(Path root) {
+/**
+ * The rules that this process lives under, read from the files below {@code root}, and how a user
+ * can lift those that prevent recording.
+ */
+public record Policy(Path root) {
+  public static final Policy HERE = new Policy(Path.of("/"));
+
+  public static final String HOW_TO_MOUNT_PROC =
+      "mount this pid namespace's own: mount -t proc proc /proc";
+
   private static final String SECCOMP_FILTER = "2";
   private static final int CAP_SYS_PTRACE = 19;
 
-  /** Never a failure in itself: other checks try the calls that it might forbid. */
-  Finding confinement() {
+  public String confinement() {
     List<String> seen = new ArrayList<>();
     seen.add(isContainer() ? "a container" : "no container seen");
     seen.add(isFiltered() ? "a seccomp filter" : "no seccomp filter");
     seen.add(yama().isEmpty() ? "no Yama" : "kernel.yama.ptrace_scope = " + yama());
-    return Finding.ok(String.join(", ", seen));
+    return String.join(", ", seen);
   }
 
   /** Every cause that is in evidence, since more than one may need lifting. */
-  String howToAllowPtrace() {
+  public String howToAllowPtrace() {
     List<String> fixes = new ArrayList<>();
     String tracer = status("TracerPid");
     if (!tracer.isEmpty() && !tracer.equals("0")) {
@@ -43,7 +50,21 @@ record Policy(Path root) {
         : String.join("; ", fixes);
   }
 
-  String howToAllow(String calls) {
+  /** For the error that {@code shmget} or {@code shmat} gave for a segment of this size. */
+  public String howToGetSharedMemory(long error, long size) {
+    if (error == Errno.EINVAL) {
+      return "run 'sudo sysctl kernel.shmmax=%d'; it is %s"
+          .formatted(size, setting("kernel/shmmax"));
+    } else if (error == Errno.ENOSPC) {
+      return "remove segments (ipcs -m), or raise kernel.shmall (%s pages) or kernel.shmmni (%s)"
+          .formatted(setting("kernel/shmall"), setting("kernel/shmmni"));
+    } else if (error == Errno.ENOMEM) {
+      return "run 'ulimit -v unlimited', or 'sudo sysctl vm.overcommit_memory=0'";
+    }
+    return howToAllow("shmget, shmat, shmctl and shmdt");
+  }
+
+  public String howToAllow(String calls) {
     if (!isFiltered()) {
       return "allow " + calls + " in the kernel's configuration or its security policy";
     }
@@ -58,7 +79,7 @@ record Policy(Path root) {
   }
 
   /** The value of a sysctl such as {@code kernel/shmmax}, or nothing. */
-  String setting(String name) {
+  private String setting(String name) {
     return read("proc/sys/" + name).strip();
   }
 

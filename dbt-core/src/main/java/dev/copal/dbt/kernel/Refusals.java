@@ -1,0 +1,41 @@
+package dev.copal.dbt.kernel;
+
+import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.linux.Errno;
+import dev.copal.dbt.linux.ShadowStack;
+import dev.copal.dbt.syscalls.Syscall;
+
+/**
+ * The calls that we do not let happen. Each fails as on a machine that lacks the feature, and
+ * programs have fallbacks for them all.
+ */
+final class Refusals {
+  private static final int ARCH_REQ_XCOMP_PERM = 0x1023;
+  private static final int ARCH_ENABLE_TAGGED_ADDR = 0x4002;
+  private static final int AMX_TILES = 18;
+  private static final int USERFAULTFD_IOC_NEW = 0xaa00;
+
+  private Refusals() {}
+
+  /** The error for a call, or 0 if it may run. */
+  static long errorFor(Call call) {
+    return switch (call.number) {
+      // Under these the kernel changes memory at times of its own.
+      case Syscall.RSEQ, Syscall.IO_URING_SETUP, Syscall.MAP_SHADOW_STACK -> Errno.ENOSYS;
+      // It would block the one thread that runs. /dev/userfaultfd is a second way to get one.
+      case Syscall.USERFAULTFD -> Errno.ENOSYS;
+      case Syscall.IOCTL -> call.intArgument(1) == USERFAULTFD_IOC_NEW ? Errno.ENOSYS : 0;
+      case Syscall.ARCH_PRCTL -> enablesUnrecordedFeature(call) ? Errno.EOPNOTSUPP : 0;
+      default -> 0;
+    };
+  }
+
+  /** A trace has no AMX registers or shadow stack, and takes all bits of a pointer as address. */
+  private static boolean enablesUnrecordedFeature(Call call) {
+    return switch (call.intArgument(0)) {
+      case ARCH_REQ_XCOMP_PERM -> call.arguments[1] == AMX_TILES;
+      case ShadowStack.ARCH_SHSTK_ENABLE, ARCH_ENABLE_TAGGED_ADDR -> true;
+      default -> false;
+    };
+  }
+}

@@ -1,0 +1,96 @@
+package dev.copal.dbt.kernel;
+
+import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.linux.Proc;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.linux.SignalInfo;
+import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.trace.Change;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * Sees to the threads of programs that cannot be recorded, such as 32-bit ones. They run natively
+ * but stay traced, so that the trace has their children and their ends, and goes on if one of them
+ * execs a program that can be recorded.
+ */
+public final class UnrecordedThreads {
+  private final Machinery machinery;
+  private final Ptrace ptrace;
+  private final Tasks tasks;
+  private final Lifecycle lifecycle;
+  private final JobControl jobControl;
+
+  public UnrecordedThreads(Machinery machinery, Lifecycle lifecycle, JobControl jobControl) {
+    this.machinery = machinery;
+    this.ptrace = machinery.ptrace();
+    this.tasks = machinery.tasks();
+    this.lifecycle = lifecycle;
+    this.jobControl = jobControl;
+  }
+
+  /** Lets a stopped thread go on with its own registers. */
+  public static void resume(Ptrace ptrace, Task task, int signal) {
+    task.state = Task.State.NATIVE;
+    task.sendHeldSignalsAgain();
+    ptrace.resume(task.tid, Ptrace.Resume.FREELY, signal);
+  }
+
+  public void report(Task task, Stop stop) {
+    switch (stop.kind()) {
+      case CLONED -> {
+        cloned(task);
+        resume(ptrace, task, 0);
+      }
+      case EXECUTED -> lifecycle.executed(task);
+      case GROUP_STOP -> stop(task, stop);
+      case SIGNAL -> signalled(task);
+      default -> resume(ptrace, task, 0);
+    }
+  }
+
+  private void signalled(Task task) {
+    SignalInfo signal = ptrace.signalInfo(task.tid);
+    Registers registers = ptrace.registers(task.tid);
+    if (SyscallHandler.restartIfWoken(registers)) {
+      ptrace.setRegisters(task.tid, registers);
+    }
+    jobControl.seen(signal.number());
+    resume(ptrace, task, jobControl.withholds(task, signal) ? 0 : signal.number());
+  }
+
+  private void stop(Task task, Stop stop) {
+    ptrace.resume(task.tid, Ptrace.Resume.LISTEN, 0);
+    task.state = Task.State.STOPPED;
+    jobControl.stopped(task, stop.signal());
+  }
+
+  private void cloned(Task parent) {
+    int tid = ptrace.eventTid(parent.tid);
+    boolean isThread = Proc.isThreadOf(parent.process.pid, tid);
+    Task child = tasks.add(parent.child(tid, isThread));
+    child.state = Task.State.NATIVE;
+    try {
+      Stop first = tasks.await(child);
+      child.setRegisters(ptrace.registers(tid));
+      machinery.log().keepRegisters(child);
+      child.moveTo(
+          isThread
+              ? parent.space()
+              : parent.space().fork(lifecycle.nextSpaceId(), GuestMemory.unreadable()));
+      Change registers = new Change.RegistersSet(Objects.requireNonNull(child.keptRegisters), true);
+      machinery
+          .log()
+          .step(child, child.pc(), List.of(new Change.ThreadStart(parent.identity()), registers));
+      report(child, first);
+    } catch (Ptrace.Gone _) {
+      child.state = Task.State.DYING;
+    }
+    jobControl.processesChanged(tasks);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.copal.dbt.window;
+
+import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.guest.Tasks;
+import dev.copal.dbt.kernel.SeccompFilters;
+import dev.copal.dbt.linux.Errno;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.dbt.linux.Registers;
+import dev.copal.dbt.machinery.Machinery;
+import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.trace.Register;
+
+/**
+ * Sees the seccomp filters that a program installs before the window, so that they allow our calls:
+ * see {@link SeccompFilters}. That takes two stops for each system call. Programs enter a sandbox
+ * as they start, so only the first calls of each process are watched.
+ */
+final class FilterWatch {
+  private static final int WATCHED_CALLS = 4000;
+
+  private final Ptrace ptrace;
+  private final Tasks tasks;
+  private final SeccompFilters filters;
+
+  FilterWatch(Machinery machinery) {
+    ptrace = machinery.ptrace();
+    tasks = machinery.tasks();
+    filters = new SeccompFilters(machinery.shared());
+  }
+
+  /** Under a filter a trampoline's calls need exempting, so there the watch does not end. */
+  boolean watches(Task task, NativeSpace space) {
+    return task.process.unrecorded == null
+        && (space.watchedCalls < WATCHED_CALLS
+            || (task.passableFilters > 0 && !space.patches.isEmpty()));
+  }
+
+  /** For a thread at a call's entry or exit. It may be taken on to the exit. */
+  void stopped(Task task, NativeSpace space) {
+    Registers registers = ptrace.registers(task.tid);
+    if (registers.get(Register.RAX) != Errno.ENOSYS) {
+      return;
+    }
+    space.watchedCalls++;
+    Registers changed = registers.copy();
+    int number = (int) registers.syscallNumber();
+    if (task.passableFilters > 0 && space.patchAt(registers.pc()) != null) {
+      changed.setPc(Injector.EXEMPT_PC);
+      complete(task, registers, changed);
+    } else if (number == Syscall.SECCOMP || number == Syscall.PRCTL) {
+      Call call = space.callAt(registers, number);
+      if (SeccompFilters.concern(call)) {
+        filters.prepare(call, space.memory, changed);
+        filters.returned(task, call, complete(task, registers, changed));
+      }
+    }
+  }
+
+  /** Runs a call with changed registers, and puts the thread's own back. Returns the result. */
+  private long complete(Task task, Registers own, Registers changed) {
+    ptrace.setRegisters(task.tid, changed);
+    ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
+    tasks.await(task);
+    long result = ptrace.registers(task.tid).get(Register.RAX);
+    own.set(Register.RAX, result);
+    ptrace.setRegisters(task.tid, own);
+    return result;
+  }
+}
