@@ -143,6 +143,7 @@ class CodecsTest {
         new Change.ThreadStart(new GuestThread(id(), id(), id())),
         new Change.ThreadExit(),
         new Change.SwitchedOut(),
+        new Change.LastWrites(),
         new Change.ProcessFound(3, "found", List.of(Samples.bytes(random))),
         new Change.ThreadFound(4),
         new Change.Restored(4096, 8192, 5),
