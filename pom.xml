@@ -8,6 +8,7 @@
   <description>Records everything that an x86-64 Linux program does and turns the run into a database.</description>
 
   <modules>
+    <module>base</module>
     <module>x86-decoder</module>
     <module>trace-format</module>
     <module>instrumentation</module>
@@ -15,11 +16,13 @@
     <module>trace-writer</module>
     <module>symbols</module>
     <module>indexer</module>
-    <module>analysis</module>
+    <module>program</module>
+    <module>diagnosis</module>
     <module>sql-views</module>
     <module>debugger</module>
     <module>viewer</module>
     <module>cli</module>
+    <module>system-tests</module>
     <module>benchmarks</module>
     <module>samples</module>
     <module>distribution</module>
@@ -121,7 +124,7 @@
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.5.1</version>
         <executions>
-          <!-- Before the tests, because those of cli run ./copal, which is assembled from the jars. -->
+          <!-- Before the tests, because those of system-tests run ./copal, which is assembled from the jars. -->
           <execution>
             <id>default-jar</id>
             <phase>process-classes</phase>

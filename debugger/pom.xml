@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.copal</groupId>
-      <artifactId>sql-views</artifactId>
+      <artifactId>program</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -17,7 +17,7 @@
     <!-- For its helpers, and so that Maven assembles ./copal first. -->
     <dependency>
       <groupId>dev.copal</groupId>
-      <artifactId>cli</artifactId>
+      <artifactId>system-tests</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
       <scope>test</scope>

@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.copal</groupId>
-      <artifactId>analysis</artifactId>
+      <artifactId>program</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -11,6 +11,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.copal</groupId>
+      <artifactId>base</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
     </dependency>

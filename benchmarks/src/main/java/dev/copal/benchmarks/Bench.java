@@ -1,6 +1,6 @@
 package dev.copal.benchmarks;
 
-import dev.copal.trace.Trace;
+import dev.copal.trace.store.Trace;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

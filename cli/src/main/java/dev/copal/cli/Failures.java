@@ -5,7 +5,7 @@ import dev.copal.cli.output.TerminalText;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.sql.text.SqlErrors;
-import dev.copal.trace.TraceException;
+import dev.copal.trace.model.TraceException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;

@@ -2,7 +2,7 @@ package dev.copal.cli;
 
 import dev.copal.cli.output.ShellWord;
 import dev.copal.cli.output.StandardError;
-import dev.copal.trace.Manifest;
+import dev.copal.trace.store.Manifest;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;

@@ -1,5 +1,12 @@
 package dev.copal.dbt;
 
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.GuestClock;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.RegisterReader;
+import dev.copal.dbt.context.TraceLog;
+import dev.copal.dbt.context.Tuning;
+import dev.copal.dbt.context.Until;
 import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
@@ -16,17 +23,10 @@ import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.GuestClock;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.RegisterReader;
-import dev.copal.dbt.machinery.TraceLog;
-import dev.copal.dbt.machinery.Tuning;
-import dev.copal.dbt.machinery.Until;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.dbt.window.Release;
 import dev.copal.instrument.Translator;
-import dev.copal.trace.Setup;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.Setup;
+import dev.copal.trace.model.TraceSink;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -133,8 +133,8 @@ public final class Recorder implements AutoCloseable {
     RegisterReader registers = new RegisterReader(ptrace, cpu);
     TraceLog log =
         new TraceLog(sink, shared, translator, registers, tuning, clock, window.mostInstructions());
-    Machinery machinery =
-        new Machinery(
+    RecorderContext machinery =
+        new RecorderContext(
             tuning,
             cpu,
             ptrace,

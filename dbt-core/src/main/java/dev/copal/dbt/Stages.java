@@ -1,5 +1,7 @@
 package dev.copal.dbt;
 
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.Cores;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.kernel.Lifecycle;
@@ -9,8 +11,6 @@ import dev.copal.dbt.kernel.SyscallReturns;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.launch.OpeningSignal;
 import dev.copal.dbt.linux.Ptrace;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.dbt.memory.ObjectStore;
 import dev.copal.dbt.memory.Openings;
@@ -19,7 +19,7 @@ import dev.copal.dbt.run.Scheduler;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.dbt.window.Adoption;
 import dev.copal.dbt.window.NativeRun;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.TraceSink;
 import java.util.List;
 import java.util.OptionalLong;
 
@@ -29,7 +29,7 @@ import java.util.OptionalLong;
 final class Stages {
   final SignalDelivery signals;
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final JobControl jobControl;
   private final ObjectStore objects;
   private final Lifecycle lifecycle;
@@ -42,7 +42,11 @@ final class Stages {
 
   private boolean opened;
 
-  Stages(Machinery machinery, TraceSink sink, DebugFileFinder debugFiles, JobControl jobControl) {
+  Stages(
+      RecorderContext machinery,
+      TraceSink sink,
+      DebugFileFinder debugFiles,
+      JobControl jobControl) {
     this.machinery = machinery;
     this.jobControl = jobControl;
     objects = new ObjectStore(sink, machinery, debugFiles);

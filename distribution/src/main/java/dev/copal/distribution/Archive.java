@@ -2,7 +2,7 @@ package dev.copal.distribution;
 
 import static java.nio.file.StandardCopyOption.COPY_ATTRIBUTES;
 
-import dev.copal.trace.Disk;
+import dev.copal.trace.store.Disk;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -2,8 +2,8 @@ package dev.copal.distribution;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.cli.support.Copal;
-import dev.copal.cli.support.Outcome;
+import dev.copal.system.support.Copal;
+import dev.copal.system.support.Outcome;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;

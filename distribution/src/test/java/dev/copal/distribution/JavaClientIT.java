@@ -2,10 +2,10 @@ package dev.copal.distribution;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.cli.support.Copal;
-import dev.copal.cli.support.Outcome;
-import dev.copal.cli.support.Scratch;
-import dev.copal.cli.support.Tools;
+import dev.copal.system.support.Copal;
+import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Scratch;
+import dev.copal.system.support.Tools;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 

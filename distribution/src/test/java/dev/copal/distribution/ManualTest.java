@@ -2,8 +2,8 @@ package dev.copal.distribution;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.cli.support.Outcome;
-import dev.copal.cli.support.Tools;
+import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Tools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

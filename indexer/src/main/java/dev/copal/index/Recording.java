@@ -1,12 +1,22 @@
 package dev.copal.index;
 
+import dev.copal.base.Lazy;
+import dev.copal.base.Progress;
+import dev.copal.index.lookup.Executions;
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.index.lookup.Processes;
+import dev.copal.index.lookup.Registers;
+import dev.copal.index.lookup.SegmentCache;
+import dev.copal.index.lookup.SystemCalls;
+import dev.copal.index.lookup.Tick;
+import dev.copal.index.lookup.memory.AccessSearch;
+import dev.copal.index.lookup.memory.AddressSpaces;
+import dev.copal.index.lookup.memory.Memory;
 import dev.copal.index.tables.Index;
-import dev.copal.index.tables.Progress;
-import dev.copal.symbols.Lazy;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Manifest;
-import dev.copal.trace.Segment;
-import dev.copal.trace.Trace;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.store.Manifest;
+import dev.copal.trace.store.Segment;
+import dev.copal.trace.store.Trace;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -26,7 +36,7 @@ public final class Recording {
   public static final long NEVER = Long.MAX_VALUE;
 
   private final Trace trace;
-  private final Segments segments;
+  private final SegmentCache segments;
   private final Supplier<Index> index;
   private final Supplier<Processes> processes;
   private final Supplier<AddressSpaces> spaces;
@@ -37,7 +47,7 @@ public final class Recording {
 
   private Recording(Trace trace, Progress indexing) {
     this.trace = trace;
-    segments = new Segments(trace);
+    segments = new SegmentCache(trace);
     index = new Lazy<>(() -> Index.open(trace, indexing));
     processes = new Lazy<>(() -> new Processes(trace.history()));
     spaces = new Lazy<>(() -> new AddressSpaces(trace.history()));

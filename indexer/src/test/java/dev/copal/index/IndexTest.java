@@ -1,21 +1,21 @@
 package dev.copal.index;
 
-import static dev.copal.trace.Mapping.PAGE_SIZE;
+import static dev.copal.trace.model.Mapping.PAGE_SIZE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.copal.base.Progress;
 import dev.copal.index.RandomRun.Ran;
 import dev.copal.index.RandomRun.Touched;
 import dev.copal.index.tables.BlockRuns;
 import dev.copal.index.tables.Index;
 import dev.copal.index.tables.PageEffect;
-import dev.copal.index.tables.Progress;
 import dev.copal.index.tables.Scope;
 import dev.copal.index.tables.Use;
-import dev.copal.trace.Block;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.Trace;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

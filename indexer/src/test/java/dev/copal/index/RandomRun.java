@@ -1,16 +1,16 @@
 package dev.copal.index;
 
-import static dev.copal.trace.Mapping.PAGE_SIZE;
+import static dev.copal.trace.model.Mapping.PAGE_SIZE;
 
 import dev.copal.index.ByteModel.Cell;
 import dev.copal.index.ByteModel.Touch;
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.Event;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.Register;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;

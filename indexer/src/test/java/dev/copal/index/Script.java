@@ -1,22 +1,22 @@
 package dev.copal.index;
 
-import static dev.copal.trace.Step.FIRST_TEMPORARY;
-import static dev.copal.trace.Step.ZERO;
+import static dev.copal.trace.replay.RecipeStep.FIRST_TEMPORARY;
+import static dev.copal.trace.replay.RecipeStep.ZERO;
 
 import dev.copal.index.tables.IndexWriter;
 import dev.copal.index.tables.Summarizer;
 import dev.copal.index.tables.Summary;
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.Event;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.RawSegment;
-import dev.copal.trace.Register;
-import dev.copal.trace.Setup;
-import dev.copal.trace.Step;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.RawSegment;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.model.Setup;
+import dev.copal.trace.model.TraceSink;
+import dev.copal.trace.replay.RecipeStep;
 import dev.copal.writer.TraceWriter;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -165,7 +165,7 @@ final class Script {
       int first = steps.size();
       describe(ops.get(i), steps, logged);
       for (int at = first; at < steps.size(); at += 2) {
-        steps.set(at, Step.withInstruction(steps.get(at), i));
+        steps.set(at, RecipeStep.withInstruction(steps.get(at), i));
       }
     }
     long[] values = logged.build().toArray();
@@ -200,19 +200,21 @@ final class Script {
     switch (op) {
       case Load load -> {
         observe(address, new long[] {load.address()}, steps, logged);
-        access(Step.LOAD, load.bytes().length, steps);
+        access(RecipeStep.LOAD, load.bytes().length, steps);
         Arrays.stream(words(load.bytes())).forEach(logged);
       }
       case Store store -> {
         observe(address, new long[] {store.address()}, steps, logged);
         observe(data, words(store.bytes()), steps, logged);
-        access(Step.STORE, store.bytes().length, steps);
+        access(RecipeStep.STORE, store.bytes().length, steps);
       }
       case Assign(Register register, long[] slots, boolean reported) -> {
         observe(register.slot(), slots, steps, logged);
         System.arraycopy(slots, 0, registers.get(thread.tid()), register.slot(), slots.length);
         if (reported) {
-          steps.add(Step.of(Step.WROTE, register.slot(), ZERO, ZERO, 0, 64) | Step.DETAIL);
+          steps.add(
+              RecipeStep.of(RecipeStep.WROTE, register.slot(), ZERO, ZERO, 0, 64)
+                  | RecipeStep.DETAIL);
           steps.add(0L);
         }
       }
@@ -222,15 +224,15 @@ final class Script {
 
   private static void observe(int slot, long[] values, List<Long> steps, LongStream.Builder log) {
     for (int i = 0; i < values.length; i++) {
-      steps.addAll(List.of(Step.of(Step.OBSERVE, slot + i, ZERO, ZERO, 0, 64), -1L));
+      steps.addAll(List.of(RecipeStep.of(RecipeStep.OBSERVE, slot + i, ZERO, ZERO, 0, 64), -1L));
       log.add(values[i]);
     }
   }
 
   private static void access(int kind, int size, List<Long> steps) {
     int bits = Math.min(Long.SIZE, size * Byte.SIZE);
-    long step = Step.of(kind, FIRST_TEMPORARY + 1, FIRST_TEMPORARY, ZERO, 0, bits);
-    steps.addAll(List.of(Step.withSize(step, size), 0L));
+    long step = RecipeStep.of(kind, FIRST_TEMPORARY + 1, FIRST_TEMPORARY, ZERO, 0, bits);
+    steps.addAll(List.of(RecipeStep.withSize(step, size), 0L));
   }
 
   private static long[] words(byte[] bytes) {

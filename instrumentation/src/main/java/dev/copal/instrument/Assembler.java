@@ -5,8 +5,8 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.MemoryOperand;
 import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.enc.Encoder;
-import dev.copal.trace.x64.CodeBuffer;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.CodeBuffer;
+import dev.copal.trace.replay.jit.Operand;
 
 /** A code buffer that takes any instruction, through iced-x86's encoder. */
 public final class Assembler extends CodeBuffer {

@@ -1,12 +1,12 @@
 package dev.copal.instrument;
 
-import static dev.copal.trace.Register.RAX;
-import static dev.copal.trace.Register.RCX;
-import static dev.copal.trace.Register.RSP;
+import static dev.copal.trace.model.Register.RAX;
+import static dev.copal.trace.model.Register.RCX;
+import static dev.copal.trace.model.Register.RSP;
 
 import com.github.icedland.iced.x86.FlowControl;
-import dev.copal.trace.Block;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;

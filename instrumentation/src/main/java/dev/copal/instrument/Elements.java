@@ -3,7 +3,7 @@ package dev.copal.instrument;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Register;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Lifted;
 import dev.copal.x86.ir.Reg;
 import dev.copal.x86.ir.Statement;

@@ -1,13 +1,13 @@
 package dev.copal.instrument;
 
-import static dev.copal.trace.Register.RAX;
-import static dev.copal.trace.Register.RSP;
+import static dev.copal.trace.model.Register.RAX;
+import static dev.copal.trace.model.Register.RSP;
 
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.ICRegister;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Register;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Reg;
 import dev.copal.x86.ir.Statement;

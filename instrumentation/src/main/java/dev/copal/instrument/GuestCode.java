@@ -1,6 +1,6 @@
 package dev.copal.instrument;
 
-import dev.copal.trace.Block;
+import dev.copal.trace.model.Block;
 
 /**
  * Code to translate. It starts at an offset of the bytes, and may go on to their end.

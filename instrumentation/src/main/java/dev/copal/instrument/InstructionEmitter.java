@@ -5,7 +5,7 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Lifted;
 import dev.copal.x86.ir.Statement;

@@ -1,6 +1,6 @@
 package dev.copal.instrument;
 
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 import dev.copal.x86.Disassembler;
 import dev.copal.x86.ir.IrPrinter;
 import dev.copal.x86.ir.Lifted;

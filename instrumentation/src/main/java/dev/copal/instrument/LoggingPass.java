@@ -1,8 +1,8 @@
 package dev.copal.instrument;
 
-import dev.copal.trace.Flags;
-import dev.copal.trace.Register;
-import dev.copal.trace.Step;
+import dev.copal.trace.model.Flags;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.replay.RecipeStep;
 import dev.copal.x86.ir.Lifted;
 import dev.copal.x86.ir.Reg;
 import dev.copal.x86.ir.Statement;
@@ -121,7 +121,7 @@ final class LoggingPass {
     for (int lane = 0; lane < load.into().size(); lane++) {
       out.temporaries[load.into().get(lane).number()] = first + lane;
     }
-    access(Step.LOAD, first, address, load.size());
+    access(RecipeStep.LOAD, first, address, load.size());
   }
 
   private void store(Statement.Store store) {
@@ -133,7 +133,7 @@ final class LoggingPass {
     } else {
       first = inARow(store.lanes());
     }
-    access(Step.STORE, first, out.address(store.address()), store.size());
+    access(RecipeStep.STORE, first, out.address(store.address()), store.size());
   }
 
   /** The first of consecutive slots that hold the values. */
@@ -149,7 +149,7 @@ final class LoggingPass {
     }
     int first = out.allocate(slots.length);
     for (int i = 0; i < slots.length; i++) {
-      out.sum(new StepWriter.Sum(slots[i], Step.ZERO, 0, 0), first + i, Long.SIZE);
+      out.sum(new StepWriter.Sum(slots[i], RecipeStep.ZERO, 0, 0), first + i, Long.SIZE);
     }
     return first;
   }
@@ -164,9 +164,10 @@ final class LoggingPass {
 
   private void reportMasked(
       boolean write, int first, int address, int mask, int size, int elementSize) {
-    int kind = write ? Step.WRITE_MASKED : Step.READ_MASKED;
+    int kind = write ? RecipeStep.WRITE_MASKED : RecipeStep.READ_MASKED;
     int scale = Integer.numberOfTrailingZeros(elementSize);
-    out.step(Step.withSize(Step.of(kind, first, address, mask, scale, Long.SIZE), size), 0);
+    out.step(
+        RecipeStep.withSize(RecipeStep.of(kind, first, address, mask, scale, Long.SIZE), size), 0);
   }
 
   private int observeBytes(int size) {
@@ -179,17 +180,17 @@ final class LoggingPass {
 
   private void access(int kind, int first, StepWriter.Sum address, int size) {
     int bits = Math.min(size, Long.BYTES) * Byte.SIZE;
-    long step = Step.of(kind, first, address.a(), address.b(), address.scale(), bits);
-    out.step(Step.withSize(step, size), address.constant());
+    long step = RecipeStep.of(kind, first, address.a(), address.b(), address.scale(), bits);
+    out.step(RecipeStep.withSize(step, size), address.constant());
   }
 
   private void setFlags(Statement.SetFlags flags) {
     out.detail = true;
     int kind =
         switch (flags.rule()) {
-          case SUM, INCREMENT -> Step.FLAGS_OF_SUM;
-          case DIFFERENCE, DECREMENT -> Step.FLAGS_OF_DIFFERENCE;
-          case RESULT -> Step.FLAGS_OF_RESULT;
+          case SUM, INCREMENT -> RecipeStep.FLAGS_OF_SUM;
+          case DIFFERENCE, DECREMENT -> RecipeStep.FLAGS_OF_DIFFERENCE;
+          case RESULT -> RecipeStep.FLAGS_OF_RESULT;
         };
     boolean keepsCarry =
         flags.rule() == Statement.FlagRule.INCREMENT
@@ -201,15 +202,18 @@ final class LoggingPass {
 
   private void mergeFlags(int from, long mask) {
     if (mask != 0) {
-      out.step(Step.of(Step.MERGE, Register.RFLAGS, Register.RFLAGS, from, 0, Long.SIZE), mask);
+      out.step(
+          RecipeStep.of(RecipeStep.MERGE, Register.RFLAGS, Register.RFLAGS, from, 0, Long.SIZE),
+          mask);
     }
     written.put(Reg.FLAGS, Statement.Certainty.WRITTEN);
   }
 
   private void report(Reg register, Statement.Certainty certainty) {
-    int kind = certainty == Statement.Certainty.WRITTEN ? Step.WROTE : Step.WROTE_IF_CHANGED;
+    int kind =
+        certainty == Statement.Certainty.WRITTEN ? RecipeStep.WROTE : RecipeStep.WROTE_IF_CHANGED;
     out.detail = true;
-    out.step(Step.of(kind, Slots.of(register, 0), 0, 0, 0, Long.SIZE), 0);
+    out.step(RecipeStep.of(kind, Slots.of(register, 0), 0, 0, 0, Long.SIZE), 0);
   }
 
   private static int lanes(int size) {

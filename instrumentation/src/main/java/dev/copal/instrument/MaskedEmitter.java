@@ -1,14 +1,14 @@
 package dev.copal.instrument;
 
 import static dev.copal.instrument.Assembler.iced;
-import static dev.copal.trace.Register.RSP;
+import static dev.copal.trace.model.Register.RSP;
 
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.EncodingKind;
 import com.github.icedland.iced.x86.ICRegister;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Register;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Statement;
 
 /**

@@ -5,7 +5,7 @@ import com.github.icedland.iced.x86.EncodingKind;
 import com.github.icedland.iced.x86.ICRegister;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Register;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Reg;
 import java.util.List;
 

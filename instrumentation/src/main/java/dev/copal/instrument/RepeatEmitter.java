@@ -1,18 +1,18 @@
 package dev.copal.instrument;
 
 import static dev.copal.instrument.Assembler.iced;
-import static dev.copal.trace.Register.RAX;
-import static dev.copal.trace.Register.RCX;
-import static dev.copal.trace.Register.RDI;
-import static dev.copal.trace.Register.RSI;
-import static dev.copal.trace.Register.RSP;
+import static dev.copal.trace.model.Register.RAX;
+import static dev.copal.trace.model.Register.RCX;
+import static dev.copal.trace.model.Register.RDI;
+import static dev.copal.trace.model.Register.RSI;
+import static dev.copal.trace.model.Register.RSP;
 
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.MemorySize;
-import dev.copal.trace.Block;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.RepeatLifter;
 import dev.copal.x86.ir.Lifted;
 import java.util.ArrayList;

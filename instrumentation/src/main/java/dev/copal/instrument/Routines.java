@@ -1,10 +1,10 @@
 package dev.copal.instrument;
 
-import static dev.copal.trace.Register.R11;
-import static dev.copal.trace.Register.RAX;
-import static dev.copal.trace.Register.RCX;
+import static dev.copal.trace.model.Register.R11;
+import static dev.copal.trace.model.Register.RAX;
+import static dev.copal.trace.model.Register.RCX;
 
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.Operand;
 
 /** The pieces of translated code that belong to no block. */
 public final class Routines {

@@ -1,6 +1,6 @@
 package dev.copal.instrument;
 
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 import dev.copal.x86.ir.Reg;
 
 /** Where a trace keeps the IR's registers. */

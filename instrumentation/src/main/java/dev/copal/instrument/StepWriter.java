@@ -1,6 +1,6 @@
 package dev.copal.instrument;
 
-import dev.copal.trace.Step;
+import dev.copal.trace.replay.RecipeStep;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Value;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class StepWriter {
 
   void startInstruction(int index) {
     instruction = index;
-    nextSlot = Step.FIRST_TEMPORARY;
+    nextSlot = RecipeStep.FIRST_TEMPORARY;
     captures = new ArrayList<>(2);
   }
 
@@ -53,7 +53,7 @@ final class StepWriter {
 
   int allocate(int count) {
     nextSlot += count;
-    if (nextSlot > Step.SLOT_LIMIT) {
+    if (nextSlot > RecipeStep.SLOT_LIMIT) {
       throw new IllegalStateException("an instruction needs too many temporaries");
     }
     return nextSlot - count;
@@ -69,13 +69,14 @@ final class StepWriter {
     if (size == steps.length) {
       steps = Arrays.copyOf(steps, 2 * size);
     }
-    boolean optional = detail && Step.kind(step) != Step.OBSERVE;
-    steps[size++] = Step.withInstruction(step, instruction) | (optional ? Step.DETAIL : 0);
+    boolean optional = detail && RecipeStep.kind(step) != RecipeStep.OBSERVE;
+    steps[size++] =
+        RecipeStep.withInstruction(step, instruction) | (optional ? RecipeStep.DETAIL : 0);
     steps[size++] = constant;
   }
 
   int observe(int into, long mask) {
-    return emit(Step.OBSERVE, into, Step.ZERO, Step.ZERO, 0, Long.SIZE, mask);
+    return emit(RecipeStep.OBSERVE, into, RecipeStep.ZERO, RecipeStep.ZERO, 0, Long.SIZE, mask);
   }
 
   int observe(Value.Result result, int into, long mask) {
@@ -93,23 +94,30 @@ final class StepWriter {
     return switch (value) {
       case Value.Constant v ->
           v.value() == 0
-              ? copy(Step.ZERO, into, Long.SIZE)
-              : sum(new Sum(Step.ZERO, Step.ZERO, 0, v.value()), into, bits);
+              ? copy(RecipeStep.ZERO, into, Long.SIZE)
+              : sum(new Sum(RecipeStep.ZERO, RecipeStep.ZERO, 0, v.value()), into, bits);
       case Value.Lane v -> copy(Slots.of(v.register(), v.lane()), into, bits);
       case Value.Temporary v -> copy(temporaries[v.number()], into, bits);
       case Value.Truncate v -> compute(v.value(), into, Math.min(bits, v.bits()));
       case Value.SignExtend v ->
-          emit(Step.SIGN_EXTEND, into, slot(v.value()), Step.ZERO, v.bits(), bits, 0);
+          emit(RecipeStep.SIGN_EXTEND, into, slot(v.value()), RecipeStep.ZERO, v.bits(), bits, 0);
       case Value.Binary v -> binary(v, into, bits);
       case Value.RotateLeft v ->
           bits >= v.bits()
-              ? operation(Step.ROTATE_LEFT, v.value(), v.count(), into, v.bits())
+              ? operation(RecipeStep.ROTATE_LEFT, v.value(), v.count(), into, v.bits())
               : copy(slot(v), into, bits);
       case Value.Merge v ->
-          emit(Step.MERGE, into, slot(v.base()), slot(v.inserted()), v.shift(), bits, v.mask());
+          emit(
+              RecipeStep.MERGE,
+              into,
+              slot(v.base()),
+              slot(v.inserted()),
+              v.shift(),
+              bits,
+              v.mask());
       case Value.Select v ->
           emit(
-              Step.SELECT,
+              RecipeStep.SELECT,
               into,
               slot(v.ifNonZero()),
               slot(v.ifZero()),
@@ -128,33 +136,33 @@ final class StepWriter {
   /** A step on two values, of which a constant right one needs no slot. */
   int operation(int kind, Value left, Value right, int into, int bits) {
     return right instanceof Value.Constant(long constant)
-        ? emit(kind, into, slot(left), Step.ZERO, 0, bits, constant)
+        ? emit(kind, into, slot(left), RecipeStep.ZERO, 0, bits, constant)
         : emit(kind, into, slot(left), slot(right), 0, bits, 0);
   }
 
   Sum address(Address address) {
     Sum sum = offset(address);
     if (address.bits() != Long.SIZE) {
-      sum = new Sum(sum(sum, ANYWHERE, address.bits()), Step.ZERO, 0, 0);
+      sum = new Sum(sum(sum, ANYWHERE, address.bits()), RecipeStep.ZERO, 0, 0);
     }
     if (address.segment() == null) {
       return sum;
     }
     int segment = Slots.of(address.segment(), 0);
-    return sum.a() == Step.ZERO
+    return sum.a() == RecipeStep.ZERO
         ? new Sum(segment, sum.b(), sum.scale(), sum.constant())
         : new Sum(segment, sum(sum, ANYWHERE, Long.SIZE), 0, 0);
   }
 
   int sum(Sum sum, int into, int bits) {
-    return emit(Step.SUM, into, sum.a(), sum.b(), sum.scale(), bits, sum.constant());
+    return emit(RecipeStep.SUM, into, sum.a(), sum.b(), sum.scale(), bits, sum.constant());
   }
 
   private Sum offset(Address address) {
-    int base = address.base() == null ? Step.ZERO : Slots.of(address.base(), 0);
+    int base = address.base() == null ? RecipeStep.ZERO : Slots.of(address.base(), 0);
     long constant = address.displacement();
     return switch (address.index()) {
-      case null -> new Sum(base, Step.ZERO, 0, constant);
+      case null -> new Sum(base, RecipeStep.ZERO, 0, constant);
       case Address.Scaled i -> new Sum(base, Slots.of(i.register(), 0), i.shift(), constant);
       case Address.LowByte i -> new Sum(base, slot(i.register().value().truncate(8)), 0, constant);
       case Address.Computed i -> new Sum(base, slot(i.value()), 0, constant);
@@ -174,27 +182,28 @@ final class StepWriter {
   private int binary(Value.Binary binary, int into, int bits) {
     int kind =
         switch (binary.operator()) {
-          case ADD -> Step.SUM;
-          case SUBTRACT -> Step.SUBTRACT;
-          case AND -> Step.AND;
-          case OR -> Step.OR;
-          case XOR -> Step.XOR;
-          case MULTIPLY -> Step.MULTIPLY;
-          case MULTIPLY_HIGH -> Step.MULTIPLY_HIGH;
-          case MULTIPLY_HIGH_SIGNED -> Step.MULTIPLY_HIGH_SIGNED;
-          case SHIFT_LEFT -> Step.SHIFT_LEFT;
-          case SHIFT_RIGHT -> Step.SHIFT_RIGHT;
-          case SHIFT_RIGHT_SIGNED -> Step.SHIFT_RIGHT_SIGNED;
+          case ADD -> RecipeStep.SUM;
+          case SUBTRACT -> RecipeStep.SUBTRACT;
+          case AND -> RecipeStep.AND;
+          case OR -> RecipeStep.OR;
+          case XOR -> RecipeStep.XOR;
+          case MULTIPLY -> RecipeStep.MULTIPLY;
+          case MULTIPLY_HIGH -> RecipeStep.MULTIPLY_HIGH;
+          case MULTIPLY_HIGH_SIGNED -> RecipeStep.MULTIPLY_HIGH_SIGNED;
+          case SHIFT_LEFT -> RecipeStep.SHIFT_LEFT;
+          case SHIFT_RIGHT -> RecipeStep.SHIFT_RIGHT;
+          case SHIFT_RIGHT_SIGNED -> RecipeStep.SHIFT_RIGHT_SIGNED;
         };
     // Sums are the replay's fastest step, so whatever can be one is.
     if (binary.right() instanceof Value.Constant(long constant)) {
-      if (kind == Step.SUBTRACT) {
-        return sum(new Sum(slot(binary.left()), Step.ZERO, 0, -constant), into, bits);
-      } else if (kind == Step.SHIFT_LEFT) {
-        return sum(new Sum(Step.ZERO, slot(binary.left()), (int) constant & 63, 0), into, bits);
+      if (kind == RecipeStep.SUBTRACT) {
+        return sum(new Sum(slot(binary.left()), RecipeStep.ZERO, 0, -constant), into, bits);
+      } else if (kind == RecipeStep.SHIFT_LEFT) {
+        return sum(
+            new Sum(RecipeStep.ZERO, slot(binary.left()), (int) constant & 63, 0), into, bits);
       }
     }
-    if (kind == Step.AND && binary.left().equals(binary.right())) {
+    if (kind == RecipeStep.AND && binary.left().equals(binary.right())) {
       return compute(binary.left(), into, bits);
     }
     return operation(kind, binary.left(), binary.right(), into, bits);
@@ -203,12 +212,12 @@ final class StepWriter {
   private int copy(int from, int into, int bits) {
     return bits == Long.SIZE && (into == ANYWHERE || into == from)
         ? from
-        : sum(new Sum(from, Step.ZERO, 0, 0), into, bits);
+        : sum(new Sum(from, RecipeStep.ZERO, 0, 0), into, bits);
   }
 
   private int emit(int kind, int into, int a, int b, int scale, int bits, long constant) {
     int target = into == ANYWHERE ? allocate(1) : into;
-    step(Step.of(kind, target, a, b, scale, bits), constant);
+    step(RecipeStep.of(kind, target, a, b, scale, bits), constant);
     return target;
   }
 }

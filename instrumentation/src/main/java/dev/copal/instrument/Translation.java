@@ -1,6 +1,6 @@
 package dev.copal.instrument;
 
-import dev.copal.trace.Block;
+import dev.copal.trace.model.Block;
 import dev.copal.x86.ir.Lifted;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

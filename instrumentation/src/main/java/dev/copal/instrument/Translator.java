@@ -4,7 +4,7 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
-import dev.copal.trace.Block;
+import dev.copal.trace.model.Block;
 import dev.copal.x86.Lifter;
 import dev.copal.x86.RepeatLifter;
 import dev.copal.x86.ir.Control;

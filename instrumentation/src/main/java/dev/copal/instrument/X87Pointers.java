@@ -1,14 +1,14 @@
 package dev.copal.instrument;
 
-import static dev.copal.trace.x64.CodeBuffer.ABOVE;
-import static dev.copal.trace.x64.CodeBuffer.EQUAL;
-import static dev.copal.trace.x64.CodeBuffer.NOT_EQUAL;
+import static dev.copal.trace.replay.jit.CodeBuffer.ABOVE;
+import static dev.copal.trace.replay.jit.CodeBuffer.EQUAL;
+import static dev.copal.trace.replay.jit.CodeBuffer.NOT_EQUAL;
 
 import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.CpuidFeature;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
-import dev.copal.trace.x64.Operand;
+import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Lifted;
 import java.util.Arrays;

@@ -1,9 +1,9 @@
 package dev.copal.sql;
 
+import dev.copal.base.Progress;
 import dev.copal.index.Recording;
-import dev.copal.index.tables.Progress;
 import dev.copal.sql.catalog.Catalog;
-import dev.copal.trace.TraceException;
+import dev.copal.trace.model.TraceException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,5 +1,33 @@
 package dev.copal.symbols;
 
+import dev.copal.base.Lazy;
+import dev.copal.symbols.dwarf.Die;
+import dev.copal.symbols.dwarf.Dwarf;
+import dev.copal.symbols.dwarf.FunctionScope;
+import dev.copal.symbols.dwarf.LineRow;
+import dev.copal.symbols.dwarf.SourceFrame;
+import dev.copal.symbols.dwarf.Unit;
+import dev.copal.symbols.dwarf.expression.EvaluationContext;
+import dev.copal.symbols.dwarf.expression.FrameState;
+import dev.copal.symbols.elf.DynamicSection;
+import dev.copal.symbols.elf.ElfFile;
+import dev.copal.symbols.elf.GotSlot;
+import dev.copal.symbols.elf.Linkage;
+import dev.copal.symbols.elf.LoadSegment;
+import dev.copal.symbols.elf.Malformed;
+import dev.copal.symbols.elf.PltEntry;
+import dev.copal.symbols.elf.SupplementaryLink;
+import dev.copal.symbols.elf.Symbol;
+import dev.copal.symbols.elf.SymbolTable;
+import dev.copal.symbols.types.Local;
+import dev.copal.symbols.types.Locals;
+import dev.copal.symbols.types.ReturnValue;
+import dev.copal.symbols.types.Signature;
+import dev.copal.symbols.types.StaticVariable;
+import dev.copal.symbols.types.StaticVariables;
+import dev.copal.symbols.unwind.CallFrames;
+import dev.copal.symbols.unwind.CallerRegisters;
+import dev.copal.symbols.unwind.CfaRule;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -75,7 +103,7 @@ public final class ObjectFile {
     return open(MemorySegment.ofBuffer(contents));
   }
 
-  /** Opens a file together with the contents of its {@link DebugFiles}. */
+  /** Opens a file together with the contents of its {@code DebugFiles}. */
   public static ObjectFile open(
       MemorySegment contents,
       @Nullable MemorySegment debug,
@@ -251,7 +279,7 @@ public final class ObjectFile {
    * Empty when neither a function nor a line is known. For a caller, pass its return address - 1.
    */
   public List<SourceFrame> framesAt(long address) {
-    List<Scope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = dwarf.scopesAt(address);
     Symbol symbol = symbols.get().functionAt(address);
     LineRow row = lineAt(address).orElse(null);
     if (scopes.isEmpty() && symbol == null && row == null) {
@@ -280,11 +308,11 @@ public final class ObjectFile {
    * @param inlineDepth which of {@link #framesAt}'s frames is meant
    */
   public List<Local> localsAt(long address, int inlineDepth, FrameState state) {
-    List<Scope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = dwarf.scopesAt(address);
     if (inlineDepth < 0 || inlineDepth >= scopes.size()) {
       return List.of();
     }
-    var frame = new Frame(address, scopes.getLast().die(), state, callFrames, symbols);
+    var frame = new EvaluationContext(address, scopes.getLast().die(), state, callFrames, symbols);
     return Locals.in(scopes.get(inlineDepth).die(), frame);
   }
 
@@ -299,7 +327,7 @@ public final class ObjectFile {
 
   /** The declared signature of the function that holds an address, if it has debug information. */
   public Optional<Signature> signatureAt(long address) {
-    List<Scope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = dwarf.scopesAt(address);
     return scopes.isEmpty()
         ? Optional.empty()
         : Malformed.orElse(
@@ -308,12 +336,12 @@ public final class ObjectFile {
 
   /** What the function that holds an address returns, given the state as it does so. */
   public Optional<String> resultAt(long address, FrameState state) {
-    List<Scope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = dwarf.scopesAt(address);
     if (scopes.isEmpty()) {
       return Optional.empty();
     }
     Die function = scopes.getLast().die();
-    var frame = new Frame(address, function, state, callFrames, symbols);
+    var frame = new EvaluationContext(address, function, state, callFrames, symbols);
     Symbol symbol = symbols.get().functionAt(address);
     return Malformed.orElse(
         () -> Optional.ofNullable(ReturnValue.print(function, symbol, frame)), Optional.empty());
@@ -329,7 +357,7 @@ public final class ObjectFile {
    * pointer, those that calls preserve, and as 16 the return address, unless it is the outermost.
    */
   public Map<Integer, Long> callerAt(long address, FrameState state) {
-    Frame frame = new Frame(address, null, state, callFrames, symbols);
+    EvaluationContext frame = new EvaluationContext(address, null, state, callFrames, symbols);
     return CallerRegisters.of(frame, state, callFrames.get(), address);
   }
 }

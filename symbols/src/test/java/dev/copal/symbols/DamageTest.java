@@ -2,6 +2,10 @@ package dev.copal.symbols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.symbols.dwarf.SourceFrame;
+import dev.copal.symbols.dwarf.expression.FrameState;
+import dev.copal.symbols.elf.DebugFiles;
+import dev.copal.symbols.elf.ElfFile;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;

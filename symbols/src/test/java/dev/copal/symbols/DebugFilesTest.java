@@ -2,6 +2,7 @@ package dev.copal.symbols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.symbols.elf.DebugFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

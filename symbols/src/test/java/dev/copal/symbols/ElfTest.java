@@ -3,6 +3,10 @@ package dev.copal.symbols;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.symbols.demangle.Demangler;
+import dev.copal.symbols.elf.GotSlot;
+import dev.copal.symbols.elf.PltEntry;
+import dev.copal.symbols.elf.Symbol;
+import dev.copal.symbols.elf.SymbolNames;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;

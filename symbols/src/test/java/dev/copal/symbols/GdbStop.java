@@ -2,6 +2,7 @@ package dev.copal.symbols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.symbols.dwarf.expression.FrameState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;

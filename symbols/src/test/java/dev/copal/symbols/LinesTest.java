@@ -3,6 +3,9 @@ package dev.copal.symbols;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.symbols.demangle.Demangler;
+import dev.copal.symbols.dwarf.LineRow;
+import dev.copal.symbols.dwarf.SourceFrame;
+import dev.copal.symbols.elf.Symbol;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,6 +2,11 @@ package dev.copal.symbols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.symbols.dwarf.LineRow;
+import dev.copal.symbols.elf.Symbol;
+import dev.copal.symbols.types.Local;
+import dev.copal.symbols.unwind.CallerRegisters;
+import dev.copal.symbols.unwind.CfaRule;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;

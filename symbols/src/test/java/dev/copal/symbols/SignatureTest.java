@@ -2,7 +2,8 @@ package dev.copal.symbols;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.symbols.Signature.Word;
+import dev.copal.symbols.types.Signature;
+import dev.copal.symbols.types.Signature.Word;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -1,6 +1,6 @@
 package dev.copal.writer;
 
-import dev.copal.trace.Extent;
+import dev.copal.trace.model.Extent;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 

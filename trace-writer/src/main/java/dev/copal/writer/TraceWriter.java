@@ -1,17 +1,15 @@
 package dev.copal.writer;
 
-import dev.copal.trace.Change;
-import dev.copal.trace.EncodedSegment;
-import dev.copal.trace.RawSegment;
-import dev.copal.trace.Register;
-import dev.copal.trace.SegmentEncoder;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.SegmentSummarizer;
-import dev.copal.trace.Setup;
-import dev.copal.trace.Timed;
-import dev.copal.trace.TraceAppender;
-import dev.copal.trace.TraceException;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.RawSegment;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.Setup;
+import dev.copal.trace.model.Timed;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.model.TraceSink;
+import dev.copal.trace.replay.SegmentSummarizer;
+import dev.copal.trace.store.EncodedSegment;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -19,11 +19,11 @@ final class Assets {
 
   private Assets() {}
 
-  static byte[] read(String name) throws IOException, Refusal {
+  static byte[] read(String name) throws IOException, HttpRefusal {
     String resource = resourceOf(name);
     try (InputStream in = resource == null ? null : Assets.class.getResourceAsStream(resource)) {
       if (in == null) {
-        throw new Refusal(HttpStatus.NOT_FOUND_404, "there is no such file");
+        throw new HttpRefusal(HttpStatus.NOT_FOUND_404, "there is no such file");
       }
       return in.readAllBytes();
     }

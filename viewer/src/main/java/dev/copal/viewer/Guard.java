@@ -86,21 +86,21 @@ final class Guard extends Handler.Abstract {
         response.getHeaders().put(HttpHeader.LOCATION, "/" + token + "/");
         Routes.sendText(response, HttpStatus.SEE_OTHER_303, "");
       } else {
-        throw new Refusal(HttpStatus.FORBIDDEN_403, "use the whole address that copal printed");
+        throw new HttpRefusal(HttpStatus.FORBIDDEN_403, "use the whole address that copal printed");
       }
-    } catch (Refusal refusal) {
+    } catch (HttpRefusal refusal) {
       Routes.sendText(response, refusal.status(), refusal.reason());
     }
   }
 
-  private static void checkSender(Request request) throws Refusal {
+  private static void checkSender(Request request) throws HttpRefusal {
     String host = request.getHeaders().get(HttpHeader.HOST);
     if (host == null || !OWN_HOST.matcher(host).matches()) {
-      throw new Refusal(HttpStatus.FORBIDDEN_403, "the Host is not this machine");
+      throw new HttpRefusal(HttpStatus.FORBIDDEN_403, "the Host is not this machine");
     }
     String origin = request.getHeaders().get(HttpHeader.ORIGIN);
     if (origin != null && !origin.equals("http://" + host)) {
-      throw new Refusal(HttpStatus.FORBIDDEN_403, "the Origin is another page");
+      throw new HttpRefusal(HttpStatus.FORBIDDEN_403, "the Origin is another page");
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.copal.viewer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.eclipse.jetty.http.HttpStatus.BAD_REQUEST_400;
 
 import com.google.gson.JsonArray;
@@ -8,15 +7,12 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
+import dev.copal.base.Resources;
 import dev.copal.sql.text.SqlScript;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -34,28 +30,29 @@ final class PageQueries {
 
   PageQueries() {
     for (String subject : SUBJECTS) {
-      NAMED.matcher(script(subject)).results().forEach(m -> templates.put(m.group(1), m.group(2)));
+      String script = Resources.text(PageQueries.class, "queries/" + subject + ".sql");
+      NAMED.matcher(script).results().forEach(m -> templates.put(m.group(1), m.group(2)));
     }
   }
 
-  String sql(String name, JsonObject parameters) throws Refusal {
+  String sql(String name, JsonObject parameters) throws HttpRefusal {
     String template = templates.get(name);
     if (template == null) {
-      throw new Refusal(BAD_REQUEST_400, "there is no such query");
+      throw new HttpRefusal(BAD_REQUEST_400, "there is no such query");
     }
     StringBuilder sql = new StringBuilder();
     Matcher parameter = PARAMETER.matcher(template);
     while (parameter.find()) {
       JsonElement value = parameters.get(parameter.group(1));
       if (value == null) {
-        throw new Refusal(BAD_REQUEST_400, name + " needs " + parameter.group(1));
+        throw new HttpRefusal(BAD_REQUEST_400, name + " needs " + parameter.group(1));
       }
       parameter.appendReplacement(sql, Matcher.quoteReplacement(literal(value)));
     }
     return parameter.appendTail(sql).toString();
   }
 
-  private static String literal(JsonElement value) throws Refusal {
+  private static String literal(JsonElement value) throws HttpRefusal {
     return switch (value) {
       case JsonNull _ -> "NULL";
       case JsonPrimitive text when text.isString() -> SqlScript.quote(text.getAsString());
@@ -68,23 +65,15 @@ final class PageQueries {
         }
         yield "[" + String.join(", ", elements) + "]";
       }
-      default -> throw new Refusal(BAD_REQUEST_400, "a parameter cannot be an object");
+      default -> throw new HttpRefusal(BAD_REQUEST_400, "a parameter cannot be an object");
     };
   }
 
-  private static String integer(String digits) throws Refusal {
+  private static String integer(String digits) throws HttpRefusal {
     try {
       return "('" + Long.parseLong(digits) + "'::BIGINT)";
     } catch (NumberFormatException _) {
-      throw new Refusal(BAD_REQUEST_400, digits + " is not a 64-bit integer");
-    }
-  }
-
-  private static String script(String subject) {
-    try (InputStream in = PageQueries.class.getResourceAsStream("queries/" + subject + ".sql")) {
-      return new String(Objects.requireNonNull(in, subject).readAllBytes(), UTF_8);
-    } catch (IOException unreadable) {
-      throw new UncheckedIOException(unreadable);
+      throw new HttpRefusal(BAD_REQUEST_400, digits + " is not a 64-bit integer");
     }
   }
 }

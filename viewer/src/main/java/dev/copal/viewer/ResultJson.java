@@ -5,7 +5,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
-import dev.copal.sql.duckdb.Values;
+import dev.copal.sql.duckdb.PlainValues;
 import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -43,7 +43,7 @@ final class ResultJson {
     while ((more = source.next()) && rows.size() < mostRows) {
       JsonArray row = new JsonArray();
       for (int column = 1; column <= columns.size(); column++) {
-        row.add(value(Values.plain(source.getObject(column))));
+        row.add(value(PlainValues.plain(source.getObject(column))));
       }
       rows.add(row);
     }

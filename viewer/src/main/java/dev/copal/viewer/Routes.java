@@ -49,7 +49,7 @@ final class Routes {
     this.sources = sources;
   }
 
-  void serve(String path, Request request, Response response) throws IOException, Refusal {
+  void serve(String path, Request request, Response response) throws IOException, HttpRefusal {
     switch (path) {
       case "query" -> {
         Body body = read(request);
@@ -96,28 +96,28 @@ final class Routes {
     return text.toString();
   }
 
-  private static Body read(Request request) throws IOException, Refusal {
+  private static Body read(Request request) throws IOException, HttpRefusal {
     expect("POST", request);
     byte[] bytes = Request.asInputStream(request).readNBytes(LARGEST_BODY + 1);
     if (bytes.length > LARGEST_BODY) {
-      throw new Refusal(PAYLOAD_TOO_LARGE_413, "the request is too large");
+      throw new HttpRefusal(PAYLOAD_TOO_LARGE_413, "the request is too large");
     }
     try {
       return given(GSON.fromJson(new String(bytes, UTF_8), Body.class));
     } catch (JsonParseException _) {
-      throw new Refusal(BAD_REQUEST_400, "the request is not the expected JSON");
+      throw new HttpRefusal(BAD_REQUEST_400, "the request is not the expected JSON");
     }
   }
 
-  private static void expect(String method, Request request) throws Refusal {
+  private static void expect(String method, Request request) throws HttpRefusal {
     if (!request.getMethod().equals(method)) {
-      throw new Refusal(METHOD_NOT_ALLOWED_405, "use " + method);
+      throw new HttpRefusal(METHOD_NOT_ALLOWED_405, "use " + method);
     }
   }
 
-  private static <T> T given(@Nullable T field) throws Refusal {
+  private static <T> T given(@Nullable T field) throws HttpRefusal {
     if (field == null) {
-      throw new Refusal(BAD_REQUEST_400, "the request lacks a field");
+      throw new HttpRefusal(BAD_REQUEST_400, "the request lacks a field");
     }
     return field;
   }

@@ -5,7 +5,7 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import com.google.gson.JsonObject;
 import dev.copal.sql.text.SqlErrors;
-import dev.copal.trace.Trace;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -43,7 +43,7 @@ final class SourceFiles {
   }
 
   /** Its text and whether it is newer than the trace, or why it is not shown. */
-  JsonObject read(String module, String file) throws Refusal {
+  JsonObject read(String module, String file) throws HttpRefusal {
     try {
       if (!databases.use(Databases.User.PAGE, connection -> isNamed(connection, module, file))) {
         return missing("has no code in this trace");
@@ -56,7 +56,7 @@ final class SourceFiles {
     } catch (IOException _) {
       return missing("cannot be read");
     } catch (SQLException failure) {
-      throw new Refusal(HttpStatus.INTERNAL_SERVER_ERROR_500, SqlErrors.oneLine(failure));
+      throw new HttpRefusal(HttpStatus.INTERNAL_SERVER_ERROR_500, SqlErrors.oneLine(failure));
     }
   }
 

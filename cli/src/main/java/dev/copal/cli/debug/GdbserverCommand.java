@@ -2,7 +2,7 @@ package dev.copal.cli.debug;
 
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
-import dev.copal.debugger.GdbServer;
+import dev.copal.debugger.gdb.GdbServer;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

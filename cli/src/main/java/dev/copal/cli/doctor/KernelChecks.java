@@ -1,5 +1,6 @@
 package dev.copal.cli.doctor;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Limits;
@@ -10,7 +11,6 @@ import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.linux.WaitingShell;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 import java.util.List;
 import java.util.regex.Matcher;

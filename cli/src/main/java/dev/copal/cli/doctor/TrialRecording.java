@@ -5,7 +5,7 @@ import dev.copal.cli.record.TraceRecording;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
 import dev.copal.sql.Copal;
-import dev.copal.trace.Disk;
+import dev.copal.trace.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

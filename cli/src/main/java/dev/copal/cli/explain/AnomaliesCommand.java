@@ -1,15 +1,15 @@
 package dev.copal.cli.explain;
 
-import dev.copal.analysis.ShortNames;
-import dev.copal.analysis.anomalies.Anomalies;
-import dev.copal.analysis.anomalies.Anomaly;
-import dev.copal.analysis.anomalies.Profile;
+import dev.copal.base.Progress;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardOutput;
+import dev.copal.diagnosis.anomalies.Anomalies;
+import dev.copal.diagnosis.anomalies.Anomaly;
+import dev.copal.diagnosis.anomalies.Profile;
 import dev.copal.index.Recording;
-import dev.copal.index.tables.Progress;
+import dev.copal.program.names.ShortNames;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.copal.cli.explain;
 
-import dev.copal.analysis.diff.Diff;
-import dev.copal.analysis.diff.Parting;
 import dev.copal.cli.output.ClosedPipeException;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardOutput;
+import dev.copal.diagnosis.diff.Diff;
+import dev.copal.diagnosis.diff.Divergence;
 import dev.copal.index.Recording;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -59,7 +59,7 @@ public final class DiffCommand implements Callable<Integer> {
         result.partings().isEmpty()
             ? "The runs do not part."
             : "The runs part. A is " + first + ", B is " + second + ".");
-    for (Parting parting : result.partings()) {
+    for (Divergence parting : result.partings()) {
       lines.add("");
       lines.add(heading(parting));
       if (parting.instruction() != null) {
@@ -94,7 +94,7 @@ public final class DiffCommand implements Callable<Integer> {
     return lines;
   }
 
-  private static String heading(Parting parting) {
+  private static String heading(Divergence parting) {
     String what =
         switch (parting.kind()) {
           case PATH -> "the paths part in ";
@@ -106,14 +106,14 @@ public final class DiffCommand implements Callable<Integer> {
     return parting.who() + ": " + what + parting.first().spot().where();
   }
 
-  private static void addSide(List<String> lines, String name, Parting.Side side) {
+  private static void addSide(List<String> lines, String name, Divergence.Side side) {
     lines.add(
         "  %s, tid %d, time %d: %s"
             .formatted(name, side.spot().tid(), side.spot().time(), side.outcome()));
     if (!side.values().isEmpty()) {
       lines.add("    with " + String.join(", ", side.values()));
     }
-    for (Parting.Hop hop : side.origin()) {
+    for (Divergence.Hop hop : side.origin()) {
       lines.add(
           "    time "
               + hop.time()

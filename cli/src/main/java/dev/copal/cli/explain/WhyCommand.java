@@ -1,11 +1,11 @@
 package dev.copal.cli.explain;
 
-import dev.copal.analysis.crash.Crashes;
-import dev.copal.analysis.crash.Explanation;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardOutput;
+import dev.copal.diagnosis.why.Crashes;
+import dev.copal.diagnosis.why.Explanation;
 import dev.copal.index.Recording;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.copal.cli.explain;
 
-import dev.copal.analysis.SourcePlace;
-import dev.copal.analysis.crash.Explanation;
-import dev.copal.analysis.crash.Explanation.Moment;
 import dev.copal.cli.output.ShellWord;
-import dev.copal.index.ProcessImage;
+import dev.copal.diagnosis.why.Explanation;
+import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.program.names.SourcePlace;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.copal.cli.inspect;
 
-import dev.copal.analysis.Symbols;
 import dev.copal.index.Recording;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.TraceException;
+import dev.copal.program.names.Symbols;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.TraceException;
 import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;

@@ -3,7 +3,7 @@ package dev.copal.cli.inspect;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.index.tables.Index;
-import dev.copal.trace.Trace;
+import dev.copal.trace.store.Trace;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

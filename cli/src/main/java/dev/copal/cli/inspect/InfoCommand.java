@@ -1,5 +1,6 @@
 package dev.copal.cli.inspect;
 
+import dev.copal.base.Progress;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.ByteSize;
 import dev.copal.cli.output.ShellWord;
@@ -7,8 +8,7 @@ import dev.copal.cli.output.StandardOutput;
 import dev.copal.cli.output.TerminalText;
 import dev.copal.cli.output.ValueText;
 import dev.copal.index.Recording;
-import dev.copal.index.tables.Progress;
-import dev.copal.trace.Extent;
+import dev.copal.trace.model.Extent;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Path;

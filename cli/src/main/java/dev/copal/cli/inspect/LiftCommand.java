@@ -2,18 +2,18 @@ package dev.copal.cli.inspect;
 
 import static java.util.Comparator.comparingLong;
 
+import dev.copal.base.Progress;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.StandardOutput;
 import dev.copal.index.Recording;
-import dev.copal.index.tables.Progress;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Listing;
 import dev.copal.sql.text.Numbers;
-import dev.copal.trace.Block;
-import dev.copal.trace.BlockTable;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.store.BlockTable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,16 +1,16 @@
 package dev.copal.cli.inspect;
 
+import dev.copal.base.Progress;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardOutput;
 import dev.copal.index.Recording;
-import dev.copal.index.tables.Progress;
 import dev.copal.index.verify.Verdict;
 import dev.copal.index.verify.Verifier;
-import dev.copal.trace.Change;
-import dev.copal.trace.Timed;
-import dev.copal.trace.Trace;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Timed;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

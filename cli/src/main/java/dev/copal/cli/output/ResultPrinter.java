@@ -1,6 +1,6 @@
 package dev.copal.cli.output;
 
-import dev.copal.sql.duckdb.Values;
+import dev.copal.sql.duckdb.PlainValues;
 import dev.copal.sql.text.SqlScript;
 import java.io.IOException;
 import java.io.Writer;
@@ -51,7 +51,7 @@ public record ResultPrinter(OutputFormat format, boolean hex) {
     long count = 0;
     for (; rows.next(); count++) {
       for (int column = 0; column < values.length; column++) {
-        values[column] = Values.plain(rows.getObject(column + 1));
+        values[column] = PlainValues.plain(rows.getObject(column + 1));
       }
       writer.row(values);
     }

@@ -1,6 +1,6 @@
 package dev.copal.cli.output;
 
-import dev.copal.index.tables.Progress;
+import dev.copal.base.Progress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,12 +1,12 @@
 package dev.copal.cli.record;
 
-import dev.copal.analysis.Code;
-import dev.copal.analysis.NearNames;
+import com.github.icedland.iced.x86.Code;
+import dev.copal.base.NearNames;
 import dev.copal.dbt.FunctionFinder;
-import dev.copal.symbols.DebugFiles;
 import dev.copal.symbols.ObjectFile;
-import dev.copal.symbols.PltEntry;
-import dev.copal.symbols.Symbol;
+import dev.copal.symbols.elf.DebugFiles;
+import dev.copal.symbols.elf.PltEntry;
+import dev.copal.symbols.elf.Symbol;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -5,7 +5,7 @@ import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.Signals;
-import dev.copal.trace.Manifest;
+import dev.copal.trace.store.Manifest;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;

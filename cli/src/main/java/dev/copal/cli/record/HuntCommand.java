@@ -7,7 +7,7 @@ import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardError;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.index.tables.Index;
-import dev.copal.trace.Trace;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;

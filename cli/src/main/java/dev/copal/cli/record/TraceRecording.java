@@ -13,13 +13,13 @@ import dev.copal.index.tables.Index;
 import dev.copal.index.tables.IndexWriter;
 import dev.copal.index.tables.Summarizer;
 import dev.copal.index.tables.Summary;
-import dev.copal.symbols.DebugFiles;
-import dev.copal.trace.Change;
-import dev.copal.trace.Disk;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.SegmentSummarizer;
-import dev.copal.trace.Trace;
-import dev.copal.trace.TraceException;
+import dev.copal.symbols.elf.DebugFiles;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.replay.SegmentSummarizer;
+import dev.copal.trace.store.Disk;
+import dev.copal.trace.store.Trace;
 import dev.copal.writer.TraceWriter;
 import java.io.IOException;
 import java.lang.foreign.Arena;
@@ -88,7 +88,7 @@ public final class TraceRecording {
   }
 
   /** Records a part of a run, and returns when the guest has ended. */
-  static Recorder.Outcome record(
+  public static Recorder.Outcome record(
       Recorder recorder, Path directory, boolean indexed, WindowOptions options) {
     return new TraceRecording(recorder, directory, indexed, options).record(recorder::interruption);
   }

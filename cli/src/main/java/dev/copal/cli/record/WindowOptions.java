@@ -4,7 +4,7 @@ import dev.copal.cli.CommandFailure;
 import dev.copal.cli.output.StandardError;
 import dev.copal.dbt.Window;
 import dev.copal.dbt.linux.Signals;
-import dev.copal.trace.Extent;
+import dev.copal.trace.model.Extent;
 import dev.copal.writer.Bounds;
 import java.util.Locale;
 import java.util.Objects;
@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
 /** The options of {@code record} that choose a part of the run, and what to say of their fate. */
-final class WindowOptions {
+public final class WindowOptions {
   private record NthCall(FunctionSearch function, long number) {}
 
   /** A colon that is not part of a name, as those of {@code a::b} and {@code f[abi:cxx11]} are. */

@@ -1,6 +1,6 @@
 package dev.copal.dbt.guest;
 
-import dev.copal.trace.MappingTable;
+import dev.copal.trace.model.MappingTable;
 
 /** The memory that some threads share, and what we keep beside it. */
 public final class AddressSpace {

@@ -1,6 +1,6 @@
 package dev.copal.dbt.guest;
 
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Mapping;
 import java.util.BitSet;
 
 /** Knows which code a store could change, and so has to check its own bytes. */

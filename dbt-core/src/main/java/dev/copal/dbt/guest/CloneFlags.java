@@ -1,8 +1,8 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.syscalls.Syscall;
 
 /** What a call that makes a thread or a process asks for. */
 public final class CloneFlags {

@@ -3,8 +3,8 @@ package dev.copal.dbt.guest;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.linux.Libc;
-import dev.copal.dbt.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -25,7 +25,7 @@ public final class Cores {
     this.tasks = tasks;
   }
 
-  public static boolean concerns(Call call) {
+  public static boolean concerns(GuestSyscall call) {
     return call.number == Syscall.SCHED_GETAFFINITY || call.number == Syscall.SCHED_SETAFFINITY;
   }
 
@@ -71,7 +71,7 @@ public final class Cores {
   }
 
   /** Corrects what a call has just told the guest. */
-  public void returned(Task task, Call call, long result) {
+  public void returned(Task task, GuestSyscall call, long result) {
     Task subject =
         !concerns(call) ? null : call.intArgument(0) == 0 ? task : tasks.get(call.intArgument(0));
     if (subject == null || subject.affinity == null || result < 0) {

@@ -1,15 +1,15 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.syscalls.GuestReader;
+import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.MemoryAreas;
 import dev.copal.dbt.linux.PageMap;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.dbt.syscalls.GuestReader;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MappingTable;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MappingTable;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Dispatch;
@@ -12,10 +13,9 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.Register;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,7 +1,7 @@
 package dev.copal.dbt.guest;
 
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

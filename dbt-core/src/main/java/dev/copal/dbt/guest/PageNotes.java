@@ -2,8 +2,8 @@ package dev.copal.dbt.guest;
 
 import dev.copal.dbt.linux.MemoryAreas;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
 import java.util.List;
 
 /** What we know of an address space's pages beyond its mappings. For most spaces it is empty. */

@@ -1,6 +1,6 @@
 package dev.copal.dbt.guest;
 
-import dev.copal.dbt.syscalls.Range;
+import dev.copal.base.syscalls.Range;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

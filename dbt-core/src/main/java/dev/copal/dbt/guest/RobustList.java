@@ -1,7 +1,7 @@
 package dev.copal.dbt.guest;
 
 import dev.copal.dbt.linux.Proc;
-import dev.copal.trace.Change;
+import dev.copal.trace.model.Change;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

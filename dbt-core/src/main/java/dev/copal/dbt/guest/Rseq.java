@@ -1,9 +1,9 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.syscalls.Syscall;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +28,7 @@ public record Rseq(long address, int length, int signature) {
   }
 
   /** The result of a call in a process that had rseq. A thread of glibc's dies if this fails. */
-  public static long pretend(Task task, Call call) {
+  public static long pretend(Task task, GuestSyscall call) {
     boolean unregisters = call.intArgument(2) == UNREGISTER;
     if (unregisters == (task.rseq == null)) {
       return unregisters ? Errno.EINVAL : Errno.EBUSY;

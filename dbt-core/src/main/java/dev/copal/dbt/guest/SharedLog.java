@@ -6,8 +6,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Block;
-import dev.copal.trace.RawSegment;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.RawSegment;
 import java.lang.foreign.MemorySegment;
 
 /** The memory that translated code writes to, seen from our side: its slots and its log. */

@@ -1,13 +1,13 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.linux.Dispatch;
 import dev.copal.dbt.linux.InheritedFilter;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.trace.Change;
-import dev.copal.trace.GuestThread;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.GuestThread;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
@@ -34,7 +34,7 @@ public final class Task {
   public State state = State.READY;
 
   /** The call that it is in. A ready task has one if a signal broke into it. */
-  public @Nullable Call call;
+  public @Nullable GuestSyscall call;
 
   /** Signals that came inside a block, or during a call of ours, and wait to be delivered. */
   public final Queue<SignalInfo> heldSignals = new ArrayDeque<>();

@@ -1,13 +1,13 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Prctl;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Change;
+import dev.copal.trace.model.Change;
 import java.util.List;
 
 /** A thread that ran natively, whose earlier system calls we did not see. */
@@ -16,7 +16,7 @@ public final class FoundThread {
   private FoundThread() {}
 
   /** Learns what the kernel keeps for a thread that is stopped outside any call of its own. */
-  public static void settle(Machinery machinery, Task task, List<Change> changes) {
+  public static void settle(RecorderContext machinery, Task task, List<Change> changes) {
     task.unsettled = false;
     try (Injector injector = machinery.injector(task)) {
       long answer = Layout.BRANCH_TARGET;

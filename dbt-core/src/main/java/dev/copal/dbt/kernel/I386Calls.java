@@ -1,16 +1,16 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.syscalls.PendingCall;
+import dev.copal.base.syscalls.SyscallTable;
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.syscalls.PendingCall;
-import dev.copal.dbt.syscalls.SyscallTable;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.Register;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -62,7 +62,7 @@ public final class I386Calls {
   }
 
   /** The call that a thread is about to make. Throws if it cannot be recorded. */
-  static Call entered(Task task) {
+  static GuestSyscall entered(Task task) {
     long number = task.registers().get(Register.RAX);
     Row row = row((int) number);
     long option = task.registers().i386Arguments()[0];
@@ -76,11 +76,12 @@ public final class I386Calls {
   }
 
   /** A call that a thread was in when the window opened. */
-  public static Call underWay(long pc, long number, Registers registers, GuestMemory memory) {
+  public static GuestSyscall underWay(
+      long pc, long number, Registers registers, GuestMemory memory) {
     return call(pc, number, registers, memory, () -> LowMemory.UNKNOWN);
   }
 
-  private static Call call(
+  private static GuestSyscall call(
       long pc,
       long number,
       Registers registers,
@@ -98,7 +99,7 @@ public final class I386Calls {
         row.equivalent() == NO_EQUIVALENT
             ? otherwise.get()
             : SyscallTable.enter(row.equivalent(), arguments, memory);
-    return new Call(
+    return new GuestSyscall(
         pc, new Change.SyscallEntry(number, name, given), row.equivalent(), arguments, effects);
   }
 

@@ -1,11 +1,14 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.CloneFlags;
 import dev.copal.dbt.guest.Cores;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestProcess;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.LastWrites;
 import dev.copal.dbt.guest.RobustList;
@@ -17,13 +20,10 @@ import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.dbt.memory.ProgramImage;
-import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.trace.Change;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Register;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ import java.util.Set;
 public final class Lifecycle {
   private static final int CLONE3_CHILD_TID_AT = 16;
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final TraceLog log;
@@ -50,7 +50,7 @@ public final class Lifecycle {
   private long untracedFlags;
 
   public Lifecycle(
-      Machinery machinery, ProgramImage images, MemoryCalls memory, JobControl jobControl) {
+      RecorderContext machinery, ProgramImage images, MemoryCalls memory, JobControl jobControl) {
     this.machinery = machinery;
     this.ptrace = machinery.ptrace();
     this.tasks = machinery.tasks();
@@ -64,7 +64,7 @@ public final class Lifecycle {
     return ++spaces;
   }
 
-  static boolean clones(Call call) {
+  static boolean clones(GuestSyscall call) {
     return switch (call.number) {
       case Syscall.CLONE, Syscall.CLONE3, Syscall.FORK, Syscall.VFORK -> true;
       default -> false;
@@ -72,7 +72,7 @@ public final class Lifecycle {
   }
 
   /** At a call's entry. A child that asked not to be traced would run unrecorded. */
-  void prepare(Task task, Call call, Registers real) {
+  void prepare(Task task, GuestSyscall call, Registers real) {
     if (call.number == Syscall.CLONE) {
       int flags = call.i386 ? Register.RBX : Register.RDI;
       real.set(flags, real.get(flags) & ~CloneFlags.UNTRACED);
@@ -86,7 +86,7 @@ public final class Lifecycle {
     }
   }
 
-  void returned(Task task, Call call, long result) {
+  void returned(Task task, GuestSyscall call, long result) {
     switch (call.number) {
       case Syscall.SET_TID_ADDRESS -> task.clearTidAddress = call.arguments[0];
       case Syscall.SET_ROBUST_LIST ->
@@ -101,7 +101,7 @@ public final class Lifecycle {
   }
 
   /** Takes on the child that a call has made. Returns whether the parent now waits for it. */
-  boolean cloned(Task parent, Call call) {
+  boolean cloned(Task parent, GuestSyscall call) {
     long flags = flags(parent, call);
     int tid = ptrace.eventTid(parent.tid);
     Task child = tasks.add(parent.child(tid, (flags & CloneFlags.THREAD) != 0));
@@ -206,7 +206,7 @@ public final class Lifecycle {
     jobControl.processesChanged(tasks);
   }
 
-  private void start(Task child, Task parent, Call call, long flags) {
+  private void start(Task child, Task parent, GuestSyscall call, long flags) {
     tasks.await(child);
     Registers registers = ptrace.registers(child.tid);
     registers.set(Register.RDI, parent.registers().get(Register.RDI));
@@ -281,13 +281,13 @@ public final class Lifecycle {
     return end;
   }
 
-  private void restoreUntracedFlags(Task task, Call call) {
+  private void restoreUntracedFlags(Task task, GuestSyscall call) {
     if (untracedFlags != 0) {
       task.space().memory.write(call.arguments[0], bytes(untracedFlags));
     }
   }
 
-  private static long flags(Task task, Call call) {
+  private static long flags(Task task, GuestSyscall call) {
     return CloneFlags.of(call.number, call.arguments[0], task.space().memory);
   }
 

@@ -1,10 +1,10 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.syscalls.PendingCall;
+import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.WrittenRanges;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.syscalls.PendingCall;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.dbt.syscalls.Written;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +15,7 @@ import java.util.TreeMap;
  * program has little or nothing, so that memory is compared before and after.
  */
 final class LowMemory {
-  static final PendingCall UNKNOWN = (_, _) -> new Written(List.of(), false);
+  static final PendingCall UNKNOWN = (_, _) -> new WrittenRanges(List.of(), false);
 
   private static final long END = 1L << Integer.SIZE;
   private static final long MOST_BYTES = 64 << 20;
@@ -43,7 +43,7 @@ final class LowMemory {
       List<Range> changed = new ArrayList<>();
       copies.forEach(
           (start, copy) -> addDifferences(start, copy, memory.read(start, copy.length), changed));
-      return new Written(changed, true);
+      return new WrittenRanges(changed, true);
     };
   }
 

@@ -1,11 +1,11 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.memory.MemoryCalls;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Mapping;
 
 /** Keeps the guest's system calls away from the log and the code cache. */
 final class OurMemory {
@@ -17,7 +17,7 @@ final class OurMemory {
   private OurMemory() {}
 
   /** Ends the recording before a call that would change that memory, or fail because of it. */
-  static void protectFrom(Call call) {
+  static void protectFrom(GuestSyscall call) {
     long[] arguments = call.arguments;
     boolean collides =
         switch (call.number) {

@@ -1,9 +1,9 @@
 package dev.copal.dbt.kernel;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.ShadowStack;
-import dev.copal.dbt.syscalls.Syscall;
 
 /**
  * The calls that we do not let happen. Each fails as on a machine that lacks the feature, and
@@ -18,7 +18,7 @@ final class Refusals {
   private Refusals() {}
 
   /** The error for a call, or 0 if it may run. */
-  static long errorFor(Call call) {
+  static long errorFor(GuestSyscall call) {
     return switch (call.number) {
       // Under these the kernel changes memory at times of its own.
       case Syscall.RSEQ, Syscall.IO_URING_SETUP, Syscall.MAP_SHADOW_STACK -> Errno.ENOSYS;
@@ -31,7 +31,7 @@ final class Refusals {
   }
 
   /** A trace has no AMX registers or shadow stack, and takes all bits of a pointer as address. */
-  private static boolean enablesUnrecordedFeature(Call call) {
+  private static boolean enablesUnrecordedFeature(GuestSyscall call) {
     return switch (call.intArgument(0)) {
       case ARCH_REQ_XCOMP_PERM -> call.arguments[1] == AMX_TILES;
       case ShadowStack.ARCH_SHSTK_ENABLE, ARCH_ENABLE_TAGGED_ADDR -> true;

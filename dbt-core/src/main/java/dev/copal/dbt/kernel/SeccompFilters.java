@@ -1,7 +1,8 @@
 package dev.copal.dbt.kernel;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
@@ -9,9 +10,8 @@ import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.Signals;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -69,14 +69,14 @@ public final class SeccompFilters {
     this.shared = shared;
   }
 
-  public static boolean concern(Call call) {
+  public static boolean concern(GuestSyscall call) {
     return call.number == Syscall.SECCOMP || call.isPrctl(Prctl.SET_SECCOMP);
   }
 
   /**
    * At the entry of a call that {@link #concern}s them: gives the kernel our copy of the filter.
    */
-  public void prepare(Call call, GuestMemory memory, Registers real) {
+  public void prepare(GuestSyscall call, GuestMemory memory, Registers real) {
     ByteBuffer program = memory.padded(call.arguments[2], PROGRAM_BYTES);
     int count = Short.toUnsignedInt(program.getShort(0));
     int total = count + PREAMBLE.length;
@@ -94,7 +94,7 @@ public final class SeccompFilters {
     }
   }
 
-  public void returned(Task task, Call call, long result) {
+  public void returned(Task task, GuestSyscall call, long result) {
     long flags = call.number == Syscall.SECCOMP ? call.arguments[1] : 0;
     boolean installed = result == 0 || (result > 0 && (flags & FLAG_NEW_LISTENER) != 0);
     task.process.threads.forEach(thread -> thread.filtersSyscalls = true);
@@ -107,13 +107,13 @@ public final class SeccompFilters {
   }
 
   /** Whether a filter raised SIGSYS in place of a call. The kernel then leaves rax as it was. */
-  static boolean trapped(Task task, Call call, long result) {
+  static boolean trapped(Task task, GuestSyscall call, long result) {
     return task.filtersSyscalls
         && (int) result == (int) call.entry.number()
         && Proc.hasSignal(task.tid, "SigPnd", Signals.SYS);
   }
 
-  private static boolean installsFilter(Call call) {
+  private static boolean installsFilter(GuestSyscall call) {
     return call.number == Syscall.SECCOMP
         ? call.intArgument(0) == SET_MODE_FILTER
         : call.arguments[1] == PRCTL_MODE_FILTER;

@@ -1,8 +1,11 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.linux.Errno;
@@ -13,12 +16,9 @@ import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.TraceLog;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Routines;
-import dev.copal.trace.Change;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Register;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +46,7 @@ public final class SignalDelivery {
   /** In the frame's xsave area: that area's size. */
   private static final int EXTENDED_SIZE_AT = 468;
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final TraceLog log;
   private final SyscallReturns returns;
@@ -56,7 +56,7 @@ public final class SignalDelivery {
   /** The running thread's own mask, while we block more. */
   private OptionalLong maskBeforeHolding = OptionalLong.empty();
 
-  public SignalDelivery(Machinery machinery, SyscallReturns returns, JobControl jobControl) {
+  public SignalDelivery(RecorderContext machinery, SyscallReturns returns, JobControl jobControl) {
     this.machinery = machinery;
     this.ptrace = machinery.ptrace();
     this.log = machinery.log();
@@ -132,7 +132,7 @@ public final class SignalDelivery {
     }
     throttle.delivering(task, signal);
     Registers before = task.registers().copy();
-    Call call = task.call;
+    GuestSyscall call = task.call;
     if (call != null) {
       before.set(Register.RAX, call.interruptedResult);
       before.setSyscallNumber(call.restartNumber);
@@ -174,7 +174,7 @@ public final class SignalDelivery {
 
   /** Leaves a thread in its group stop until it is continued. */
   public void stop(Task task, Stop stop) {
-    Call call = task.call;
+    GuestSyscall call = task.call;
     if (call != null && call.restartIsOurs) {
       returns.complete(task, Errno.EINTR, new ArrayList<>());
     }
@@ -209,7 +209,7 @@ public final class SignalDelivery {
     long frame = after.get(Register.RSP);
     ByteBuffer context = memory.padded(frame, EXTENDED_STATE_POINTER_AT + Long.BYTES);
     long interruptedPc = context.getLong(SAVED_RIP_AT);
-    Call call = task.call;
+    GuestSyscall call = task.call;
     if (call != null) {
       boolean restarts = interruptedPc != task.pc();
       long result = restarts ? call.interruptedResult : context.getLong(SAVED_RAX_AT);

@@ -1,12 +1,12 @@
 package dev.copal.dbt.kernel;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.SignalPace;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Signals;
-import dev.copal.dbt.syscalls.Syscall;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.Set;
@@ -118,7 +118,7 @@ public final class SignalThrottle {
   }
 
   /** At a call's entry stop. */
-  void entering(Task task, Call call) {
+  void entering(Task task, GuestSyscall call) {
     SignalPace pace = task.pace;
     boolean returnsFromHandler = call.number == Syscall.RT_SIGRETURN;
     boolean aware = concernsSignals(call);
@@ -147,7 +147,7 @@ public final class SignalThrottle {
     ptrace.setBlockedSignals(task.tid, ptrace.blockedSignals(task.tid) & ~signals);
   }
 
-  private static boolean sendsSignal(Call call) {
+  private static boolean sendsSignal(GuestSyscall call) {
     return switch (call.number) {
       case Syscall.KILL,
           Syscall.TKILL,
@@ -160,7 +160,7 @@ public final class SignalThrottle {
     };
   }
 
-  private static boolean concernsSignals(Call call) {
+  private static boolean concernsSignals(GuestSyscall call) {
     return switch (call.number) {
       case Syscall.RT_SIGACTION,
           Syscall.RT_SIGPROCMASK,

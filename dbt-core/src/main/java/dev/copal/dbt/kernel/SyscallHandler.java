@@ -1,7 +1,11 @@
 package dev.copal.dbt.kernel;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.RegisterReader;
+import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.Cores;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -12,16 +16,12 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.RegisterReader;
-import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.memory.MemoryCalls;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Register;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
 import java.util.ArrayList;
@@ -36,7 +36,7 @@ public final class SyscallHandler {
   private static final int ARCH_SET_GS = 0x1001;
   private static final int ARCH_SET_FS = 0x1002;
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final TraceLog log;
@@ -48,7 +48,7 @@ public final class SyscallHandler {
   private final SeccompFilters filters;
 
   public SyscallHandler(
-      Machinery machinery,
+      RecorderContext machinery,
       SignalDelivery signals,
       SyscallReturns returns,
       Lifecycle lifecycle,
@@ -79,10 +79,10 @@ public final class SyscallHandler {
       dispatch(task, origin, instruction, selector, gadget(i386));
       return;
     }
-    Call call =
+    GuestSyscall call =
         i386
             ? I386Calls.entered(task)
-            : new Call(
+            : new GuestSyscall(
                 task.pc(), registers.get(Register.RAX), registers.arguments(), task.space().memory);
     OurMemory.protectFrom(call);
     boolean pretended = call.number == Syscall.RSEQ && task.process.hadRseq;
@@ -123,7 +123,7 @@ public final class SyscallHandler {
 
   /** Lets the kernel decide what becomes of a call that a signal broke into. */
   public void continueInterrupted(Task task) {
-    Call call = Objects.requireNonNull(task.call);
+    GuestSyscall call = Objects.requireNonNull(task.call);
     Registers real = task.registers().copy();
     real.set(Register.RAX, call.interruptedResult);
     real.setSyscallNumber(call.restartNumber);
@@ -137,7 +137,7 @@ public final class SyscallHandler {
 
   /** Handles a stop of a thread that is in a call. */
   public void stopped(Task task, Stop stop) {
-    Call call = Objects.requireNonNull(task.call);
+    GuestSyscall call = Objects.requireNonNull(task.call);
     switch (stop.kind()) {
       case SYSCALL -> exited(task, call);
       case CLONED -> {
@@ -228,7 +228,7 @@ public final class SyscallHandler {
 
   /** From the entry stop, until the call returns or blocks. */
   private void run(Task task, Registers real) {
-    Call call = Objects.requireNonNull(task.call);
+    GuestSyscall call = Objects.requireNonNull(task.call);
     log.leavingReach(task);
     real.setPc(task.pc());
     ptrace.setRegisters(task.tid, real);
@@ -246,7 +246,7 @@ public final class SyscallHandler {
     }
   }
 
-  private void exited(Task task, Call call) {
+  private void exited(Task task, GuestSyscall call) {
     Registers after = ptrace.registers(task.tid);
     long result = after.get(Register.RAX);
     task.state = Task.State.READY;
@@ -293,7 +293,7 @@ public final class SyscallHandler {
     returns.complete(task, result, changes);
   }
 
-  private static void setBase(Task task, Call call, Registers after, List<Change> changes) {
+  private static void setBase(Task task, GuestSyscall call, Registers after, List<Change> changes) {
     if (call.intArgument(0) == ARCH_SET_FS) {
       changes.add(new Change.RegisterWrite(Register.FS_BASE, after.fsBase()));
     } else if (call.intArgument(0) == ARCH_SET_GS) {
@@ -314,7 +314,7 @@ public final class SyscallHandler {
     return woken;
   }
 
-  private static boolean endsHistory(Call call) {
+  private static boolean endsHistory(GuestSyscall call) {
     return switch (call.number) {
       case Syscall.EXIT,
           Syscall.EXIT_GROUP,
@@ -326,7 +326,7 @@ public final class SyscallHandler {
     };
   }
 
-  private static boolean isExclusive(Call call) {
+  private static boolean isExclusive(GuestSyscall call) {
     return endsHistory(call)
         || Lifecycle.clones(call)
         || MemoryCalls.changesMappings(call)

@@ -1,12 +1,12 @@
 package dev.copal.dbt.kernel;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.WrittenRanges;
+import dev.copal.dbt.context.TraceLog;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.machinery.TraceLog;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.dbt.syscalls.Written;
-import dev.copal.trace.Change;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Register;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -23,15 +23,15 @@ public final class SyscallReturns {
   }
 
   /** Notes where a call has written by the time it returns this result, maybe to be restarted. */
-  static void noteWrites(Task task, Call call, long result) {
-    Written written = call.effects.exit(result, task.space().memory);
+  static void noteWrites(Task task, GuestSyscall call, long result) {
+    WrittenRanges written = call.effects.exit(result, task.space().memory);
     call.written.addAll(written.ranges());
     call.writesKnown &= written.complete();
   }
 
   /** Ends a stopped thread's call. {@code changes} has what else it did, and is added to. */
   void complete(Task task, long result, List<Change> changes) {
-    Call call = Objects.requireNonNull(task.call);
+    GuestSyscall call = Objects.requireNonNull(task.call);
     log.resume(task);
     List<Change> step = new ArrayList<>();
     long room = MOST_BYTES_OF_A_STEP;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -9,8 +10,7 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.trace.Change;
+import dev.copal.trace.model.Change;
 import java.util.List;
 import java.util.Objects;
 
@@ -20,13 +20,13 @@ import java.util.Objects;
  * execs a program that can be recorded.
  */
 public final class UnrecordedThreads {
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final Lifecycle lifecycle;
   private final JobControl jobControl;
 
-  public UnrecordedThreads(Machinery machinery, Lifecycle lifecycle, JobControl jobControl) {
+  public UnrecordedThreads(RecorderContext machinery, Lifecycle lifecycle, JobControl jobControl) {
     this.machinery = machinery;
     this.ptrace = machinery.ptrace();
     this.tasks = machinery.tasks();

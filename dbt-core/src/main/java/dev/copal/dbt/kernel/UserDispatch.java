@@ -1,13 +1,13 @@
 package dev.copal.dbt.kernel;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Dispatch;
 import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 
 /**
@@ -23,7 +23,7 @@ public final class UserDispatch {
   private UserDispatch() {}
 
   /** At the entry of the guest's {@code prctl}. One that the kernel will refuse is left alone. */
-  static void prepare(Call call, Registers real) {
+  static void prepare(GuestSyscall call, Registers real) {
     Dispatch wanted = settingOf(call);
     if (wanted.isValid()) {
       Dispatch ours = standIn(wanted.mode());
@@ -32,7 +32,7 @@ public final class UserDispatch {
     }
   }
 
-  static void returned(Task task, Call call, long result) {
+  static void returned(Task task, GuestSyscall call, long result) {
     if (result == 0) {
       task.dispatch = settingOf(call).mode() == Dispatch.OFF ? null : settingOf(call);
     }
@@ -80,7 +80,7 @@ public final class UserDispatch {
         : new Dispatch(mode, 0, 0, Layout.DISPATCH_SELECTOR);
   }
 
-  private static Dispatch settingOf(Call call) {
+  private static Dispatch settingOf(GuestSyscall call) {
     return new Dispatch(call.arguments[1], call.arguments[2], call.arguments[3], call.arguments[4]);
   }
 }

@@ -2,6 +2,7 @@ package dev.copal.dbt.launch;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -9,7 +10,6 @@ import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Signals;
-import dev.copal.dbt.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Proxy;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.launch;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.guest.GuestProcess;
@@ -16,7 +17,6 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.linux.WaitingShell;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Routines;
 import java.io.File;
 import java.nio.ByteBuffer;

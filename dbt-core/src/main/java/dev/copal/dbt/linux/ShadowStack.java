@@ -1,6 +1,6 @@
 package dev.copal.dbt.linux;
 
-import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.base.syscalls.Syscall;
 
 /**
  * The CPU's second stack of return addresses. Translated code does not keep it up, so a guest must

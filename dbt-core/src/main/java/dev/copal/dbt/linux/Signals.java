@@ -1,6 +1,6 @@
 package dev.copal.dbt.linux;
 
-import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.base.syscalls.Syscall;
 import java.util.List;
 
 /** Signal numbers, names and sets. */

@@ -1,19 +1,19 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.Register;
 import java.util.List;
 
 /** Follows {@code madvise} and {@code process_madvise}, where they change contents. */
@@ -38,13 +38,13 @@ final class Advice {
   }
 
   /** The kernel would zero freed pages at some later time of its own. Now is such a time. */
-  static void prepare(Task task, Call call, Registers real) {
+  static void prepare(Task task, GuestSyscall call, Registers real) {
     if (freesAtOnce(task.space(), call)) {
       real.set(Register.RDX, MADV_DONTNEED);
     }
   }
 
-  void returned(Task task, Call call, long result, List<Change> changes) {
+  void returned(Task task, GuestSyscall call, long result, List<Change> changes) {
     if (call.number == Syscall.MADVISE) {
       int advice = freesAtOnce(task.space(), call) ? MADV_DONTNEED : call.intArgument(2);
       // ENOMEM means that the range has holes, and that all the rest was done.
@@ -68,7 +68,7 @@ final class Advice {
   }
 
   /** Only where MADV_DONTNEED has the same result. */
-  private static boolean freesAtOnce(AddressSpace space, Call call) {
+  private static boolean freesAtOnce(AddressSpace space, GuestSyscall call) {
     long start = call.arguments[0];
     long end = start + MemoryCalls.pages(call.arguments[1]);
     return call.number == Syscall.MADVISE
@@ -83,7 +83,7 @@ final class Advice {
    * @param whole whether it got through them all
    */
   private void advised(
-      Task task, Call call, Range range, int advice, boolean whole, List<Change> changes) {
+      Task task, GuestSyscall call, Range range, int advice, boolean whole, List<Change> changes) {
     AddressSpace space = task.space();
     long start = range.address();
     long end = start + MemoryCalls.pages(range.length());
@@ -120,7 +120,7 @@ final class Advice {
 
   /** Asks the page map what is gone. */
   private static void discardedSome(
-      AddressSpace space, Call call, long start, long end, List<Change> changes) {
+      AddressSpace space, GuestSyscall call, long start, long end, List<Change> changes) {
     call.writesKnown &= space.memory.hasPageMap();
     for (Mapping part : space.mappings.within(start, end)) {
       if (!part.shared()) {
@@ -138,7 +138,7 @@ final class Advice {
   }
 
   /** How far a MADV_REMOVE got before it failed. */
-  private static long endOfRemoval(AddressSpace space, Call call, long start, long end) {
+  private static long endOfRemoval(AddressSpace space, GuestSyscall call, long start, long end) {
     if (space.mappings.within(start, end).isEmpty()) {
       return start;
     }

@@ -1,9 +1,9 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.GuestReader;
 import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.syscalls.GuestReader;
-import dev.copal.trace.Contents;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.TraceSink;
+import dev.copal.trace.store.Contents;
 import java.util.Arrays;
 
 /** Sends contents to the trace in chunks, leaving out those that are all zeros. */

@@ -1,10 +1,10 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.linux.MemoryAreas;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.trace.Change;
+import dev.copal.trace.model.Change;
 import java.util.List;
 
 /**

@@ -1,23 +1,23 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
-import dev.copal.dbt.machinery.Machinery;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Takes in the mappings of a process that ran natively, and what they show. */
 public final class FoundMappings {
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final ObjectStore objects;
   private final List<Change> warnings;
 
-  public FoundMappings(Machinery machinery, ObjectStore objects, List<Change> warnings) {
+  public FoundMappings(RecorderContext machinery, ObjectStore objects, List<Change> warnings) {
     this.machinery = machinery;
     this.objects = objects;
     this.warnings = warnings;

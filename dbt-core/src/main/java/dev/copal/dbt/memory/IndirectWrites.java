@@ -1,13 +1,13 @@
 package dev.copal.dbt.memory;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.trace.Change;
+import dev.copal.trace.model.Change;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -61,7 +61,7 @@ final class IndirectWrites {
     this.remote = remote;
   }
 
-  void returned(Task task, Call call, long result, List<Change> changes) {
+  void returned(Task task, GuestSyscall call, long result, List<Change> changes) {
     // A full disk can stop fallocate when it has cleared part of its range.
     if (Errno.isError(result) && !(call.number == Syscall.FALLOCATE && result == Errno.ENOSPC)) {
       return;
@@ -100,7 +100,7 @@ final class IndirectWrites {
     }
   }
 
-  private static long offsetOfWrite(Task task, Call call) {
+  private static long offsetOfWrite(Task task, GuestSyscall call) {
     long flags = call.number == Syscall.PWRITEV2 ? call.arguments[5] : 0;
     return appends(statusFlags(task, call.intArgument(0)), flags) ? AT_END : call.arguments[3];
   }
@@ -116,7 +116,7 @@ final class IndirectWrites {
     return octal.isEmpty() ? 0 : Long.parseLong(octal, 8);
   }
 
-  private static long openFlags(Task task, Call call) {
+  private static long openFlags(Task task, GuestSyscall call) {
     return switch (call.number) {
       case Syscall.OPEN -> call.arguments[1];
       case Syscall.OPENAT, Syscall.OPEN_BY_HANDLE_AT -> call.arguments[2];
@@ -126,7 +126,7 @@ final class IndirectWrites {
   }
 
   private void wrote(
-      Task task, Call call, int number, long offset, long length, List<Change> changes) {
+      Task task, GuestSyscall call, int number, long offset, long length, List<Change> changes) {
     String path = descriptor(task, number);
     FileStatus status = length == 0 ? null : files.statusOf(task, path, changes);
     if (status == null || !status.isRegular()) {
@@ -149,7 +149,7 @@ final class IndirectWrites {
     }
   }
 
-  private void allocated(Task task, Call call, List<Change> changes) {
+  private void allocated(Task task, GuestSyscall call, List<Change> changes) {
     int mode = call.intArgument(1) & ~KEEPS_CONTENTS;
     long start = mode == 0 ? Long.MAX_VALUE : call.arguments[2];
     long end =
@@ -158,7 +158,7 @@ final class IndirectWrites {
   }
 
   /** A length of zero, like FICLONE, takes the source up to its end. */
-  private void cloned(Task task, Call call, List<Change> changes) {
+  private void cloned(Task task, GuestSyscall call, List<Change> changes) {
     GuestMemory memory = task.space().memory;
     long request = call.arguments[2];
     int source = (int) request;
@@ -180,7 +180,7 @@ final class IndirectWrites {
   }
 
   /** An asynchronous write is done by the time that the call returns, unless it is direct. */
-  private void submitted(Task task, Call call, long count, List<Change> changes) {
+  private void submitted(Task task, GuestSyscall call, long count, List<Change> changes) {
     GuestMemory memory = task.space().memory;
     for (long i = 0; i < count; i++) {
       long request = memory.readLong(call.arguments[2] + i * Long.BYTES);

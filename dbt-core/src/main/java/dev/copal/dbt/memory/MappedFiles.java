@@ -1,25 +1,25 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.Range;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.trace.Change;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.MemoryObject;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Logs the changes that calls make to files and other objects while these are mapped. */
 final class MappedFiles {
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final ObjectStore objects;
   private final PrivateCopies copies;
 
-  MappedFiles(Machinery machinery, ObjectStore objects, PrivateCopies copies) {
+  MappedFiles(RecorderContext machinery, ObjectStore objects, PrivateCopies copies) {
     this.machinery = machinery;
     this.objects = objects;
     this.copies = copies;

@@ -2,8 +2,10 @@ package dev.copal.dbt.memory;
 
 import static dev.copal.dbt.memory.MemoryCalls.pages;
 
+import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.RangeSet;
 import dev.copal.dbt.guest.Task;
@@ -13,11 +15,9 @@ import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.FileSystemKind;
 import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -47,11 +47,11 @@ final class MappingCalls {
   private final ObjectStore objects;
   private final Task task;
   private final AddressSpace space;
-  private final Call call;
+  private final GuestSyscall call;
   private final List<Change> changes;
   private @Nullable List<Area> areas;
 
-  MappingCalls(ObjectStore objects, Task task, Call call, List<Change> changes) {
+  MappingCalls(ObjectStore objects, Task task, GuestSyscall call, List<Change> changes) {
     this.objects = objects;
     this.task = task;
     this.space = task.space();

@@ -1,8 +1,10 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.CodeCache;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.Task;
@@ -10,18 +12,16 @@ import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SharedMemory;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Follows the calls that change an address space, and drops translations that they outdate. */
 public final class MemoryCalls {
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final ObjectStore objects;
   private final PrivateCopies copies;
   private final Advice advice;
@@ -30,7 +30,7 @@ public final class MemoryCalls {
   /** The thread that had the last turn. */
   private @Nullable Task previous;
 
-  public MemoryCalls(Machinery machinery, ObjectStore objects) {
+  public MemoryCalls(RecorderContext machinery, ObjectStore objects) {
     this.machinery = machinery;
     this.objects = objects;
     copies = new PrivateCopies(machinery);
@@ -40,7 +40,7 @@ public final class MemoryCalls {
   }
 
   /** Whether a call changes mappings, or which of their pages are private. */
-  public static boolean changesMappings(Call call) {
+  public static boolean changesMappings(GuestSyscall call) {
     return switch (call.number) {
       case Syscall.MMAP,
           Syscall.MUNMAP,
@@ -64,13 +64,13 @@ public final class MemoryCalls {
   }
 
   /** At a call's entry. */
-  public void prepare(Task task, Call call, Registers real) {
+  public void prepare(Task task, GuestSyscall call, Registers real) {
     Advice.prepare(task, call, real);
     DroppablePages.noteContents(task.space());
   }
 
   /** Adds what a call did to mappings and to mapped files. */
-  public void returned(Task task, Call call, long result, List<Change> changes) {
+  public void returned(Task task, GuestSyscall call, long result, List<Change> changes) {
     switch (call.number) {
       case Syscall.MADVISE, Syscall.PROCESS_MADVISE -> advice.returned(task, call, result, changes);
       case Syscall.SETRLIMIT -> Stacks.extendMain(task, changes);

@@ -1,12 +1,12 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.trace.Change;
-import dev.copal.trace.Contents;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.TraceSink;
+import dev.copal.trace.store.Contents;
 import java.util.Arrays;
 import java.util.List;
 

@@ -1,6 +1,9 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.GuestReader;
+import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.DebugFileFinder;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.RangeSet;
@@ -12,13 +15,10 @@ import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.FileSystemKind;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.SecretFile;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.GuestReader;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.TraceSink;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -67,7 +67,7 @@ public final class ObjectStore implements AutoCloseable {
   private static final int FILES_BETWEEN_SWEEPS = 256;
 
   private final TraceSink sink;
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Tasks tasks;
   private final DebugFileFinder debugFiles;
   private final Map<Identity, Stored> byIdentity = new HashMap<>();
@@ -78,7 +78,7 @@ public final class ObjectStore implements AutoCloseable {
   private int lastId = MemoryObject.NONE;
   private int vdso = MemoryObject.NONE;
 
-  public ObjectStore(TraceSink sink, Machinery machinery, DebugFileFinder debugFiles) {
+  public ObjectStore(TraceSink sink, RecorderContext machinery, DebugFileFinder debugFiles) {
     this.sink = sink;
     this.machinery = machinery;
     this.tasks = machinery.tasks();

@@ -1,17 +1,17 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestProcess;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Ptrace;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.TraceLog;
-import dev.copal.trace.Change;
-import dev.copal.trace.Timed;
-import dev.copal.trace.TraceSink;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Timed;
+import dev.copal.trace.model.TraceSink;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -25,7 +25,7 @@ public final class Openings {
   private final TraceSink sink;
   private final ObjectStore objects;
 
-  public Openings(Machinery machinery, TraceSink sink, ObjectStore objects) {
+  public Openings(RecorderContext machinery, TraceSink sink, ObjectStore objects) {
     this.tasks = machinery.tasks();
     this.log = machinery.log();
     this.sink = sink;
@@ -81,7 +81,7 @@ public final class Openings {
         task.space().mappings.all().forEach(mapping -> changes.add(new Change.Mapped(mapping)));
         new MemoryImage(sink, task.space(), objects.nextId()).store(changes);
       }
-      Call call = task.call;
+      GuestSyscall call = task.call;
       if (call != null) {
         changes.add(call.entry);
       }

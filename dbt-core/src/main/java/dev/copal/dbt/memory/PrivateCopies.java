@@ -1,13 +1,13 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.Range;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.RangeSet;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -21,9 +21,9 @@ final class PrivateCopies {
   /** A larger mapping is scanned only after calls that map or lock, and not before every turn. */
   private static final long LARGEST_SCANNED_OFTEN = 16 << 20;
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
 
-  PrivateCopies(Machinery machinery) {
+  PrivateCopies(RecorderContext machinery) {
     this.machinery = machinery;
   }
 

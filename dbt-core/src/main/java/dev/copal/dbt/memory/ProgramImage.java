@@ -1,6 +1,7 @@
 package dev.copal.dbt.memory;
 
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.GuestMemory;
@@ -12,12 +13,11 @@ import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.ShadowStack;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MappingTable;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MappingTable;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.Register;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,10 +27,10 @@ import java.util.function.Consumer;
 /** Takes in what an exec has just built: its mappings, first stack and registers. */
 public final class ProgramImage {
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final ObjectStore objects;
 
-  public ProgramImage(Machinery machinery, ObjectStore objects) {
+  public ProgramImage(RecorderContext machinery, ObjectStore objects) {
     this.machinery = machinery;
     this.objects = objects;
   }
@@ -85,7 +85,7 @@ public final class ProgramImage {
    * that fails, it is not.
    */
   public static void attach(
-      Machinery machinery, Task task, GuestMemory memory, Consumer<Injector> attaching) {
+      RecorderContext machinery, Task task, GuestMemory memory, Consumer<Injector> attaching) {
     if (task.process.unrecorded != null) {
       return;
     }

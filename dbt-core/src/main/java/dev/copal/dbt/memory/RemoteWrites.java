@@ -1,15 +1,15 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.FileSystemKind;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.trace.Change;
+import dev.copal.trace.model.Change;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -21,13 +21,13 @@ final class RemoteWrites {
   private static final int IOVEC_BYTES = 16;
   private static final Pattern MEMORY_FILE = Pattern.compile(".*/(\\d+)/mem");
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
 
-  RemoteWrites(Machinery machinery) {
+  RemoteWrites(RecorderContext machinery) {
     this.machinery = machinery;
   }
 
-  void wroteVector(Task writer, Call call, long total, List<Change> changes) {
+  void wroteVector(Task writer, GuestSyscall call, long total, List<Change> changes) {
     GuestMemory memory = writer.space().memory;
     Task target = namedBy(writer, call.intArgument(0));
     for (long left = total, vector = call.arguments[3]; left > 0; vector += IOVEC_BYTES) {

@@ -1,12 +1,12 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Limits;
-import dev.copal.dbt.syscalls.Range;
-import dev.copal.trace.Change;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
 import java.util.List;
 
 /**

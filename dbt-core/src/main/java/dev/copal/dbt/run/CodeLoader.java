@@ -1,21 +1,21 @@
 package dev.copal.dbt.run;
 
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.GuestClock;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.Until;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.dbt.machinery.GuestClock;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.Until;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Translation;
 import dev.copal.instrument.Translator;
-import dev.copal.trace.Block;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
@@ -43,7 +43,7 @@ final class CodeLoader {
   private final boolean ahead;
   private final Queue<Long> leads = new ArrayDeque<>();
 
-  CodeLoader(Machinery machinery, Turns turns) {
+  CodeLoader(RecorderContext machinery, Turns turns) {
     this.turns = turns;
     this.clock = machinery.clock();
     this.until = machinery.until();

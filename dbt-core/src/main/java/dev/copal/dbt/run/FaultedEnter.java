@@ -5,8 +5,8 @@ import com.github.icedland.iced.x86.Instruction;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.trace.Change;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Register;
 import java.util.List;
 
 /**

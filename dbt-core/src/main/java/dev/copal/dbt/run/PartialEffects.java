@@ -1,13 +1,13 @@
 package dev.copal.dbt.run;
 
 import com.github.icedland.iced.x86.Mnemonic;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.machinery.Machinery;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.MemoryObject;
 import dev.copal.x86.RepeatLifter;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
@@ -25,7 +25,7 @@ final class PartialEffects {
    * elements that a gather or scatter did are not returned: they are logged here, as an execution.
    */
   static List<Change> of(
-      Machinery machinery,
+      RecorderContext machinery,
       Task task,
       CodeCache.Placed placed,
       List<Lifted> block,
@@ -48,7 +48,11 @@ final class PartialEffects {
   }
 
   private static boolean loggedElements(
-      Machinery machinery, Task task, CodeCache.Placed placed, Lifted instruction, long stoppedAt) {
+      RecorderContext machinery,
+      Task task,
+      CodeCache.Placed placed,
+      Lifted instruction,
+      long stoppedAt) {
     if (!instruction.decoded().isVsib()) {
       return false;
     }

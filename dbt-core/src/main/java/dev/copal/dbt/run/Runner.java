@@ -1,6 +1,11 @@
 package dev.copal.dbt.run;
 
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.context.EffectiveAddress;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.RegisterReader;
+import dev.copal.dbt.context.TraceLog;
+import dev.copal.dbt.context.XsaveArea;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.SharedLog;
@@ -12,21 +17,16 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.EffectiveAddress;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.RegisterReader;
-import dev.copal.dbt.machinery.TraceLog;
-import dev.copal.dbt.machinery.XsaveArea;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.instrument.FaultMap;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Layout;
 import dev.copal.instrument.Leave;
 import dev.copal.instrument.Routines;
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.Flags;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Flags;
+import dev.copal.trace.model.Register;
 import dev.copal.x86.Disassembler;
 import dev.copal.x86.Lifter;
 import dev.copal.x86.ir.Control;
@@ -59,7 +59,7 @@ final class Runner {
     END_SLICE
   }
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final SharedLog shared;
   private final TraceLog log;
@@ -81,7 +81,7 @@ final class Runner {
   /** Set while an instruction that has faulted runs again. */
   private @Nullable TornStore tornStore;
 
-  Runner(Machinery machinery, Turns turns, SignalDelivery signals, SyscallHandler syscalls) {
+  Runner(RecorderContext machinery, Turns turns, SignalDelivery signals, SyscallHandler syscalls) {
     this.machinery = machinery;
     this.ptrace = machinery.ptrace();
     this.shared = machinery.shared();

@@ -1,6 +1,8 @@
 package dev.copal.dbt.run;
 
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.Lifecycle;
@@ -11,8 +13,6 @@ import dev.copal.dbt.kernel.UnrecordedThreads;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.machinery.TraceLog;
 import dev.copal.dbt.memory.Openings;
 import dev.copal.dbt.turns.Turns;
 import java.util.List;
@@ -33,7 +33,7 @@ public final class Scheduler {
   private final UnrecordedThreads unrecorded;
 
   public Scheduler(
-      Machinery machinery,
+      RecorderContext machinery,
       Turns turns,
       SignalDelivery signals,
       SyscallHandler syscalls,

@@ -1,14 +1,14 @@
 package dev.copal.dbt.turns;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Futex;
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.CodeCache;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.Futex;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.GuestCode;
 import java.time.Duration;
 import java.util.Comparator;
@@ -75,7 +75,7 @@ final class ChaoticTurns implements Turns {
   private @Nullable Task running;
   private boolean preempted;
 
-  ChaoticTurns(Machinery machinery, long seed) {
+  ChaoticTurns(RecorderContext machinery, long seed) {
     tasks = machinery.tasks();
     shared = machinery.shared();
     dice = new Dice(seed);
@@ -265,7 +265,7 @@ final class ChaoticTurns implements Turns {
   }
 
   private static boolean mayWakeByItself(Task task) {
-    Call call = task.call;
+    GuestSyscall call = task.call;
     if (task.state != Task.State.IN_SYSCALL || call == null) {
       return false;
     }

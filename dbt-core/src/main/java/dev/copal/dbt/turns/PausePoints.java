@@ -4,7 +4,7 @@ import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.Task;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Translator;
-import dev.copal.trace.Block;
+import dev.copal.trace.model.Block;
 import dev.copal.x86.ir.Lifted;
 import java.util.Arrays;
 import java.util.HashMap;

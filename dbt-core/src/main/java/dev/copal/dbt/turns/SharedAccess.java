@@ -1,12 +1,12 @@
 package dev.copal.dbt.turns;
 
 import com.github.icedland.iced.x86.Mnemonic;
+import dev.copal.dbt.context.EffectiveAddress;
+import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.machinery.EffectiveAddress;
-import dev.copal.dbt.machinery.RegisterReader;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;

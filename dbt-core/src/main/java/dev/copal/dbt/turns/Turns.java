@@ -1,9 +1,9 @@
 package dev.copal.dbt.turns;
 
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
 import dev.copal.instrument.GuestCode;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Which ready thread runs next, and for how long. */
 public sealed interface Turns permits FairTurns, ChaoticTurns {
   /** Chaotic if there is a seed, and else fair. */
-  static Turns of(Machinery machinery, OptionalLong chaosSeed) {
+  static Turns of(RecorderContext machinery, OptionalLong chaosSeed) {
     return chaosSeed.isPresent()
         ? new ChaoticTurns(machinery, chaosSeed.getAsLong())
         : new FairTurns(machinery.tasks());

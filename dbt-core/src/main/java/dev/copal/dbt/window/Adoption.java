@@ -1,10 +1,12 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
@@ -20,16 +22,14 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.memory.FoundMappings;
 import dev.copal.dbt.memory.ObjectStore;
 import dev.copal.dbt.memory.Openings;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Change;
-import dev.copal.trace.MappingTable;
-import dev.copal.trace.Register;
-import dev.copal.trace.Timed;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.MappingTable;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,7 +39,7 @@ import java.util.Objects;
 /** Makes threads that ran natively into recorded ones, and logs the opening of the trace. */
 public final class Adoption {
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final FoundMappings mappings;
   private final Lifecycle lifecycle;
@@ -48,7 +48,7 @@ public final class Adoption {
   private final List<Change> warnings = new ArrayList<>();
 
   public Adoption(
-      Machinery machinery,
+      RecorderContext machinery,
       ObjectStore objects,
       Lifecycle lifecycle,
       Openings openings,
@@ -176,7 +176,7 @@ public final class Adoption {
     }
     long result = registers.get(Register.RAX);
     if (isInVfork(thread) || (registers.syscallNumber() >= 0 && Errno.isRestart(result))) {
-      Call call = thread.space().callAt(registers, thread.callNumber());
+      GuestSyscall call = thread.space().callAt(registers, thread.callNumber());
       call.interruptedResult = result;
       call.restartNumber = registers.syscallNumber();
       task.call = call;

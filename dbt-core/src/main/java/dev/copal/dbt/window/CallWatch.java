@@ -2,6 +2,7 @@ package dev.copal.dbt.window;
 
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
@@ -9,11 +10,10 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
 import dev.copal.instrument.Detour;
 import dev.copal.instrument.Routines;
 import dev.copal.instrument.Trampoline;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 import org.jspecify.annotations.Nullable;
 
 /** Waits for the Nth call of a function in a guest that runs natively, and hides how it does. */
@@ -23,11 +23,11 @@ final class CallWatch {
   /** Why the function cannot be watched, once that has turned out. */
   @Nullable RecordingFailure failure;
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final Patcher patcher;
 
-  CallWatch(Machinery machinery, Window.Start.AtCall start) {
+  CallWatch(RecorderContext machinery, Window.Start.AtCall start) {
     this.machinery = machinery;
     ptrace = machinery.ptrace();
     patcher = new Patcher(start);

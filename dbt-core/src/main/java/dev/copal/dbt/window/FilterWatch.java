@@ -1,6 +1,8 @@
 package dev.copal.dbt.window;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -8,9 +10,7 @@ import dev.copal.dbt.kernel.SeccompFilters;
 import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.Syscall;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 
 /**
  * Sees the seccomp filters that a program installs before the window, so that they allow our calls:
@@ -24,7 +24,7 @@ final class FilterWatch {
   private final Tasks tasks;
   private final SeccompFilters filters;
 
-  FilterWatch(Machinery machinery) {
+  FilterWatch(RecorderContext machinery) {
     ptrace = machinery.ptrace();
     tasks = machinery.tasks();
     filters = new SeccompFilters(machinery.shared());
@@ -50,7 +50,7 @@ final class FilterWatch {
       changed.setPc(Injector.EXEMPT_PC);
       complete(task, registers, changed);
     } else if (number == Syscall.SECCOMP || number == Syscall.PRCTL) {
-      Call call = space.callAt(registers, number);
+      GuestSyscall call = space.callAt(registers, number);
       if (SeccompFilters.concern(call)) {
         filters.prepare(call, space.memory, changed);
         filters.returned(task, call, complete(task, registers, changed));

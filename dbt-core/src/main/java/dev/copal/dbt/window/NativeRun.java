@@ -1,10 +1,12 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
-import dev.copal.dbt.guest.Call;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.CloneFlags;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -15,9 +17,7 @@ import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
 import dev.copal.dbt.memory.ProgramImage;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
 import java.util.Comparator;
@@ -44,7 +44,7 @@ public final class NativeRun {
   public record Halted(
       Task task, NativeSpace space, Stop stop, Registers registers, long callNumber) {}
 
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final FilterWatch filters;
   private final Ptrace ptrace;
   private final Tasks tasks;
@@ -57,7 +57,7 @@ public final class NativeRun {
   private boolean halting;
   private @Nullable Task opener;
 
-  public NativeRun(Machinery machinery, JobControl jobControl, Window.Start start) {
+  public NativeRun(RecorderContext machinery, JobControl jobControl, Window.Start start) {
 
     this.machinery = machinery;
     this.jobControl = jobControl;
@@ -199,7 +199,7 @@ public final class NativeRun {
     boolean recorded = parent.process.unrecorded == null;
     long flags;
     if (recorded) {
-      Call call = space.callAt(registers, registers.syscallNumber());
+      GuestSyscall call = space.callAt(registers, registers.syscallNumber());
       flags = CloneFlags.of(call.number, call.arguments[0], space.memory);
     } else {
       flags = CloneFlags.observed(stop, parent.process.pid, tid);

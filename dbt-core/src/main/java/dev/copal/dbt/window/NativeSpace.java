@@ -1,14 +1,14 @@
 package dev.copal.dbt.window;
 
-import dev.copal.dbt.guest.Call;
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestMemory;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.RangeSet;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.kernel.I386Calls;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Routines;
 import dev.copal.instrument.Trampoline;
 import java.util.ArrayList;
@@ -70,11 +70,11 @@ final class NativeSpace {
   }
 
   /** The call that a stopped thread is in, or has just been woken from. */
-  Call callAt(Registers registers, long number) {
+  GuestSyscall callAt(Registers registers, long number) {
     long pc = registers.pc() - Routines.SYSCALL_BYTES;
     return I386Calls.returnsTo(registers.pc(), memory)
         ? I386Calls.underWay(pc, number, registers, memory)
-        : new Call(pc, number, registers.arguments(), memory);
+        : new GuestSyscall(pc, number, registers.arguments(), memory);
   }
 
   /** Takes the detours out again, but for those of modules that have gone meanwhile. */

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.FunctionFinder;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
@@ -9,10 +10,9 @@ import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.memory.MemoryCalls;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Detour;
 import dev.copal.instrument.Trampoline;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -1,9 +1,11 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.Call;
 import dev.copal.dbt.guest.GuestProcess;
+import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
@@ -17,10 +19,8 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.machinery.Machinery;
-import dev.copal.dbt.syscalls.Syscall;
 import dev.copal.instrument.Layout;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -30,7 +30,7 @@ import java.util.function.Consumer;
  * returns. Threads are detached, but for those that {@link JobControl#guards}.
  */
 public final class Release {
-  private final Machinery machinery;
+  private final RecorderContext machinery;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final SignalDelivery signals;
@@ -38,7 +38,10 @@ public final class Release {
   private final GuestProcess first;
 
   public Release(
-      Machinery machinery, SignalDelivery signals, JobControl jobControl, GuestProcess first) {
+      RecorderContext machinery,
+      SignalDelivery signals,
+      JobControl jobControl,
+      GuestProcess first) {
     this.machinery = machinery;
     this.ptrace = machinery.ptrace();
     this.tasks = machinery.tasks();
@@ -156,7 +159,7 @@ public final class Release {
 
   /** Or 0. A call of the vsyscall page has none. */
   private static long ownSyscallInstruction(Task task) {
-    Call call = task.call;
+    GuestSyscall call = task.call;
     return call != null && !call.i386 && call.pc > 0 ? call.pc : 0;
   }
 
@@ -220,7 +223,7 @@ public final class Release {
 
   private static Registers guestRegisters(Task task) {
     Registers real = task.registers().copy();
-    Call call = task.call;
+    GuestSyscall call = task.call;
     if (call != null) {
       real.set(Register.RAX, call.interruptedResult);
       real.setSyscallNumber(call.restartNumber);

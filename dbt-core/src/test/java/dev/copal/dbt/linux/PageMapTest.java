@@ -2,7 +2,7 @@ package dev.copal.dbt.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.dbt.syscalls.Syscall;
+import dev.copal.base.syscalls.Syscall;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

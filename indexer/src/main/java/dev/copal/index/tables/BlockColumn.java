@@ -1,7 +1,7 @@
 package dev.copal.index.tables;
 
-import dev.copal.trace.codec.ByteReader;
-import dev.copal.trace.codec.ByteWriter;
+import dev.copal.trace.store.ByteReader;
+import dev.copal.trace.store.ByteWriter;
 import java.util.Arrays;
 import java.util.BitSet;
 

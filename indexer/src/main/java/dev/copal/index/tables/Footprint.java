@@ -4,8 +4,8 @@ import static dev.copal.index.tables.Masks.LAST;
 import static dev.copal.index.tables.Masks.LINE_BITS;
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
-import dev.copal.trace.codec.ByteReader;
-import dev.copal.trace.codec.ByteWriter;
+import dev.copal.trace.store.ByteReader;
+import dev.copal.trace.store.ByteWriter;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -3,12 +3,14 @@ package dev.copal.index.tables;
 import static dev.copal.index.tables.GroupTally.SEGMENTS;
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
+import dev.copal.base.Cache;
+import dev.copal.base.Progress;
 import dev.copal.index.tables.TableFile.Chunk;
-import dev.copal.trace.BlockTable;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.Trace;
-import dev.copal.trace.TraceException;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.store.BlockTable;
+import dev.copal.trace.store.Trace;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -32,21 +34,24 @@ public final class Index {
   private final Trace trace;
   private final Progress progress;
   private final int segmentCount;
-  private final Cache<Name, TableFile> files = new Cache<>(150, TableFile::weight);
-  private final Cache<Place, Footprint> footprints = new Cache<>(60, Footprint::weight);
-  private final Cache<Place, BlockColumn> blocks = new Cache<>(50, BlockColumn::weight);
-  private volatile Catalog catalog;
+  private final Cache<Name, TableFile> files;
+  private final Cache<Place, Footprint> footprints;
+  private final Cache<Place, BlockColumn> blocks;
+  private volatile IndexCatalog catalog;
 
-  private Index(Trace trace, Progress progress, Catalog catalog) {
+  private Index(Trace trace, Progress progress, IndexCatalog catalog) {
     this.trace = trace;
     this.progress = progress;
     this.catalog = catalog;
     segmentCount = trace.segments().size();
+    files = trace.budget().newCache(TableFile::weight);
+    footprints = trace.budget().newCache(Footprint::weight);
+    blocks = trace.budget().newCache(BlockColumn::weight);
   }
 
   /** Opens a trace's index, building it first if it is missing, stale or damaged. */
   public static Index open(Trace trace, Progress progress) {
-    Catalog stored;
+    IndexCatalog stored;
     try {
       stored = storedCatalog(trace);
     } catch (TraceException damaged) {
@@ -65,7 +70,7 @@ public final class Index {
    * Checks every file of the stored index and throws at damage. False if it is missing or stale.
    */
   public static boolean check(Trace trace) {
-    Catalog stored = storedCatalog(trace);
+    IndexCatalog stored = storedCatalog(trace);
     for (int segment = 0; stored != null && segment < trace.segments().size(); segment++) {
       stored.readSegment(segment);
       if (segment % SEGMENTS == 0) {
@@ -230,7 +235,7 @@ public final class Index {
   }
 
   private TableFile readOrRebuild(Name name) {
-    Catalog tried = catalog;
+    IndexCatalog tried = catalog;
     try {
       return read(tried, name);
     } catch (TraceException damaged) {
@@ -238,18 +243,18 @@ public final class Index {
     }
   }
 
-  private synchronized Catalog rebuiltSince(Catalog tried) {
+  private synchronized IndexCatalog rebuiltSince(IndexCatalog tried) {
     if (catalog == tried) {
       catalog = IndexBuild.anywhere(trace, progress);
     }
     return catalog;
   }
 
-  private static TableFile read(Catalog from, Name name) {
+  private static TableFile read(IndexCatalog from, Name name) {
     return name.group() ? from.readGroup(name.number()) : from.readSegment(name.number());
   }
 
-  private static @Nullable Catalog storedCatalog(Trace trace) {
-    return Catalog.read(trace.directory().resolve(Catalog.DIRECTORY), trace);
+  private static @Nullable IndexCatalog storedCatalog(Trace trace) {
+    return IndexCatalog.read(trace.directory().resolve(IndexCatalog.DIRECTORY), trace);
   }
 }

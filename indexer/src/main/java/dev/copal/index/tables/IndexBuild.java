@@ -1,9 +1,11 @@
 package dev.copal.index.tables;
 
-import dev.copal.trace.Replay;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.Trace;
-import dev.copal.trace.TraceException;
+import dev.copal.base.Progress;
+import dev.copal.index.scan.Ahead;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.replay.Replay;
+import dev.copal.trace.store.Trace;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,9 +22,9 @@ final class IndexBuild {
 
   private IndexBuild() {}
 
-  static Catalog inTrace(Trace trace, Progress progress) {
-    Path directory = trace.directory().resolve(Catalog.DIRECTORY);
-    Catalog catalog = build(trace, directory, progress);
+  static IndexCatalog inTrace(Trace trace, Progress progress) {
+    Path directory = trace.directory().resolve(IndexCatalog.DIRECTORY);
+    IndexCatalog catalog = build(trace, directory, progress);
     long limit = System.currentTimeMillis() - ABANDONED.toMillis();
     delete(
         directory,
@@ -31,7 +33,7 @@ final class IndexBuild {
   }
 
   /** Builds in the trace if that can be written, else in a place that is removed at exit. */
-  static Catalog anywhere(Trace trace, Progress progress) {
+  static IndexCatalog anywhere(Trace trace, Progress progress) {
     try {
       return inTrace(trace, progress);
     } catch (TraceException e) {
@@ -42,7 +44,7 @@ final class IndexBuild {
     }
   }
 
-  private static Catalog build(Trace trace, Path directory, Progress progress) {
+  private static IndexCatalog build(Trace trace, Path directory, Progress progress) {
     IndexWriter writer = new IndexWriter(directory);
     ThreadLocal<Worker> workers =
         ThreadLocal.withInitial(() -> new Worker(new Replay(), new Summarizer()));

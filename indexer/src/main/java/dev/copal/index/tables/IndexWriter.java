@@ -1,8 +1,8 @@
 package dev.copal.index.tables;
 
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.TraceException;
-import dev.copal.trace.arrow.BatchBuilder;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.store.arrow.BatchBuilder;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -49,7 +49,7 @@ public final class IndexWriter implements BiConsumer<SegmentInfo, Summary> {
 
   /** A writer for the trace in a directory. It touches nothing until it has something to store. */
   public static IndexWriter inTrace(Path traceDirectory) {
-    return new IndexWriter(traceDirectory.resolve(Catalog.DIRECTORY));
+    return new IndexWriter(traceDirectory.resolve(IndexCatalog.DIRECTORY));
   }
 
   @Override
@@ -58,7 +58,7 @@ public final class IndexWriter implements BiConsumer<SegmentInfo, Summary> {
       throw new IllegalArgumentException("segment " + info.number() + " is out of order");
     }
     checksums.add(info.checksum());
-    tableDigests.add(write(Catalog.segmentName(segments), TableFile.SCHEMA, summary.batches));
+    tableDigests.add(write(IndexCatalog.segmentName(segments), TableFile.SCHEMA, summary.batches));
     group.add(segments, summary);
     if (++segments % GroupTally.SEGMENTS == 0) {
       endGroup();
@@ -69,20 +69,21 @@ public final class IndexWriter implements BiConsumer<SegmentInfo, Summary> {
     complete();
   }
 
-  Catalog complete() {
+  IndexCatalog complete() {
     if (segments % GroupTally.SEGMENTS != 0) {
       endGroup();
     }
     long[] ofGroups = groupDigests.build().toArray();
     long[] groups = new long[segments];
     Arrays.setAll(groups, segment -> ofGroups[segment / GroupTally.SEGMENTS]);
-    Catalog catalog = new Catalog(directory, tableDigests.build().toArray(), groups);
-    write(Catalog.FILE, Catalog.SCHEMA, List.of(catalog.pack(checksums.build().toArray())));
+    IndexCatalog catalog = new IndexCatalog(directory, tableDigests.build().toArray(), groups);
+    write(
+        IndexCatalog.FILE, IndexCatalog.SCHEMA, List.of(catalog.pack(checksums.build().toArray())));
     return catalog;
   }
 
   private void endGroup() {
-    groupDigests.add(write(Catalog.groupName(segments - 1), TableFile.SCHEMA, group.pack()));
+    groupDigests.add(write(IndexCatalog.groupName(segments - 1), TableFile.SCHEMA, group.pack()));
     group = new GroupTally();
   }
 

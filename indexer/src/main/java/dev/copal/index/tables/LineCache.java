@@ -4,7 +4,7 @@ import static dev.copal.index.tables.Masks.LAST;
 import static dev.copal.index.tables.Masks.LINE_BITS;
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
-import dev.copal.trace.Effects;
+import dev.copal.trace.replay.Effects;
 
 /**
  * A direct-mapped cache in front of a {@link PageTally}, so that most accesses cost one comparison

@@ -1,7 +1,7 @@
 package dev.copal.index.tables;
 
-import dev.copal.trace.codec.ByteReader;
-import dev.copal.trace.codec.ByteWriter;
+import dev.copal.trace.store.ByteReader;
+import dev.copal.trace.store.ByteWriter;
 
 /**
  * Sets of 64 things as one word: the bytes of a line, the lines of a page, the segments of a group.

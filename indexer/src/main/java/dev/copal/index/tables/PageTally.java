@@ -4,7 +4,7 @@ import static dev.copal.index.tables.Masks.LAST;
 import static dev.copal.index.tables.Masks.LINE_BITS;
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
-import dev.copal.trace.codec.ByteWriter;
+import dev.copal.trace.store.ByteWriter;
 
 /**
  * What one process does to its pages in one segment. A page's row is:

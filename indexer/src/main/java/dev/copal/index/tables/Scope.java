@@ -1,6 +1,6 @@
 package dev.copal.index.tables;
 
-import dev.copal.trace.GuestThread;
+import dev.copal.trace.model.GuestThread;
 
 /** A process, an address space, both at once, or anything. */
 public record Scope(int pid, int space) {

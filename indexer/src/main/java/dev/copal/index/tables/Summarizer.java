@@ -2,13 +2,13 @@ package dev.copal.index.tables;
 
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.Event;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Replay;
-import dev.copal.trace.SegmentSummarizer;
-import dev.copal.trace.Timeline;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Timeline;
+import dev.copal.trace.replay.Replay;
+import dev.copal.trace.replay.SegmentSummarizer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package dev.copal.index.tables;
 
-import dev.copal.trace.Disk;
+import dev.copal.trace.store.Disk;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,11 +1,11 @@
 package dev.copal.index.tables;
 
-import dev.copal.trace.TraceException;
-import dev.copal.trace.arrow.ArrowStream;
-import dev.copal.trace.arrow.Batch;
-import dev.copal.trace.arrow.BatchBuilder;
-import dev.copal.trace.arrow.Column;
-import dev.copal.trace.codec.ByteReader;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.store.ByteReader;
+import dev.copal.trace.store.arrow.ArrowStream;
+import dev.copal.trace.store.arrow.Batch;
+import dev.copal.trace.store.arrow.BatchBuilder;
+import dev.copal.trace.store.arrow.Column;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,18 +1,18 @@
 package dev.copal.index.verify;
 
-import static dev.copal.trace.Mapping.PAGE_SIZE;
+import static dev.copal.trace.model.Mapping.PAGE_SIZE;
 
 import dev.copal.index.Recording;
-import dev.copal.index.SystemCall;
-import dev.copal.index.ThreadLife;
+import dev.copal.index.lookup.SystemCall;
+import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.verify.Verdict.Exemption;
-import dev.copal.trace.Change;
-import dev.copal.trace.Event;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.Segment;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.Timeline;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.Timeline;
+import dev.copal.trace.store.Segment;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package dev.copal.index.verify;
 
-import dev.copal.trace.GuestThread;
+import dev.copal.trace.model.GuestThread;
 
 /**
  * A place where a trace contradicts itself.

@@ -1,6 +1,6 @@
 package dev.copal.index.verify;
 
-import static dev.copal.trace.Mapping.PAGE_SIZE;
+import static dev.copal.trace.model.Mapping.PAGE_SIZE;
 
 import dev.copal.index.verify.PageStore.Page;
 import java.lang.invoke.MethodHandles;

@@ -1,14 +1,14 @@
 package dev.copal.index.verify;
 
-import static dev.copal.trace.Mapping.PAGE_SIZE;
+import static dev.copal.trace.model.Mapping.PAGE_SIZE;
 
-import dev.copal.trace.Change;
-import dev.copal.trace.Contents;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Mapping;
-import dev.copal.trace.MappingTable;
-import dev.copal.trace.MemoryObject;
-import dev.copal.trace.Timed;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MappingTable;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.Timed;
+import dev.copal.trace.store.Contents;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

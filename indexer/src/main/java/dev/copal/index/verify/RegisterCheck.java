@@ -1,13 +1,13 @@
 package dev.copal.index.verify;
 
-import dev.copal.trace.Change;
-import dev.copal.trace.Effects;
-import dev.copal.trace.Event;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Register;
-import dev.copal.trace.Replay;
-import dev.copal.trace.Segment;
-import dev.copal.trace.Step;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.replay.Effects;
+import dev.copal.trace.replay.RecipeStep;
+import dev.copal.trace.replay.Replay;
+import dev.copal.trace.store.Segment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ final class RegisterCheck {
   private final List<Waiting> waiting = new ArrayList<>();
   private final Map<Integer, long[]> threads = new HashMap<>();
   private final ByteBuffer wide =
-      ByteBuffer.allocate(Step.LARGEST_ACCESS).order(ByteOrder.LITTLE_ENDIAN);
+      ByteBuffer.allocate(RecipeStep.LARGEST_ACCESS).order(ByteOrder.LITTLE_ENDIAN);
   private @Nullable Disagreement found;
 
   RegisterCheck(Segment segment, Replay replay) {

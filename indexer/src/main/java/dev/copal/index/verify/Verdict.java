@@ -1,6 +1,6 @@
 package dev.copal.index.verify;
 
-import dev.copal.trace.Timed;
+import dev.copal.trace.model.Timed;
 import java.util.List;
 import java.util.Map;
 

@@ -1,15 +1,15 @@
 package dev.copal.index.verify;
 
+import dev.copal.base.Progress;
 import dev.copal.index.Recording;
-import dev.copal.index.Tick;
-import dev.copal.index.tables.Ahead;
+import dev.copal.index.lookup.Tick;
+import dev.copal.index.scan.Ahead;
 import dev.copal.index.tables.Index;
-import dev.copal.index.tables.Progress;
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.Replay;
-import dev.copal.trace.Trace;
-import dev.copal.trace.TraceException;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.replay.Replay;
+import dev.copal.trace.store.Trace;
 import dev.copal.x86.Disassembler;
 import java.util.HashMap;
 import java.util.Map;

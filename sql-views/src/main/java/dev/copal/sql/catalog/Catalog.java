@@ -1,25 +1,20 @@
 package dev.copal.sql.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.copal.analysis.Symbols;
+import dev.copal.base.Progress;
+import dev.copal.base.Resources;
 import dev.copal.index.Recording;
-import dev.copal.index.tables.Progress;
+import dev.copal.program.names.Symbols;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.effects.EffectView;
 import dev.copal.sql.lookups.StateLookUps;
 import dev.copal.sql.lookups.WriteLookUps;
-import dev.copal.sql.meaning.Meanings;
+import dev.copal.sql.program.ProgramTables;
 import dev.copal.sql.tables.CodeCounts;
 import dev.copal.sql.tables.KernelTables;
 import dev.copal.sql.tables.MemoryCounts;
 import dev.copal.sql.tables.ModuleTables;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 
 /** Makes the database of a recording. Nothing of the trace is read until a query needs it. */
 public final class Catalog {
@@ -48,7 +43,7 @@ public final class Catalog {
       ModuleTables.register(database, recording, symbols);
       StateLookUps.register(database, recording, symbols);
       WriteLookUps.register(database, recording, symbols);
-      Meanings.register(database, recording, symbols, progress);
+      ProgramTables.register(database, recording, symbols, progress);
       database.execute(String.join("\n", scripts()));
       return database;
     } catch (SQLException | RuntimeException failure) {
@@ -58,14 +53,8 @@ public final class Catalog {
   }
 
   static List<String> scripts() {
-    return SUBJECTS.stream().map(Catalog::script).toList();
-  }
-
-  private static String script(String subject) {
-    try (InputStream in = Catalog.class.getResourceAsStream(subject + ".sql")) {
-      return new String(Objects.requireNonNull(in, subject).readAllBytes(), UTF_8);
-    } catch (IOException unreadable) {
-      throw new UncheckedIOException(unreadable);
-    }
+    return SUBJECTS.stream()
+        .map(subject -> Resources.text(Catalog.class, subject + ".sql"))
+        .toList();
   }
 }

@@ -2,7 +2,7 @@ package dev.copal.sql.duckdb;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.copal.trace.TraceException;
+import dev.copal.trace.model.TraceException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;

@@ -1,6 +1,6 @@
 package dev.copal.sql.duckdb;
 
-import dev.copal.index.tables.Cancellation;
+import dev.copal.base.Cancellation;
 import dev.copal.sql.text.Numbers;
 import dev.copal.sql.text.SqlScript;
 import java.lang.reflect.InvocationHandler;
@@ -155,7 +155,7 @@ final class ConnectionWrapper implements InvocationHandler {
       long start = System.nanoTime();
       scans = new ScanProgress();
       try {
-        return ScopedValue.where(Watch.BINDING, new Watch(scans, cancellation))
+        return ScopedValue.where(QueryWatch.BINDING, new QueryWatch(scans, cancellation))
             .call(() -> call.on(statement));
       } catch (SQLException failure) {
         String sql = preparedSql != null ? preparedSql : call.sql();

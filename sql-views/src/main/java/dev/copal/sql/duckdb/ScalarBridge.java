@@ -1,6 +1,6 @@
 package dev.copal.sql.duckdb;
 
-import dev.copal.index.tables.Cancellation;
+import dev.copal.base.Cancellation;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -38,7 +38,7 @@ final class ScalarBridge {
 
   private static void bind(long result) {
     Callbacks.attach(
-        Api.SCALAR_FUNCTION_BIND_SET_BIND_DATA, result, Watch.current().cancellation());
+        Api.SCALAR_FUNCTION_BIND_SET_BIND_DATA, result, QueryWatch.current().cancellation());
   }
 
   private static void execute(long info) throws Exception {

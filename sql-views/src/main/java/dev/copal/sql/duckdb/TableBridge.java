@@ -1,6 +1,6 @@
 package dev.copal.sql.duckdb;
 
-import dev.copal.index.tables.Cancellation;
+import dev.copal.base.Cancellation;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.sql.SQLException;
@@ -122,7 +122,7 @@ final class TableBridge {
           VectorReader.takeValue(
               Api.FUNCTION_BIND_GET_ARG_VALUE.get(info, index), function.parameters().get(index));
     }
-    Watch watch = Watch.current();
+    QueryWatch watch = QueryWatch.current();
     Callbacks.attach(
         Api.FUNCTION_BIND_SET_BIND_DATA,
         info,

@@ -1,14 +1,14 @@
 package dev.copal.sql.effects;
 
-import dev.copal.analysis.Code;
-import dev.copal.analysis.SourcePlace;
-import dev.copal.analysis.Symbols;
 import dev.copal.index.Recording;
-import dev.copal.index.Tick;
+import dev.copal.index.lookup.Tick;
+import dev.copal.program.names.CodeAddress;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.names.Symbols;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.Ranges;
-import dev.copal.trace.Block;
-import dev.copal.trace.BlockTable;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.store.BlockTable;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -136,7 +136,7 @@ public final class CodeFilter {
 
   /** A file without debug information has no lines, and no functions but its symbols and stubs. */
   private Filter forFile(Filter rest, Block block) {
-    Code code = needsPlace(rest) ? symbols.code(block, block.pc()) : null;
+    CodeAddress code = needsPlace(rest) ? symbols.code(block, block.pc()) : null;
     if (code == null || code.file().hasDebugInfo()) {
       return rest;
     }

@@ -10,13 +10,13 @@ import static dev.copal.sql.effects.EffectColumn.SOURCE;
 import static dev.copal.sql.effects.EffectColumn.TIME;
 import static dev.copal.sql.effects.EffectColumn.VALUE;
 
-import dev.copal.analysis.Symbols;
 import dev.copal.index.Recording;
+import dev.copal.program.names.Symbols;
 import dev.copal.sql.duckdb.Column;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.Scan;
 import dev.copal.sql.duckdb.TableFunction;
-import dev.copal.trace.Segment;
+import dev.copal.trace.store.Segment;
 import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.List;
@@ -63,7 +63,7 @@ public enum EffectView {
         numbers.length,
         () -> {
           Sites sites = new Sites(symbols, code);
-          Rows rows = new Rows(columns, sites);
+          RowBuffer rows = new RowBuffer(columns, sites);
           return this == EXECUTIONS
               ? new ExecutionReader(segments, request.filter(), sites, rows)
               : new ReplayReader(recording, this, segments, request.filter(), sites, rows);

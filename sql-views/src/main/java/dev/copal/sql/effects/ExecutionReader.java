@@ -4,9 +4,9 @@ import dev.copal.sql.duckdb.Chunk;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.PartitionReader;
 import dev.copal.sql.duckdb.Ranges;
-import dev.copal.trace.Block;
-import dev.copal.trace.Segment;
-import dev.copal.trace.Timeline;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Timeline;
+import dev.copal.trace.store.Segment;
 import java.util.Objects;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ final class ExecutionReader implements PartitionReader {
   private final Ranges times;
   private final ThreadFilter threads;
   private final Sites sites;
-  private final Rows rows;
+  private final RowBuffer rows;
 
   private @Nullable Timeline timeline;
   private long startTime;
@@ -26,7 +26,7 @@ final class ExecutionReader implements PartitionReader {
   private int run;
   private int endRun;
 
-  ExecutionReader(IntFunction<Segment> segments, Filter filter, Sites sites, Rows rows) {
+  ExecutionReader(IntFunction<Segment> segments, Filter filter, Sites sites, RowBuffer rows) {
     this.segments = segments;
     this.times = filter.ranges("time");
     this.threads = ThreadFilter.of(filter);
@@ -37,7 +37,7 @@ final class ExecutionReader implements PartitionReader {
   @Override
   public void open(int partition) {
     Segment segment = segments.apply(partition);
-    Window window = Window.of(segment.info(), times);
+    TickWindow window = TickWindow.of(segment.info(), times);
     timeline = segment.timeline();
     sites.open(timeline);
     startTime = segment.info().startTime();

@@ -1,11 +1,11 @@
 package dev.copal.sql.effects;
 
 import dev.copal.index.Recording;
-import dev.copal.index.ThreadState;
-import dev.copal.trace.Change;
-import dev.copal.trace.Event;
-import dev.copal.trace.Register;
-import dev.copal.trace.Replay;
+import dev.copal.index.lookup.ThreadState;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.replay.Replay;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

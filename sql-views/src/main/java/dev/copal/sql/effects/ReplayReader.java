@@ -1,19 +1,19 @@
 package dev.copal.sql.effects;
 
 import dev.copal.index.Recording;
-import dev.copal.index.Replays;
-import dev.copal.index.Tick;
+import dev.copal.index.lookup.Tick;
 import dev.copal.sql.duckdb.Chunk;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.PartitionReader;
 import dev.copal.sql.duckdb.Ranges;
-import dev.copal.trace.Effects;
-import dev.copal.trace.Event;
-import dev.copal.trace.GuestThread;
-import dev.copal.trace.Register;
-import dev.copal.trace.Replay;
-import dev.copal.trace.Segment;
-import dev.copal.trace.Timeline;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.model.Timeline;
+import dev.copal.trace.replay.Effects;
+import dev.copal.trace.replay.Replay;
+import dev.copal.trace.replay.ReplayPool;
+import dev.copal.trace.store.Segment;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
@@ -28,7 +28,7 @@ final class ReplayReader implements PartitionReader {
   private final EffectView view;
   private final IntFunction<Segment> segments;
   private final Sites sites;
-  private final Rows rows;
+  private final RowBuffer rows;
   private final ThreadFilter threads;
   private final Ranges times;
 
@@ -43,7 +43,7 @@ final class ReplayReader implements PartitionReader {
 
   private @Nullable Timeline timeline;
   private @Nullable Replay borrowed;
-  private Window window = new Window(0, 0, false);
+  private TickWindow window = new TickWindow(0, 0, false);
   private long startTime;
   private GuestThread thread = new GuestThread(0, 0, 0);
   private int nextEffect;
@@ -64,7 +64,7 @@ final class ReplayReader implements PartitionReader {
       IntFunction<Segment> segments,
       Filter filter,
       Sites sites,
-      Rows rows) {
+      RowBuffer rows) {
     this.recording = recording;
     this.view = view;
     this.segments = segments;
@@ -93,13 +93,13 @@ final class ReplayReader implements PartitionReader {
     Segment segment = segments.apply(partition);
     timeline = segment.timeline();
     sites.open(timeline);
-    window = Window.of(segment.info(), times);
+    window = TickWindow.of(segment.info(), times);
     startTime = segment.info().startTime();
     nextEvent = 0;
     segmentsSinceARow++;
     if (wantsInstructions) {
       boolean registers = view == EffectView.REGISTER_WRITES;
-      Replay replay = Replays.borrow();
+      Replay replay = ReplayPool.borrow();
       borrowed = replay;
       replay.start(segment, registers ? Replay.Detail.REGISTERS : Replay.Detail.MEMORY);
       replay.skipTo(window.first());
@@ -125,7 +125,7 @@ final class ReplayReader implements PartitionReader {
     }
     int count = rows.flush(chunk);
     if (count == 0 && borrowed != null) {
-      Replays.giveBack(borrowed);
+      ReplayPool.giveBack(borrowed);
       borrowed = null;
     }
     return count;

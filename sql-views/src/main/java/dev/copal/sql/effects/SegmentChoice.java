@@ -1,15 +1,15 @@
 package dev.copal.sql.effects;
 
 import dev.copal.index.Recording;
-import dev.copal.index.Tick;
+import dev.copal.index.lookup.Tick;
 import dev.copal.index.tables.Scope;
 import dev.copal.index.tables.Use;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.Ranges;
-import dev.copal.trace.Change;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.Timed;
-import dev.copal.trace.Trace;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.Timed;
+import dev.copal.trace.store.Trace;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -1,10 +1,10 @@
 package dev.copal.sql.effects;
 
-import dev.copal.analysis.SourcePlace;
-import dev.copal.analysis.Symbols;
-import dev.copal.index.Tick;
-import dev.copal.trace.Block;
-import dev.copal.trace.Timeline;
+import dev.copal.index.lookup.Tick;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.names.Symbols;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Timeline;
 import dev.copal.x86.Disassembler;
 import java.util.ArrayList;
 import java.util.Arrays;

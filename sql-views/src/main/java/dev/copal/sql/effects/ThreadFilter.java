@@ -3,7 +3,7 @@ package dev.copal.sql.effects;
 import dev.copal.index.tables.Scope;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.Ranges;
-import dev.copal.trace.GuestThread;
+import dev.copal.trace.model.GuestThread;
 import java.util.List;
 
 /** What a filter says of pid and tid. */

@@ -1,8 +1,8 @@
 package dev.copal.sql.export;
 
-import dev.copal.index.tables.Progress;
+import dev.copal.base.Progress;
 import dev.copal.sql.duckdb.Database;
-import dev.copal.trace.Trace;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;

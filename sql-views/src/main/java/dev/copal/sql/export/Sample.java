@@ -2,7 +2,7 @@ package dev.copal.sql.export;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.copal.trace.Trace;
+import dev.copal.trace.store.Trace;
 import java.util.List;
 import java.util.stream.LongStream;
 

@@ -1,15 +1,15 @@
 package dev.copal.sql.export;
 
-import dev.copal.index.tables.Progress;
-import dev.copal.trace.Block;
-import dev.copal.trace.Change;
-import dev.copal.trace.Effects;
-import dev.copal.trace.Event;
-import dev.copal.trace.Replay;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.Step;
-import dev.copal.trace.Timeline;
-import dev.copal.trace.Trace;
+import dev.copal.base.Progress;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.model.Timeline;
+import dev.copal.trace.replay.Effects;
+import dev.copal.trace.replay.RecipeStep;
+import dev.copal.trace.replay.Replay;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,7 +20,7 @@ final class TenetExport implements Export {
   private final TimeRange range;
   private final Replay replay = new Replay();
   private final long[] registers = new long[TenetFiles.REGISTERS];
-  private final byte[] bytes = new byte[Step.LARGEST_ACCESS];
+  private final byte[] bytes = new byte[RecipeStep.LARGEST_ACCESS];
 
   TenetExport(Trace trace, TimeRange range) {
     this.trace = trace;

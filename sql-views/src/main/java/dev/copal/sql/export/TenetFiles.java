@@ -5,7 +5,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;

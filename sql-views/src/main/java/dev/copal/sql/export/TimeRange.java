@@ -1,8 +1,8 @@
 package dev.copal.sql.export;
 
 import dev.copal.sql.text.Numbers;
-import dev.copal.trace.SegmentInfo;
-import dev.copal.trace.Trace;
+import dev.copal.trace.model.SegmentInfo;
+import dev.copal.trace.store.Trace;
 import java.util.ArrayList;
 import java.util.List;
 

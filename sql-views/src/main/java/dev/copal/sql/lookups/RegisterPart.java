@@ -1,7 +1,7 @@
 package dev.copal.sql.lookups;
 
-import dev.copal.index.ThreadState;
-import dev.copal.trace.Register;
+import dev.copal.index.lookup.ThreadState;
+import dev.copal.trace.model.Register;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Locale;

@@ -5,10 +5,10 @@ import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
 import static dev.copal.sql.duckdb.SqlType.Simple.DOUBLE;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
-import dev.copal.analysis.Symbols;
-import dev.copal.index.MemoryBytes;
 import dev.copal.index.Recording;
-import dev.copal.index.ThreadState;
+import dev.copal.index.lookup.ThreadState;
+import dev.copal.index.lookup.memory.MemoryBytes;
+import dev.copal.program.names.Symbols;
 import dev.copal.sql.duckdb.Arguments;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
@@ -16,7 +16,7 @@ import dev.copal.sql.duckdb.SqlType;
 import dev.copal.sql.effects.KernelWrites;
 import dev.copal.sql.tables.Columns;
 import dev.copal.sql.text.GuestText;
-import dev.copal.trace.Register;
+import dev.copal.trace.model.Register;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -77,11 +77,11 @@ public final class StateLookUps {
 
   static ScalarFunction lookUp(
       String name, List<SqlType.Simple> parameters, SqlType result, ScalarFunction.Body body) {
-    return new ScalarFunction(name, parameters, Whose.PARAMETERS, result, body);
+    return new ScalarFunction(name, parameters, ThreadArguments.PARAMETERS, result, body);
   }
 
   private long symbolAddress(Arguments given) throws SQLException {
-    Whose whose = new Whose(recording, given, 1);
+    ThreadArguments whose = new ThreadArguments(recording, given, 1);
     try {
       return symbols.addressOfSymbol(given.getString(0), whose.lastImage().pid(), whose.anyTid());
     } catch (IllegalArgumentException unknown) {
@@ -90,7 +90,7 @@ public final class StateLookUps {
   }
 
   private long moduleAddress(Arguments given) throws SQLException {
-    int pid = new Whose(recording, given, 2).lastImage().pid();
+    int pid = new ThreadArguments(recording, given, 2).lastImage().pid();
     try {
       return symbols.addressOf(given.getString(0), given.getLong(1), pid);
     } catch (IllegalArgumentException unknown) {
@@ -100,12 +100,12 @@ public final class StateLookUps {
 
   private @Nullable Long registerAt(Arguments given) throws SQLException {
     RegisterPart part = RegisterPart.named(given.getString(0));
-    ThreadState state = new Whose(recording, given, 2).registers(given.getLong(1));
+    ThreadState state = new ThreadArguments(recording, given, 2).registers(given.getLong(1));
     return state == null ? null : part.valueIn(state);
   }
 
   private List<?> registersAt(Arguments given) throws SQLException {
-    ThreadState state = new Whose(recording, given, 1).registers(given.getLong(0));
+    ThreadState state = new ThreadArguments(recording, given, 1).registers(given.getLong(0));
     List<RegisterRow> rows = new ArrayList<>();
     if (state != null) {
       ByteBuffer rip = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
@@ -131,14 +131,14 @@ public final class StateLookUps {
     if (size < 0 || size > MOST_BYTES) {
       throw new SQLException("the size must be from 0 to " + MOST_BYTES + ", not " + size);
     }
-    int space = new Whose(recording, given, 3).space(time);
+    int space = new ThreadArguments(recording, given, 3).space(time);
     MemoryBytes read = recording.memory().read(space, given.getLong(0), (int) size, time);
     return read.allKnown() ? read.bytes() : null;
   }
 
   private @Nullable String stringAt(Arguments given) throws SQLException {
     long time = given.getLong(1);
-    int space = new Whose(recording, given, 2).space(time);
+    int space = new ThreadArguments(recording, given, 2).space(time);
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     while (text.size() < MOST_BYTES) {
       int size = Math.max(FIRST_PIECE, text.size());

@@ -4,13 +4,14 @@ import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
 import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
-import dev.copal.analysis.SourcePlace;
-import dev.copal.analysis.Symbols;
-import dev.copal.analysis.VariableLife;
-import dev.copal.analysis.VariableLives;
-import dev.copal.index.Access;
-import dev.copal.index.ProcessImage;
 import dev.copal.index.Recording;
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.index.lookup.memory.Access;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.names.Symbols;
+import dev.copal.program.values.History;
+import dev.copal.program.values.VariableLife;
+import dev.copal.program.values.VariableLives;
 import dev.copal.sql.duckdb.Arguments;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
@@ -76,7 +77,7 @@ public final class WriteLookUps {
   }
 
   /** The rows of a write that overlap a range: more than one only for a long one of the kernel. */
-  static List<Access> rowsOf(Access write, long address, long size) {
+  public static List<Access> rowsOf(Access write, long address, long size) {
     if (write.size() <= KernelWrites.LARGEST_ROW) {
       return List.of(write);
     }
@@ -111,7 +112,7 @@ public final class WriteLookUps {
     long address = given.getLong(0);
     long size = positive(given.getLong(1));
     long time = given.getLong(2);
-    int space = new Whose(recording, given, 3).space(time);
+    int space = new ThreadArguments(recording, given, 3).space(time);
     Access found =
         last
             ? recording.memory().lastWrite(space, address, size, time)
@@ -127,7 +128,7 @@ public final class WriteLookUps {
     if (given.getString(0).matches("-?\\d+")) {
       throw new SQLException("history takes a name, or an address and a size");
     }
-    Whose whose = new Whose(recording, given, 1);
+    ThreadArguments whose = new ThreadArguments(recording, given, 1);
     List<VariableLife> copies;
     try {
       copies = lives.named(given.getString(0), whose.namedPid(), whose.namedTid());
@@ -145,7 +146,7 @@ public final class WriteLookUps {
   private List<?> ofRange(Arguments given) throws SQLException {
     long address = given.getLong(0);
     long size = positive(given.getLong(1));
-    Whose whose = new Whose(recording, given, 2);
+    ThreadArguments whose = new ThreadArguments(recording, given, 2);
     ProcessImage home = whose.lastImage();
     if (whose.namedPid().isPresent()) {
       VariableLife own = new VariableLife(home.space(), address, size, 0, Recording.NEVER);

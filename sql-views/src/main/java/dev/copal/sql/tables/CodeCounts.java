@@ -2,22 +2,22 @@ package dev.copal.sql.tables;
 
 import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
 
-import dev.copal.analysis.Code;
-import dev.copal.analysis.SourcePlace;
-import dev.copal.analysis.Symbols;
-import dev.copal.index.LoadedModule;
+import dev.copal.base.Cache;
 import dev.copal.index.Recording;
+import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.index.tables.BlockRuns;
-import dev.copal.index.tables.Cache;
+import dev.copal.program.names.CodeAddress;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.names.Symbols;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.Ranges;
 import dev.copal.sql.effects.CodeFilter;
 import dev.copal.sql.tables.Columns.Partitions;
 import dev.copal.symbols.ObjectFile;
-import dev.copal.trace.Block;
-import dev.copal.trace.BlockTable;
-import dev.copal.trace.MemoryObject;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.store.BlockTable;
 import dev.copal.x86.Disassembler;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -57,13 +57,13 @@ public final class CodeCounts {
 
   private final Recording recording;
   private final Symbols symbols;
-  private final Cache<List<MemoryObject>, List<Covered>> coverage =
-      new Cache<>(40, lines -> BYTES_OF_A_LINE * lines.size());
+  private final Cache<List<MemoryObject>, List<Covered>> coverage;
   private @Nullable List<BlockRuns> blockRuns;
 
   private CodeCounts(Recording recording, Symbols symbols) {
     this.recording = recording;
     this.symbols = symbols;
+    coverage = recording.trace().budget().newCache(lines -> BYTES_OF_A_LINE * lines.size());
   }
 
   public static void register(Database database, Recording recording, Symbols symbols)
@@ -200,7 +200,8 @@ public final class CodeCounts {
     for (BlockRuns runs : all) {
       for (int place = 0; place < runs.ids().length; place++) {
         Block block = blocks.get(runs.ids()[place]);
-        Code code = block.origin().object() == object.id() ? symbols.code(block, block.pc()) : null;
+        CodeAddress code =
+            block.origin().object() == object.id() ? symbols.code(block, block.pc()) : null;
         for (int i = 0; code != null && i < block.ticks(); i++) {
           counts.merge(block.pcOf(i) - code.loadBias(), runs.counts()[place], Long::sum);
         }

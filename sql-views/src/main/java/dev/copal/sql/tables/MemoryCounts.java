@@ -10,7 +10,7 @@ import dev.copal.sql.duckdb.Ranges;
 import dev.copal.sql.effects.SegmentChoice;
 import dev.copal.sql.effects.ThreadFilter;
 import dev.copal.sql.tables.Columns.Partitions;
-import dev.copal.trace.Mapping;
+import dev.copal.trace.model.Mapping;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.BitSet;

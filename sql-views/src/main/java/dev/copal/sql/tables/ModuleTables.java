@@ -2,14 +2,14 @@ package dev.copal.sql.tables;
 
 import static dev.copal.sql.duckdb.SqlType.Simple.BOOLEAN;
 
-import dev.copal.analysis.Symbols;
-import dev.copal.index.LoadedModule;
 import dev.copal.index.Recording;
+import dev.copal.index.lookup.memory.LoadedModule;
+import dev.copal.program.names.Symbols;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.Filter;
 import dev.copal.sql.duckdb.Ranges;
 import dev.copal.sql.tables.Columns.Partitions;
-import dev.copal.symbols.Symbol;
+import dev.copal.symbols.elf.Symbol;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;

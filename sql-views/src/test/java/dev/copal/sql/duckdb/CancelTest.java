@@ -4,7 +4,7 @@ import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.copal.index.tables.Cancellation;
+import dev.copal.base.Cancellation;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;

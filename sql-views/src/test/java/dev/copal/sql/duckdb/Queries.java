@@ -17,7 +17,7 @@ final class Queries {
       while (result.next()) {
         List<Object> row = new ArrayList<>();
         for (int column = 1; column <= result.getMetaData().getColumnCount(); column++) {
-          row.add(Values.plain(result.getObject(column)));
+          row.add(PlainValues.plain(result.getObject(column)));
         }
         rows.add(row);
       }

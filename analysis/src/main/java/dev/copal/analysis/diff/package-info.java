@@ -1,9 +1,0 @@
-/**
- * Where two runs of one program part. {@link dev.copal.analysis.diff.Diff} pairs their threads,
- * walks each pair through the program's own code in step, then compares what the processes wrote
- * and how they ended. Only the differences are explained, by following values back in both runs.
- */
-@NullMarked
-package dev.copal.analysis.diff;
-
-import org.jspecify.annotations.NullMarked;

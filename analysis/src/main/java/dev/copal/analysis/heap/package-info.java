@@ -1,5 +1,0 @@
-/** Heap blocks, from the calls to the C allocator's functions. */
-@NullMarked
-package dev.copal.analysis.heap;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,116 @@
+package dev.copal.base.syscalls;
+
+import static dev.copal.base.syscalls.Errno.EACCES;
+import static dev.copal.base.syscalls.Errno.EBADF;
+import static dev.copal.base.syscalls.Errno.EFAULT;
+import static dev.copal.base.syscalls.Errno.EINTR;
+import static dev.copal.base.syscalls.Errno.EINVAL;
+import static dev.copal.base.syscalls.Errno.ENODEV;
+import static dev.copal.base.syscalls.Errno.ENOSYS;
+import static dev.copal.base.syscalls.Errno.ENOTSOCK;
+import static dev.copal.base.syscalls.Errno.ENOTTY;
+import static dev.copal.base.syscalls.Errno.EOPNOTSUPP;
+import static dev.copal.base.syscalls.Errno.EPERM;
+import static dev.copal.base.syscalls.Errno.ERESTARTSYS;
+import static dev.copal.base.syscalls.Errno.ERESTART_RESTARTBLOCK;
+import static dev.copal.base.syscalls.Errno.ESRCH;
+import static dev.copal.base.syscalls.Errno.MAX_ERRNO;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+
+/** A call at its exit stop: its result, and the writes found so far. */
+final class Outcome {
+  /** The kernel's MAX_RW_COUNT, the most that one call transfers. */
+  static final long MAX_TRANSFER = 0x7ffff000L;
+
+  /** With five-level page tables. */
+  private static final long USER_SPACE_END = 1L << 56;
+
+  /** Errors that mean that a request was turned down before it did anything. */
+  private static final Set<Integer> REFUSALS =
+      Set.of(ENOSYS, ENOTTY, EINVAL, EBADF, EPERM, EACCES, EOPNOTSUPP, ENOTSOCK, ENODEV, ESRCH);
+
+  private final long result;
+  private final CallerMemory memory;
+  private final List<Range> ranges = new ArrayList<>();
+  private boolean complete = true;
+
+  Outcome(long result, CallerMemory memory) {
+    this.result = result;
+    this.memory = memory;
+  }
+
+  long result() {
+    return result;
+  }
+
+  CallerMemory memory() {
+    return memory;
+  }
+
+  boolean succeeded() {
+    return result >= 0 || result < -MAX_ERRNO;
+  }
+
+  boolean failedWith(int errno) {
+    return result == -errno;
+  }
+
+  /** Whether a copy may have stopped part-way, so that every output is a candidate. */
+  boolean faulted() {
+    return failedWith(EFAULT);
+  }
+
+  boolean succeededOrFaulted() {
+    return succeeded() || faulted();
+  }
+
+  boolean interrupted() {
+    return failedWith(EINTR) || (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK);
+  }
+
+  boolean refused() {
+    return !succeeded() && REFUSALS.contains((int) -result);
+  }
+
+  /**
+   * Notes a write. A null pointer is an output that the caller did not ask for. After a fault, the
+   * write is taken to end where protection would have stopped it.
+   */
+  void wrote(long address, long length) {
+    if (address > 0 && address < USER_SPACE_END && length > 0) {
+      long possible = Math.min(length, USER_SPACE_END - address);
+      possible = faulted() ? memory.writable(address, possible) : possible;
+      if (possible > 0) {
+        ranges.add(new Range(address, possible));
+      }
+    }
+  }
+
+  void markIncomplete() {
+    complete = false;
+  }
+
+  /** The writes in address order, with those that touch joined. */
+  WrittenRanges written() {
+    ranges.sort(Comparator.comparingLong(Range::address));
+    List<Range> joined = new ArrayList<>();
+    for (Range range : ranges) {
+      if (joined.isEmpty() || joined.getLast().end() < range.address()) {
+        joined.add(range);
+      } else {
+        Range last = joined.removeLast();
+        joined.add(new Range(last.address(), Math.max(last.end(), range.end()) - last.address()));
+      }
+    }
+    return new WrittenRanges(joined, complete);
+  }
+
+  /** A caller's {@code size_t}, which may be anything, as a length that is safe to compute with. */
+  static long transferable(long size) {
+    return size < 0 ? MAX_TRANSFER : Math.min(size, MAX_TRANSFER);
+  }
+}

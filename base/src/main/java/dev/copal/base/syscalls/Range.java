@@ -1,0 +1,8 @@
+package dev.copal.base.syscalls;
+
+/** Consecutive bytes of guest memory. */
+public record Range(long address, long length) {
+  public long end() {
+    return address + length;
+  }
+}

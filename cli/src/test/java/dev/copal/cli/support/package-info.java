@@ -1,5 +1,0 @@
-/** What tests of the commands share: compiling guests, running {@code ./copal}, and recordings. */
-@NullMarked
-package dev.copal.cli.support;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,257 @@
+package dev.copal.dbt.context;
+
+import dev.copal.dbt.guest.SharedLog;
+import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.Ptrace;
+import dev.copal.instrument.Translator;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.RawSegment;
+import dev.copal.trace.model.TraceSink;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts translated code's records and the kernel's steps in one order, and cuts it into segments.
+ */
+public final class TraceLog implements AutoCloseable {
+  /** How far a segment may grow past its size to keep one {@code rep} instruction whole. */
+  private static final int LARGEST_SEGMENT_BYTES = 32 << 20;
+
+  /** The longest that anything waits to be written, and so the most that a kill can lose. */
+  private static final long LONGEST_UNSAVED_NANOS = Duration.ofSeconds(1).toNanos();
+
+  private final TraceSink sink;
+  private final GuestClock clock;
+  private final SharedLog shared;
+  private final Translator translator;
+  private final RegisterReader registers;
+  private final int segmentBytes;
+  private final InstructionLimit limit;
+
+  /** The threads whose registers this segment has given. */
+  private final Set<GuestThread> checkpointed = new HashSet<>();
+
+  private RawSegment segment;
+  private boolean closed;
+  private boolean limitReached;
+  private @Nullable Task current;
+  private @Nullable GuestThread currentIdentity;
+
+  /** The thread that took the latest tick, unless its turn has been ended. */
+  private @Nullable Task turnHolder;
+
+  /** When the segment got its first event, by the guest's clock. */
+  private long unsavedSince;
+
+  public TraceLog(
+      TraceSink sink,
+      SharedLog shared,
+      Translator translator,
+      RegisterReader registers,
+      Tuning tuning,
+      GuestClock clock,
+      long mostInstructions) {
+    this.clock = clock;
+    this.sink = sink;
+    this.shared = shared;
+    this.translator = translator;
+    this.registers = registers;
+    this.segmentBytes = Math.min(tuning.segmentBytes(), sink.largestSegment());
+    limit = new InstructionLimit(translator, mostInstructions);
+    segment = sink.take();
+  }
+
+  /** Says that a stopped thread runs next, with its registers if the segment lacks them. */
+  public void resume(Task task) {
+    giveTurnTo(task);
+    if (!checkpointed.contains(currentIdentity)) {
+      checkpoint(task);
+    }
+  }
+
+  /** Lets translated code log this much more. */
+  public void allow(int bytes) {
+    drain();
+    shared.allow(Math.min(bytes, segmentBytes) & -Long.BYTES);
+  }
+
+  public boolean canGrow() {
+    return segment.bytes() < LARGEST_SEGMENT_BYTES;
+  }
+
+  /** Notes a stopped thread's registers, for history to be checked against. */
+  public void checkpoint(Task task) {
+    checkpoint(task, registers.all(task));
+  }
+
+  /** For a thread that is about to go where its registers cannot be read. */
+  public void leavingReach(Task task) {
+    if (sink.dropsOldest()) {
+      keepRegisters(task);
+    }
+  }
+
+  public void keepRegisters(Task task) {
+    task.keptRegisters = registers.all(task);
+  }
+
+  public void checkpointAsKept(Task task) {
+    checkpoint(task, Objects.requireNonNull(task.keptRegisters));
+  }
+
+  public boolean limitReached() {
+    return limitReached;
+  }
+
+  /** Whether nothing more will be kept. */
+  public boolean isClosed() {
+    return closed || sink.isClosed();
+  }
+
+  /** Adds the record of a block that translated code left to us. */
+  public void append(long[] record) {
+    drain();
+    int at = segment.extend(record.length);
+    System.arraycopy(record, 0, segment.log(), at, record.length);
+    turnHolder = current;
+  }
+
+  public void remark(long pc, Change change) {
+    add(new Event.Remark(pc, change));
+  }
+
+  public void step(Task task, long pc, List<Change> changes) {
+    giveTurnTo(task);
+    add(new Event.KernelStep(pc, changes));
+    turnHolder = task;
+    if (changes.stream().anyMatch(Change.RegistersSet.class::isInstance)) {
+      checkpointed.add(task.identity());
+    }
+  }
+
+  /** The thread has ended, or is no longer who it was. */
+  public void forget(Task task) {
+    checkpointed.remove(task.identity());
+    turnHolder = task.equals(turnHolder) ? null : turnHolder;
+    if (task.equals(current)) {
+      current = null;
+      currentIdentity = null;
+    }
+  }
+
+  public void cutIfDue() {
+    drain();
+    enforceLimit();
+    if (segment.bytes() >= segmentBytes || nanosUntilDue() <= 0) {
+      cut();
+    }
+  }
+
+  /** How long it is until the segment should be written although it is not full. */
+  public long nanosUntilDue() {
+    return segment.isEmpty()
+        ? Long.MAX_VALUE
+        : unsavedSince + LONGEST_UNSAVED_NANOS - clock.nanos();
+  }
+
+  public void cut() {
+    if (current != null && current.state == Task.State.READY) {
+      try {
+        checkpoint(current);
+      } catch (Ptrace.Gone _) {
+        // It was killed, so there is nothing to check.
+      }
+    }
+    flush();
+  }
+
+  /** Hands over what there is. Whatever is logged after this is dropped. */
+  @Override
+  public void close() {
+    try {
+      flush();
+    } finally {
+      closed = true;
+    }
+  }
+
+  private void flush() {
+    pauseCurrent();
+    drain();
+    enforceLimit();
+    submit();
+  }
+
+  private void enforceLimit() {
+    if (!closed && limit.cuts(segment)) {
+      submit();
+      closed = true;
+      limitReached = true;
+    }
+  }
+
+  private void submit() {
+    if (!closed && !segment.isEmpty()) {
+      segment.seal(translator.blocks());
+      sink.submit(segment);
+      segment = sink.take();
+    }
+    segment.clear();
+    limit.segmentStarted();
+    checkpointed.clear();
+  }
+
+  private void checkpoint(Task task, long[] slots) {
+    switchTo(task);
+    add(new Event.Checkpoint(slots));
+    checkpointed.add(task.identity());
+  }
+
+  /** The switch takes a tick of the outgoing thread: see {@link Change.SwitchedOut}. */
+  private void giveTurnTo(Task task) {
+    drain();
+    Task outgoing = turnHolder;
+    if (outgoing != null && !outgoing.equals(task)) {
+      switchTo(outgoing);
+      add(new Event.KernelStep(outgoing.pc(), List.of(new Change.SwitchedOut())));
+      turnHolder = null;
+    }
+    switchTo(task);
+  }
+
+  private void drain() {
+    int before = segment.words();
+    if (!closed) {
+      shared.drainTo(segment);
+    }
+    turnHolder = segment.words() > before ? current : turnHolder;
+  }
+
+  private void switchTo(Task task) {
+    if (!task.equals(current)) {
+      pauseCurrent();
+      current = task;
+      currentIdentity = task.identity();
+      add(new Event.Switch(currentIdentity));
+    }
+  }
+
+  private void pauseCurrent() {
+    if (current != null) {
+      add(new Event.Pause(current.pc()));
+      current = null;
+    }
+  }
+
+  private void add(Event event) {
+    drain();
+    unsavedSince = segment.isEmpty() ? clock.nanos() : unsavedSince;
+    segment.add(event);
+  }
+}

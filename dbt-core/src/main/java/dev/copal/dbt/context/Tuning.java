@@ -1,0 +1,33 @@
+package dev.copal.dbt.context;
+
+import dev.copal.dbt.guest.CodeCache;
+import dev.copal.instrument.Layout;
+
+/**
+ * Choices that change a recording's speed and size, but none of its rows. System properties set
+ * them, so that tests can turn each off or push it to its edge.
+ *
+ * @param derive whether to derive results where the IR can, or log every one from the CPU
+ * @param translateAhead whether to translate code that is likely to run before it is reached
+ * @param segmentBytes how much raw log makes a segment
+ * @param cacheBytes how much translated code an address space keeps before it starts afresh
+ * @param shareCore whether to keep the tracer and the guest on one core, where stops are cheapest
+ */
+public record Tuning(
+    boolean derive, boolean translateAhead, int segmentBytes, int cacheBytes, boolean shareCore) {
+  public static Tuning fromSystemProperties() {
+    return new Tuning(
+        enabled("copal.derive"),
+        enabled("copal.translateAhead"),
+        Math.clamp(Integer.getInteger("copal.segmentBytes", 8 << 20), 1 << 10, 16 << 20),
+        Math.clamp(
+            Integer.getInteger("copal.cacheBytes", Layout.CODE_BYTES),
+            CodeCache.FEWEST_BYTES,
+            CodeCache.BLOCK_BYTES),
+        enabled("copal.shareCore"));
+  }
+
+  private static boolean enabled(String property) {
+    return !System.getProperty(property, "").equals("false");
+  }
+}

@@ -1,8 +1,0 @@
-package dev.copal.dbt.syscalls;
-
-/** Consecutive bytes of guest memory. */
-public record Range(long address, long length) {
-  public long end() {
-    return address + length;
-  }
-}

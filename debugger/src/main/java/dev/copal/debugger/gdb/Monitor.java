@@ -1,0 +1,34 @@
+package dev.copal.debugger.gdb;
+
+import dev.copal.debugger.gdb.protocol.Refusal;
+import java.util.List;
+
+/** The commands after gdb's {@code monitor}. Each gives a line to print, or empty. */
+record Monitor(RunControl player, Places places) {
+  private static final String HELP =
+      """
+      monitor when      show the time
+      monitor goto T    make the next continue go to time T\
+      """;
+
+  String run(String command) {
+    List<String> words = List.of(command.strip().split("\\s+", -1));
+    if (words.equals(List.of("when"))) {
+      return places.describe(player.position());
+    } else if (words.size() == 2 && words.getFirst().equals("goto")) {
+      player.jumpOnResume(places.find(null, time(words.getLast())));
+      return "";
+    } else if (words.equals(List.of("help"))) {
+      return HELP;
+    }
+    throw new Refusal("unknown command; there are:\n" + HELP);
+  }
+
+  private static long time(String word) {
+    try {
+      return Long.parseLong(word);
+    } catch (NumberFormatException _) {
+      throw new Refusal("a time is a decimal number");
+    }
+  }
+}

@@ -1,0 +1,246 @@
+package dev.copal.debugger.gdb;
+
+import dev.copal.debugger.gdb.inferior.HostFiles;
+import dev.copal.debugger.gdb.inferior.Inferior;
+import dev.copal.debugger.gdb.protocol.Connection;
+import dev.copal.debugger.gdb.protocol.GdbSignals;
+import dev.copal.debugger.gdb.protocol.Packet;
+import dev.copal.debugger.gdb.protocol.Refusal;
+import dev.copal.debugger.gdb.protocol.RegisterFile;
+import dev.copal.debugger.gdb.protocol.Replies;
+import dev.copal.debugger.gdb.protocol.Resume;
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.ThreadState;
+import dev.copal.program.names.Symbols;
+import dev.copal.program.navigation.Position;
+import dev.copal.program.navigation.Schedule;
+import dev.copal.trace.model.TraceException;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Answers one client's packets, as an all-stop stub with the multiprocess extensions. */
+final class Session {
+  private static final String FEATURES =
+      "PacketSize=%x;QStartNoAckMode+;multiprocess+;swbreak+;hwbreak+;exec-events+;vContSupported+;"
+              .formatted(Connection.LARGEST_PACKET)
+          + "ReverseContinue+;ReverseStep+;ConditionalBreakpoints+;QPassSignals+;"
+          + Transfers.FEATURES;
+  private static final String READ_ONLY = "a recording cannot be changed, nor its functions called";
+
+  private final Connection connection;
+  private final Consumer<String> complaints;
+  private final Schedule schedule;
+  private final RegisterFile registers;
+  private final Traps traps = new Traps();
+  private final RunControl player;
+  private final Inferior view;
+  private final Transfers transfers;
+  private final HostFiles files;
+  private final Monitor monitor;
+
+  private final ChosenThreads threads;
+  private boolean over;
+
+  Session(
+      Recording recording,
+      Symbols symbols,
+      Inferior.Naming naming,
+      Schedule schedule,
+      Position start,
+      Connection connection,
+      Consumer<String> complaints) {
+    this.connection = connection;
+    this.complaints = complaints;
+    this.schedule = schedule;
+    registers = new RegisterFile(recording.trace().manifest().vectorBytes());
+    Places places = new Places(recording, schedule);
+    var context =
+        new Search.Context(recording, schedule, registers, traps, connection::isInterrupted);
+    player = new RunControl(context, places, start);
+    view = new Inferior(recording, symbols, naming, player::position);
+    transfers = new Transfers(view, schedule, registers, start.image().pid());
+    files = new HostFiles(view);
+    monitor = new Monitor(player, places);
+    threads = new ChosenThreads(start.tid());
+  }
+
+  void run() throws IOException, InterruptedException {
+    while (!over) {
+      String request = connection.receive();
+      if (request == null || request.equals("k")) {
+        return;
+      }
+      try {
+        connection.send(answer(new Packet(request)));
+      } catch (Refusal _) {
+        connection.send(Replies.ERROR);
+      } catch (TraceException damage) {
+        complaints.accept(String.valueOf(damage.getMessage()));
+        connection.send(Replies.ERROR);
+      }
+    }
+  }
+
+  private String answer(Packet packet) throws IOException {
+    String name = packet.name();
+    return switch (name) {
+      case "qSupported" -> FEATURES;
+      case "QStartNoAckMode" -> {
+        connection.stopAcknowledging();
+        yield Replies.OK;
+      }
+      case "qAttached" -> "1";
+      case "qSymbol" -> Replies.OK;
+      case "D", "vKill" -> {
+        over = true;
+        yield Replies.OK;
+      }
+      case "?" -> stopReply(StopReply.trap(player.position(), ""));
+      case "qC" -> "QC" + Replies.thread(transfers.pid(), player.position().tid());
+      case "H" -> choose(packet.next(), packet.thread());
+      case "T" -> lives(packet.thread()) ? Replies.OK : Replies.ERROR;
+      case "g" -> registers.all(state(threads.inspected()), player.position().time());
+      case "p" ->
+          registers.one(packet.number(), state(threads.inspected()), player.position().time());
+      case "m" -> memory(packet.number(), packet.skip(",").size());
+      case "G", "P", "M", "X" -> refuseWrite(name, packet);
+      case "Z", "z" -> traps.change(packet, name.equals("Z"));
+      case "QPassSignals" -> traps.pass(packet);
+      case "vCont?" -> "vCont;c;C;s;S;r";
+      case "vCont" -> resume(Resume.parse(packet, threads.inspected()));
+      case "c", "C", "s", "S" -> resumePlainly(name, packet);
+      case "b" -> resumeBackward(packet);
+      case "qXfer" -> transfer(packet.skip(":").field(':'), packet);
+      case "vFile" -> files.answer(packet);
+      case "qGetTLSAddr" -> threadLocal(packet);
+      case "qRcmd" -> monitor(packet.skip(",").hexText());
+      default -> Replies.UNSUPPORTED;
+    };
+  }
+
+  private String choose(char purpose, int tid) {
+    if (purpose == 'c') {
+      threads.resume(tid);
+    } else if (purpose == 'g') {
+      threads.inspect(tid == Packet.ANY_THREAD ? player.position().tid() : tid);
+    }
+    return tid == Packet.ANY_THREAD || lives(tid) ? Replies.OK : Replies.ERROR;
+  }
+
+  private boolean lives(int tid) {
+    return schedule.lives(player.position().image(), tid, player.position().time());
+  }
+
+  private ThreadState state(int tid) {
+    if (!lives(tid)) {
+      throw new Refusal("no such thread");
+    }
+    return view.now().registers(tid);
+  }
+
+  private String memory(long address, long size) {
+    byte[] bytes = view.now().bytes(address, (int) Math.min(size, Replies.MOST_BYTES));
+    return bytes.length == 0 ? Replies.ERROR : Replies.hex(bytes);
+  }
+
+  /** gdb shows the reply's text for a register but not for memory. It probes by writing nothing. */
+  private String refuseWrite(String name, Packet packet) {
+    if (name.equals("M") || name.equals("X")) {
+      packet.number();
+      if (packet.skip(",").size() == 0) {
+        return Replies.OK;
+      }
+      complaints.accept(READ_ONLY);
+    }
+    return "E." + READ_ONLY;
+  }
+
+  /** An address to resume at would be a write to {@code rip}. */
+  private String resumePlainly(String name, Packet packet) throws IOException {
+    if (Character.isUpperCase(name.charAt(0))) {
+      packet.number();
+    }
+    return packet.atEnd()
+        ? resume(
+            Resume.plain(false, name.equalsIgnoreCase("s"), threads.resumed(), threads.inspected()))
+        : refuseWrite(name, packet);
+  }
+
+  private String resumeBackward(Packet packet) throws IOException {
+    boolean step = packet.take("s");
+    if (!(step || packet.take("c")) || !packet.atEnd()) {
+      return Replies.UNSUPPORTED;
+    }
+    Integer doubted = threads.inDoubt(step);
+    while (doubted != null && !lives(doubted)) {
+      doubted = threads.inDoubt(false);
+    }
+    Position at = player.position();
+    return doubted == null
+        ? resume(Resume.plain(true, step, threads.resumed(), threads.inspected()))
+        : stopReply(StopReply.librariesChanged(new Position(at.image(), at.time(), doubted)));
+  }
+
+  private String resume(Resume resume) throws IOException {
+    StopReply stop = player.resume(resume);
+    if (stop.signal() == GdbSignals.INTERRUPT) {
+      connection.clearInterrupt();
+    }
+    if (!stop.remark().isEmpty()) {
+      connection.send(Replies.console(stop.remark()));
+    }
+    return stopReply(stop);
+  }
+
+  private String stopReply(StopReply stop) {
+    threads.stoppedIn(stop.position().tid());
+    ThreadState state = state(threads.inspected());
+    boolean nowhere = stop.reason().equals(StopReply.NOWHERE);
+    ThreadState shown = nowhere ? new ThreadState(0, state.slots()) : state;
+    StringBuilder reply = new StringBuilder("T%02x".formatted(stop.signal()));
+    reply.append(
+        switch (stop.reason()) {
+          case StopReply.NOWHERE -> "";
+          case StopReply.EXEC -> "exec:" + Replies.hex(view.executableForGdb()) + ";";
+          default -> stop.reason();
+        });
+    for (int number : List.of(RegisterFile.RBP, RegisterFile.RSP, RegisterFile.RIP)) {
+      reply.append("%02x:%s;".formatted(number, registers.one(number, shown, stop.time())));
+    }
+    return reply + "thread:" + Replies.thread(transfers.pid(), threads.inspected()) + ";";
+  }
+
+  /** gdb lists the threads whenever it stops for its user, and not at the stops that it hides. */
+  private String transfer(String object, Packet packet) {
+    if (object.equals("threads")) {
+      player.shown();
+      connection.clearInterrupt();
+    }
+    return transfers.read(object, packet, threads.inspected());
+  }
+
+  private String threadLocal(Packet packet) {
+    int tid = packet.skip(":").thread();
+    long offset = packet.skip(",").number();
+    try {
+      return Long.toHexString(view.threadLocalBlock(tid, packet.skip(",").number()) + offset);
+    } catch (Refusal refusal) {
+      complaints.accept(String.valueOf(refusal.getMessage()));
+      throw refusal;
+    }
+  }
+
+  private String monitor(String command) throws IOException {
+    try {
+      String output = monitor.run(command);
+      if (!output.isEmpty()) {
+        connection.send(Replies.console(output));
+      }
+      return Replies.OK;
+    } catch (Refusal refusal) {
+      connection.send(Replies.console("copal: " + refusal.getMessage()));
+      throw refusal;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package dev.copal.debugger.gdb.inferior;
+
+import dev.copal.debugger.gdb.protocol.Replies;
+import dev.copal.debugger.gdb.protocol.Snapshot;
+import dev.copal.index.Recording;
+import dev.copal.program.names.Symbols;
+import dev.copal.program.navigation.Position;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MemoryObject;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The program at a session's position, with what is slow to work out kept until that changes. */
+public final class Inferior {
+  /** What to call a file so that gdb reads the right one. */
+  public interface Naming {
+    String of(String path, MemoryObject object);
+  }
+
+  private final Recording recording;
+  private final Naming naming;
+  private final Symbols symbols;
+  private final Supplier<Position> position;
+  private @Nullable Executable program;
+  private @Nullable Libraries libraries;
+  private @Nullable Snapshot librariesAt;
+
+  public Inferior(
+      Recording recording, Symbols symbols, Naming naming, Supplier<Position> position) {
+    this.naming = naming;
+    this.recording = recording;
+    this.symbols = symbols;
+    this.position = position;
+  }
+
+  public Recording recording() {
+    return recording;
+  }
+
+  Symbols symbols() {
+    return symbols;
+  }
+
+  public Position position() {
+    return position.get();
+  }
+
+  public Snapshot now() {
+    return Snapshot.at(recording, position());
+  }
+
+  String executableName() {
+    return Replies.printable(position().image().executable());
+  }
+
+  public String executableForGdb() {
+    return naming.of(executableName(), program().executable().object());
+  }
+
+  public String librariesForGdb() {
+    return libraries().xml(naming);
+  }
+
+  public Executable program() {
+    if (program == null || !program.image().equals(position().image())) {
+      program = new Executable(recording, symbols, position().image());
+    }
+    return program;
+  }
+
+  Libraries libraries() {
+    if (libraries == null || !now().equals(librariesAt)) {
+      libraries = new Libraries(program(), now());
+      librariesAt = now();
+    }
+    return libraries;
+  }
+
+  public long threadLocalBlock(int tid, long linkMap) {
+    return new ThreadLocals(symbols, program(), libraries(), now()).block(tid, linkMap);
+  }
+
+  /** As in {@code /proc/PID/maps}, where gdb finds the vDSO. */
+  String maps() {
+    StringBuilder text = new StringBuilder();
+    for (Mapping mapping : recording.spaces().mappingsAt(now().space(), now().time())) {
+      text.append(
+          "%x-%x %c%c%c%c %08x 00:00 0 %s\n"
+              .formatted(
+                  mapping.start(),
+                  mapping.end(),
+                  mapping.allows(Mapping.READ) ? 'r' : '-',
+                  mapping.allows(Mapping.WRITE) ? 'w' : '-',
+                  mapping.allows(Mapping.EXECUTE) ? 'x' : '-',
+                  mapping.shared() ? 's' : 'p',
+                  mapping.offset(),
+                  Replies.printable(mapping.name())));
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,261 @@
+package dev.copal.diagnosis.diff;
+
+import dev.copal.base.Progress;
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.index.lookup.SystemCall;
+import dev.copal.index.lookup.ThreadLife;
+import dev.copal.trace.model.Register;
+import dev.copal.trace.model.Timed;
+import dev.copal.trace.model.TraceException;
+import dev.copal.trace.store.Trace;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** Compares two runs of one program. */
+public final class Diff {
+  /**
+   * What a comparison found.
+   *
+   * @param partings the earliest first, but threads that were only killed come last
+   * @param unexplained the names of further threads that part
+   * @param threads how many pairs of threads were compared
+   * @param instructions how many of the program's own were found equal
+   */
+  public record Result(
+      List<Divergence> partings,
+      List<String> unexplained,
+      int threads,
+      long instructions,
+      List<String> passedOver) {}
+
+  private record Found(
+      Divergence.Kind kind, String who, long time, Supplier<Divergence> explanation) {}
+
+  private final Run first;
+  private final Run second;
+  private final Explainer explainer;
+  private final Progress progress;
+  private final PassedOver passed = new PassedOver();
+  private final List<Found> found = new ArrayList<>();
+
+  /** By pid in the first run, the earliest time at which a thread of a process parts. */
+  private final Map<Integer, Long> partedAt = new HashMap<>();
+
+  private final int work;
+  private int done;
+
+  private Diff(Recording one, Recording other, Progress progress) {
+    first = new Run(one);
+    second = new Run(other);
+    explainer = new Explainer(first, second);
+    this.progress = progress;
+    work =
+        one.trace().segments().stream().mapToInt(info -> info.threads().size() + 1).sum()
+            + other.trace().segments().size()
+            + 1;
+  }
+
+  /**
+   * Explains at most {@code most} partings.
+   *
+   * @throws TraceException if the traces are of different programs, or start at different points
+   */
+  public static Result of(Recording first, Recording second, int most, Progress progress) {
+    return new Diff(first, second, progress).compare(most);
+  }
+
+  private Result compare(int most) {
+    checkComparable();
+    Paths paths = new Paths(first, second, passed, this::step);
+    int compared = 0;
+    for (var entry : first.threads.entrySet()) {
+      ThreadLife one = entry.getValue();
+      // Any thread of a pool may be the one to open a window.
+      boolean opens = first.wasFound(one) && one.equals(first.opener());
+      ThreadLife other = opens ? second.opener() : second.threads.get(entry.getKey());
+      if (other == null) {
+        passed.add("threads that only the first run has, not compared");
+      } else if (first.wasFound(one) && !opens) {
+        passed.add("threads that were already under way when recording began, not compared");
+      } else {
+        compared++;
+        Paths.Fork fork = paths.compare(one, other);
+        if (fork != null) {
+          judge(entry.getKey(), fork);
+        }
+      }
+    }
+    passed.add(
+        "threads that only the second run has, not compared",
+        second.threads.keySet().stream().filter(name -> !first.threads.containsKey(name)).count());
+    compareOutputs();
+    first.threads.forEach(this::compareStatus);
+    found.sort(
+        Comparator.comparing((Found each) -> each.kind() == Divergence.Kind.KILLED)
+            .thenComparingLong(Found::time));
+    List<Divergence> partings =
+        found.stream().limit(most).map(each -> each.explanation().get()).toList();
+    progress.report(work, work);
+    return new Result(
+        partings,
+        found.stream().skip(most).map(Found::who).toList(),
+        compared,
+        paths.shared(),
+        passed.lines());
+  }
+
+  private void checkComparable() {
+    Trace one = first.recording.trace();
+    Trace other = second.recording.trace();
+    String both = one.directory() + " and " + other.directory();
+    Optional<String> conflict = first.code.build().conflictWith(second.code.build());
+    if (conflict.isPresent()) {
+      throw new TraceException(both + " are traces of " + conflict.get());
+    }
+    for (Trace trace : List.of(one, other)) {
+      if (trace.manifest().extent().firstPart() > 0) {
+        throw new TraceException(
+            trace.directory()
+                + " has lost its start to --keep-last, so it cannot be lined up with another run"
+                + " (record both with the same --from, or try 'copal anomalies')");
+      }
+    }
+    if (!one.manifest().extent().opened().equals(other.manifest().extent().opened())
+        || (one.startsLate() && start(first) != start(second))) {
+      throw new TraceException(
+          both + " start at different points of the program (record both with the same --from)");
+    }
+  }
+
+  private static long start(Run run) {
+    return run.spot(run.opening()).elfAddress();
+  }
+
+  private void judge(String name, Paths.Fork fork) {
+    Paths.Position one = fork.first();
+    Divergence.Kind kind = Divergence.Kind.PATH;
+    if (one.next() < 0 || fork.second().next() < 0) {
+      Run run = one.next() < 0 ? first : second;
+      ThreadLife life = (one.next() < 0 ? one : fork.second()).life();
+      if (life.endTime() == Recording.NEVER) {
+        passed.add("threads compared only as far as the shorter trace goes");
+        return;
+      }
+      kind = endsItself(run, life) ? Divergence.Kind.END : Divergence.Kind.KILLED;
+      if (kind == Divergence.Kind.KILLED
+          && Objects.equals(first.status(one.life()), second.status(fork.second().life()))) {
+        passed.add("threads that had got further in one run when their process ended");
+        return;
+      }
+    }
+    long time = Math.max(one.last(), one.life().startTime());
+    partedAt.merge(one.life().pid(), time, Math::min);
+    String who = who(name, one.life());
+    Divergence.Kind judged = kind;
+    found.add(new Found(kind, who, time, () -> explainer.fork(judged, who, fork)));
+  }
+
+  private static boolean endsItself(Run run, ThreadLife life) {
+    Timed fatal = run.fatalSignal(life);
+    return (fatal != null && fatal.thread().tid() == life.tid())
+        || run.lastCalls(call -> call.thread().tid() == life.tid(), life.endTime(), 1).stream()
+            .anyMatch(call -> call.entry().name().startsWith("exit"));
+  }
+
+  private void compareOutputs() {
+    Map<WrittenOutput.Key, WrittenOutput> ones = WrittenOutput.of(first, this::step);
+    Map<WrittenOutput.Key, WrittenOutput> others = WrittenOutput.of(second, this::step);
+    Set<WrittenOutput.Key> keys = new LinkedHashSet<>(ones.keySet());
+    keys.addAll(others.keySet());
+    for (WrittenOutput.Key key : keys) {
+      ThreadLife one = first.threads.get(key.process());
+      ThreadLife other = second.threads.get(key.process());
+      if (one != null && other != null) {
+        compareOutput(
+            key,
+            text(first, one, ones.getOrDefault(key, new WrittenOutput())),
+            text(second, other, others.getOrDefault(key, new WrittenOutput())));
+      }
+    }
+  }
+
+  private Outputs.Text text(Run run, ThreadLife process, WrittenOutput written) {
+    passed.add(
+        "outputs compared only in part, being over 32 MB or not in the trace",
+        written.partial ? 1 : 0);
+    // A process that is killed loses what it had buffered.
+    return new Outputs.Text(
+        run, process, written, !written.partial && run.finalImage(process).exitCode().isPresent());
+  }
+
+  /** Output that was written after the paths part is only a consequence. */
+  private void compareOutput(WrittenOutput.Key key, Outputs.Text one, Outputs.Text other) {
+    long parted = partedAt.getOrDefault(one.process().pid(), Recording.NEVER);
+    if (parted != Recording.NEVER
+        && (one.written().size() == 0 || one.written().lead(0).time() > parted)) {
+      return;
+    }
+    Outputs.Difference difference = new Outputs(one, other, key.destination(), passed).compare();
+    if (difference != null && difference.first().time() < parted) {
+      addData(
+          Divergence.Kind.OUTPUT,
+          who(key.process(), one.process()),
+          difference.first(),
+          difference.second());
+    }
+  }
+
+  private void compareStatus(String name, ThreadLife one) {
+    ThreadLife other = second.threads.get(name);
+    if (other != null && one.tid() == one.pid() && !partedAt.containsKey(one.pid())) {
+      String status = first.status(one);
+      String otherStatus = second.status(other);
+      if (status == null || otherStatus == null) {
+        passed.add("processes whose end is not in both traces");
+      } else if (!status.equals(otherStatus)) {
+        addData(
+            Divergence.Kind.STATUS,
+            who(name, one),
+            ending(first, one, status),
+            ending(second, other, otherStatus));
+      }
+    }
+  }
+
+  private static Explainer.Shown ending(Run run, ThreadLife life, String status) {
+    ProcessImage image = run.finalImage(life);
+    Predicate<SystemCall> exits =
+        call -> call.thread().pid() == life.pid() && call.entry().name().equals("exit_group");
+    List<SystemCall> last =
+        image.exitCode().isPresent() ? run.lastCalls(exits, image.endTime(), 1) : List.of();
+    if (last.isEmpty()) {
+      return new Explainer.Shown(image.endTime(), status, null);
+    }
+    SystemCall exit = last.getFirst();
+    return new Explainer.Shown(
+        exit.time(), status, Lead.inRegister(exit.thread().tid(), Register.RDI, 1, exit.time()));
+  }
+
+  private void addData(
+      Divergence.Kind kind, String who, Explainer.Shown one, Explainer.Shown other) {
+    found.add(new Found(kind, who, one.time(), () -> explainer.data(kind, who, one, other)));
+  }
+
+  private static String who(String name, ThreadLife life) {
+    return (life.tid() == life.pid() ? "process " : "thread ") + name;
+  }
+
+  private void step() {
+    progress.report(Math.min(++done, work - 1), work);
+  }
+}

@@ -1,0 +1,80 @@
+package dev.copal.diagnosis.diff;
+
+import dev.copal.index.lookup.SystemCall;
+import dev.copal.program.origin.OriginStep;
+import dev.copal.program.origin.Place;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Mapping;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out whether a value was made from something that differs between any two runs. */
+final class Incidental {
+  private static final int MOST_QUESTIONS = 300;
+  private static final Set<String> IDS =
+      Set.of(
+          "getpid",
+          "getppid",
+          "gettid",
+          "getpgrp",
+          "getpgid",
+          "getsid",
+          "set_tid_address",
+          "fork",
+          "vfork",
+          "clone",
+          "clone3");
+  private static final Set<String> CLOCKS =
+      Set.of("clock_gettime", "gettimeofday", "time", "times", "getrusage");
+
+  private Incidental() {}
+
+  /** "process ids", "clock readings", or null if no such source is found among the nearest. */
+  static @Nullable String sourceOf(Run run, Lead start) {
+    Deque<Lead> open = new ArrayDeque<>(List.of(start));
+    Set<Long> seen = new HashSet<>();
+    for (int asked = 0; asked < MOST_QUESTIONS && !open.isEmpty(); asked++) {
+      List<OriginStep> steps = open.remove().steps(run);
+      for (OriginStep step : steps) {
+        String source = sourceOf(run, step);
+        if (source != null) {
+          return source;
+        }
+      }
+      OriginStep maker = Lead.maker(steps);
+      if (maker != null && seen.add(maker.time())) {
+        Lead.inputs(run, maker).forEach(input -> open.add(new Lead(input.place(), maker.time())));
+      }
+    }
+    return null;
+  }
+
+  private static @Nullable String sourceOf(Run run, OriginStep step) {
+    SystemCall call =
+        step.kind() == OriginStep.Kind.SYSCALL ? run.recording.systemCalls().at(step.time()) : null;
+    String name = call == null ? "" : call.entry().name();
+    Block block = step.tick().block();
+    String module = block == null ? null : run.symbols.moduleOf(block);
+    // A register that the vDSO only saves and restores is a copy, not a source.
+    boolean fromVdso =
+        module != null
+            && module.contains("vdso")
+            && (step.kind().isSource() || isKernelData(run, step));
+    if (fromVdso || CLOCKS.contains(name) || Run.instruction(step.tick()).startsWith("rdtsc")) {
+      return "clock readings";
+    }
+    return IDS.contains(name) ? "process ids" : null;
+  }
+
+  private static boolean isKernelData(Run run, OriginStep step) {
+    Mapping page =
+        step.from() instanceof Place.InMemory from
+            ? run.recording.spaces().pageAt(from.space(), from.address(), step.time())
+            : null;
+    return page != null && page.name().startsWith("[vvar");
+  }
+}

@@ -1,0 +1,185 @@
+package dev.copal.diagnosis.why;
+
+import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.index.lookup.Tick;
+import dev.copal.program.origin.Input;
+import dev.copal.program.origin.OriginStep;
+import dev.copal.program.origin.Place;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Shows where a bad value came from, and blames the step at which it went wrong. */
+final class BadValue {
+  private static final int MOST_SUMS = 5;
+  private static final long LARGEST_OFFSET = 1 << 20;
+  private static final Pattern ARITHMETIC =
+      Pattern.compile("add|sub|lea|inc|dec|and|shl|imul|leave");
+
+  /** What the value is meant to be. */
+  enum Use {
+    POINTER,
+    /** Arithmetic on it is followed only while it is plain which input is wrong. */
+    INDEX,
+    /** The instruction that computed it is its source. */
+    NUMBER
+  }
+
+  private final Inquiry findings;
+  private final Scene scene;
+  private final Narrator narrator;
+
+  BadValue(Inquiry findings) {
+    this.findings = findings;
+    scene = findings.scene;
+    narrator = new Narrator(scene);
+  }
+
+  /** Returns the moment that is most to blame, if the trail shows one. */
+  @Nullable Moment follow(String what, Place place, long time, Use use) {
+    findings.suggestOrigin(place, time);
+    long value = scene.value(place, time);
+    String shown = use == Use.POINTER ? Words.pointer(value) : Words.value(value, place.size());
+    Trail trail = Trail.of(scene, place, time);
+    String several =
+        trail.sources() > 1
+            ? "; its bytes have " + trail.sources() + " sources, and this is the last one written"
+            : "";
+    String title =
+        "Where "
+            + what
+            + (Faults.isNull(value) && what.contains("null") ? "" : " " + shown)
+            + " came from"
+            + several;
+    List<Moment> moments = new ArrayList<>();
+    Set<Long> sums = new HashSet<>();
+    while (true) {
+      boolean wild =
+          use == Use.POINTER
+              && !Faults.isNull(value)
+              && !scene.isMapped(findings.space(), value, time);
+      Misuse.Found misuse = new Misuse(scene).along(trail, wild);
+      moments.addAll(narrator.tell(misuse == null ? trail : trail.upTo(misuse.step())));
+      OriginStep source = trail.source();
+      Moment cause =
+          misuse != null ? misuse.cause() : wild ? Unmapping.under(findings, value, trail) : null;
+      Input next =
+          cause != null || source == null || use == Use.NUMBER ? null : wrongInput(source, use);
+      if (source == null
+          || next == null
+          || !sums.add(source.tick().pc())
+          || sums.size() > MOST_SUMS) {
+        findings.add(title, moments);
+        if (misuse != null && misuse.evidence() != null) {
+          findings.add(misuse.evidence().title(), misuse.evidence().moments());
+        }
+        return cause != null ? cause : blame(what, trail);
+      }
+      if (use == Use.POINTER && isOffset(source, next)) {
+        use = Use.INDEX;
+        what = "the index";
+      }
+      value = next.value();
+      trail = Trail.of(scene, next.place(), source.time());
+    }
+  }
+
+  private @Nullable Moment blame(String what, Trail trail) {
+    OriginStep source = trail.source();
+    if (source == null || source.kind() == OriginStep.Kind.UNKNOWN) {
+      return null;
+    }
+    if (source.kind() == OriginStep.Kind.FILE || source.kind() == OriginStep.Kind.INITIAL) {
+      List<OriginStep> steps = trail.steps();
+      Tick reader =
+          steps.size() > 1 ? steps.get(steps.size() - 2).tick() : scene.tick(trail.time());
+      if (!(source.place() instanceof Place.InMemory memory)
+          || (source.kind() == OriginStep.Kind.INITIAL
+              && source.time() < scene.recording.trace().startTime())) {
+        return null;
+      }
+      String library = scene.libraryCall(reader);
+      if (library != null && !library.matches("mem.*|str.*cpy")) {
+        return scene.moment(reader, what + " comes from " + library);
+      }
+      String name = new Addresses(scene).name(memory.address(), reader);
+      return scene.moment(
+          reader, "reads " + what + " from " + name + ", which the program never wrote");
+    }
+    String library = scene.libraryCall(source.tick());
+    String verb = source.kind() == OriginStep.Kind.CONSTANT ? " is set here" : " is computed here";
+    return scene.moment(
+        source.tick(),
+        what
+            + (library != null
+                ? " comes from " + library
+                : source.tick().byKernel() ? " comes from the kernel" : verb));
+  }
+
+  /** The one input of some address arithmetic that can be at fault. */
+  private @Nullable Input wrongInput(OriginStep source, Use use) {
+    if (source.kind() != OriginStep.Kind.COMPUTED
+        || !ARITHMETIC.matcher(Trail.mnemonic(source)).matches()) {
+      return null;
+    }
+    List<Input> inputs = operands(source);
+    if (use == Use.INDEX) {
+      // Scaling belongs to the access; anything else made the index.
+      return inputs.size() == 1 && source.value() != 0 && isScaling(source, inputs.getFirst())
+          ? inputs.getFirst()
+          : null;
+    }
+    List<Input> suspects = inputs.stream().filter(input -> !isPointer(input, source)).toList();
+    if (suspects.size() == 2) {
+      boolean nullSum = Faults.isNull(source.value());
+      suspects =
+          suspects.stream()
+              .filter(
+                  input -> nullSum ? input.value() == 0 : Math.abs(input.value()) > LARGEST_OFFSET)
+              .toList();
+      // Null plus nothing: compilers add the offset to the pointer.
+      return suspects.size() == 2 && nullSum
+          ? loadedWhole(suspects, source)
+          : suspects.size() == 1 ? suspects.getFirst() : null;
+    }
+    return suspects.size() == 1 ? suspects.getFirst() : null;
+  }
+
+  /** Of two zeros, the pointer is the one that was not computed or widened just before. */
+  private @Nullable Input loadedWhole(List<Input> inputs, OriginStep sum) {
+    List<Input> copies =
+        inputs.stream()
+            .filter(
+                input ->
+                    scene.origins.of(input.place(), sum.time(), 1).stream()
+                        .findFirst()
+                        .filter(step -> step.from() != null && step.from().size() == Long.BYTES)
+                        .isPresent())
+            .toList();
+    return copies.size() == 1 ? copies.getFirst() : null;
+  }
+
+  private boolean isScaling(OriginStep step, Input input) {
+    return Trail.mnemonic(step).matches("shl|lea")
+        && input.value() != 0
+        && step.value() % input.value() == 0;
+  }
+
+  private boolean isOffset(OriginStep sum, Input chosen) {
+    return operands(sum).stream().anyMatch(input -> !input.equals(chosen) && isPointer(input, sum));
+  }
+
+  private List<Input> operands(OriginStep step) {
+    boolean leaves = Trail.mnemonic(step).equals("leave");
+    return scene.origins.inputsOf(step.tick()).stream()
+        .filter(input -> leaves ? "rbp".equals(input.name()) : !input.forAddress())
+        .toList();
+  }
+
+  private boolean isPointer(Input input, OriginStep step) {
+    return scene.isMapped(step.tick().thread().space(), input.value(), step.time());
+  }
+}

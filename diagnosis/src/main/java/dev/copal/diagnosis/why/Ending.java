@@ -1,0 +1,85 @@
+package dev.copal.diagnosis.why;
+
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.program.calls.Call;
+import dev.copal.program.calls.StackFrame;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Timed;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a process ended.
+ *
+ * @param signal the one that killed it, or that it was handling when it gave up
+ * @param panic the Rust panic that ended it
+ */
+record Ending(ProcessImage process, @Nullable Timed signal, @Nullable Call panic) {
+  private static final Set<String> CRASHES =
+      Set.of("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGABRT", "SIGSYS");
+  private static final int SIGKILL = 9;
+
+  /** {@code signals} are those that the process was given, in order. */
+  static Ending of(Scene scene, ProcessImage process, List<Timed> signals) {
+    boolean failed = process.signal().isPresent() || process.exitCode().orElse(0) != 0;
+    Timed fatal = null;
+    for (Timed timed : failed ? signals.reversed() : List.<Timed>of()) {
+      Change.Signal signal = (Change.Signal) timed.change();
+      if (signal.handler() == 0 && fatal == null && signal.number() == process.signal().orElse(0)) {
+        fatal = timed;
+      } else if (signal.handler() != 0 && CRASHES.contains(signal.name())) {
+        long end = fatal != null ? fatal.time() : process.endTime();
+        if (!isHandling(scene, timed, end)) {
+          break;
+        }
+        fatal = timed;
+      }
+    }
+    boolean mayPanic =
+        fatal == null
+            ? process.exitCode().orElse(0) == Panics.EXIT_CODE
+            : ((Change.Signal) fatal.change()).name().equals("SIGABRT")
+                && Panics.isUnderWay(scene.stack(fatal.thread(), fatal.time()));
+    return new Ending(process, fatal, mayPanic ? new Panics(scene, process).find() : null);
+  }
+
+  private static boolean isHandling(Scene scene, Timed signal, long time) {
+    return scene.stack(signal.thread(), time).stream()
+        .anyMatch(
+            frame ->
+                Scene.entryTime(frame) > signal.time()
+                    && frame.activation() != null
+                    && isHandler(scene, frame, signal));
+  }
+
+  private static boolean isHandler(Scene scene, StackFrame frame, Timed signal) {
+    long handler = ((Change.Signal) signal.change()).handler();
+    return scene.tick(Scene.entryTime(frame)).pc() == handler;
+  }
+
+  Change.@Nullable Signal delivered() {
+    return signal == null ? null : (Change.Signal) signal.change();
+  }
+
+  /** Whether it failed by its own doing, rather than being killed. */
+  boolean crashed() {
+    Change.Signal delivered = delivered();
+    return panic != null || (delivered != null && CRASHES.contains(delivered.name()));
+  }
+
+  boolean isAbnormal() {
+    return crashed() || process.signal().isPresent();
+  }
+
+  String name() {
+    Change.Signal delivered = delivered();
+    if (panic != null) {
+      return "a Rust panic";
+    }
+    int number = process.signal().orElse(0);
+    return delivered != null
+        ? delivered.name()
+        : number == SIGKILL ? "SIGKILL" : "signal " + number;
+  }
+}

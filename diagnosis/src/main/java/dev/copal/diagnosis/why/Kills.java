@@ -1,0 +1,85 @@
+package dev.copal.diagnosis.why;
+
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.index.lookup.SystemCall;
+import dev.copal.index.lookup.ThreadLife;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.store.Trace;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Explains a signal that was sent to a process. */
+final class Kills {
+  private static final int EPIPE = -32;
+  private static final int SIGPIPE = 13;
+
+  private Kills() {}
+
+  /**
+   * The last recorded call that could have sent a signal to a process before a time, unless that
+   * one had already been delivered.
+   */
+  static @Nullable SystemCall sender(
+      Recording recording, ProcessImage target, int signal, long time) {
+    Trace trace = recording.trace();
+    for (int segment = trace.segmentAt(time);
+        segment >= trace.segmentAt(target.startTime());
+        segment--) {
+      for (SystemCall call : recording.systemCalls().enteredIn(segment).reversed()) {
+        if (call.time() < time && sends(recording, call, target.pid(), signal)) {
+          return wasDelivered(trace, target.pid(), signal, call.time(), time) ? null : call;
+        }
+      }
+    }
+    return null;
+  }
+
+  private static boolean wasDelivered(Trace trace, int pid, int number, long after, long before) {
+    return trace.history().stream()
+        .anyMatch(
+            timed ->
+                timed.change() instanceof Change.Signal signal
+                    && signal.number() == number
+                    && timed.thread().pid() == pid
+                    && after < timed.time()
+                    && timed.time() < before);
+  }
+
+  static void explain(Inquiry findings, String name, @Nullable SystemCall sender) {
+    findings.headline = name + ": the process was killed";
+    if (sender != null) {
+      String by =
+          sender.thread().pid() == findings.process.pid()
+              ? ""
+              : "pid " + sender.thread().pid() + " ";
+      String text =
+          name.equals("SIGPIPE") && sender.exit() != null && sender.exit().result() == EPIPE
+              ? "writes to a pipe or socket that has no reader"
+              : by + "sends it with " + sender.entry().name();
+      findings.blame(findings.scene.moment(findings.scene.tick(sender.time()), text));
+    } else {
+      findings.add(
+          "No recorded system call sent it: it came from a timer, a limit, the terminal or another"
+              + " process",
+          List.of());
+    }
+  }
+
+  private static boolean sends(Recording recording, SystemCall call, int pid, int signal) {
+    long[] arguments = call.entry().arguments();
+    long result = call.exit() == null ? 0 : call.exit().result();
+    int target = (int) arguments[0];
+    return switch (call.entry().name()) {
+      case "kill", "rt_sigqueueinfo" ->
+          result == 0 && (int) arguments[1] == signal && (target == pid || target <= 0);
+      case "tgkill", "rt_tgsigqueueinfo" ->
+          result == 0 && (int) arguments[2] == signal && target == pid;
+      case "tkill" -> {
+        ThreadLife thread = recording.processes().thread(target, call.time());
+        yield result == 0 && (int) arguments[1] == signal && thread != null && thread.pid() == pid;
+      }
+      default -> signal == SIGPIPE && result == EPIPE && call.thread().pid() == pid;
+    };
+  }
+}

@@ -1,0 +1,128 @@
+package dev.copal.diagnosis.why;
+
+import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.index.lookup.Tick;
+import dev.copal.program.names.Runtimes;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.origin.Input;
+import dev.copal.program.origin.OriginStep;
+import dev.copal.program.origin.Place;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Register;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The conditional branch that led to a failing call, and the values that it compared. */
+final class LastTest {
+  private static final int MOST_INSTRUCTIONS = 300;
+  private static final int MOST_VALUES = 3;
+  private static final int DEEPEST = 4;
+
+  private record Operand(Input input, Tick reader) {}
+
+  private final Inquiry findings;
+  private final Scene scene;
+
+  LastTest(Inquiry findings) {
+    this.findings = findings;
+    scene = findings.scene;
+  }
+
+  /** Shows what the failing function tested last, and returns the latest change to any of it. */
+  @Nullable Moment show() {
+    Tick branch = branchBefore(findings.time(), Scene.entryTime(findings.stack().getFirst()));
+    if (branch == null) {
+      return null;
+    }
+    List<Operand> operands = new ArrayList<>();
+    Place flags = Scene.registerPlace(branch.thread(), Register.RFLAGS);
+    for (OriginStep test : scene.origins.of(flags, branch.time(), 1)) {
+      collect(test.tick(), scene.ownPlace(branch), 0, operands);
+    }
+    return newest(operands.stream().limit(MOST_VALUES).map(this::follow));
+  }
+
+  private @Nullable Moment follow(Operand operand) {
+    return new BadValue(findings)
+        .follow(
+            "the tested value", operand.input.place(), operand.reader.time(), BadValue.Use.NUMBER);
+  }
+
+  /** Any of the values may be the wrong one, so the lines that made the others are named too. */
+  static @Nullable Moment newest(Stream<@Nullable Moment> made) {
+    List<Moment> all = new ArrayList<>();
+    made.forEach(moment -> Optional.ofNullable(moment).ifPresent(all::add));
+    if (all.isEmpty()) {
+      return null;
+    }
+    Moment newest = Collections.max(all, Comparator.comparingLong(Moment::time));
+    String others =
+        all.stream()
+            .map(Moment::place)
+            .filter(place -> place.file() != null && !place.equals(newest.place()))
+            .map(Words::line)
+            .distinct()
+            .collect(Collectors.joining(" and "));
+    String doubt = others.isEmpty() ? "" : "; or else the older value from " + others + " is wrong";
+    return new Moment(newest.time(), newest.pid(), newest.place(), newest.text() + doubt);
+  }
+
+  /** What the test's own line computed is taken apart, and its literals are left out. */
+  private void collect(Tick tick, SourcePlace line, int depth, List<Operand> found) {
+    for (Input input : scene.origins.inputsOf(tick)) {
+      OriginStep source =
+          input.forAddress() || input.place().size() > Long.BYTES
+              ? null
+              : Trail.of(scene, input.place(), tick.time()).source();
+      if (source == null) {
+        continue;
+      }
+      boolean here =
+          !source.tick().byKernel()
+              && scene.ownPlace(source.tick()).equals(line)
+              && tick.time() - source.time() < MOST_INSTRUCTIONS
+              && line.file() != null;
+      boolean flags = "rflags".equals(input.name());
+      if ((here || flags || Trail.mnemonic(source).startsWith("set"))
+          && source.kind() == OriginStep.Kind.COMPUTED
+          && depth < DEEPEST) {
+        collect(source.tick(), line, depth + 1, found);
+      } else if (!flags && !(here && source.kind() == OriginStep.Kind.CONSTANT)) {
+        found.add(new Operand(input, tick));
+      }
+    }
+  }
+
+  /** Calls that returned are passed over. */
+  private @Nullable Tick branchBefore(long time, long notBefore) {
+    Place rip = new Place.InRegister(findings.thread().tid(), Place.RIP, 0, Long.BYTES);
+    for (int done = 0; done < MOST_INSTRUCTIONS && time > notBefore; done++) {
+      List<OriginStep> steps = scene.origins.of(rip, time, 2);
+      if (steps.isEmpty() || steps.getFirst().kind() == OriginStep.Kind.INITIAL) {
+        return null;
+      }
+      Tick tick = steps.getFirst().tick();
+      Block block = tick.block();
+      boolean ends = block != null && tick.instruction() == block.instructionCount() - 1;
+      if (block != null && ends && block.exit() == Block.Exit.BRANCH && !isInLibrary(block)) {
+        return tick;
+      }
+      time =
+          block != null && ends && block.exit() == Block.Exit.RETURN
+              ? steps.getLast().time()
+              : tick.time();
+    }
+    return null;
+  }
+
+  /** The lazy binder runs between a call and its callee. */
+  private boolean isInLibrary(Block block) {
+    return Runtimes.includeModule(scene.symbols.moduleOf(block));
+  }
+}

@@ -1,0 +1,276 @@
+package dev.copal.diagnosis.why;
+
+import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.why.Explanation.Section;
+import dev.copal.index.lookup.Tick;
+import dev.copal.index.lookup.memory.Access;
+import dev.copal.index.lookup.memory.Memory;
+import dev.copal.program.calls.StackFrame;
+import dev.copal.program.heap.Allocation;
+import dev.copal.program.names.Runtimes;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.origin.Input;
+import dev.copal.program.origin.OriginStep;
+import dev.copal.program.origin.Place;
+import dev.copal.trace.model.Register;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks along a trail for a step that is wrong in itself: a read of freed or unset memory, or a
+ * write beyond a block.
+ */
+final class Misuse {
+  /** The trail matters no further back than {@code step}. */
+  record Found(int step, Moment cause, @Nullable Section evidence) {}
+
+  private static final int MOST_STEPS = 60;
+  private static final int CHUNK_ALIGNMENT = 16;
+  private static final int EARLIER_WRITES = 10;
+
+  private final Scene scene;
+  private final Addresses addresses;
+
+  Misuse(Scene scene) {
+    this.scene = scene;
+    addresses = new Addresses(scene);
+  }
+
+  /** {@code wild} says that the value should have been a pointer, and is neither one nor null. */
+  @Nullable Found along(Trail trail, boolean wild) {
+    List<OriginStep> steps = trail.steps();
+    for (int i = 0; i < Math.min(steps.size(), MOST_STEPS); i++) {
+      OriginStep write = steps.get(i);
+      Place read = i == 0 ? trail.place() : steps.get(i - 1).from();
+      if (read instanceof Place.InMemory memory) {
+        Tick reader = i == 0 ? scene.tick(trail.time()) : steps.get(i - 1).tick();
+        Found found = inHeap(i, memory.address(), reader, write);
+        found = found != null ? found : unsetLocal(i, memory.address(), reader, write);
+        found = found != null || !wild ? found : overwritten(i, trail);
+        if (found != null) {
+          return found;
+        }
+      }
+    }
+    return null;
+  }
+
+  /** A write by the program to heap memory that was in no live block at the time. */
+  @Nullable Found strayWrite(int step, long address, Tick writer) {
+    int space = writer.thread().space();
+    long time = writer.time();
+    Allocation block = addresses.blockAt(space, address, time);
+    if ((block != null && !block.isFreedAt(time)) || isAllocator(writer)) {
+      return null;
+    }
+    Overrun overrun = new Overrun(scene, address, writer);
+    Allocation below = overrun.below;
+    boolean justPast = below != null && address - below.end() < CHUNK_ALIGNMENT;
+    if (block == null && !justPast && scene.recording.trace().startsLate()) {
+      // It may be in a block that is older than the trace.
+      return null;
+    }
+    // A freed block is gone once the allocator has cut another out of it.
+    if (block != null
+        && (below == null || (below.end() <= block.address() && !overrun.goesByBelow(block)))
+        && headerWriter(space, block, time) == null) {
+      String where =
+          (address - block.address()) + " bytes into a freed " + block.size() + "-byte block";
+      return new Found(
+          step,
+          scene.moment(writer, overrun.writes() + "to a block after it was freed"),
+          new Section(Words.hex(address) + " was " + where, addresses.life(block, time)));
+    }
+    return overrun.found(step, address);
+  }
+
+  /** The program's write over the size that the allocator keeps just before a block, if any. */
+  private @Nullable Access headerWriter(int space, Allocation block, long time) {
+    Access write =
+        scene
+            .recording
+            .memory()
+            .lastWrite(space, block.address() - Long.BYTES, Long.BYTES, time + 1);
+    return write == null || write.time() < block.time() || isAllocator(write.tick()) ? null : write;
+  }
+
+  private @Nullable Found inHeap(int step, long address, Tick reader, OriginStep write) {
+    int space = reader.thread().space();
+    Allocation block = addresses.blockAt(space, address, reader.time());
+    if (block == null) {
+      return inOlderBlock(step, address, reader);
+    } else if (isAllocator(reader)) {
+      return null;
+    }
+    String where = Words.hex(address) + " is " + addresses.name(address, reader);
+    Section life = new Section(where, addresses.life(block, reader.time()));
+    if (block.isFreedAt(reader.time())) {
+      return new Found(step - 1, usedAfterFree(block, reader), life);
+    }
+    Allocation former = formerOwner(block, reader);
+    if (former != null) {
+      List<Moment> moments = new ArrayList<>(List.of(addresses.making(block, "allocated again")));
+      moments.addAll(addresses.life(former, reader.time()));
+      String title =
+          Words.hex(address)
+              + " was in "
+              + addresses.freed(former)
+              + ", and has been allocated again";
+      return new Found(step, usedAfterFree(former, reader), new Section(title, moments));
+    }
+    Access header = write.time() > block.time() ? headerWriter(space, block, reader.time()) : null;
+    if (header != null && scene.ownPlace(header.tick()).equals(scene.ownPlace(write.tick()))) {
+      return new Overrun(scene, block.address() - Long.BYTES, write.tick()).found(step, address);
+    }
+    if (write.time() < block.time() && !isKeptByRealloc(block, address)) {
+      String text =
+          "allocates a block in which nothing sets offset "
+              + (address - block.address())
+              + " before it is read";
+      return new Found(
+          step - 1, new Moment(block.time(), block.thread().pid(), block.caller(), text), life);
+    }
+    return null;
+  }
+
+  /** The size of a block from before the trace is unknown, so the read must go by its start. */
+  private @Nullable Found inOlderBlock(int step, long address, Tick reader) {
+    int space = reader.thread().space();
+    if (!scene.recording.trace().startsLate()
+        || !addresses.mayBeHeap(space, address, reader.time())) {
+      return null;
+    }
+    for (Input input : scene.inputs(reader)) {
+      Allocation block =
+          input.forAddress() && scene.heap.at(space, input.value(), reader.time()) == null
+              ? scene.heap.freedOlder(space, input.value(), reader.time())
+              : null;
+      if (block != null && address >= block.address() && !isAllocator(reader)) {
+        String where = Words.count(address - block.address(), "byte") + " into a freed block";
+        Section life =
+            new Section(Words.hex(address) + " is " + where, addresses.life(block, reader.time()));
+        return new Found(step - 1, usedAfterFree(block, reader), life);
+      }
+    }
+    return null;
+  }
+
+  Moment usedAfterFree(Allocation block, Tick user) {
+    SourcePlace place = scene.ownPlace(user);
+    String at = place.file() == null ? "" : " at " + Words.line(place);
+    return addresses.freeing(block, "frees a block that is still used" + at + " (use after free)");
+  }
+
+  private boolean isKeptByRealloc(Allocation block, long address) {
+    StackFrame allocator = Scene.allocatorIn(scene.stack(block.thread(), block.time()));
+    if (allocator == null || !String.valueOf(allocator.place().function()).contains("realloc")) {
+      return false;
+    }
+    long entry = Scene.entryTime(allocator);
+    long given = scene.register(block.thread(), Register.RDI, entry);
+    Allocation old = scene.heap.at(block.thread().space(), given, entry);
+    return old == null ? given != 0 : address - block.address() < old.size();
+  }
+
+  /** The freed block that a read's pointer was made for, if it is older than the one there now. */
+  private @Nullable Allocation formerOwner(Allocation block, Tick reader) {
+    for (Input input : scene.inputs(reader)) {
+      if (!input.forAddress() || input.value() < block.address() || input.value() >= block.end()) {
+        continue;
+      }
+      for (OriginStep holder : scene.origins.of(input.place(), reader.time())) {
+        if (holder.time() < block.time()) {
+          int space = reader.thread().space();
+          Allocation former = scene.heap.at(space, input.value(), holder.time() + 1);
+          former =
+              former != null ? former : scene.heap.freedOlder(space, input.value(), block.time());
+          boolean stale =
+              former != null
+                  && former.isFreedAt(block.time())
+                  && !former.isFreedAt(holder.time())
+                  && (holder.kind() == OriginStep.Kind.INITIAL || !isAllocator(holder.tick()));
+          return stale ? former : null;
+        }
+      }
+    }
+    return null;
+  }
+
+  private @Nullable Found unsetLocal(int step, long address, Tick reader, OriginStep write) {
+    StackFrame frame = addresses.frameHolding(address, reader);
+    if (frame == null || write.time() >= Scene.entryTime(frame)) {
+      return null;
+    }
+    long returnAddress = Objects.requireNonNull(frame.activation()).cfa().orElse(0) - Long.BYTES;
+    if (address >= returnAddress) {
+      return null;
+    }
+    String name = addresses.name(address, reader);
+    String text =
+        "reads "
+            + (name.startsWith("`") ? name : "a variable")
+            + ", which "
+            + frame.place().function()
+            + " never set";
+    return new Found(step - 1, scene.moment(reader, text), null);
+  }
+
+  /** A good pointer was replaced by part of some data, rather than by an assignment. */
+  private @Nullable Found overwritten(int step, Trail trail) {
+    OriginStep write = trail.steps().get(step);
+    OriginStep source = Objects.requireNonNull(trail.source());
+    if (!(write.place() instanceof Place.InMemory(int space, long address, _))) {
+      return null;
+    }
+    StackFrame frame = addresses.frameHolding(address, write.tick());
+    if ((frame != null && Runtimes.includeModule(frame.place().module()))
+        || Trail.mnemonic(write).equals("push")) {
+      return null;
+    }
+    Memory memory = scene.recording.memory();
+    long word = address & -Long.BYTES;
+    Access access = memory.lastWrite(space, address, 1, write.time() + 1);
+    boolean assigns =
+        access != null
+            && access.address() == word
+            && access.size() == Long.BYTES
+            && scene.libraryCall(write.tick()) == null;
+    boolean data =
+        !trail.whole()
+            || source.place().size() < Long.BYTES
+            || source.kind() != OriginStep.Kind.COMPUTED;
+    if (!data
+        || (assigns
+            && !(trail.whole()
+                && Words.pointer(write.value()).contains("text")
+                && isFirstStore(trail, step)))) {
+      return null;
+    }
+    for (int i = 0; access != null && i < EARLIER_WRITES; i++) {
+      long before = memory.read(space, word, Long.BYTES, access.time()).value();
+      if (scene.isMapped(space, before, access.time())) {
+        String library = scene.libraryCall(write.tick());
+        String text =
+            (library == null ? "" : library + " ")
+                + "overwrites the pointer that is "
+                + Words.in(addresses.name(word, write.tick()));
+        return new Found(trail.steps().size() - 1, scene.moment(write.tick(), text), null);
+      }
+      access = memory.lastWrite(space, word, Long.BYTES, access.time());
+    }
+    return null;
+  }
+
+  /** A compiler turns a short copy of constant text into plain stores. */
+  private static boolean isFirstStore(Trail trail, int step) {
+    return trail.steps().stream()
+        .skip(step + 1L)
+        .noneMatch(s -> s.place() instanceof Place.InMemory && !s.kind().isSource());
+  }
+
+  boolean isAllocator(Tick tick) {
+    return Scene.allocatorIn(scene.stack(tick)) != null;
+  }
+}

@@ -1,0 +1,116 @@
+package dev.copal.diagnosis.why;
+
+import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.index.lookup.Tick;
+import dev.copal.program.calls.Call;
+import dev.copal.program.calls.StackFrame;
+import dev.copal.program.names.Runtimes;
+import dev.copal.program.names.Symbols;
+import dev.copal.program.origin.Place;
+import dev.copal.trace.model.Register;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds and explains the Rust panic that ended a process. */
+final class Panics {
+  static final int EXIT_CODE = 101;
+
+  private static final Pattern BEGINS =
+      Pattern.compile("(.*::)?rust_begin_unwind|std::panicking::begin_panic(<.*)?");
+  private static final Pattern MACHINERY =
+      Pattern.compile(
+          BEGINS.pattern()
+              + "|core::panicking::.*|(core|alloc|std)::.*(_fail(ed)?(_rt)?|panic_\\w+)(<.*)?");
+
+  /** What a panic says that only follows from an earlier one. */
+  private static final Pattern CONSEQUENCE =
+      Pattern.compile(
+          ".*(Any \\{ \\.\\. }|PoisonError|thread panicked|cannot unwind|during cleanup).*");
+
+  private static final int MOST_LINES = 8;
+
+  private final Scene scene;
+  private final ProcessImage process;
+
+  Panics(Scene scene, ProcessImage process) {
+    this.scene = scene;
+    this.process = process;
+  }
+
+  static boolean isUnderWay(List<StackFrame> stack) {
+    return stack.stream()
+        .anyMatch(frame -> BEGINS.matcher(String.valueOf(frame.place().function())).matches());
+  }
+
+  /** The last panic, or the one that it follows from. */
+  @Nullable Call find() {
+    boolean rust =
+        scene.recording.spaces().modulesOf(process.space()).stream()
+            .filter(
+                module ->
+                    !Runtimes.includeModule(Symbols.moduleName(module.object()))
+                        || module.object().path().contains("libstd-"))
+            .flatMap(module -> scene.symbols.file(module).symbols().stream())
+            .anyMatch(symbol -> symbol.rawName().contains("rust_begin_unwind"));
+    Call panic = rust ? before(process.endTime()) : null;
+    while (panic != null && CONSEQUENCE.matcher(message(panic)).matches()) {
+      Call earlier = before(panic.time());
+      if (earlier == null) {
+        break;
+      }
+      panic = earlier;
+    }
+    return panic;
+  }
+
+  Inquiry explain(Call panic) {
+    List<StackFrame> stack = scene.stack(panic.thread(), panic.time());
+    StackFrame frame = Scene.frameOf(stack, MACHINERY);
+    Tick call = frame == null ? scene.tick(panic.time()) : scene.callOf(frame, stack);
+    Inquiry findings = new Inquiry(scene, process, call);
+    String message = message(panic);
+    findings.headline = "a Rust panic" + (message.isEmpty() ? "" : ": " + message);
+    if (frame != null && String.valueOf(frame.place().function()).endsWith("panic_bounds_check")) {
+      findings.blame(
+          LastTest.newest(
+              Stream.<@Nullable Moment>of(
+                  argument(findings, "the index", Register.RDI),
+                  argument(findings, "the length", Register.RSI))));
+    } else {
+      Moment tested = new LastTest(findings).show();
+      findings.blame(
+          message.startsWith("assertion")
+                  || message.contains("unwrap()")
+                  || message.contains("by zero")
+              ? tested
+              : null);
+      findings.blameThisLine("panics");
+    }
+    return findings;
+  }
+
+  private static @Nullable Moment argument(Inquiry findings, String what, int slot) {
+    Place place = Scene.registerPlace(findings.thread(), slot);
+    return new BadValue(findings).follow(what, place, findings.time(), BadValue.Use.NUMBER);
+  }
+
+  private @Nullable Call before(long time) {
+    return scene.lastCall(
+        BEGINS, thread -> thread.pid() == process.pid(), process.startTime(), time);
+  }
+
+  /** The line after "panicked at", as the standard hook printed it. */
+  private String message(Call panic) {
+    List<String> lines =
+        new LastWords(scene.recording).after(panic.thread(), panic.time(), MOST_LINES);
+    for (int i = 0; i < lines.size(); i++) {
+      if (lines.get(i).contains("panicked at")) {
+        return lines.get(i).endsWith(":") && i + 1 < lines.size() ? lines.get(i + 1) : lines.get(i);
+      }
+    }
+    return "";
+  }
+}

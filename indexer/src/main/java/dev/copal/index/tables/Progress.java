@@ -1,9 +1,0 @@
-package dev.copal.index.tables;
-
-/** Hears how far a pass over a trace has come, counted in segments. */
-@FunctionalInterface
-public interface Progress {
-  Progress NONE = (_, _) -> {};
-
-  void report(int done, int total);
-}

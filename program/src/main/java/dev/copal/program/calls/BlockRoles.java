@@ -1,0 +1,163 @@
+package dev.copal.program.calls;
+
+import dev.copal.program.names.CodeAddress;
+import dev.copal.program.names.Symbols;
+import dev.copal.symbols.ObjectFile;
+import dev.copal.symbols.elf.GotSlot;
+import dev.copal.symbols.elf.PltEntry;
+import dev.copal.symbols.elf.Symbol;
+import dev.copal.symbols.unwind.CfaRule;
+import dev.copal.trace.model.Block;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Works out each block's {@link BlockRole} once. It reads symbols, but no debug information. */
+final class BlockRoles {
+  private static final int DWARF_RSP = 7;
+
+  /** An opcode and its ModRM byte, for operands of the form {@code [rip + displacement]}. */
+  private static final short CALL_THROUGH_RIP = 0x15ff;
+
+  private static final short JUMP_THROUGH_RIP = 0x25ff;
+  private static final short PUSH_THROUGH_RIP = 0x35ff;
+  private static final int THROUGH_RIP_BYTES = Short.BYTES + Integer.BYTES;
+
+  /** No frame is this large, whatever its unwind rule allows. */
+  private static final long LARGEST_FRAME = 64 << 20;
+
+  /** How glibc names the variants that an IFUNC chooses from. */
+  private static final Pattern VARIANT =
+      Pattern.compile("__(\\w+?)_(?:sse\\d|ssse3|avx|evex|erms|fma|generic)\\w*");
+
+  private final Symbols symbols;
+  private final AtomicReferenceArray<BlockRole> roles;
+  private final Map<Long, Optional<CfaRule>> rules = new ConcurrentHashMap<>();
+
+  BlockRoles(int idLimit, Symbols symbols) {
+    this.symbols = symbols;
+    roles = new AtomicReferenceArray<>(idLimit);
+  }
+
+  BlockRole of(Block block) {
+    BlockRole role = roles.get(block.id());
+    if (role == null) {
+      role = classify(block);
+      roles.set(block.id(), role);
+    }
+    return role;
+  }
+
+  /** Also true in stripped code, where the unwind tables show that nothing has been pushed yet. */
+  boolean looksLikeEntry(BlockRole role) {
+    return role.isEntry()
+        || (role.function() == 0
+            && ruleAt(role.block(), 0) instanceof CfaRule.RegisterOffset(int register, long offset)
+            && register == DWARF_RSP
+            && offset == Long.BYTES);
+  }
+
+  /** Whether an instruction can run with its frame's return address this far above rsp. */
+  boolean allowsFrameOf(long bytes, Block block, int instruction) {
+    return switch (ruleAt(block, instruction)) {
+      case CfaRule.RegisterOffset(int register, long offset) when register == DWARF_RSP ->
+          offset == bytes + Long.BYTES;
+      case null ->
+          bytes <= (symbols.moduleOf(block) == null ? LARGEST_FRAME : UnwindTarget.SMALL_FRAME);
+      default -> bytes < LARGEST_FRAME;
+    };
+  }
+
+  private @Nullable CfaRule ruleAt(Block block, int instruction) {
+    return rules
+        .computeIfAbsent(
+            (long) block.id() * Block.MOST_INSTRUCTIONS + instruction,
+            _ ->
+                Optional.ofNullable(symbols.code(block, block.pcOf(instruction)))
+                    .flatMap(code -> code.file().cfaRuleAt(code.elfAddress())))
+        .orElse(null);
+  }
+
+  private BlockRole classify(Block block) {
+    CodeAddress code = symbols.code(block, block.pc());
+    if (code == null) {
+      return new BlockRole(block, BlockRole.Kind.BODY, 0, null, null);
+    }
+    ObjectFile file = code.file();
+    if (file.isPlt(code.elfAddress())) {
+      String name = file.pltEntryAt(code.elfAddress()).map(PltEntry::name).orElse(null);
+      var kind = pushesFromGot(block) ? BlockRole.Kind.BINDER_STUB : BlockRole.Kind.STUB;
+      return new BlockRole(block, kind, 0, null, name);
+    }
+    String linkName = slotName(block, code);
+    Symbol function = file.functionAt(code.elfAddress()).orElse(null);
+    if (function == null) {
+      return new BlockRole(block, BlockRole.Kind.BODY, 0, null, linkName);
+    }
+    long start = function.address() + code.loadBias();
+    return new BlockRole(
+        block,
+        start == block.pc() ? kindOfStart(function) : BlockRole.Kind.BODY,
+        start,
+        nameOf(function, file),
+        linkName);
+  }
+
+  private static BlockRole.Kind kindOfStart(Symbol function) {
+    if (function.isColdPart() || (function.kind() == Symbol.Kind.LABEL && !function.global())) {
+      return BlockRole.Kind.BODY;
+    }
+    return function.rawName().contains(".part.") ? BlockRole.Kind.PART : BlockRole.Kind.ENTRY;
+  }
+
+  /** An IFUNC's symbol marks its resolver, and its variants are what the source means by it. */
+  private static String nameOf(Symbol function, ObjectFile file) {
+    if (function.kind() == Symbol.Kind.IFUNC) {
+      return function.name() + "@resolver";
+    }
+    Matcher variant = VARIANT.matcher(function.name());
+    boolean chosen =
+        variant.matches()
+            && file.symbolsNamed(variant.group(1)).stream()
+                .anyMatch(symbol -> symbol.kind() == Symbol.Kind.IFUNC);
+    return chosen ? variant.group(1) : function.name();
+  }
+
+  private static boolean pushesFromGot(Block block) {
+    for (int i = 0; i < block.instructionCount(); i++) {
+      ByteBuffer tail = tailOf(block, i);
+      if (tail != null && tail.getShort() == PUSH_THROUGH_RIP) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static @Nullable String slotName(Block block, CodeAddress code) {
+    if (block.exit() != Block.Exit.INDIRECT_CALL && block.exit() != Block.Exit.INDIRECT_JUMP) {
+      return null;
+    }
+    ByteBuffer tail = tailOf(block, block.instructionCount() - 1);
+    short opcode = tail == null ? 0 : tail.getShort();
+    if (tail == null || (opcode != CALL_THROUGH_RIP && opcode != JUMP_THROUGH_RIP)) {
+      return null;
+    }
+    long slot = block.endPc() + tail.getInt() - code.loadBias();
+    return code.file().gotSlotAt(slot).map(GotSlot::name).orElse(null);
+  }
+
+  /** What follows the prefixes, if the instruction has a rip-relative operand and no immediate. */
+  private static @Nullable ByteBuffer tailOf(Block block, int instruction) {
+    byte[] bytes = block.codeOf(instruction);
+    return bytes.length < THROUGH_RIP_BYTES
+        ? null
+        : ByteBuffer.wrap(bytes, bytes.length - THROUGH_RIP_BYTES, THROUGH_RIP_BYTES)
+            .order(ByteOrder.LITTLE_ENDIAN);
+  }
+}

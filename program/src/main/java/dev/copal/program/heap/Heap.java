@@ -1,0 +1,161 @@
+package dev.copal.program.heap;
+
+import dev.copal.base.Lazy;
+import dev.copal.base.Progress;
+import dev.copal.index.Recording;
+import dev.copal.index.scan.Ahead;
+import dev.copal.program.calls.Call;
+import dev.copal.program.calls.CallFrame;
+import dev.copal.program.calls.Calls;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.names.Symbols;
+import dev.copal.trace.model.Change;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Timed;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Every heap block of a recording. The first question finds and keeps them all. Thread-safe. */
+public final class Heap {
+  /** How far out to look for another allocator call, so that deep recursion stays cheap. */
+  private static final int DEEPEST_NESTING = 32;
+
+  private record Fork(int parentSpace, long time) {}
+
+  private record Found(Ledger ledger, BlockGrid grid, Map<Integer, Fork> forks) {}
+
+  private final Recording recording;
+  private final Calls calls;
+  private final Callers callers;
+  private final Progress progress;
+  private final Supplier<Found> found = new Lazy<>(this::find);
+
+  public Heap(Recording recording, Symbols symbols, Calls calls, Progress progress) {
+    this.recording = recording;
+    this.calls = calls;
+    this.progress = progress;
+    callers = new Callers(symbols);
+  }
+
+  /** In time order, each under the process that allocated it. */
+  public List<Allocation> all() {
+    return Collections.unmodifiableList(found.get().ledger().blocks);
+  }
+
+  /**
+   * The last block allocated over an address before a tick. One that a child inherited has the free
+   * that the child saw.
+   */
+  public @Nullable Allocation at(int space, long address, long time) {
+    Found known = found.get();
+    Allocation own = known.grid().latest(space, address, time);
+    Fork fork = known.forks().get(space);
+    if (own != null || fork == null) {
+      return own;
+    }
+    Allocation inherited = at(fork.parentSpace(), address, Math.min(time, fork.time()));
+    if (inherited == null || inherited.isFreedAt(fork.time())) {
+      return inherited;
+    }
+    Ledger.Entry free =
+        known.ledger().foreignFrees.get(new Ledger.Place(space, inherited.address()));
+    return free == null
+        ? inherited.freed(Recording.NEVER, SourcePlace.UNKNOWN)
+        : inherited.freed(free.endTime(), free.caller());
+  }
+
+  /**
+   * A block that starts at an address, is older than the trace, and was freed before a tick. Only
+   * its free is known, so it has no size.
+   */
+  public @Nullable Allocation freedOlder(int space, long address, long time) {
+    Ledger.Entry free =
+        recording.trace().startsLate()
+            ? found.get().ledger().foreignFrees.get(new Ledger.Place(space, address))
+            : null;
+    if (free == null || free.endTime() >= time || at(space, address, free.time()) != null) {
+      return null;
+    }
+    long before = recording.trace().startTime() - 1;
+    return new Allocation(
+        free.thread(), address, 0, before, SourcePlace.UNKNOWN, free.endTime(), free.caller());
+  }
+
+  private Found find() {
+    Ledger ledger = readLedger();
+    return new Found(ledger, new BlockGrid(ledger.blocks), forks());
+  }
+
+  private Ledger readLedger() {
+    int[] segments =
+        calls.segmentsCalling(callee -> Allocator.of(callee) != null).stream().toArray();
+    Ledger ledger = new Ledger();
+    try (var entries = new Ahead<>(segments.length, place -> entriesIn(segments[place]))) {
+      for (int done = 1; done <= segments.length; done++) {
+        entries.next().forEach(ledger::add);
+        progress.report(done, segments.length);
+      }
+    }
+    ledger.finish();
+    return ledger;
+  }
+
+  private List<Ledger.Entry> entriesIn(int segment) {
+    List<Ledger.Entry> entries = new ArrayList<>();
+    for (Calls.Entered each : calls.enteredIn(segment, c -> Allocator.of(c.callee()) != null)) {
+      Call call = each.call();
+      Allocator allocator = Allocator.of(call.callee());
+      if (allocator != null && call.returned() && !isNested(each.frame())) {
+        entries.add(
+            new Ledger.Entry(
+                call.thread(),
+                call.time(),
+                call.endTime(),
+                allocator.freed(call),
+                allocator.size(call) < 0 ? 0 : addressGiven(allocator, call),
+                allocator.size(call),
+                callers.of(each.frame())));
+      }
+    }
+    return entries;
+  }
+
+  private long addressGiven(Allocator allocator, Call call) {
+    if (allocator != Allocator.POSIX_MEMALIGN) {
+      return allocator.onlyFrees() ? 0 : call.result();
+    }
+    int space = call.thread().space();
+    return (int) call.result() != 0
+        ? 0
+        : recording.memory().read(space, call.argument(0), Long.BYTES, call.endTime()).value();
+  }
+
+  /** A signal handler's calls are its own, whatever it interrupted. */
+  private static boolean isNested(CallFrame frame) {
+    CallFrame outer = frame.parent();
+    for (int depth = 0; outer != null && depth < DEEPEST_NESTING; depth++) {
+      Call call = outer.call();
+      if (call == null || Allocator.of(call.callee()) != null) {
+        return call != null;
+      }
+      outer = outer.parent();
+    }
+    return false;
+  }
+
+  private Map<Integer, Fork> forks() {
+    Map<Integer, Fork> forks = new HashMap<>();
+    for (Timed timed : recording.trace().history()) {
+      if (timed.change() instanceof Change.ThreadStart(GuestThread parent)
+          && parent.space() < timed.thread().space()) {
+        forks.put(timed.thread().space(), new Fork(parent.space(), timed.time()));
+      }
+    }
+    return forks;
+  }
+}

@@ -1,0 +1,14 @@
+package dev.copal.program.navigation;
+
+import dev.copal.index.lookup.ProcessImage;
+
+/**
+ * A program just before a tick, with one of its living threads in focus.
+ *
+ * @param signalSeen whether gdb has been told of the signal that the tick delivers
+ */
+public record Position(ProcessImage image, long time, int tid, boolean signalSeen) {
+  public Position(ProcessImage image, long time, int tid) {
+    this(image, time, tid, false);
+  }
+}

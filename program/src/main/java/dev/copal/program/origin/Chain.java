@@ -1,0 +1,35 @@
+package dev.copal.program.origin;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The steps found so far. Once it is long, it leaves out copies that repeat a listed one. */
+final class Chain {
+  /** A register that is saved and restored in a loop can make millions of steps. */
+  private static final int STEPS_IN_FULL = 100;
+
+  private record Move(long pc, Place to, @Nullable Place from) {}
+
+  private final List<OriginStep> steps = new ArrayList<>();
+  private final Set<Move> listed = new HashSet<>();
+  private int skipped;
+
+  void add(OriginStep step) {
+    boolean repeats = !listed.add(new Move(step.tick().pc(), step.place(), step.from()));
+    if (repeats && step.kind() == OriginStep.Kind.COPY && steps.size() >= STEPS_IN_FULL) {
+      skipped++;
+    } else {
+      steps.add(step.afterSkipping(skipped));
+      skipped = 0;
+    }
+  }
+
+  /** The latest first. */
+  List<OriginStep> steps() {
+    return steps.stream().sorted(Comparator.comparingLong(OriginStep::time).reversed()).toList();
+  }
+}

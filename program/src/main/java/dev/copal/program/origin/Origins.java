@@ -1,0 +1,131 @@
+package dev.copal.program.origin;
+
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.ThreadState;
+import dev.copal.index.lookup.Tick;
+import dev.copal.index.lookup.memory.MemoryBytes;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.store.Trace;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows values back to their sources. Thread-safe.
+ *
+ * <pre>
+ * List&lt;Step&gt; steps = new Origins(recording).of(new Place.InMemory(space, address, 8), time);
+ * </pre>
+ */
+public final class Origins {
+  /** The largest place that can be asked about. */
+  public static final int MOST_BYTES = 1 << 20;
+
+  /** How many are followed, unless a question says otherwise. */
+  public static final int MOST_WRITES = 250_000;
+
+  private static final int LONGEST_INSTRUCTION = 15;
+
+  /** What all questions share. */
+  record Parts(
+      Recording recording,
+      Decoded decoded,
+      RegisterWriters registerWriters,
+      KernelMoves kernel,
+      FirstContents firstContents) {
+
+    Function<Cell, Source> movesOf(Tick tick, Collection<Cell> asked) {
+      Block block = tick.block();
+      return block == null ? kernel.of(tick) : new InstructionMoves(execution(tick, block), asked);
+    }
+
+    Execution execution(Tick tick, Block block) {
+      return new Execution(
+          recording, decoded.at(block, tick.instruction()), tick.thread(), tick.time());
+    }
+
+    MemoryBytes read(Place place, long time) {
+      return switch (place) {
+        case Place.InMemory(int space, long address, int size) ->
+            recording.memory().read(space, address, size, time);
+        case Place.InRegister part -> {
+          ThreadState state = recording.registers().of(part.tid(), time);
+          BitSet known = new BitSet();
+          known.set(0, part.size(), state != null);
+          yield new MemoryBytes(
+              state == null ? new byte[part.size()] : Bytes.in(state, part), known);
+        }
+      };
+    }
+  }
+
+  private final Recording recording;
+  private @Nullable Parts parts;
+
+  /** Reads nothing of the trace. */
+  public Origins(Recording recording) {
+    this.recording = recording;
+  }
+
+  /**
+   * The writes that brought a place's bytes there before a tick, the latest first. Each byte ends
+   * in a step that {@link OriginStep.Kind#isSource}, unless it only extends others to a wider size.
+   */
+  public List<OriginStep> of(Place place, long time) {
+    return of(place, time, MOST_WRITES);
+  }
+
+  /** Likewise, but gives up after looking at some writes. */
+  public List<OriginStep> of(Place place, long time, int mostWrites) {
+    return of(place, time, mostWrites, Integer.MAX_VALUE);
+  }
+
+  /** Likewise, or after reading some segments. */
+  public List<OriginStep> of(Place place, long time, int mostWrites, int mostSegments) {
+    if (place.size() < 1 || place.size() > MOST_BYTES) {
+      throw new IllegalArgumentException(
+          "the size must be from 1 to " + MOST_BYTES + ", not " + place.size());
+    } else if (place instanceof Place.InRegister part
+        && (part.firstByte() < 0 || part.firstByte() > part.register().size() - part.size())) {
+      throw new IllegalArgumentException(
+          part.register().name() + " has only " + part.register().size() + " bytes");
+    }
+    Trace trace = recording.trace();
+    return time < recording.firstTime() || trace.startTime() == trace.endTime()
+        ? List.of()
+        : new Walk(recording, parts(), new WorkLimit(mostWrites, mostSegments)).follow(place, time);
+  }
+
+  /** What the instruction of a tick read. Ask {@link #of} about each at that tick's time. */
+  public List<Input> inputsOf(Tick tick) {
+    Block block = tick.block();
+    return block == null ? List.of() : Inputs.of(parts().execution(tick, block));
+  }
+
+  /** The instruction that a thread is about to run, or null if there is no code to read there. */
+  public @Nullable Attempt attemptAt(GuestThread thread, long pc, long time) {
+    MemoryBytes code = recording.memory().read(thread.space(), pc, LONGEST_INSTRUCTION, time);
+    Decoded.One one = Decoded.decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
+    return one.instruction().isInvalid()
+        ? null
+        : Attempt.of(new Execution(recording, one, thread, time));
+  }
+
+  private synchronized Parts parts() {
+    if (parts == null) {
+      Decoded decoded = new Decoded(recording.trace());
+      parts =
+          new Parts(
+              recording,
+              decoded,
+              new RegisterWriters(recording, decoded),
+              new KernelMoves(recording),
+              new FirstContents(recording));
+    }
+    return parts;
+  }
+}

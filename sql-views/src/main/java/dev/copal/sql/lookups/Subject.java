@@ -1,4 +1,0 @@
-package dev.copal.sql.lookups;
-
-/** The time and the thread that a look-up is about. */
-public record Subject(long time, int pid, int tid, int space) {}

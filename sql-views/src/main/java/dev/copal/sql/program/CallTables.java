@@ -1,0 +1,219 @@
+package dev.copal.sql.program;
+
+import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
+import static dev.copal.sql.duckdb.SqlType.Simple.BOOLEAN;
+import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
+
+import dev.copal.base.Cache;
+import dev.copal.index.Recording;
+import dev.copal.program.calls.Call;
+import dev.copal.program.calls.Callee;
+import dev.copal.program.calls.Calls;
+import dev.copal.program.calls.StackFrame;
+import dev.copal.program.names.Symbols;
+import dev.copal.program.values.CallResult;
+import dev.copal.program.values.Variables;
+import dev.copal.sql.duckdb.Database;
+import dev.copal.sql.duckdb.Filter;
+import dev.copal.sql.duckdb.Ranges;
+import dev.copal.sql.duckdb.ScalarFunction;
+import dev.copal.sql.duckdb.TableFunction;
+import dev.copal.sql.effects.SegmentChoice;
+import dev.copal.sql.effects.ThreadFilter;
+import dev.copal.sql.lookups.ThreadArguments;
+import dev.copal.sql.lookups.ThreadAtTime;
+import dev.copal.sql.tables.Columns;
+import dev.copal.sql.tables.Columns.Partitions;
+import dev.copal.symbols.types.Local;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code calls}, {@code typed_result}, {@code stack_at} and {@code locals_at}. */
+final class CallTables {
+  private static final int ARGUMENTS = 6;
+  private static final long INSTRUCTIONS_A_CALL = 50;
+  private static final long BYTES_OF_A_FRAME = 200;
+  private static final long BYTES_OF_A_CALL = 300;
+
+  private record Numbered(int depth, StackFrame frame) {
+    StackFrame.@Nullable Activation activation() {
+      return frame.activation();
+    }
+  }
+
+  private record Variable(Local local, Variables.@Nullable Held held) {}
+
+  private final Recording recording;
+  private final Calls calls;
+
+  /** A stack is asked for again with each of its frames' locals, and may be very deep. */
+  private final Cache<ThreadAtTime, List<StackFrame>> stacks;
+
+  /** Whoever asks for the calls of one segment is likely to be paging through it. */
+  private final Cache<Integer, List<Calls.Entered>> paged;
+
+  private CallTables(Recording recording, Calls calls) {
+    this.recording = recording;
+    this.calls = calls;
+    stacks = recording.trace().budget().newCache(stack -> BYTES_OF_A_FRAME * stack.size());
+    paged = recording.trace().budget().newCache(entered -> BYTES_OF_A_CALL * entered.size());
+  }
+
+  static void register(Database database, Recording recording, Calls calls) throws SQLException {
+    CallTables tables = new CallTables(recording, calls);
+    database.register(tables.calls());
+    database.register(tables.stackAt());
+    database.register(tables.localsAt());
+    database.register(new CallSpans(recording, calls).table());
+    SegmentTables slices = new SegmentTables(recording, calls);
+    database.register(slices.slices());
+    database.register(slices.turns());
+  }
+
+  private TableFunction calls() {
+    Columns<Calls.Entered> columns =
+        new Columns<Calls.Entered>()
+            .integer("time", row -> row.call().time())
+            .integer("end_time", row -> Columns.endTime(row.call().endTime()))
+            .integer("parent_time", row -> parentTime(row.frame().parentTime()))
+            .integer("pid", row -> row.call().thread().pid())
+            .integer("tid", row -> row.call().thread().tid())
+            .integer("depth", row -> row.frame().depth())
+            .text("function", row -> row.call().callee().name())
+            .integer("pc", row -> row.call().callee().pc())
+            .text("caller", row -> calls.callSite(row.frame()).function())
+            .text("file", row -> calls.callSite(row.frame()).file())
+            .integer("line", row -> Columns.line(calls.callSite(row.frame()).line()));
+    for (int i = 0; i < ARGUMENTS; i++) {
+      int number = i;
+      columns = columns.integer("arg" + number, row -> row.call().argument(number));
+    }
+    return columns
+        .integer("result", row -> row.call().returned() ? row.call().result() : null)
+        .table("copal_calls", recording.trace().instructions() / INSTRUCTIONS_A_CALL, this::plan);
+  }
+
+  private static @Nullable Long parentTime(long time) {
+    return time == Call.NO_PARENT ? null : time;
+  }
+
+  private Partitions<Calls.Entered> plan(Filter filter) {
+    Ranges times = filter.ranges("time");
+    ThreadFilter threads = ThreadFilter.of(filter);
+    Predicate<Call> wanted = call -> times.contains(call.time()) && threads.includes(call.thread());
+    BitSet segments = SegmentChoice.byTime(recording.trace(), filter, "time");
+    if (filter.mentions("function") || filter.mentions("pc")) {
+      Map<Callee, Boolean> answers = new ConcurrentHashMap<>();
+      Predicate<Callee> matches =
+          callee ->
+              filter.given("function", callee.name()).mayMatch("pc", callee.pc(), callee.pc());
+      segments.and(calls.segmentsCalling(matches, segments));
+      wanted = wanted.and(call -> answers.computeIfAbsent(call.callee(), matches::test));
+    }
+    Predicate<Call> chosen = wanted;
+    if (segments.cardinality() > 1) {
+      return Partitions.of(segments, segment -> calls.enteredIn(segment, chosen));
+    }
+    return Partitions.of(
+        segments,
+        segment ->
+            paged.get(segment, _ -> calls.enteredIn(segment, _ -> true)).stream()
+                .filter(entered -> chosen.test(entered.call()))
+                .toList());
+  }
+
+  static ScalarFunction typedResult(Recording recording, Symbols symbols) {
+    return new ScalarFunction(
+        "copal_typed_result",
+        List.of(BIGINT, BIGINT, BIGINT),
+        List.of(),
+        VARCHAR,
+        arguments ->
+            CallResult.of(
+                recording,
+                symbols,
+                arguments.getLong(0),
+                arguments.getLong(1),
+                arguments.getLong(2)));
+  }
+
+  private List<StackFrame> stackOf(ThreadAtTime subject) {
+    return stacks.get(subject, _ -> calls.stackAt(subject.tid(), subject.time()));
+  }
+
+  private ScalarFunction stackAt() {
+    Columns<Numbered> columns =
+        new Columns<Numbered>()
+            .integer("depth", Numbered::depth)
+            .text("function", row -> row.frame().place().function())
+            .integer("pc", row -> row.activation() == null ? null : row.activation().pc())
+            .integer("sp", row -> row.activation() == null ? null : row.activation().sp())
+            .text("file", row -> row.frame().place().file())
+            .integer("line", row -> Columns.line(row.frame().place().line()))
+            .text("module", row -> row.frame().place().module())
+            .integer("call_time", CallTables::callTime);
+    return new ScalarFunction(
+        "copal_stack_at",
+        List.of(BIGINT),
+        ThreadArguments.PARAMETERS,
+        columns.listType(),
+        arguments -> {
+          ThreadAtTime subject =
+              new ThreadArguments(recording, arguments, 1).at(arguments.getLong(0));
+          List<StackFrame> stack = stackOf(subject);
+          return columns.list(
+              IntStream.range(0, stack.size())
+                  .mapToObj(depth -> new Numbered(depth, stack.get(depth)))
+                  .toList());
+        });
+  }
+
+  private static @Nullable Long callTime(Numbered row) {
+    StackFrame.Activation activation = row.activation();
+    return activation == null ? null : orNull(activation.entryTime());
+  }
+
+  private static @Nullable Long orNull(OptionalLong value) {
+    return value.isEmpty() ? null : value.getAsLong();
+  }
+
+  private ScalarFunction localsAt() {
+    Columns<Variable> columns =
+        new Columns<Variable>()
+            .text("name", row -> row.local().name())
+            .text("type", row -> row.local().type())
+            .text("value", row -> row.local().value())
+            .integer("address", row -> orNull(row.local().address()))
+            .integer("size", row -> row.local().size() == 0 ? null : row.local().size())
+            .with("parameter", BOOLEAN, row -> row.local().parameter())
+            .text("register", row -> row.held() == null ? null : row.held().register())
+            .integer("register_time", row -> row.held() == null ? null : row.held().time());
+    return new ScalarFunction(
+        "copal_locals_at",
+        List.of(BIGINT, BIGINT),
+        ThreadArguments.PARAMETERS,
+        columns.listType(),
+        arguments -> {
+          ThreadAtTime subject =
+              new ThreadArguments(recording, arguments, 2).at(arguments.getLong(0));
+          long depth = arguments.getLong(1);
+          List<StackFrame> stack = stackOf(subject);
+          if (depth < 0 || depth >= stack.size()) {
+            return List.of();
+          }
+          StackFrame frame = stack.get((int) depth);
+          return columns.list(
+              Variables.of(recording, frame, subject.space(), subject.tid(), subject.time())
+                  .stream()
+                  .map(local -> new Variable(local, Variables.held(recording, frame, local)))
+                  .toList());
+        });
+  }
+}

@@ -1,0 +1,67 @@
+package dev.copal.sql.program;
+
+import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
+import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
+
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.ProcessImage;
+import dev.copal.program.heap.Allocation;
+import dev.copal.program.heap.Heap;
+import dev.copal.program.names.AddressNames;
+import dev.copal.sql.duckdb.Database;
+import dev.copal.sql.duckdb.ScalarFunction;
+import dev.copal.sql.lookups.ThreadArguments;
+import dev.copal.sql.tables.Columns;
+import dev.copal.sql.tables.Columns.Partitions;
+import java.sql.SQLException;
+import java.util.List;
+
+/** {@code allocations}, {@code allocation_at} and {@code symbolize}. */
+final class HeapTables {
+  private static final long INSTRUCTIONS_A_BLOCK = 2000;
+
+  private static final Columns<Allocation> COLUMNS =
+      new Columns<Allocation>()
+          .integer("pid", row -> row.thread().pid())
+          .integer("address", Allocation::address)
+          .integer("size", Allocation::size)
+          .integer("time", Allocation::time)
+          .integer("free_time", row -> Columns.endTime(row.freeTime()))
+          .text("caller", row -> row.caller().function())
+          .text("file", row -> row.caller().file())
+          .integer("line", row -> Columns.line(row.caller().line()))
+          .text("free_caller", row -> row.freeCaller().function())
+          .text("free_file", row -> row.freeCaller().file())
+          .integer("free_line", row -> Columns.line(row.freeCaller().line()));
+
+  private HeapTables() {}
+
+  static void register(Database database, Recording recording, Heap heap, AddressNames names)
+      throws SQLException {
+    long estimate = recording.trace().instructions() / INSTRUCTIONS_A_BLOCK;
+    database.register(COLUMNS.table("copal_allocations", estimate, _ -> Partitions.of(heap.all())));
+    database.register(
+        new ScalarFunction(
+            "copal_allocation_at",
+            List.of(BIGINT, BIGINT),
+            ThreadArguments.PARAMETERS,
+            COLUMNS.listType(),
+            arguments -> {
+              long time = arguments.getLong(1);
+              int space = new ThreadArguments(recording, arguments, 2).space(time);
+              Allocation block = heap.at(space, arguments.getLong(0), time);
+              return COLUMNS.list(block == null ? List.of() : List.of(block));
+            }));
+    database.register(
+        new ScalarFunction(
+            "copal_symbolize",
+            List.of(BIGINT, BIGINT),
+            ThreadArguments.PARAMETERS,
+            VARCHAR,
+            arguments -> {
+              long time = arguments.getLong(1);
+              ProcessImage image = new ThreadArguments(recording, arguments, 2).program(time);
+              return names.describe(image, arguments.getLong(0), time);
+            }));
+  }
+}

@@ -1,0 +1,56 @@
+package dev.copal.sql.program;
+
+import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
+
+import dev.copal.index.Recording;
+import dev.copal.program.io.Line;
+import dev.copal.program.io.Output;
+import dev.copal.program.io.Write;
+import dev.copal.sql.duckdb.Database;
+import dev.copal.sql.effects.SegmentChoice;
+import dev.copal.sql.tables.Columns;
+import dev.copal.sql.tables.Columns.Partitions;
+import dev.copal.sql.text.GuestText;
+import java.sql.SQLException;
+
+/** {@code output} and {@code output_lines}. */
+final class OutputTables {
+  private static final long ESTIMATED_ROWS = 1000;
+
+  private OutputTables() {}
+
+  static void register(Database database, Recording recording) throws SQLException {
+    Output output = new Output(recording);
+    database.register(
+        new Columns<Write>()
+            .integer("time", Write::time)
+            .integer("pid", row -> row.thread().pid())
+            .integer("tid", row -> row.thread().tid())
+            .integer("fd", Write::descriptor)
+            .integer(
+                "address", row -> row.pieces().isEmpty() ? null : row.pieces().getFirst().address())
+            .with("bytes", BLOB, output::bytes)
+            .text(
+                "text",
+                row -> {
+                  byte[] all = output.bytes(row);
+                  return all == null ? null : GuestText.decode(all);
+                })
+            .integer("size", Write::size)
+            .table(
+                "copal_output",
+                ESTIMATED_ROWS,
+                filter ->
+                    Partitions.of(
+                        SegmentChoice.byTime(recording.trace(), filter, "time"),
+                        output::writesIn)));
+    database.register(
+        new Columns<Line>()
+            .integer("time", Line::time)
+            .integer("pid", Line::pid)
+            .integer("tid", Line::tid)
+            .integer("fd", Line::descriptor)
+            .text("text", row -> GuestText.decode(row.bytes()))
+            .table("copal_output_lines", ESTIMATED_ROWS, _ -> Partitions.of(output.lines())));
+  }
+}

@@ -1,0 +1,127 @@
+package dev.copal.symbols.dwarf;
+
+import dev.copal.symbols.elf.Malformed;
+import dev.copal.symbols.elf.Section;
+import dev.copal.symbols.elf.SectionReader;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Range lists and location lists, in their DWARF 4 and DWARF 5 encodings. */
+public final class AddressLists {
+  // The DW_RLE numbers. DW_LLE has one more, DEFAULT_LOCATION, which shifts those after it.
+  private static final int END_OF_LIST = 0;
+  private static final int BASE_ADDRESSX = 1;
+  private static final int STARTX_ENDX = 2;
+  private static final int STARTX_LENGTH = 3;
+  private static final int OFFSET_PAIR = 4;
+  private static final int BASE_ADDRESS = 5;
+  private static final int START_END = 6;
+  private static final int START_LENGTH = 7;
+  private static final int DEFAULT_LOCATION = 5;
+  private static final long SELECTS_BASE = -1;
+
+  /** Addresses, and in a location list the expression that holds for them. */
+  record Range(long start, long end, @Nullable SectionReader expression) {
+    boolean contains(long address) {
+      return address >= start && address < end;
+    }
+  }
+
+  private AddressLists() {}
+
+  /** The code of an entry, without what the linker discarded. */
+  static List<Range> ranges(Die die) {
+    List<Range> ranges = new ArrayList<>(1);
+    Attribute list = die.own(At.RANGES);
+    if (list != null) {
+      Malformed.salvage(() -> read(list, false, ranges));
+    } else {
+      Attribute low = die.own(At.LOW_PC);
+      Attribute high = low == null ? null : die.own(At.HIGH_PC);
+      if (low != null && high != null) {
+        long start = low.address();
+        ranges.add(
+            new Range(start, high.isConstant() ? start + high.number() : high.address(), null));
+      }
+    }
+    ranges.removeIf(range -> !die.unit().dwarf().isCode(range.start));
+    return ranges;
+  }
+
+  /** The expression that a location attribute gives for an address, if it gives one. */
+  public static @Nullable SectionReader expressionAt(Attribute location, long address) {
+    if (location.isBlock()) {
+      return location.block();
+    }
+    List<Range> ranges = new ArrayList<>();
+    read(location, true, ranges);
+    return ranges.stream()
+        .filter(range -> range.contains(address))
+        .min(Comparator.comparing(range -> range.end == Long.MAX_VALUE))
+        .map(Range::expression)
+        .orElse(null);
+  }
+
+  private static void read(Attribute list, boolean located, List<Range> out) {
+    Unit unit = list.unit();
+    if (unit.version() < 5) {
+      Section section = unit.dwarf().section(located ? ".debug_loc" : ".debug_ranges");
+      readPairs(section.at(list.number()), unit.baseAddress(), located, out);
+      return;
+    }
+    Section section = unit.dwarf().section(located ? ".debug_loclists" : ".debug_rnglists");
+    long offset = list.number();
+    if (list.form() == Form.LOCLISTX || list.form() == Form.RNGLISTX) {
+      long table = unit.root().number(located ? At.LOCLISTS_BASE : At.RNGLISTS_BASE, -1);
+      offset = table + unit.offsetInTable(section, table, offset);
+    }
+    readEntries(section.at(offset), unit, located, out);
+  }
+
+  private static void readPairs(SectionReader in, long unitBase, boolean located, List<Range> out) {
+    long base = unitBase;
+    while (true) {
+      long start = in.u64();
+      long end = in.u64();
+      if (start == 0 && end == 0) {
+        return;
+      } else if (start == SELECTS_BASE) {
+        base = end;
+      } else {
+        out.add(new Range(base + start, base + end, located ? in.take(in.u16()) : null));
+      }
+    }
+  }
+
+  private static void readEntries(SectionReader in, Unit unit, boolean located, List<Range> out) {
+    long base = unit.baseAddress();
+    for (int code = in.u8(); code != END_OF_LIST; code = in.u8()) {
+      int kind = located && code > DEFAULT_LOCATION ? code - 1 : code;
+      if (located && code == DEFAULT_LOCATION) {
+        out.add(new Range(0, Long.MAX_VALUE, in.take(in.uleb())));
+        continue;
+      }
+      long start =
+          switch (kind) {
+            case BASE_ADDRESSX, STARTX_ENDX, STARTX_LENGTH -> unit.indexedAddress(in.uleb());
+            case OFFSET_PAIR -> base + in.uleb();
+            case BASE_ADDRESS, START_END, START_LENGTH -> in.u64();
+            default -> throw in.malformed("unknown kind of entry " + code);
+          };
+      if (kind == BASE_ADDRESS || kind == BASE_ADDRESSX) {
+        base = start;
+        continue;
+      }
+      long end =
+          switch (kind) {
+            case STARTX_ENDX -> unit.indexedAddress(in.uleb());
+            case OFFSET_PAIR -> base + in.uleb();
+            case START_END -> in.u64();
+            default -> start + in.uleb();
+          };
+      out.add(new Range(start, end, located ? in.take(in.uleb()) : null));
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.copal.symbols.dwarf;
+
+/** The {@code DW_AT} numbers that are read here. */
+public final class At {
+  public static final int LOCATION = 0x02;
+  static final int NAME = 0x03;
+  public static final int BYTE_SIZE = 0x0b;
+  public static final int BIT_OFFSET = 0x0c;
+  public static final int BIT_SIZE = 0x0d;
+  static final int STMT_LIST = 0x10;
+  public static final int LOW_PC = 0x11;
+  static final int HIGH_PC = 0x12;
+  static final int LANGUAGE = 0x13;
+  public static final int DISCR = 0x15;
+  public static final int DISCR_VALUE = 0x16;
+  static final int COMP_DIR = 0x1b;
+  public static final int CONST_VALUE = 0x1c;
+  public static final int CONTAINING_TYPE = 0x1d;
+  public static final int PROTOTYPED = 0x27;
+  public static final int UPPER_BOUND = 0x2f;
+  public static final int ABSTRACT_ORIGIN = 0x31;
+  public static final int CALLING_CONVENTION = 0x36;
+  public static final int COUNT = 0x37;
+  public static final int DATA_MEMBER_LOCATION = 0x38;
+  public static final int DECLARATION = 0x3c;
+  public static final int ENCODING = 0x3e;
+  public static final int FRAME_BASE = 0x40;
+  static final int SPECIFICATION = 0x47;
+  static final int TYPE = 0x49;
+  public static final int RANGES = 0x55;
+  static final int CALL_FILE = 0x58;
+  static final int CALL_LINE = 0x59;
+  static final int SIGNATURE = 0x69;
+  public static final int DATA_BIT_OFFSET = 0x6b;
+  public static final int ENUM_CLASS = 0x6d;
+  static final int LINKAGE_NAME = 0x6e;
+  static final int STR_OFFSETS_BASE = 0x72;
+  static final int ADDR_BASE = 0x73;
+  static final int RNGLISTS_BASE = 0x74;
+  static final int LOCLISTS_BASE = 0x8c;
+  static final int MIPS_LINKAGE_NAME = 0x2007;
+
+  private At() {}
+}

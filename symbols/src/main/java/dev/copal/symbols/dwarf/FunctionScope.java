@@ -1,0 +1,74 @@
+package dev.copal.symbols.dwarf;
+
+import dev.copal.base.Lazy;
+import dev.copal.symbols.elf.Malformed;
+import dev.copal.symbols.elf.RangeIndex;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A function with code, or an inlined call. Keeps what look-ups by address have decoded. */
+public final class FunctionScope {
+  private final Die die;
+  private final Lazy<RangeIndex<FunctionScope>> calls = new Lazy<>(this::indexCalls);
+  private final Lazy<SourceFrame> description = new Lazy<>(this::describe);
+
+  private FunctionScope(Die die) {
+    this.die = die;
+  }
+
+  static RangeIndex<FunctionScope> index(List<Die> dies) {
+    List<RangeIndex.Entry<FunctionScope>> entries = new ArrayList<>();
+    for (Die die : dies) {
+      var scope = new FunctionScope(die);
+      Malformed.salvage(
+          () -> {
+            for (AddressLists.Range range : AddressLists.ranges(die)) {
+              entries.add(new RangeIndex.Entry<>(range.start(), range.end(), scope));
+            }
+          });
+    }
+    return new RangeIndex<>(entries);
+  }
+
+  public Die die() {
+    return die;
+  }
+
+  @Nullable FunctionScope inlinedAt(long address) {
+    return calls.get().find(address);
+  }
+
+  public @Nullable String name() {
+    return description.get().function();
+  }
+
+  /** The frame of {@code caller} while it is in this inlined call. */
+  public SourceFrame callSite(@Nullable String caller) {
+    SourceFrame site = description.get();
+    return new SourceFrame(caller, site.file(), site.line());
+  }
+
+  private SourceFrame describe() {
+    return Malformed.orElse(
+        () ->
+            new SourceFrame(
+                DieNames.linked(die),
+                die.unit().lines().file(die.number(At.CALL_FILE, -1)),
+                (int) die.number(At.CALL_LINE, 0)),
+        new SourceFrame(null, null, 0));
+  }
+
+  private RangeIndex<FunctionScope> indexCalls() {
+    DieTree tree = die.unit().tree();
+    List<Die> found = new ArrayList<>();
+    int index = die.index() + 1;
+    while (index < tree.end(die.index())) {
+      if (tree.tag(index) == Tag.INLINED_SUBROUTINE) {
+        found.add(new Die(die.unit(), index));
+      }
+      index = tree.tag(index) == Tag.LEXICAL_BLOCK ? index + 1 : tree.end(index);
+    }
+    return index(found);
+  }
+}

@@ -1,0 +1,11 @@
+package dev.copal.symbols.types;
+
+/**
+ * A variable that lives as long as the process or the thread.
+ *
+ * @param name with its namespaces, classes and function, joined by {@code ::}
+ * @param address the ELF address, or the offset in the thread-local block
+ * @param size in bytes; 0 if unknown
+ */
+public record StaticVariable(
+    String name, String type, long address, long size, boolean threadLocal) {}

@@ -1,0 +1,52 @@
+package dev.copal.system.gdb;
+
+import dev.copal.base.Progress;
+import dev.copal.debugger.gdb.GdbServer;
+import dev.copal.index.Recording;
+import dev.copal.system.support.Guests;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A guest and its recording, made once. */
+record Subject(String source, List<String> arguments, Recording recording) {
+  private static Subject tour;
+  private static Subject family;
+
+  static synchronized Subject tour() {
+    if (tour == null) {
+      tour = of("gdb/tour.c", Guests.executable("gdb/plugin.c").toString());
+    }
+    return tour;
+  }
+
+  static synchronized Subject family() {
+    if (family == null) {
+      family = of("gdb/family.c");
+    }
+    return family;
+  }
+
+  private static Subject of(String source, String... arguments) {
+    Path trace = dev.copal.system.support.Recording.ofGuest(source, arguments).trace();
+    return new Subject(source, List.of(arguments), Recording.open(trace, Progress.NONE));
+  }
+
+  GdbServer server(Integer pid, Long time) {
+    return new GdbServer(recording, pid, time, _ -> {});
+  }
+
+  /** {@code file:line} of the line that ends in a comment. */
+  String line(String comment) {
+    try {
+      List<String> lines = Files.readAllLines(Guests.RESOURCES.resolve(source));
+      String found =
+          lines.stream().filter(line -> line.endsWith("// " + comment)).findFirst().orElseThrow();
+      return Path.of(source).getFileName() + ":" + (lines.indexOf(found) + 1);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

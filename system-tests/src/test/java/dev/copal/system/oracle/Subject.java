@@ -1,0 +1,25 @@
+package dev.copal.system.oracle;
+
+import dev.copal.system.support.Copal;
+import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Scratch;
+import dev.copal.trace.store.Trace;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A recorded program, with what it takes to run it again at the same addresses. */
+record Subject(Path program, List<String> environment, Path trace) {
+  static Subject record(Path program) {
+    Path trace = Scratch.directory("oracle").resolve("trace");
+    ProcessBuilder builder = Copal.command("record", "-o", trace, "--no-index", "--", program);
+    builder.environment().keySet().retainAll(List.of("PATH", "JAVA_HOME", "COPAL_NO_BUILD"));
+    List<String> environment =
+        builder.environment().entrySet().stream().map(Object::toString).toList();
+    Outcome.of(builder, "").succeeded();
+    return new Subject(program, environment, trace);
+  }
+
+  List<Tick> ticks() {
+    return Tick.allOf(Trace.open(trace));
+  }
+}

@@ -1,0 +1,43 @@
+package dev.copal.system.traces;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.copal.cli.output.OutputFormat;
+import dev.copal.cli.output.ResultPrinter;
+import dev.copal.sql.Copal;
+import dev.copal.system.support.Recording;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
+
+/** Traces that the first release wrote must open for ever, and say what they said then. */
+class FormatOneTest {
+  @ParameterizedTest
+  @FieldSource("dev.copal.cli.safety.Fixtures#NAMES")
+  void givesTheSameAnswers(String name) throws IOException, SQLException {
+    Path trace = Fixtures.copy(name);
+    StringWriter answers = new StringWriter();
+    try (Connection connection = Copal.open(trace)) {
+      for (String query : queries()) {
+        StringWriter rows = new StringWriter();
+        new ResultPrinter(OutputFormat.CSV, false).run(connection, query, rows);
+        // DuckDB names the columns that have no name, and may come to do so differently.
+        answers.write(rows.toString().replaceFirst(".*", ""));
+      }
+    }
+
+    assertThat(answers.toString())
+        .isEqualTo(Files.readString(Fixtures.DIRECTORY.resolve(name + ".csv")));
+    Recording.verify(trace);
+  }
+
+  static List<String> queries() throws IOException {
+    return Files.readAllLines(Fixtures.DIRECTORY.resolve("questions.sql"));
+  }
+}

@@ -1,0 +1,51 @@
+package dev.copal.system.viewer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.copal.base.Progress;
+import dev.copal.index.Recording;
+import dev.copal.system.support.Copal;
+import dev.copal.system.support.Guests;
+import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Scratch;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** The recordings that the viewer's tests share. */
+final class Traces {
+  private static Path jobs;
+
+  private Traces() {}
+
+  /**
+   * {@code jobs.c} with the other guests linked in, in so many slices that it is paged as a large
+   * trace is.
+   */
+  static synchronized Path jobs() throws IOException {
+    if (jobs == null) {
+      Path trace = Scratch.directory("jobs").resolve("trace");
+      Path program =
+          Guests.compile(
+              Guests.RESOURCES.resolve("view/jobs.c"),
+              Guests.executable("view/optimised.c").toString(),
+              UnfitSources.create().toString());
+      ProcessBuilder record = Copal.command("record", "-o", trace, program);
+      Copal.addJavaOption(record, "-Dcopal.segmentBytes=65536");
+      assertThat(Outcome.of(record, "").status()).as("SIGSEGV").isEqualTo(139);
+      jobs = trace;
+    }
+    return jobs;
+  }
+
+  static Path of(Path source) {
+    Path trace = Scratch.directory("view").resolve("trace");
+    Outcome recorded =
+        Outcome.of(Copal.command("record", "-o", trace, Guests.compile(source, "-O0")), "");
+    assertThat(recorded.status()).as(recorded.err()).isNotIn(125, 126, 127);
+    return trace;
+  }
+
+  static Recording open(Path trace) {
+    return Recording.open(trace, Progress.NONE);
+  }
+}

@@ -1,9 +1,0 @@
-package dev.copal.trace;
-
-/**
- * A thread, as it is between two execs.
- *
- * @param space numbers its address space. Threads and vfork children share one; fork and exec make
- *     a new one, and no number is used twice.
- */
-public record GuestThread(int pid, int tid, int space) {}

@@ -1,4 +1,0 @@
-package dev.copal.trace;
-
-/** A change, with when and where it happened. */
-public record Timed(long time, GuestThread thread, long pc, Change change) {}

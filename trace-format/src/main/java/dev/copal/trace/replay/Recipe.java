@@ -1,0 +1,63 @@
+package dev.copal.trace.replay;
+
+import dev.copal.trace.replay.jit.ExecutableMemory;
+import dev.copal.trace.replay.jit.RecipeCompiler;
+import org.jspecify.annotations.Nullable;
+
+/** A block's steps, ready to run. Each logged value that they take is a <em>site</em>. */
+public final class Recipe {
+  /** Pairs of words: see {@link RecipeStep}. */
+  public final long[] steps;
+
+  /** Of a run's record, while recording. */
+  public final int logWords;
+
+  final int sites;
+
+  /** The most rows that a run can make. */
+  final int rows;
+
+  private volatile ExecutableMemory.@Nullable Code encoder;
+  private volatile ExecutableMemory.@Nullable Code decoder;
+
+  public Recipe(long[] steps, int logWords) {
+    this.steps = steps;
+    this.logWords = logWords;
+    int siteCount = 0;
+    int rowCount = 0;
+    for (int i = 0; i < steps.length; i += 2) {
+      int kind = RecipeStep.kind(steps[i]);
+      siteCount +=
+          kind == RecipeStep.OBSERVE ? 1 : kind == RecipeStep.LOAD ? RecipeStep.lanes(steps[i]) : 0;
+      rowCount +=
+          kind == RecipeStep.READ_MASKED || kind == RecipeStep.WRITE_MASKED
+              ? RecipeStep.size(steps[i])
+              : 1;
+    }
+    sites = siteCount;
+    rows = rowCount;
+  }
+
+  /** Where its machine code starts. That stays mapped for as long as this is reachable. */
+  public long entry(RecipeCompiler compiler, boolean encoding) {
+    ExecutableMemory.Code code = encoding ? encoder : decoder;
+    if (code == null) {
+      code = compileOnce(compiler, encoding);
+    }
+    return code.address();
+  }
+
+  private synchronized ExecutableMemory.Code compileOnce(
+      RecipeCompiler compiler, boolean encoding) {
+    ExecutableMemory.Code code = encoding ? encoder : decoder;
+    if (code == null) {
+      code = compiler.compile(this, encoding);
+      if (encoding) {
+        encoder = code;
+      } else {
+        decoder = code;
+      }
+    }
+    return code;
+  }
+}

@@ -1,0 +1,143 @@
+package dev.copal.trace.replay.jit;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+
+import dev.copal.trace.replay.Effects;
+import dev.copal.trace.replay.Machine;
+import dev.copal.trace.replay.Marks;
+import dev.copal.trace.replay.Recipe;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.lang.ref.Reference;
+import java.util.Collections;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a {@link Machine} through compiled recipes, which work on its arrays in place. They check no
+ * bounds: {@code RecipeStep#isValid} keeps them within the slots, a {@code Timeline} within its
+ * blocks, and linking reserves every site and row that a run can touch.
+ */
+public final class CompiledRuns {
+  /** Variables in {@link Machine#slots}. Those up to {@link #END_RUN} are indexes into arrays. */
+  static final int RUN = Machine.VARIABLES;
+
+  static final int LOG_POSITION = RUN + 1;
+  static final int ENTRIES_USED = RUN + 2;
+  static final int ACCESSES_USED = RUN + 3;
+  static final int REGISTER_WRITES_USED = RUN + 4;
+  static final int ACCESS_BYTES_USED = RUN + 5;
+  static final int REGISTER_BYTES_USED = RUN + 6;
+  static final int NEXT_MARK = RUN + 7;
+  static final int LAST_MARK = RUN + 8;
+  static final int END_RUN = RUN + 9;
+  static final int ACCESSES_LIMIT = RUN + 10;
+  static final int REGISTER_WRITES_LIMIT = RUN + 11;
+
+  /** From here on: where each array is, in the order in which {@link #enter} passes them. */
+  static final int SITES = RUN + 12;
+
+  static final int SHADOW = SITES + 1;
+  static final int RUNS = SITES + 2;
+  static final int RUN_TICKS = SITES + 3;
+  static final int LINKS = SITES + 4;
+  static final int LOG = SITES + 5;
+  static final int ENTRIES = SITES + 6;
+  static final int ACCESSES = SITES + 7;
+  static final int ACCESS_BYTES = SITES + 8;
+  static final int REGISTER_WRITES = SITES + 9;
+  static final int REGISTER_BYTES = SITES + 10;
+  static final int MARKS = SITES + 11;
+  static final int ARRAYS = 12;
+  public static final int VARIABLE_COUNT = SITES + ARRAYS - RUN;
+
+  private final Machine machine;
+  private final RecipeCompiler compiler;
+  private final MemorySegment entrance;
+
+  private CompiledRuns(Machine machine, ExecutableMemory memory) {
+    this.machine = machine;
+    compiler = new RecipeCompiler(memory);
+    entrance = MemorySegment.ofAddress(compiler.entrance.address());
+  }
+
+  public static @Nullable CompiledRuns ifPossible(Machine machine) {
+    boolean wanted = !System.getProperty("copal.compileRecipes", "").equals("false");
+    ExecutableMemory memory = wanted ? ExecutableMemory.map(RecipeCompiler.PIECE_BYTES) : null;
+    return memory == null ? null : new CompiledRuns(machine, memory);
+  }
+
+  public long entryOf(Recipe recipe) {
+    return recipe.entry(compiler, machine.log != null);
+  }
+
+  /** As {@link Machine#execute}, but it also stops before a block that was not compiled. */
+  public void execute(int endRun) {
+    machine.slots[NEXT_MARK] = 0;
+    machine.slots[LAST_MARK] = 0;
+    enter(endRun, machine.slots);
+  }
+
+  /** Likewise up to the last mark, noting those before it. */
+  public void pass(Marks marks) {
+    machine.slots[NEXT_MARK] = marks.next;
+    machine.slots[LAST_MARK] = (long) marks.used - Marks.WORDS;
+    enter((int) marks.words[marks.next], marks.words);
+    marks.next = (int) machine.slots[NEXT_MARK];
+  }
+
+  private void enter(int endRun, long[] marks) {
+    long[] slots = machine.slots;
+    Effects accesses = machine.accesses;
+    Effects registerWrites = machine.registerWrites;
+    slots[RUN] = machine.run;
+    slots[LOG_POSITION] = machine.logPosition;
+    slots[ENTRIES_USED] = machine.surprises.used;
+    slots[ACCESSES_USED] = accesses.used;
+    slots[REGISTER_WRITES_USED] = registerWrites.used;
+    slots[ACCESS_BYTES_USED] = accesses.wideUsed;
+    slots[REGISTER_BYTES_USED] = registerWrites.wideUsed;
+    slots[END_RUN] = endRun;
+    try {
+      Downcall.ENTER.invokeExact(
+          entrance,
+          MemorySegment.ofArray(slots),
+          MemorySegment.ofArray(machine.surprises.sites),
+          MemorySegment.ofArray(machine.shadow),
+          MemorySegment.ofArray(machine.runs),
+          MemorySegment.ofArray(machine.runTicks),
+          MemorySegment.ofArray(machine.links),
+          MemorySegment.ofArray(machine.log == null ? slots : machine.log),
+          MemorySegment.ofArray(machine.surprises.entries),
+          MemorySegment.ofArray(accesses.rows),
+          MemorySegment.ofArray(accesses.wide),
+          MemorySegment.ofArray(registerWrites.rows),
+          MemorySegment.ofArray(registerWrites.wide),
+          MemorySegment.ofArray(marks));
+    } catch (Throwable impossible) {
+      throw new AssertionError(impossible);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+    machine.run = (int) slots[RUN];
+    machine.logPosition = (int) slots[LOG_POSITION];
+    machine.surprises.used = (int) slots[ENTRIES_USED];
+    accesses.used = (int) slots[ACCESSES_USED];
+    registerWrites.used = (int) slots[REGISTER_WRITES_USED];
+    accesses.wideUsed = (int) slots[ACCESS_BYTES_USED];
+    registerWrites.wideUsed = (int) slots[REGISTER_BYTES_USED];
+  }
+
+  /** A critical call, so that the arrays stay where they are. A batch takes microseconds. */
+  @SuppressWarnings("restricted")
+  private static final class Downcall {
+    static final MethodHandle ENTER =
+        Linker.nativeLinker()
+            .downcallHandle(
+                FunctionDescriptor.ofVoid(
+                    Collections.nCopies(1 + ARRAYS, ADDRESS).toArray(MemoryLayout[]::new)),
+                Linker.Option.critical(true));
+  }
+}

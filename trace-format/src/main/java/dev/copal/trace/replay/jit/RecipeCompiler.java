@@ -1,0 +1,255 @@
+package dev.copal.trace.replay.jit;
+
+import static dev.copal.trace.model.Register.RAX;
+import static dev.copal.trace.model.Register.RCX;
+import static dev.copal.trace.model.Register.RDX;
+import static dev.copal.trace.replay.jit.RecipeRoutines.ACCESS;
+import static dev.copal.trace.replay.jit.RecipeRoutines.COMPARE;
+import static dev.copal.trace.replay.jit.RecipeRoutines.LOG;
+import static dev.copal.trace.replay.jit.RecipeRoutines.ORIGIN;
+import static dev.copal.trace.replay.jit.RecipeRoutines.REGISTER_WRITE;
+import static dev.copal.trace.replay.jit.RecipeRoutines.SHADOW;
+import static dev.copal.trace.replay.jit.RecipeRoutines.SITES;
+import static dev.copal.trace.replay.jit.RecipeRoutines.slot;
+
+import dev.copal.trace.model.Register;
+import dev.copal.trace.replay.Effects;
+import dev.copal.trace.replay.Interpreter;
+import dev.copal.trace.replay.Machine;
+import dev.copal.trace.replay.Recipe;
+import dev.copal.trace.replay.RecipeStep;
+import dev.copal.trace.replay.Surprises;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Compiles a recipe to x86-64 code that does what {@link Interpreter} does. An interpreter spends
+ * most of its time on branches that the CPU cannot predict; this has one such branch a run.
+ */
+public final class RecipeCompiler {
+  /** The rare path of a site, written after the block. {@code size} is 0 unless it is a load's. */
+  private record Miss(int jump, long resume, Operand site, int size) {}
+
+  static final int PIECE_BYTES = 1 << 22;
+
+  /** More than any step compiles to. */
+  private static final int BYTES_OF_A_STEP = 1024;
+
+  private static final int ROW_BYTES = Effects.WORDS * Long.BYTES;
+  private static final Operand CELL = Operand.indexed(SHADOW, RAX, 0, 0);
+
+  private final CodeBuffer code = new CodeBuffer();
+  private final ArithmeticCompiler arithmetic = new ArithmeticCompiler(code);
+  private final List<Miss> misses = new ArrayList<>();
+  private RecipeRoutines routines;
+  final ExecutableMemory.Code entrance;
+  private boolean encoding;
+  private int sitesTaken;
+
+  RecipeCompiler(ExecutableMemory memory) {
+    routines = new RecipeRoutines(code, memory);
+    entrance = new ExecutableMemory.Code(memory, routines.entrance);
+  }
+
+  /** A recipe that is left to the interpreter gets code that returns at once. */
+  public ExecutableMemory.Code compile(Recipe recipe, boolean toEncode) {
+    long[] steps = recipe.steps;
+    if (!canCompile(steps) || !makeRoom((steps.length / 2 + 1L) * BYTES_OF_A_STEP)) {
+      return new ExecutableMemory.Code(routines.memory, routines.exit);
+    }
+    encoding = toEncode;
+    sitesTaken = 0;
+    misses.clear();
+    code.start(routines.memory.next());
+    for (int i = 0; i < steps.length; i += 2) {
+      step(steps[i], steps[i + 1]);
+    }
+    if (encoding) {
+      code.loadAddress(LOG, Operand.at(LOG, (long) recipe.logWords * Long.BYTES));
+    }
+    code.call(routines.nextRun);
+    RecipeRoutines.jumpToResult(code);
+    misses.forEach(this::miss);
+    return routines.memory.append(code.toArray());
+  }
+
+  private static boolean canCompile(long[] steps) {
+    for (int i = 0; i < steps.length; i += 2) {
+      boolean possible =
+          switch (RecipeStep.kind(steps[i])) {
+            case RecipeStep.LOAD,
+                RecipeStep.STORE,
+                RecipeStep.READ_MASKED,
+                RecipeStep.WRITE_MASKED ->
+                RecipeStep.kind(steps[i]) <= RecipeStep.STORE
+                    && Integer.bitCount(RecipeStep.size(steps[i]) % Long.BYTES) <= 1;
+            default -> ArithmeticCompiler.canCompile(steps[i]);
+          };
+      if (!possible) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean makeRoom(long bytes) {
+    ExecutableMemory more =
+        routines.memory.hasRoom(bytes) || bytes > PIECE_BYTES / 2
+            ? null
+            : ExecutableMemory.map(PIECE_BYTES);
+    if (more != null) {
+      routines = new RecipeRoutines(code, more);
+    }
+    return routines.memory.hasRoom(bytes);
+  }
+
+  private void step(long step, long constant) {
+    switch (RecipeStep.kind(step)) {
+      case RecipeStep.OBSERVE -> observe(RecipeStep.target(step), constant);
+      case RecipeStep.LOAD, RecipeStep.STORE -> access(step, constant);
+      case RecipeStep.WROTE, RecipeStep.WROTE_IF_CHANGED -> report(step);
+      default -> arithmetic.compile(step, constant);
+    }
+  }
+
+  private void observe(int target, long mask) {
+    Operand previous = site().plus(Long.BYTES);
+    if (encoding) {
+      code.move(RDX, mask);
+      code.withOperand(RecipeRoutines.AND, true, RDX, logged(), 0);
+      code.withOperand(COMPARE, true, RDX, previous, 0);
+    } else {
+      code.load(RDX, previous);
+    }
+    takeValue(0);
+    code.store(slot(target), RDX);
+  }
+
+  private void access(long step, long constant) {
+    Operand address = Operand.at(ACCESS, Long.BYTES);
+    arithmetic.address(step, constant);
+    code.store(address, RAX);
+    for (int done = 0, slot = RecipeStep.target(step);
+        done < RecipeStep.size(step);
+        done += Long.BYTES, slot++) {
+      int size = Math.min(RecipeStep.size(step) - done, Long.BYTES);
+      if (done > 0) {
+        code.loadAddress(RAX, Operand.at(RAX, Long.BYTES));
+      }
+      code.put(0x25); // and eax, ...
+      code.put32(Machine.SHADOW_MASK);
+      if (RecipeStep.kind(step) == RecipeStep.LOAD) {
+        load(slot, size);
+      } else {
+        code.load(RDX, slot(slot), size);
+        code.store(CELL, RDX, size);
+      }
+    }
+    finishRow(
+        step,
+        ACCESS,
+        RecipeStep.size(step),
+        CompiledRuns.ACCESS_BYTES,
+        CompiledRuns.ACCESS_BYTES_USED);
+  }
+
+  private void load(int slot, int size) {
+    if (encoding) {
+      code.load(RDX, logged(), size);
+      code.load(RCX, CELL, size);
+      code.withRegisters(COMPARE, true, RDX, RCX);
+    } else {
+      code.load(RDX, CELL, size);
+    }
+    takeValue(size);
+    code.store(slot(slot), RDX);
+  }
+
+  /**
+   * Leaves a site's value in rdx. When encoding it is there already, and compared with the
+   * prediction; when decoding, the prediction is.
+   */
+  private void takeValue(int size) {
+    Operand site = site();
+    int jump;
+    if (encoding) {
+      jump = code.jumpLaterIf(CodeBuffer.NOT_EQUAL);
+      code.withOperand(0xff, false, 0, site, 0); // inc
+    } else {
+      code.withOperand(0x83, false, 5, site, 1); // sub
+      code.put(1);
+      jump = code.jumpLaterIf(CodeBuffer.BELOW);
+    }
+    misses.add(new Miss(jump, code.address(), site, size));
+    code.store(site.plus(Long.BYTES), RDX);
+    sitesTaken++;
+  }
+
+  private void miss(Miss miss) {
+    code.land(miss.jump());
+    code.loadAddress(RCX, miss.site());
+    code.call(encoding ? routines.noteSurprise : routines.takeSurprise);
+    if (miss.size() > 0) {
+      code.store(CELL, RDX, miss.size());
+    }
+    code.jump(miss.resume());
+  }
+
+  private void report(long step) {
+    Register register = Register.at(RecipeStep.target(step));
+    int unchanged = -1;
+    if (RecipeStep.kind(step) == RecipeStep.WROTE_IF_CHANGED) {
+      code.move(RAX, 0);
+      for (int slot = register.slot(); slot < register.slot() + register.slots(); slot++) {
+        code.load(RCX, slot(slot));
+        code.withOperand(RecipeRoutines.XOR, true, RCX, slot(Machine.REPORTED + slot), 0);
+        code.withRegisters(RecipeRoutines.OR, true, RAX, RCX);
+      }
+      unchanged = code.jumpLaterIf(CodeBuffer.EQUAL);
+    }
+    for (int slot = register.slot(); slot < register.slot() + register.slots(); slot++) {
+      code.load(RDX, slot(slot));
+      code.store(slot(Machine.REPORTED + slot), RDX);
+    }
+    if (register.size() < Long.BYTES) {
+      code.load(RDX, slot(register.slot()), register.size());
+    }
+    code.storeConstant(Operand.at(REGISTER_WRITE, Long.BYTES), register.slot());
+    finishRow(
+        step,
+        REGISTER_WRITE,
+        register.size(),
+        CompiledRuns.REGISTER_BYTES,
+        CompiledRuns.REGISTER_BYTES_USED);
+    if (unchanged >= 0) {
+      code.land(unchanged);
+    }
+  }
+
+  /** Adds the description and the value, which is in rdx unless it is wider than that. */
+  private void finishRow(long step, int row, int size, int bytes, int bytesUsed) {
+    if (size > Long.BYTES) {
+      code.load(RDX, slot(bytesUsed));
+      code.load(RAX, slot(bytes));
+      int lanes = Math.ceilDiv(size, Long.BYTES);
+      for (int lane = 0; lane < lanes; lane++) {
+        code.load(RCX, slot(RecipeStep.target(step) + lane));
+        code.store(Operand.indexed(RAX, RDX, 0, (long) lane * Long.BYTES), RCX);
+      }
+      code.loadAddress(RCX, Operand.at(RDX, (long) lanes * Long.BYTES));
+      code.store(slot(bytesUsed), RCX);
+    }
+    code.store(Operand.at(row, 2L * Long.BYTES), RDX);
+    code.loadAddress(RCX, Operand.at(ORIGIN, Interpreter.describe(step)));
+    code.store(Operand.at(row, 0), RCX);
+    code.loadAddress(row, Operand.at(row, ROW_BYTES));
+  }
+
+  private Operand site() {
+    return Operand.at(SITES, (long) sitesTaken * Surprises.WORDS * Long.BYTES);
+  }
+
+  private Operand logged() {
+    return Operand.at(LOG, (long) sitesTaken * Long.BYTES);
+  }
+}

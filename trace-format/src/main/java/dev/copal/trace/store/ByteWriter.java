@@ -1,0 +1,67 @@
+package dev.copal.trace.store;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+
+/** A growing byte array. Integers are LEB128; signed ones are zigzag-coded first. */
+public final class ByteWriter {
+  private static final int LONGEST_INTEGER = 10;
+
+  private byte[] bytes;
+  private int size;
+
+  public ByteWriter() {
+    this(64);
+  }
+
+  public ByteWriter(int capacity) {
+    bytes = new byte[capacity];
+  }
+
+  public void unsigned(long value) {
+    reserve(LONGEST_INTEGER);
+    while ((value & ~0x7fL) != 0) {
+      bytes[size++] = (byte) (value | 0x80);
+      value >>>= 7;
+    }
+    bytes[size++] = (byte) value;
+  }
+
+  public void signed(long value) {
+    unsigned((value << 1) ^ (value >> 63));
+  }
+
+  public void flag(boolean value) {
+    unsigned(value ? 1 : 0);
+  }
+
+  /** Writes the length, then the bytes. */
+  public void blob(byte[] value) {
+    unsigned(value.length);
+    raw(value);
+  }
+
+  public void raw(byte[] value) {
+    reserve(value.length);
+    System.arraycopy(value, 0, bytes, size, value.length);
+    size += value.length;
+  }
+
+  public void text(String value) {
+    blob(value.getBytes(StandardCharsets.UTF_8));
+  }
+
+  public int size() {
+    return size;
+  }
+
+  public byte[] toArray() {
+    return Arrays.copyOf(bytes, size);
+  }
+
+  private void reserve(int more) {
+    if (bytes.length - size < more) {
+      bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(size, more), bytes.length * 2));
+    }
+  }
+}
