@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.copal</groupId>
-      <artifactId>program</artifactId>
+      <artifactId>diagnosis</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -23,7 +23,6 @@
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <version>2.15.0</version>
     </dependency>
     <!-- Assets.java and .ci/check-javascript name these versions too. -->
     <dependency>

@@ -12,6 +12,7 @@ import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.AccessSearch;
 import dev.copal.index.lookup.memory.AddressSpaces;
 import dev.copal.index.lookup.memory.Memory;
+import dev.copal.index.scan.Scan;
 import dev.copal.index.tables.Index;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.store.Manifest;
@@ -139,6 +140,11 @@ public final class Recording {
   /** Likewise for a scan of many, which would only push the others out of the cache. */
   public Segment scannedSegment(int number) {
     return segments.getWithoutKeeping(number);
+  }
+
+  /** The way to go through all of the trace. */
+  public Scan scan() {
+    return new Scan(trace, this::scannedSegment);
   }
 
   /** What took a tick, or null outside the trace. */

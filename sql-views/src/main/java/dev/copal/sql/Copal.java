@@ -1,7 +1,7 @@
 package dev.copal.sql;
 
 import dev.copal.base.Progress;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.trace.model.TraceException;
 import java.nio.file.Path;
@@ -28,7 +28,7 @@ public final class Copal {
    */
   public static Connection open(Path directory) throws SQLException {
     try {
-      return Catalog.open(Recording.open(directory, Progress.NONE)).connection();
+      return Catalog.open(Program.open(directory, Progress.NONE)).connection();
     } catch (TraceException unreadable) {
       throw new SQLException(unreadable.getMessage(), unreadable);
     }

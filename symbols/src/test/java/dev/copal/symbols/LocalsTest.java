@@ -127,7 +127,7 @@ class LocalsTest {
       return actual.value().contains("<optimized out>");
     }
     return meaning(actual.value()).equals(meaning(value))
-        && (variableLength || spelling(actual.type()).equals(spelling(expected.type())));
+        && (variableLength || spelling(actual.type().name()).equals(spelling(expected.type())));
   }
 
   /** Leaves out how a value that is wholly missing is spelled. */
@@ -167,7 +167,7 @@ class LocalsTest {
         Set.of(rows.getFirst().address()),
         stop ->
             file.localsAt(stop.address, 0, stop)
-                .forEach(l -> seen.add(l.name() + ": " + l.type() + " = " + l.value())));
+                .forEach(l -> seen.add(l.name() + ": " + l.type().name() + " = " + l.value())));
     return seen;
   }
 

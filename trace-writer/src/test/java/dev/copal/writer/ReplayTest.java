@@ -51,7 +51,7 @@ class ReplayTest {
       Marks marks = new Marks();
       for (int event = 0; event < line.eventCount(); event++) {
         replay.advance();
-        int end = event + 1 < line.eventCount() ? line.eventRun(event + 1) : line.runCount();
+        int end = line.runAfter(event);
         for (int run = line.eventRun(event) + 1; run <= end; run++) {
           // The rounds of a rep have no tick by which to look up what is expected.
           boolean hasTick = line.block(line.blockNumberOf(run - 1)).ticks() > 0;

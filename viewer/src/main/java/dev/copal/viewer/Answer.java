@@ -120,15 +120,11 @@ final class Answer {
   }
 
   private synchronized OptionalDouble progress() {
-    try {
-      if (running == null) {
-        return OptionalDouble.empty();
-      }
-      OptionalDouble pass = databases.pass(user);
-      return pass.isPresent() ? pass : Database.progress(running);
-    } catch (SQLException _) {
+    if (running == null) {
       return OptionalDouble.empty();
     }
+    OptionalDouble scan = databases.scanProgress();
+    return scan.isPresent() ? scan : Database.progress(running);
   }
 
   private synchronized void cancel() {

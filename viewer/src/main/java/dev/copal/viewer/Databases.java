@@ -1,6 +1,6 @@
 package dev.copal.viewer;
 
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.sql.duckdb.Database;
 import java.sql.Connection;
@@ -39,25 +39,20 @@ final class Databases implements AutoCloseable {
     final Database database;
     final List<Connection> all;
     final BlockingQueue<Connection> idle;
-    volatile OptionalDouble pass = OptionalDouble.empty();
 
-    Pool(Recording recording, User user) throws SQLException {
-      database = Catalog.open(recording, this::report);
+    Pool(Program program, User user) throws SQLException {
+      database = Catalog.open(program);
       all = database.lockDown(user.connections);
       idle = new LinkedBlockingQueue<>(all);
     }
-
-    private void report(int done, int total) {
-      pass = done == total ? OptionalDouble.empty() : OptionalDouble.of((double) done / total);
-    }
   }
 
-  private final Recording recording;
+  private final Program program;
   private final Map<User, Pool> pools = new EnumMap<>(User.class);
 
-  Databases(Recording recording) throws SQLException {
-    this.recording = recording;
-    pools.put(User.PAGE, new Pool(recording, User.PAGE));
+  Databases(Program program) throws SQLException {
+    this.program = program;
+    pools.put(User.PAGE, new Pool(program, User.PAGE));
   }
 
   /** Waits for a connection. */
@@ -77,15 +72,15 @@ final class Databases implements AutoCloseable {
     }
   }
 
-  /** How far the pass that finds calls or heap blocks has come, while there is one. */
-  OptionalDouble pass(User user) throws SQLException {
-    return pool(user).pass;
+  /** How far a scan, such as the one that finds the calls, has come. Empty if there is none. */
+  OptionalDouble scanProgress() {
+    return program.scanProgress();
   }
 
   private synchronized Pool pool(User user) throws SQLException {
     Pool pool = pools.get(user);
     if (pool == null) {
-      pool = new Pool(recording, user);
+      pool = new Pool(program, user);
       pools.put(user, pool);
     }
     return pool;

@@ -1,6 +1,6 @@
 package dev.copal.viewer;
 
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.Inet4Address;
@@ -26,27 +26,27 @@ public final class Viewer implements AutoCloseable {
   private final Guard guard;
   private final URI root;
 
-  private Viewer(Recording recording, ServerSocketChannel socket) throws IOException, SQLException {
+  private Viewer(Program program, ServerSocketChannel socket) throws IOException, SQLException {
     HttpConfiguration http = new HttpConfiguration();
     http.setSendServerVersion(false);
     ServerConnector connector = new ServerConnector(server, 1, 1, new HttpConnectionFactory(http));
     connector.open(socket);
     root = URI.create("http://" + LOOPBACK + ":" + socket.socket().getLocalPort() + "/");
-    databases = new Databases(recording);
-    guard = new Guard(new Routes(databases, new SourceFiles(recording.trace(), databases)));
+    databases = new Databases(program);
+    guard = new Guard(new Routes(databases, new SourceFiles(program.trace(), databases)));
     server.addConnector(connector);
     server.setHandler(guard);
-    Thread.ofPlatform().name("warm-up").daemon().start(() -> warmUp(recording.trace().endTime()));
+    Thread.ofPlatform().name("warm-up").daemon().start(() -> warmUp(program.trace().endTime()));
     LifeCycle.start(server);
   }
 
   /** Starts serving. Port 0 takes any that is free. */
-  public static Viewer start(Recording recording, int port) throws IOException, SQLException {
+  public static Viewer start(Program program, int port) throws IOException, SQLException {
     ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.INET);
     try {
       socket.setOption(StandardSocketOptions.SO_REUSEADDR, true);
       socket.bind(new InetSocketAddress(Inet4Address.ofLiteral(LOOPBACK), port));
-      return new Viewer(recording, socket);
+      return new Viewer(program, socket);
     } catch (BindException refused) {
       socket.close();
       throw new IOException("cannot listen on port " + port + ": " + refused.getMessage(), refused);

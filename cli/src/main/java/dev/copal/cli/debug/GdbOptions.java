@@ -6,8 +6,8 @@ import dev.copal.cli.WholeNumber;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardError;
 import dev.copal.debugger.gdb.GdbServer;
-import dev.copal.debugger.gdb.protocol.Refusal;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
+import dev.copal.program.navigation.NoSuchPosition;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -30,12 +30,9 @@ final class GdbOptions {
   GdbServer open(@Nullable Path directory) {
     try (SegmentProgress progress = new SegmentProgress("indexing")) {
       return new GdbServer(
-          Recording.open(TraceLocation.resolve(directory), progress),
-          pid,
-          time,
-          StandardError::tell);
-    } catch (Refusal refusal) {
-      throw new CommandFailure(String.valueOf(refusal.getMessage()));
+          Program.open(TraceLocation.resolve(directory), progress), pid, time, StandardError::tell);
+    } catch (NoSuchPosition missing) {
+      throw new CommandFailure(String.valueOf(missing.getMessage()));
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.copal.cli.debug;
 import dev.copal.cli.Caller;
 import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.SegmentProgress;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.viewer.Viewer;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -52,9 +52,9 @@ public final class ViewCommand implements Callable<Integer> {
       throw new ParameterException(spec.commandLine(), "--port must be from 0 to " + LAST_PORT);
     }
     try (SegmentProgress progress = new SegmentProgress("indexing")) {
-      Recording recording = Recording.open(TraceLocation.resolve(directory), progress);
-      var _ = recording.index();
-      try (Viewer viewer = Viewer.start(recording, port)) {
+      Program program = Program.open(TraceLocation.resolve(directory), progress);
+      var _ = program.recording().index();
+      try (Viewer viewer = Viewer.start(program, port)) {
         System.out.println(viewer.address());
         if (!noOpen && hasDesktop()) {
           openBrowser(viewer);

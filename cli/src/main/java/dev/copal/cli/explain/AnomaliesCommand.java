@@ -1,6 +1,5 @@
 package dev.copal.cli.explain;
 
-import dev.copal.base.Progress;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.output.SegmentProgress;
@@ -8,7 +7,8 @@ import dev.copal.cli.output.StandardOutput;
 import dev.copal.diagnosis.anomalies.Anomalies;
 import dev.copal.diagnosis.anomalies.Anomaly;
 import dev.copal.diagnosis.anomalies.Profile;
-import dev.copal.index.Recording;
+import dev.copal.diagnosis.narrator.Narrator;
+import dev.copal.program.Program;
 import dev.copal.program.names.ShortNames;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -59,20 +59,21 @@ public final class AnomaliesCommand implements Callable<Integer> {
     if (destination != null) {
       Profile.checkDestination(destination);
     }
-    Recording examined = Recording.open(failing, Progress.NONE);
+    SegmentProgress examining = new SegmentProgress("examining");
+    Program examined = Program.open(failing, examining);
     Profile profile = saved == null ? new Profile() : Profile.load(saved);
     for (Path trace : passing) {
       try (SegmentProgress progress =
           new SegmentProgress("learning from run " + (profile.runs() + 1))) {
-        profile.learn(Recording.open(trace, Progress.NONE), progress);
+        profile.learn(Program.open(trace, progress), progress);
       }
     }
     if (destination != null) {
       profile.save(destination);
     }
     Anomalies.Result result;
-    try (SegmentProgress progress = new SegmentProgress("examining")) {
-      result = Anomalies.of(examined, profile, all, progress);
+    try (examining) {
+      result = Anomalies.of(examined, profile, all, examining);
     }
     StandardOutput.print(lines(result, profile.runs()));
     return 0;
@@ -93,12 +94,11 @@ public final class AnomaliesCommand implements Callable<Integer> {
         lines.add(
             String.format(
                 Locale.ROOT,
-                "   %s, time %d, %s: expected %s; seen: %s (score %.2f)",
+                "   %s, time %d, %s: %s (score %.2f)",
                 each.where(),
                 each.time(),
                 each.subject(),
-                each.expected(),
-                each.seen(),
+                Narrator.tell(each.departure()),
                 each.score()));
       }
       if (found.size() > SHOWN_PER_FUNCTION) {

@@ -5,13 +5,15 @@ import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardOutput;
 import dev.copal.diagnosis.diff.Diff;
 import dev.copal.diagnosis.diff.Divergence;
-import dev.copal.index.Recording;
+import dev.copal.diagnosis.narrator.Narrator;
+import dev.copal.program.Program;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -43,37 +45,41 @@ public final class DiffCommand implements Callable<Integer> {
     try (SegmentProgress indexing = new SegmentProgress("indexing");
         SegmentProgress progress = new SegmentProgress("comparing")) {
       result =
-          Diff.of(Recording.open(first, indexing), Recording.open(second, indexing), top, progress);
+          Diff.of(Program.open(first, indexing), Program.open(second, indexing), top, progress);
     }
     try {
       StandardOutput.print(lines(result, first, second));
     } catch (ClosedPipeException _) {
       // The status still gives the answer.
     }
-    return result.partings().isEmpty() ? 0 : PARTED;
+    return result.divergences().isEmpty() ? 0 : PARTED;
   }
 
   static List<String> lines(Diff.Result result, Path first, Path second) {
     List<String> lines = new ArrayList<>();
     lines.add(
-        result.partings().isEmpty()
+        result.divergences().isEmpty()
             ? "The runs do not part."
             : "The runs part. A is " + first + ", B is " + second + ".");
-    for (Divergence parting : result.partings()) {
+    for (Divergence divergence : result.divergences()) {
       lines.add("");
-      lines.add(heading(parting));
-      if (parting.instruction() != null) {
-        lines.add("  last in common: " + parting.instruction());
+      lines.add(Narrator.tell(divergence));
+      if (divergence.instruction() != null) {
+        lines.add("  last in common: " + divergence.instruction());
       }
-      if (parting.deciding() != null) {
-        lines.add("  decided by: " + parting.deciding());
+      if (divergence.decider() != null) {
+        lines.add("  decided by: " + Narrator.tell(divergence.decider()));
       }
-      addSide(lines, "A", parting.first());
-      addSide(lines, "B", parting.second());
+      addSide(lines, "A", divergence.first());
+      addSide(lines, "B", divergence.second());
     }
     lines.add("");
     if (!result.unexplained().isEmpty()) {
-      lines.add("Later partings (--top explains more): " + String.join(", ", result.unexplained()));
+      lines.add(
+          "Later partings (--top explains more): "
+              + result.unexplained().stream()
+                  .map(Narrator::tell)
+                  .collect(Collectors.joining(", ")));
     }
     lines.add(
         String.format(
@@ -84,43 +90,32 @@ public final class DiffCommand implements Callable<Integer> {
             result.instructions()));
     if (!result.passedOver().isEmpty()) {
       lines.add("Passed over:");
-      result.passedOver().forEach(line -> lines.add("  " + line));
+      result
+          .passedOver()
+          .forEach(
+              (why, count) ->
+                  lines.add(String.format(Locale.ROOT, "  %s: %,d", Narrator.tell(why), count)));
     }
-    if (!result.partings().isEmpty()) {
+    if (!result.divergences().isEmpty()) {
       lines.add("To go further:");
-      lines.add(Reports.gdbCommand(first, result.partings().getFirst().first().spot().time()));
-      lines.add(Reports.gdbCommand(second, result.partings().getFirst().second().spot().time()));
+      lines.add(Reports.gdbCommand(first, result.divergences().getFirst().first().spot().time()));
+      lines.add(Reports.gdbCommand(second, result.divergences().getFirst().second().spot().time()));
     }
     return lines;
-  }
-
-  private static String heading(Divergence parting) {
-    String what =
-        switch (parting.kind()) {
-          case PATH -> "the paths part in ";
-          case END -> "one run ends after ";
-          case KILLED -> "one run gets no further than ";
-          case OUTPUT -> "the output differs, from ";
-          case STATUS -> "the exit status differs, from ";
-        };
-    return parting.who() + ": " + what + parting.first().spot().where();
   }
 
   private static void addSide(List<String> lines, String name, Divergence.Side side) {
     lines.add(
         "  %s, tid %d, time %d: %s"
-            .formatted(name, side.spot().tid(), side.spot().time(), side.outcome()));
+            .formatted(name, side.spot().tid(), side.spot().time(), Narrator.tell(side.outcome())));
     if (!side.values().isEmpty()) {
-      lines.add("    with " + String.join(", ", side.values()));
+      lines.add(
+          "    with "
+              + side.values().stream().map(Narrator::tell).collect(Collectors.joining(", ")));
     }
     for (Divergence.Hop hop : side.origin()) {
-      lines.add(
-          "    time "
-              + hop.time()
-              + "  "
-              + (hop.where().isEmpty() ? "" : hop.where() + "  ")
-              + hop.what());
+      lines.add("    time " + hop.time() + "  " + Narrator.tell(hop));
     }
-    side.remarks().forEach(remark -> lines.add("    " + remark));
+    side.remarks().forEach(remark -> lines.add("    " + Narrator.tell(remark)));
   }
 }

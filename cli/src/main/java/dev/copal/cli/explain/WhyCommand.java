@@ -7,6 +7,7 @@ import dev.copal.cli.output.StandardOutput;
 import dev.copal.diagnosis.why.Crashes;
 import dev.copal.diagnosis.why.Explanation;
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -37,15 +38,15 @@ public final class WhyCommand implements Callable<Integer> {
     Path trace = TraceLocation.resolve(directory);
     List<String> lines;
     try (SegmentProgress progress = new SegmentProgress("reading the trace")) {
-      Recording recording = Recording.open(trace, progress);
+      Program program = Program.open(trace, progress);
+      Recording recording = program.recording();
       if (pid != null && recording.processes().at(pid, 0) == null) {
         throw new CommandFailure("the trace has no process " + pid);
       } else if (recording.processes().all().isEmpty()) {
         throw new CommandFailure("the trace has no process");
       }
       Explanation explanation =
-          new Crashes(recording, progress)
-              .explain(pid == null ? OptionalInt.empty() : OptionalInt.of(pid));
+          new Crashes(program).explain(pid == null ? OptionalInt.empty() : OptionalInt.of(pid));
       lines = new WhyText(explanation, trace, recording.processes().all().getFirst().pid()).lines();
     }
     StandardOutput.print(lines);

@@ -1,8 +1,10 @@
 package dev.copal.cli.explain;
 
 import dev.copal.cli.output.ShellWord;
+import dev.copal.diagnosis.findings.Evidence;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.narrator.Narrator;
 import dev.copal.diagnosis.why.Explanation;
-import dev.copal.diagnosis.why.Explanation.Moment;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.names.SourcePlace;
 import java.nio.file.Path;
@@ -31,8 +33,8 @@ final class WhyText {
     summary();
     block("It last printed", explanation.printed().stream().map(List::of).toList());
     block("Stack", explanation.stack().stream().map(WhyText::frame).toList());
-    for (Explanation.Section section : explanation.sections()) {
-      lines.addAll(List.of("", section.title()));
+    for (Evidence section : explanation.evidence()) {
+      lines.addAll(List.of("", Narrator.tell(section.topic())));
       table(section.moments().stream().map(this::moment).toList());
     }
     others();
@@ -41,19 +43,19 @@ final class WhyText {
   }
 
   private void summary() {
-    Moment failure = explanation.failure();
+    String failure = Narrator.tell(explanation.failure());
     ProcessImage process = explanation.process();
     String thread = explanation.tid() == process.pid() ? "" : ", thread " + explanation.tid();
-    String where = explanation.stack().isEmpty() ? "" : where(failure.place()) + ", ";
-    lines.add(
-        failure.text().substring(0, 1).toUpperCase(Locale.ROOT) + failure.text().substring(1));
+    String where = explanation.stack().isEmpty() ? "" : where(explanation.place()) + ", ";
+    lines.add(failure.substring(0, 1).toUpperCase(Locale.ROOT) + failure.substring(1));
     lines.add(
         "  at %stime %d, in %s (pid %d%s)"
             .formatted(
-                where, failure.time(), fileName(process.executable()), process.pid(), thread));
+                where, explanation.time(), fileName(process.executable()), process.pid(), thread));
     Moment cause = explanation.cause();
     if (cause != null) {
-      lines.addAll(List.of("", "Cause: " + where(cause.place()) + ": " + cause.text()));
+      lines.addAll(
+          List.of("", "Cause: " + where(cause.place()) + ": " + Narrator.tell(cause.action())));
     } else if (explanation.crashed()) {
       lines.addAll(List.of("", "Cause: copal cannot tell from this trace"));
     }
@@ -66,7 +68,10 @@ final class WhyText {
       rows.add(
           List.of(
               "copal why " + trace + " --pid " + process.pid(),
-              "# " + fileName(process.executable()) + ": " + other.ending()));
+              "# "
+                  + fileName(process.executable())
+                  + ": "
+                  + Objects.requireNonNullElse(other.signal(), "a Rust panic")));
     }
     if (explanation.others().size() > MOST_OTHERS) {
       rows.add(List.of("and " + (explanation.others().size() - MOST_OTHERS) + " more"));
@@ -79,24 +84,21 @@ final class WhyText {
       return;
     }
     List<List<String>> rows = new ArrayList<>();
-    rows.add(List.of(gdb(explanation.failure()), "# at the failure"));
+    rows.add(List.of(gdb(explanation.process().pid(), explanation.time()), "# at the failure"));
     Moment cause = explanation.cause();
-    if (cause != null && cause.time() != explanation.failure().time()) {
-      rows.add(List.of(gdb(cause), "# at the cause"));
+    if (cause != null && cause.time() != explanation.time()) {
+      rows.add(List.of(gdb(cause.pid(), cause.time()), "# at the cause"));
     }
     // The queries hold only numbers and register names, so nothing in them expands.
-    explanation
-        .queries()
+    explanation.followUps().stream()
+        .map(FollowUpSql::of)
+        .distinct()
         .forEach(sql -> rows.add(List.of("copal sql " + trace + " \"" + sql + "\"")));
     block("To go further", rows);
   }
 
-  private String gdb(Moment moment) {
-    return "copal gdb "
-        + trace
-        + (moment.pid() == firstPid ? "" : " --pid " + moment.pid())
-        + " --time "
-        + moment.time();
+  private String gdb(int pid, long time) {
+    return "copal gdb " + trace + (pid == firstPid ? "" : " --pid " + pid) + " --time " + time;
   }
 
   private static List<String> frame(Explanation.StackLine line) {
@@ -121,7 +123,7 @@ final class WhyText {
         line(place),
         Objects.requireNonNullElse(place.function(), ""),
         "time " + moment.time(),
-        moment.text() + process);
+        Narrator.tell(moment.action()) + process);
   }
 
   private static String where(SourcePlace place) {

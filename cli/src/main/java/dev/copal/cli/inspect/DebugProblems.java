@@ -1,7 +1,7 @@
 package dev.copal.cli.inspect;
 
 import dev.copal.index.Recording;
-import dev.copal.program.names.Symbols;
+import dev.copal.program.Program;
 import dev.copal.trace.model.MemoryObject;
 import dev.copal.trace.model.TraceException;
 import java.util.List;
@@ -15,13 +15,14 @@ final class DebugProblems {
 
   private DebugProblems() {}
 
-  static SortedSet<String> in(Recording recording) {
+  static SortedSet<String> in(Program program) {
+    Recording recording = program.recording();
     SortedSet<String> lines = new TreeSet<>();
     for (MemoryObject object : recording.spaces().objects()) {
       MemoryObject debug = recording.spaces().object(object.debugObject());
       if (object.kind() == MemoryObject.Kind.ELF
           && (debug == null || !debug.path().startsWith(SYSTEM_DEBUG_FILES))) {
-        List<String> problems = problemsOf(object, recording);
+        List<String> problems = problemsOf(object, program);
         if (!problems.isEmpty()) {
           lines.add(
               "%s may lack names, lines or variables: %s"
@@ -33,9 +34,9 @@ final class DebugProblems {
   }
 
   /** The other facts do not need the trace's contents, so they are still given without them. */
-  private static List<String> problemsOf(MemoryObject object, Recording recording) {
+  private static List<String> problemsOf(MemoryObject object, Program program) {
     try {
-      return new Symbols(recording).file(object).check();
+      return program.symbols().file(object).check();
     } catch (TraceException e) {
       return List.of(String.valueOf(e.getMessage()));
     }

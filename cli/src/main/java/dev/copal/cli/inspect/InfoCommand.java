@@ -7,7 +7,7 @@ import dev.copal.cli.output.ShellWord;
 import dev.copal.cli.output.StandardOutput;
 import dev.copal.cli.output.TerminalText;
 import dev.copal.cli.output.ValueText;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.trace.model.Extent;
 import java.io.IOException;
 import java.io.Writer;
@@ -45,8 +45,7 @@ public final class InfoCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    TraceFacts facts =
-        TraceFacts.of(Recording.open(TraceLocation.resolve(directory), Progress.NONE));
+    TraceFacts facts = TraceFacts.of(Program.open(TraceLocation.resolve(directory), Progress.NONE));
     try (Writer out = StandardOutput.open()) {
       out.write(format == Format.JSON ? ValueText.json(fields(facts), false) + "\n" : text(facts));
     }

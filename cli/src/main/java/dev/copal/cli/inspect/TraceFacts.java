@@ -1,11 +1,12 @@
 package dev.copal.cli.inspect;
 
+import dev.copal.base.ByteString;
 import dev.copal.cli.TraceLock;
 import dev.copal.dbt.linux.Signals;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCalls;
-import dev.copal.sql.text.GuestText;
+import dev.copal.program.Program;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Timed;
 import dev.copal.trace.store.Manifest;
@@ -49,7 +50,8 @@ record TraceFacts(
     Map<String, Long> unknownWrites,
     List<String> warnings) {
 
-  static TraceFacts of(Recording recording) throws IOException {
+  static TraceFacts of(Program program) throws IOException {
+    Recording recording = program.recording();
     Trace trace = recording.trace();
     List<ProcessImage> images = recording.processes().all();
     ProcessImage last =
@@ -69,7 +71,9 @@ record TraceFacts(
         cutShort(trace),
         images.isEmpty()
             ? List.of()
-            : images.getFirst().arguments().stream().map(GuestText::decode).toList(),
+            : images.getFirst().arguments().stream()
+                .map(bytes -> ByteString.of(bytes).toString())
+                .toList(),
         exitCode != null
             ? "exited with status " + exitCode + when
             : signal != null
@@ -88,7 +92,7 @@ record TraceFacts(
         trace.segments().size(),
         bytesIn(trace.directory()),
         unknownWrites(recording),
-        Stream.concat(DebugProblems.in(recording).stream(), warnings(trace).stream()).toList());
+        Stream.concat(DebugProblems.in(program).stream(), warnings(trace).stream()).toList());
   }
 
   long totalBytes() {

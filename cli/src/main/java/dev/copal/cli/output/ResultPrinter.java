@@ -45,7 +45,7 @@ public record ResultPrinter(OutputFormat format, boolean hex) {
           case TABLE ->
               names.equals(PLAN_COLUMNS) ? new PlanWriter(out) : new TableWriter(out, names, hex);
           case CSV -> new CsvWriter(out, names, hex);
-          case JSON -> new JsonWriter(out, names, hex);
+          case JSON -> new JsonRows(out, names, hex);
         };
     @Nullable Object[] values = new Object[names.size()];
     long count = 0;

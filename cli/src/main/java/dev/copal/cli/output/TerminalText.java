@@ -35,7 +35,7 @@ public final class TerminalText {
     }
   }
 
-  static boolean isInvisible(int codePoint) {
+  private static boolean isInvisible(int codePoint) {
     return switch (Character.getType(codePoint)) {
       case Character.CONTROL,
           Character.FORMAT,

@@ -1,17 +1,23 @@
 package dev.copal.cli.output;
 
+import com.google.gson.stream.JsonWriter;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Spells values the same way in every format. */
 public final class ValueText {
   private static final HexFormat HEX = HexFormat.of();
+
+  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cc}\\p{Cf}&&[\\x{0}-\\x{ffff}]]");
 
   // Between these, floating-point numbers have no exponent.
   private static final double SMALLEST_PLAIN = 1e-5;
@@ -36,46 +42,52 @@ public final class ValueText {
 
   /** What JSON has no number for (hex, NaN, infinities) becomes a string. */
   public static String json(@Nullable Object value, boolean hex) {
-    return switch (value) {
-      case null -> "null";
-      case Boolean _, BigDecimal _ -> of(value, hex);
-      case Double _, Float _ ->
-          Double.isFinite(((Number) value).doubleValue()) ? of(value, hex) : quote(of(value, hex));
-      case Number _ when !hex -> value.toString();
-      case List<?> list ->
-          list.stream()
-              .map(element -> json(element, hex))
-              .collect(Collectors.joining(",", "[", "]"));
-      case Map<?, ?> map ->
-          map.entrySet().stream()
-              .map(
-                  entry ->
-                      quote(of(Objects.requireNonNull(entry.getKey()), hex))
-                          + ":"
-                          + json(entry.getValue(), hex))
-              .collect(Collectors.joining(",", "{", "}"));
-      default -> quote(of(value, hex));
-    };
+    StringWriter text = new StringWriter();
+    try {
+      write(new JsonWriter(text), value, hex);
+    } catch (IOException impossible) {
+      throw new UncheckedIOException(impossible);
+    }
+    String json = text.toString();
+    // Gson leaves alone some characters that a terminal would act on. They can only be inside
+    // strings.
+    return json.chars().allMatch(each -> each <= '~')
+        ? json
+        : INVISIBLE
+            .matcher(json)
+            .replaceAll(found -> "\\\\u" + HEX.toHexDigits(found.group().charAt(0)));
   }
 
-  static String quote(String text) {
-    StringBuilder quoted = new StringBuilder(text.length() + 2).append('"');
-    for (int index = 0; index < text.length(); index++) {
-      char character = text.charAt(index);
-      switch (character) {
-        case '"', '\\' -> quoted.append('\\').append(character);
-        case '\n' -> quoted.append("\\n");
-        case '\t' -> quoted.append("\\t");
-        default -> {
-          if (TerminalText.isInvisible(character) && !Character.isSurrogate(character)) {
-            quoted.append("\\u").append(HEX.toHexDigits(character));
-          } else {
-            quoted.append(character);
-          }
+  private static void write(JsonWriter out, @Nullable Object value, boolean hex)
+      throws IOException {
+    switch (value) {
+      case null -> out.nullValue();
+      case Boolean truth -> out.value(truth);
+      case Number number when hasJsonForm(number, hex) -> out.jsonValue(of(number, hex));
+      case List<?> list -> {
+        out.beginArray();
+        for (Object element : list) {
+          write(out, element, hex);
         }
+        out.endArray();
       }
+      case Map<?, ?> map -> {
+        out.beginObject();
+        for (Map.Entry<?, ?> entry : map.entrySet()) {
+          write(out.name(of(Objects.requireNonNull(entry.getKey()), hex)), entry.getValue(), hex);
+        }
+        out.endObject();
+      }
+      default -> out.value(of(value, hex));
     }
-    return quoted.append('"').toString();
+  }
+
+  private static boolean hasJsonForm(Number number, boolean hex) {
+    return switch (number) {
+      case BigDecimal _ -> true;
+      case Double _, Float _ -> Double.isFinite(number.doubleValue());
+      default -> !hex;
+    };
   }
 
   private static String floating(Number number) {

@@ -6,7 +6,7 @@ import dev.copal.cli.TraceLocation;
 import dev.copal.cli.output.ByteSize;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardError;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.export.Destination;
@@ -90,13 +90,13 @@ public final class ExportCommand implements Callable<Integer> {
     }
     try (SegmentProgress indexing = new SegmentProgress("indexing")) {
       Path directory = TraceLocation.resolve(paths.size() == 2 ? paths.getFirst() : null);
-      Recording recording = Recording.open(directory, indexing);
-      Trace trace = recording.trace();
+      Program program = Program.open(directory, indexing);
+      Trace trace = program.trace();
       if (format == Format.TENET) {
         write(Export.tenet(trace, range));
         return ExitCode.OK;
       }
-      try (Database database = Catalog.open(recording)) {
+      try (Database database = Catalog.open(program)) {
         write(
             switch (format) {
               case ARROW -> Export.arrow(trace, database, views, range);

@@ -7,14 +7,16 @@ import dev.copal.cli.output.ResultPrinter;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardOutput;
 import dev.copal.cli.shell.Shell;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.sql.catalog.Reference;
 import dev.copal.sql.duckdb.Database;
-import dev.copal.sql.text.SqlScript;
 import java.io.File;
 import java.io.IOException;
 import java.io.Writer;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -83,13 +85,13 @@ public final class SqlCommand implements Callable<Integer> {
     Path directory = TraceLocation.resolve(onlySql || first == null ? null : Path.of(first));
     ResultPrinter printer = new ResultPrinter(format, hex);
     try (SegmentProgress progress = new SegmentProgress("indexing");
-        Database database = Catalog.open(Recording.open(directory, progress), progress)) {
+        Database database = Catalog.open(Program.open(directory, progress))) {
       Connection connection = database.connection();
       if (sql == null && file == null && Shell.isInteractive()) {
         Shell.run(connection, printer, new ShellReference(connection));
       } else {
         try (Writer out = StandardOutput.open()) {
-          printer.run(connection, sql != null ? sql : SqlScript.decode(input()), out);
+          printer.run(connection, sql != null ? sql : script(), out);
         }
       }
     }
@@ -99,6 +101,19 @@ public final class SqlCommand implements Callable<Integer> {
   /** A lone argument is SQL if it has several words and is no directory. */
   private static boolean isSql(String argument) {
     return argument.chars().anyMatch(Character::isWhitespace) && !new File(argument).isDirectory();
+  }
+
+  /** Line ends become LF, which matters inside a string that spans lines. */
+  private String script() throws IOException {
+    try {
+      String text = StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(input())).toString();
+      if (text.indexOf('\0') >= 0) {
+        throw new CommandFailure("the SQL contains a NUL character; save it as UTF-8");
+      }
+      return text.replace("\r\n", "\n");
+    } catch (CharacterCodingException _) {
+      throw new CommandFailure("the SQL is not valid UTF-8; save it as UTF-8");
+    }
   }
 
   private byte[] input() throws IOException {

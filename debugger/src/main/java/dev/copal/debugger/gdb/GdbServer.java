@@ -9,9 +9,8 @@ import dev.copal.debugger.gdb.protocol.Connection;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.memory.LoadedModule;
-import dev.copal.program.names.Symbols;
+import dev.copal.program.Program;
 import dev.copal.program.navigation.Position;
-import dev.copal.program.navigation.Schedule;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -28,9 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class GdbServer {
   private static final String COMMANDS = "commands.gdb";
 
+  private final Program program;
   private final Recording recording;
-  private final Symbols symbols;
-  private final Schedule schedule;
   private final Position start;
   private final Consumer<String> complaints;
   private volatile Inferior.Naming naming = (path, _) -> path;
@@ -41,25 +39,21 @@ public final class GdbServer {
    * @param pid without a time, starts at the first instruction of that process's last program
    * @param time without a process, starts in the one that runs then
    * @param complaints hears the reasons that the protocol has no room for
-   * @throws Refusal if the trace has no such place
+   * @throws NoSuchPosition if the trace has no such place
    */
   public GdbServer(
-      Recording recording,
-      @Nullable Integer pid,
-      @Nullable Long time,
-      Consumer<String> complaints) {
-    this.recording = recording;
+      Program program, @Nullable Integer pid, @Nullable Long time, Consumer<String> complaints) {
+    this.program = program;
     this.complaints = complaints;
-    symbols = new Symbols(recording);
-    schedule = new Schedule(recording);
-    start = new Places(recording, schedule).find(pid, time);
+    recording = program.recording();
+    start = program.schedule().find(pid, time);
     recording.index();
   }
 
   /** Serves one client until it detaches or is gone. */
   public void serve(InputStream in, OutputStream out) {
     try (Connection connection = new Connection(in, out)) {
-      new Session(recording, symbols, naming, schedule, start, connection, complaints).run();
+      new Session(program, naming, start, connection, complaints).run();
     } catch (IOException _) {
       // The client has gone.
     } catch (InterruptedException _) {

@@ -1,10 +1,11 @@
 package dev.copal.debugger.gdb;
 
 import dev.copal.debugger.gdb.protocol.Refusal;
+import dev.copal.program.navigation.Schedule;
 import java.util.List;
 
 /** The commands after gdb's {@code monitor}. Each gives a line to print, or empty. */
-record Monitor(RunControl player, Places places) {
+record Monitor(RunControl control, Schedule schedule, Places places) {
   private static final String HELP =
       """
       monitor when      show the time
@@ -14,9 +15,9 @@ record Monitor(RunControl player, Places places) {
   String run(String command) {
     List<String> words = List.of(command.strip().split("\\s+", -1));
     if (words.equals(List.of("when"))) {
-      return places.describe(player.position());
+      return places.describe(control.position());
     } else if (words.size() == 2 && words.getFirst().equals("goto")) {
-      player.jumpOnResume(places.find(null, time(words.getLast())));
+      control.jumpOnResume(schedule.find(null, time(words.getLast())));
       return "";
     } else if (words.equals(List.of("help"))) {
       return HELP;

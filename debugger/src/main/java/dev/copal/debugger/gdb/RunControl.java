@@ -1,24 +1,27 @@
 package dev.copal.debugger.gdb;
 
-import dev.copal.debugger.gdb.Traps.Watch;
 import dev.copal.debugger.gdb.protocol.GdbSignals;
 import dev.copal.debugger.gdb.protocol.Refusal;
 import dev.copal.debugger.gdb.protocol.Resume;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
-import dev.copal.index.lookup.Tick;
+import dev.copal.program.Program;
 import dev.copal.program.navigation.Position;
 import dev.copal.program.navigation.Schedule;
+import dev.copal.program.navigation.Stepper;
+import dev.copal.program.navigation.Stop;
+import dev.copal.program.navigation.Watchpoint;
 import dev.copal.trace.model.Change;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Holds a session's position, and moves it as gdb resumes the program. */
 final class RunControl {
-  private final Search.Context context;
+  private final Program program;
+  private final Stepper stepper;
+  private final Traps traps;
   private final Schedule schedule;
   private final Places places;
   private Position position;
@@ -41,10 +44,12 @@ final class RunControl {
    */
   private @Nullable Position unseenSince;
 
-  RunControl(Search.Context context, Places places, Position start) {
-    this.context = context;
+  RunControl(Program program, Traps traps, Places places, Position start) {
+    this.program = program;
+    this.traps = traps;
+    stepper = program.stepper();
     this.places = places;
-    schedule = context.schedule();
+    schedule = program.schedule();
     position = start;
   }
 
@@ -101,7 +106,7 @@ final class RunControl {
         return missed;
       }
     }
-    if (context.interrupted().getAsBoolean()) {
+    if (traps.isInterrupted()) {
       return StopReply.signal(position, GdbSignals.INTERRUPT);
     }
     return !resume.steps() ? run(resume) : resume.backward() ? stepBack(resume) : step(resume);
@@ -140,37 +145,14 @@ final class RunControl {
     if (signal != null) {
       return signal;
     }
-    Position goal = position;
-    do {
-      Tick tick =
-          schedule.tickOf(goal.image(), tid -> tid == resume.stepping(), goal.time(), false);
-      goal = tick == null ? null : pauseAfter(tick, resume);
-      if (goal == null) {
-        return run(resume);
-      }
-    } while (staysInRange(goal, resume));
+    Position goal = stepper.withinRange(position, resume::inRange);
+    if (goal == null) {
+      return run(resume);
+    }
     StopReply found = search(position, resume, resume::runs, goal.time());
-    return found == null || found.position().equals(withSignalSeen(goal))
+    return found == null || found.position().equals(goal.withSignalSeen())
         ? StopReply.trap(goal, "")
         : found;
-  }
-
-  /** A signal that a waiting thread gets first is a step by itself. */
-  private @Nullable Position pauseAfter(Tick tick, Resume resume) {
-    boolean signalFirst =
-        tick.time() > position.time() && schedule.signals().containsKey(tick.time());
-    long time = signalFirst ? tick.time() : schedule.lastWithin(tick.time(), resume) + 1;
-    return schedule.pause(position.image(), tid -> tid == resume.stepping(), time, false);
-  }
-
-  /**
-   * gdb allows a stop within the range, and asks again: that bounds the work between its checks.
-   */
-  private boolean staysInRange(Position goal, Resume resume) {
-    var trace = context.recording().trace();
-    return schedule.signalAt(goal) == null
-        && resume.inRange(schedule.tick(goal.time()).pc())
-        && trace.segmentAt(goal.time()) == trace.segmentAt(position.time());
   }
 
   private StopReply stepBack(Resume resume) {
@@ -191,17 +173,14 @@ final class RunControl {
     Change.Signal signal = at.signalSeen() ? null : schedule.signalAt(at);
     return signal == null
         ? null
-        : StopReply.signal(withSignalSeen(at), GdbSignals.of(signal.number()));
-  }
-
-  private static Position withSignalSeen(Position at) {
-    return new Position(at.image(), at.time(), at.tid(), true);
+        : StopReply.signal(at.withSignalSeen(), GdbSignals.of(signal.number()));
   }
 
   private @Nullable StopReply search(
       Position from, Resume resume, IntPredicate threads, long limit) {
-    List<StopReply> stops = new Search(context, from, resume.backward(), threads).upTo(limit);
-    pending.addAll(stops);
+    stepper
+        .stopsUpTo(limit, from, resume.backward(), threads, traps)
+        .forEach(stop -> pending.add(traps.replyTo(stop)));
     return pending.poll();
   }
 
@@ -219,20 +198,20 @@ final class RunControl {
     if (!target.image().equals(position.image())) {
       return StopReply.trap(target, StopReply.EXEC);
     }
-    for (Watch watch : context.traps().watches) {
+    for (Watchpoint watch : traps.watchpoints()) {
       if (isWritten(watch, target.time())) {
-        pending.add(StopReply.trap(target, watch.reason(watch.address())));
+        pending.add(traps.replyTo(new Stop.AtWatchpoint(target, watch, watch.address())));
       }
     }
     return StopReply.librariesChanged(target);
   }
 
   /** gdb compares with the value that it last saw, so it must look again. */
-  private boolean isWritten(Watch watch, long time) {
+  private boolean isWritten(Watchpoint watch, long time) {
     long low = Math.min(time, position.time());
     long high = Math.max(time, position.time());
     return watch.writes()
-        && context
+        && program
             .recording()
             .memory()
             .writes(position.image().space(), watch.address(), watch.size(), low, high)

@@ -11,7 +11,8 @@ import dev.copal.debugger.gdb.protocol.Replies;
 import dev.copal.debugger.gdb.protocol.Resume;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
-import dev.copal.program.names.Symbols;
+import dev.copal.program.Program;
+import dev.copal.program.navigation.NoSuchPosition;
 import dev.copal.program.navigation.Position;
 import dev.copal.program.navigation.Schedule;
 import dev.copal.trace.model.TraceException;
@@ -32,9 +33,9 @@ final class Session {
   private final Consumer<String> complaints;
   private final Schedule schedule;
   private final RegisterFile registers;
-  private final Traps traps = new Traps();
-  private final RunControl player;
-  private final Inferior view;
+  private final Traps traps;
+  private final RunControl control;
+  private final Inferior inferior;
   private final Transfers transfers;
   private final HostFiles files;
   private final Monitor monitor;
@@ -43,25 +44,23 @@ final class Session {
   private boolean over;
 
   Session(
-      Recording recording,
-      Symbols symbols,
+      Program program,
       Inferior.Naming naming,
-      Schedule schedule,
       Position start,
       Connection connection,
       Consumer<String> complaints) {
     this.connection = connection;
     this.complaints = complaints;
-    this.schedule = schedule;
+    schedule = program.schedule();
+    Recording recording = program.recording();
     registers = new RegisterFile(recording.trace().manifest().vectorBytes());
     Places places = new Places(recording, schedule);
-    var context =
-        new Search.Context(recording, schedule, registers, traps, connection::isInterrupted);
-    player = new RunControl(context, places, start);
-    view = new Inferior(recording, symbols, naming, player::position);
-    transfers = new Transfers(view, schedule, registers, start.image().pid());
-    files = new HostFiles(view);
-    monitor = new Monitor(player, places);
+    traps = new Traps(recording, registers, connection::isInterrupted);
+    control = new RunControl(program, traps, places, start);
+    inferior = new Inferior(recording, program.symbols(), naming, control::position);
+    transfers = new Transfers(inferior, schedule, registers, start.image().pid());
+    files = new HostFiles(inferior);
+    monitor = new Monitor(control, schedule, places);
     threads = new ChosenThreads(start.tid());
   }
 
@@ -73,7 +72,7 @@ final class Session {
       }
       try {
         connection.send(answer(new Packet(request)));
-      } catch (Refusal _) {
+      } catch (Refusal | NoSuchPosition _) {
         connection.send(Replies.ERROR);
       } catch (TraceException damage) {
         complaints.accept(String.valueOf(damage.getMessage()));
@@ -96,13 +95,13 @@ final class Session {
         over = true;
         yield Replies.OK;
       }
-      case "?" -> stopReply(StopReply.trap(player.position(), ""));
-      case "qC" -> "QC" + Replies.thread(transfers.pid(), player.position().tid());
+      case "?" -> stopReply(StopReply.trap(control.position(), ""));
+      case "qC" -> "QC" + Replies.thread(transfers.pid(), control.position().tid());
       case "H" -> choose(packet.next(), packet.thread());
       case "T" -> lives(packet.thread()) ? Replies.OK : Replies.ERROR;
-      case "g" -> registers.all(state(threads.inspected()), player.position().time());
+      case "g" -> registers.all(state(threads.inspected()), control.position().time());
       case "p" ->
-          registers.one(packet.number(), state(threads.inspected()), player.position().time());
+          registers.one(packet.number(), state(threads.inspected()), control.position().time());
       case "m" -> memory(packet.number(), packet.skip(",").size());
       case "G", "P", "M", "X" -> refuseWrite(name, packet);
       case "Z", "z" -> traps.change(packet, name.equals("Z"));
@@ -123,24 +122,24 @@ final class Session {
     if (purpose == 'c') {
       threads.resume(tid);
     } else if (purpose == 'g') {
-      threads.inspect(tid == Packet.ANY_THREAD ? player.position().tid() : tid);
+      threads.inspect(tid == Packet.ANY_THREAD ? control.position().tid() : tid);
     }
     return tid == Packet.ANY_THREAD || lives(tid) ? Replies.OK : Replies.ERROR;
   }
 
   private boolean lives(int tid) {
-    return schedule.lives(player.position().image(), tid, player.position().time());
+    return schedule.lives(control.position().image(), tid, control.position().time());
   }
 
   private ThreadState state(int tid) {
     if (!lives(tid)) {
       throw new Refusal("no such thread");
     }
-    return view.now().registers(tid);
+    return inferior.now().registers(tid);
   }
 
   private String memory(long address, long size) {
-    byte[] bytes = view.now().bytes(address, (int) Math.min(size, Replies.MOST_BYTES));
+    byte[] bytes = inferior.now().bytes(address, (int) Math.min(size, Replies.MOST_BYTES));
     return bytes.length == 0 ? Replies.ERROR : Replies.hex(bytes);
   }
 
@@ -176,14 +175,14 @@ final class Session {
     while (doubted != null && !lives(doubted)) {
       doubted = threads.inDoubt(false);
     }
-    Position at = player.position();
+    Position at = control.position();
     return doubted == null
         ? resume(Resume.plain(true, step, threads.resumed(), threads.inspected()))
         : stopReply(StopReply.librariesChanged(new Position(at.image(), at.time(), doubted)));
   }
 
   private String resume(Resume resume) throws IOException {
-    StopReply stop = player.resume(resume);
+    StopReply stop = control.resume(resume);
     if (stop.signal() == GdbSignals.INTERRUPT) {
       connection.clearInterrupt();
     }
@@ -202,7 +201,7 @@ final class Session {
     reply.append(
         switch (stop.reason()) {
           case StopReply.NOWHERE -> "";
-          case StopReply.EXEC -> "exec:" + Replies.hex(view.executableForGdb()) + ";";
+          case StopReply.EXEC -> "exec:" + Replies.hex(inferior.executableForGdb()) + ";";
           default -> stop.reason();
         });
     for (int number : List.of(RegisterFile.RBP, RegisterFile.RSP, RegisterFile.RIP)) {
@@ -214,7 +213,7 @@ final class Session {
   /** gdb lists the threads whenever it stops for its user, and not at the stops that it hides. */
   private String transfer(String object, Packet packet) {
     if (object.equals("threads")) {
-      player.shown();
+      control.shown();
       connection.clearInterrupt();
     }
     return transfers.read(object, packet, threads.inspected());
@@ -224,7 +223,7 @@ final class Session {
     int tid = packet.skip(":").thread();
     long offset = packet.skip(",").number();
     try {
-      return Long.toHexString(view.threadLocalBlock(tid, packet.skip(",").number()) + offset);
+      return Long.toHexString(inferior.threadLocalBlock(tid, packet.skip(",").number()) + offset);
     } catch (Refusal refusal) {
       complaints.accept(String.valueOf(refusal.getMessage()));
       throw refusal;
@@ -238,7 +237,7 @@ final class Session {
         connection.send(Replies.console(output));
       }
       return Replies.OK;
-    } catch (Refusal refusal) {
+    } catch (Refusal | NoSuchPosition refusal) {
       connection.send(Replies.console("copal: " + refusal.getMessage()));
       throw refusal;
     }

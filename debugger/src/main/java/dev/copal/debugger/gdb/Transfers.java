@@ -20,7 +20,7 @@ import java.util.Arrays;
  *
  * @param pid the process id that gdb knows, which stays even after a jump to another process
  */
-record Transfers(Inferior view, Schedule schedule, RegisterFile registers, int pid) {
+record Transfers(Inferior inferior, Schedule schedule, RegisterFile registers, int pid) {
   static final String FEATURES =
       "qXfer:features:read+;qXfer:threads:read+;qXfer:auxv:read+;qXfer:exec-file:read+;"
           + "qXfer:libraries-svr4:read+;qXfer:siginfo:read+";
@@ -38,9 +38,9 @@ record Transfers(Inferior view, Schedule schedule, RegisterFile registers, int p
         switch (object) {
           case "features" -> description(annex).getBytes(UTF_8);
           case "threads" -> threads().getBytes(UTF_8);
-          case "auxv" -> view.program().auxiliaryVector();
-          case "exec-file" -> view.executableForGdb().getBytes(UTF_8);
-          case "libraries-svr4" -> view.librariesForGdb().getBytes(UTF_8);
+          case "auxv" -> inferior.executable().auxiliaryVector();
+          case "exec-file" -> inferior.executableForGdb().getBytes(UTF_8);
+          case "libraries-svr4" -> inferior.librariesForGdb().getBytes(UTF_8);
           case "siginfo" -> signalInfo(tid);
           default -> throw packet.malformed();
         };
@@ -55,9 +55,10 @@ record Transfers(Inferior view, Schedule schedule, RegisterFile registers, int p
   }
 
   private String threads() {
-    Position at = view.position();
+    Position at = inferior.position();
     StringBuilder xml = new StringBuilder("<threads>");
-    for (ThreadLife thread : view.recording().processes().threadsAt(at.image().pid(), at.time())) {
+    for (ThreadLife thread :
+        inferior.recording().processes().threadsAt(at.image().pid(), at.time())) {
       xml.append("<thread id=\"").append(Replies.thread(pid, thread.tid())).append("\"/>");
     }
     return xml.append("</threads>").toString();
@@ -66,7 +67,8 @@ record Transfers(Inferior view, Schedule schedule, RegisterFile registers, int p
   /** It ends where the trace's knowledge does: who sent a signal is not recorded. */
   private byte[] signalInfo(int tid) {
     Change.Signal signal =
-        schedule.signalAt(new Position(view.position().image(), view.position().time(), tid));
+        schedule.signalAt(
+            new Position(inferior.position().image(), inferior.position().time(), tid));
     if (signal == null) {
       throw new Refusal("no signal is being delivered");
     }

@@ -3,36 +3,46 @@ package dev.copal.debugger.gdb;
 import dev.copal.debugger.gdb.protocol.Condition;
 import dev.copal.debugger.gdb.protocol.GdbSignals;
 import dev.copal.debugger.gdb.protocol.Packet;
+import dev.copal.debugger.gdb.protocol.RegisterFile;
 import dev.copal.debugger.gdb.protocol.Replies;
+import dev.copal.debugger.gdb.protocol.Snapshot;
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.ThreadState;
+import dev.copal.program.navigation.Position;
+import dev.copal.program.navigation.Stop;
+import dev.copal.program.navigation.StopConditions;
+import dev.copal.program.navigation.Watchpoint;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** What gdb wants to stop at: breakpoints, watchpoints and signals. */
-final class Traps {
-  /** Watches {@code size} bytes. */
-  record Watch(boolean writes, boolean reads, long address, long size) {
-    String reason(long touched) {
-      return (!reads ? "watch:" : writes ? "awatch:" : "rwatch:") + Long.toHexString(touched) + ";";
-    }
-
-    boolean contains(long other) {
-      return address <= other && other - address < size;
-    }
-  }
+final class Traps implements StopConditions {
 
   /** By address. A breakpoint stops if it has no conditions, or if any of them holds. */
-  final Map<Long, List<Condition>> software = new HashMap<>();
+  private final Map<Long, List<Condition>> software = new HashMap<>();
 
-  final Map<Long, List<Condition>> hardware = new HashMap<>();
-  final Set<Watch> watches = new LinkedHashSet<>();
+  private final Map<Long, List<Condition>> hardware = new HashMap<>();
+  private final Set<Watchpoint> watches = new LinkedHashSet<>();
   private BitSet passed = new BitSet();
   private BitSet usuallyPassed = new BitSet();
+  private final Recording recording;
+  private final RegisterFile registers;
+  private final BooleanSupplier interrupted;
+
+  Traps(Recording recording, RegisterFile registers, BooleanSupplier interrupted) {
+    this.recording = recording;
+    this.registers = registers;
+    this.interrupted = interrupted;
+  }
 
   /** A {@code Z} or {@code z} packet. Inserting a breakpoint again replaces its conditions. */
   String change(Packet packet, boolean insert) {
@@ -50,7 +60,7 @@ final class Traps {
         breakpoints.remove(address);
       }
     } else {
-      Watch watch = new Watch(type != '3', type != '2', address, size);
+      Watchpoint watch = new Watchpoint(type != '3', type != '2', address, size);
       if (insert) {
         watches.add(watch);
       } else {
@@ -60,10 +70,52 @@ final class Traps {
     return Replies.OK;
   }
 
-  long[] addresses() {
-    return Stream.concat(software.keySet().stream(), hardware.keySet().stream())
-        .mapToLong(Long::longValue)
-        .toArray();
+  @Override
+  public Set<Long> breakpoints() {
+    Set<Long> all = new HashSet<>(software.keySet());
+    all.addAll(hardware.keySet());
+    return all;
+  }
+
+  @Override
+  public boolean breaksAt(long pc, Position position) {
+    return holds(software.get(pc), position) || holds(hardware.get(pc), position);
+  }
+
+  @Override
+  public Collection<Watchpoint> watchpoints() {
+    return watches;
+  }
+
+  @Override
+  public boolean isInterrupted() {
+    return interrupted.getAsBoolean();
+  }
+
+  /** A stop as gdb is told of it. */
+  StopReply replyTo(Stop stop) {
+    return switch (stop) {
+      case Stop.AtBreakpoint(Position at, long pc) ->
+          StopReply.trap(at, holds(software.get(pc), at) ? "swbreak:;" : "hwbreak:;");
+      case Stop.AtWatchpoint(Position at, Watchpoint watch, long address) ->
+          StopReply.trap(
+              at,
+              (!watch.reads() ? "watch:" : watch.writes() ? "awatch:" : "rwatch:")
+                  + Long.toHexString(address)
+                  + ";");
+      case Stop.AtSignal(Position at, int number) -> StopReply.signal(at, GdbSignals.of(number));
+      case Stop.Interrupted(Position at) -> StopReply.signal(at, GdbSignals.INTERRUPT);
+    };
+  }
+
+  private boolean holds(@Nullable List<Condition> conditions, Position position) {
+    if (conditions == null || conditions.isEmpty()) {
+      return conditions != null;
+    }
+    Snapshot snapshot = Snapshot.at(recording, position);
+    ThreadState state = snapshot.registers(position.tid());
+    return conditions.stream()
+        .anyMatch(c -> c.mayHold(snapshot, n -> registers.word(n, state, position.time())));
   }
 
   /** {@code QPassSignals}. */
@@ -83,8 +135,9 @@ final class Traps {
    * While gdb steps over a breakpoint it asks to hear of every signal, in order to run through the
    * handler. Backwards it would run away instead.
    */
-  boolean passes(int signal, boolean backward) {
-    return (backward ? usuallyPassed : passed).get(signal);
+  @Override
+  public boolean stopsAtSignal(int number, boolean backward) {
+    return !(backward ? usuallyPassed : passed).get(GdbSignals.of(number));
   }
 
   private static List<Condition> conditions(Packet packet) {

@@ -2,6 +2,7 @@ package dev.copal.diagnosis.anomalies;
 
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -43,11 +44,11 @@ public final class Anomalies {
    * @param slightToo whether to list every departure, however slight
    * @throws TraceException if the profile is of another program or build
    */
-  public static Result of(
-      Recording failing, Profile profile, boolean slightToo, Progress progress) {
-    Probes probes = new Probes(failing, profile.points);
-    profile.checkBuild(probes.code.build(), failing);
-    Survey.run(failing, probes, progress);
+  public static Result of(Program program, Profile profile, boolean slightToo, Progress progress) {
+    Recording failing = program.recording();
+    Probes probes = new Probes(program, profile.points);
+    profile.checkBuild(program.builds().ofRun(), failing);
+    Survey.run(program, probes, progress);
     Scoring surprise = new Scoring(probes, profile);
     List<Anomaly> all = new ArrayList<>();
     for (Probe probe : probes.all()) {
@@ -86,8 +87,7 @@ public final class Anomalies {
                 Anomaly.at(
                     point,
                     time,
-                    "to run",
-                    "it never does",
+                    new Departure.Skips(),
                     SKIPPED_LINE * Scoring.support(profile.runs)));
           }
         });

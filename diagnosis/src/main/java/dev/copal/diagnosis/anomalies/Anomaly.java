@@ -8,15 +8,8 @@ package dev.copal.diagnosis.anomalies;
  * @param score from 0 to 1: how unlike the passing runs it is. It is no probability.
  */
 public record Anomaly(
-    String function,
-    String where,
-    long time,
-    String subject,
-    String expected,
-    String seen,
-    double score) {
-  static Anomaly at(Point point, long time, String expected, String seen, double score) {
-    return new Anomaly(
-        point.function(), point.where(), time, point.subject(), expected, seen, score);
+    String function, String where, long time, String subject, Departure departure, double score) {
+  static Anomaly at(Point point, long time, Departure departure, double score) {
+    return new Anomaly(point.function(), point.where(), time, point.subject(), departure, score);
   }
 }

@@ -4,6 +4,8 @@ import dev.copal.program.names.CodeAddress;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.replay.Effects;
 import dev.copal.trace.replay.Replay;
+import dev.copal.x86.InstructionFacts;
+import dev.copal.x86.InstructionKind;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -39,14 +41,14 @@ final class Arithmetic {
     }
   }
 
-  private @Nullable List<Flag> flagsOf(CodeAddress at, String instruction) {
-    String mnemonic = instruction.split(" ", 2)[0];
-    String subject = "%s at 0x%x".formatted(mnemonic, at.elfAddress());
-    return switch (mnemonic) {
-      case "cmp" -> List.of(new Flag(ZERO, probes.at(at, Point.Kind.EQUALITY, subject)));
-      case "add", "imul", "neg" ->
+  private @Nullable List<Flag> flagsOf(CodeAddress at, InstructionFacts instruction) {
+    String subject = "%s at 0x%x".formatted(instruction.name(), at.elfAddress());
+    // Counters that threads share come in any order.
+    return switch (instruction.locked() ? InstructionKind.OTHER : instruction.kind()) {
+      case COMPARE -> List.of(new Flag(ZERO, probes.at(at, Point.Kind.EQUALITY, subject)));
+      case ADD, SIGNED_MULTIPLY, NEGATE ->
           List.of(new Flag(OVERFLOW, probes.at(at, Point.Kind.OVERFLOW, subject)));
-      case "sub" ->
+      case SUBTRACT ->
           List.of(
               new Flag(OVERFLOW, probes.at(at, Point.Kind.OVERFLOW, subject)),
               new Flag(CARRY, probes.at(at, Point.Kind.BORROW, subject)));

@@ -2,7 +2,7 @@ package dev.copal.diagnosis.anomalies;
 
 import dev.copal.program.names.CodeAddress;
 import dev.copal.trace.model.Block;
-import dev.copal.x86.Disassembler;
+import dev.copal.x86.InstructionFacts;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class InstructionSites<T> {
   /** Gives null for an instruction that is not. */
   interface Maker<T> {
-    @Nullable T make(CodeAddress at, String instruction);
+    @Nullable T make(CodeAddress at, InstructionFacts instruction);
   }
 
   private final Probes probes;
@@ -28,7 +28,7 @@ final class InstructionSites<T> {
   }
 
   @Nullable T at(Block block, int instruction) {
-    if (!probes.code.isOwn(block) || block.exit() == Block.Exit.REPEAT) {
+    if (!probes.code.includes(block) || block.exit() == Block.Exit.REPEAT) {
       return null;
     } else if (block.id() != lastBlock) {
       lastBlock = block.id();
@@ -44,7 +44,7 @@ final class InstructionSites<T> {
       made.add(
           at == null || probes.isInLibrary(at)
               ? null
-              : maker.make(at, Disassembler.text(block.codeOf(i), at.elfAddress())));
+              : maker.make(at, InstructionFacts.of(block.codeOf(i))));
     }
     return made;
   }

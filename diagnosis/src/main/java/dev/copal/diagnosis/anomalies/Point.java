@@ -1,9 +1,5 @@
 package dev.copal.diagnosis.anomalies;
 
-import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-
 /**
  * Something that is watched, named so that it is the same in every run of a build.
  *
@@ -11,8 +7,9 @@ import java.util.stream.IntStream;
  * @param where its source line, or its module and address
  * @param subject as in "argument n" or "line"
  */
-record Point(Kind kind, String function, String where, String subject) {
-  enum Kind {
+public record Point(Kind kind, String function, String where, String subject) {
+  /** What is watched, and how its values are encoded. */
+  public enum Kind {
     LINE,
     /** A line of a standard library that is compiled into the program, and not inlined. */
     LIBRARY_LINE,
@@ -37,18 +34,13 @@ record Point(Kind kind, String function, String where, String subject) {
     BORROW;
 
     /**
-     * Empty unless its values are of a few sorts. Then the nth sort is the value {@code 1 << n}.
+     * Whether its values are of a few sorts, such as null and not null. The nth is then {@code 1 <<
+     * n}: see {@link #sort} and {@link #order}.
      */
-    List<String> sorts() {
+    boolean hasSorts() {
       return switch (this) {
-        case POINTER -> List.of("null", "not null");
-        case ADDRESS -> List.of("no address", "an address");
-        case CHANGE -> List.of("a fall", "no change", "a rise");
-        case ORDER -> List.of("less", "equal", "greater");
-        case EQUALITY -> List.of("unequal", "equal");
-        case OVERFLOW -> List.of("no overflow", "overflow");
-        case BORROW -> List.of("no borrow", "borrow");
-        default -> List.of();
+        case POINTER, ADDRESS, CHANGE, ORDER, EQUALITY, OVERFLOW, BORROW -> true;
+        default -> false;
       };
     }
 
@@ -64,21 +56,8 @@ record Point(Kind kind, String function, String where, String subject) {
       return flip(Double.doubleToLongBits(value + 0.0));
     }
 
-    double number(long value) {
+    public double number(long value) {
       return this == FLOATING ? Double.longBitsToDouble(flip(value)) : (double) value;
-    }
-
-    String show(long value) {
-      return switch (this) {
-        case FLOATING -> Double.toString(number(value));
-        case UNSIGNED -> Long.toUnsignedString(value);
-        case SIGNED, UNTYPED -> Long.toString(value);
-        default ->
-            IntStream.range(0, sorts().size())
-                .filter(sort -> (value >> sort & 1) != 0)
-                .mapToObj(sorts()::get)
-                .collect(Collectors.joining(" or "));
-      };
     }
 
     private static long flip(long bits) {

@@ -32,7 +32,7 @@ final class Probe {
   Probe(Point point, @Nullable ValueRange learned) {
     this.point = point;
     this.learned = learned;
-    hasSorts = !point.kind().sorts().isEmpty();
+    hasSorts = point.kind().hasSorts();
   }
 
   void see(long value, long time) {

@@ -1,9 +1,10 @@
 package dev.copal.diagnosis.anomalies;
 
-import dev.copal.diagnosis.diff.Spot;
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
+import dev.copal.program.addresses.Addresses;
 import dev.copal.program.names.CodeAddress;
-import dev.copal.program.names.ProgramCode;
+import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.symbols.elf.Symbol;
@@ -21,17 +22,19 @@ final class Probes {
   private static final int PAGES_REMEMBERED = 1 << 12;
 
   final Symbols symbols;
-  final ProgramCode code;
+  final OwnCode code;
+  private final Addresses addresses;
   private final Recording recording;
   private final Map<Point, ValueRange> learned;
   private final Map<Point, Probe> all = new LinkedHashMap<>();
   private final long[] pagesOnceMapped = new long[PAGES_REMEMBERED];
 
-  Probes(Recording recording, Map<Point, ValueRange> learned) {
-    this.recording = recording;
+  Probes(Program program, Map<Point, ValueRange> learned) {
     this.learned = learned;
-    symbols = new Symbols(recording);
-    code = new ProgramCode(recording, symbols);
+    recording = program.recording();
+    symbols = program.symbols();
+    code = program.ownCode();
+    addresses = program.addresses();
   }
 
   Collection<Probe> all() {
@@ -40,7 +43,7 @@ final class Probes {
 
   /** In the innermost of the program's functions there. */
   Probe at(@Nullable CodeAddress at, Point.Kind kind, String subject) {
-    return probe(Spot.ownPlace(symbols.frames(at)), at, kind, subject);
+    return probe(OwnCode.innermost(symbols.frames(at)), at, kind, subject);
   }
 
   /** A function's entry may lie in one that was inlined into it. */
@@ -50,7 +53,7 @@ final class Probes {
 
   /** There only lines are watched: the state of a standard container says little. */
   boolean isInLibrary(@Nullable CodeAddress at) {
-    return Spot.isLibrary(Spot.ownPlace(symbols.frames(at)));
+    return OwnCode.innermost(symbols.frames(at)).isCompiledInLibrary();
   }
 
   /** A word of any type may hold an address, or an end, which says nothing in another run. */
@@ -60,11 +63,11 @@ final class Probes {
     }
     long page = word / Mapping.PAGE_SIZE;
     int slot = (int) (page % PAGES_REMEMBERED);
-    if (pagesOnceMapped[slot] == page || code.isAddress(space, word, time)) {
+    if (pagesOnceMapped[slot] == page || addresses.isMapped(space, word, time)) {
       pagesOnceMapped[slot] = page;
       return true;
     }
-    return word % Mapping.PAGE_SIZE == 0 && code.isAddress(space, word - 1, time);
+    return word % Mapping.PAGE_SIZE == 0 && addresses.isMapped(space, word - 1, time);
   }
 
   /** A store is named after the variable that it hit on that occasion. */
@@ -87,10 +90,7 @@ final class Probes {
 
   private Probe probe(
       SourcePlace place, @Nullable CodeAddress at, Point.Kind kind, String subject) {
-    String where =
-        Spot.describe(
-            new SourcePlace(place.module(), null, place.file(), place.line()),
-            at == null ? 0 : at.elfAddress());
+    String where = place.brief(at == null ? 0 : at.elfAddress());
     Point point =
         new Point(kind, Objects.requireNonNullElse(place.function(), where), where, subject);
     return all.computeIfAbsent(point, _ -> new Probe(point, learned.get(point)));

@@ -3,6 +3,7 @@ package dev.copal.diagnosis.anomalies;
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
+import dev.copal.program.Program;
 import dev.copal.program.names.Build;
 import dev.copal.trace.model.TraceException;
 import java.io.IOException;
@@ -59,11 +60,12 @@ public final class Profile {
    *
    * @throws TraceException if it is of another program or build
    */
-  public void learn(Recording passing, Progress progress) {
-    Probes probes = new Probes(passing, Map.of());
-    Build other = probes.code.build();
+  public void learn(Program program, Progress progress) {
+    Recording passing = program.recording();
+    Probes probes = new Probes(program, Map.of());
+    Build other = program.builds().ofRun();
     checkBuild(other, passing);
-    Survey.run(passing, probes, progress);
+    Survey.run(program, probes, progress);
     for (Probe probe : probes.all()) {
       if (probe.values.count > 0 || probe.values.addresses) {
         points.computeIfAbsent(probe.point, _ -> new ValueRange()).addRun(probe.values);

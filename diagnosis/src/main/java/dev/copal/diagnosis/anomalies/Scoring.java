@@ -35,7 +35,6 @@ final class Scoring {
   /** The share left if one passing run did the same. A bug may strike and do no harm. */
   private static final double RARE = 0.4;
 
-  private static final String BUT_ONCE = " (but for one passing run)";
   private static final int ENOUGH_RUNS = 4;
 
   /** With fewer values than this, bits and sorts are often fixed by chance. */
@@ -64,7 +63,7 @@ final class Scoring {
       return newCode(probe, learned == null ? 0 : learned.runs);
     } else if (learned == null || learned.count == 0) {
       return null;
-    } else if (!kind.sorts().isEmpty()) {
+    } else if (kind.hasSorts()) {
       return newSort(probe, learned);
     }
     return Stream.of(outOfRange(probe, learned), oddBits(probe, learned))
@@ -84,10 +83,12 @@ final class Scoring {
             * support(runs)
             * (point.kind() == Point.Kind.LIBRARY_LINE ? IN_LIBRARY : 1)
             * (rare ? RARE : 1);
-    String but = rare ? BUT_ONCE : "";
-    return point.kind() != Point.Kind.BRANCH
-        ? Anomaly.at(point, probe.firstTime, "not to run" + but, "it runs", score)
-        : Anomaly.at(point, probe.firstTime, "never" + but, "it happens", score * NEW_BRANCH);
+    boolean branch = point.kind() == Point.Kind.BRANCH;
+    return Anomaly.at(
+        point,
+        probe.firstTime,
+        new Departure.NewCode(branch, rare),
+        branch ? score * NEW_BRANCH : score);
   }
 
   private @Nullable Anomaly newSort(Probe probe, ValueRange learned) {
@@ -105,9 +106,9 @@ final class Scoring {
           default -> COINCIDENCE;
         };
     score *= beyondChance(learned, odd) * learned.count / (learned.count + ENOUGH_VALUES);
-    String expected = rare ? kind.show(learned.setAgain) + BUT_ONCE : kind.show(learned.everSet);
-    return anomaly(
-        probe, learned, odd, expected, kind.show(odd.value()), score * (rare ? RARE : 1));
+    Departure departure =
+        new Departure.NewSort(kind, rare ? learned.setAgain : learned.everSet, odd.value(), rare);
+    return anomaly(probe, learned, odd, departure, score * (rare ? RARE : 1));
   }
 
   private @Nullable Anomaly outOfRange(Probe probe, ValueRange learned) {
@@ -118,16 +119,10 @@ final class Scoring {
     }
     boolean above = outside.value() > learned.highest;
     long farthest = above ? probe.values.highest : probe.values.lowest;
-    String seen =
-        kind.show(outside.value())
-            + (farthest == outside.value() ? "" : ", later " + kind.show(farthest));
-    return anomaly(
-        probe,
-        learned,
-        outside,
-        range(kind, learned),
-        seen,
-        beyond(kind, learned, outside, farthest));
+    Departure departure =
+        new Departure.OutOfRange(
+            kind, learned.lowest, learned.highest, learned.addresses, outside.value(), farthest);
+    return anomaly(probe, learned, outside, departure, beyond(kind, learned, outside, farthest));
   }
 
   private @Nullable Anomaly oddBits(Probe probe, ValueRange learned) {
@@ -136,10 +131,15 @@ final class Scoring {
       return null;
     }
     long bits = learned.brokenBits(odd.value());
-    String expected = "bits 0x%x to be 0x%x".formatted(bits, learned.everSet & bits);
+
     // Runs that repeat a few values fix bits by chance too, so only the lowest bits count in full.
     double score = learned.breaksLowBits(odd.value()) ? ODD_BITS : ODD_BITS / 2;
-    return anomaly(probe, learned, odd, expected, "0x%x".formatted(odd.value()), score);
+    return anomaly(
+        probe,
+        learned,
+        odd,
+        new Departure.OddBits(bits, learned.everSet & bits, odd.value()),
+        score);
   }
 
   /** After n values, one of the next m sets a record by chance m times in n + m. */
@@ -148,12 +148,7 @@ final class Scoring {
   }
 
   private Anomaly anomaly(
-      Probe probe,
-      ValueRange learned,
-      Probe.Sighting odd,
-      String expected,
-      String seen,
-      double score) {
+      Probe probe, ValueRange learned, Probe.Sighting odd, Departure departure, double score) {
     Point point = probe.point;
     double confidence =
         support(learned.runs)
@@ -164,8 +159,7 @@ final class Scoring {
         point.where(),
         odd.time(),
         probes.subjectOf(probe, odd),
-        expected,
-        seen,
+        departure,
         confidence * score);
   }
 
@@ -190,13 +184,5 @@ final class Scoring {
     double score = firm + (1 - firm) * far;
     boolean newSign = !above && bound >= 0 && kind.number(value) < 0;
     return newSign ? Math.max(score, NEW_SIGN) : score;
-  }
-
-  private static String range(Point.Kind kind, ValueRange learned) {
-    String range =
-        learned.lowest == learned.highest
-            ? kind.show(learned.lowest)
-            : kind.show(learned.lowest) + " to " + kind.show(learned.highest);
-    return learned.addresses ? range + " or an address" : range;
   }
 }

@@ -2,6 +2,7 @@ package dev.copal.diagnosis.anomalies;
 
 import dev.copal.program.calls.Call;
 import dev.copal.program.names.CodeAddress;
+import dev.copal.program.names.CodeKind;
 import dev.copal.symbols.types.Signature;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -99,7 +100,7 @@ final class Signatures {
     int space = call.thread().space();
     CodeAddress entry = probes.symbols.code(space, call.callee().pc(), call.time());
     if (entry == null
-        || !probes.code.isOwn(space, entry, call.time())
+        || entry.kind() != CodeKind.PROGRAM
         || probes.isInLibrary(entry)
         || isClone(entry)) {
       return new Operands(List.of(), List.of());

@@ -4,14 +4,12 @@ import dev.copal.program.names.CodeAddress;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.replay.Effects;
 import dev.copal.trace.replay.Replay;
-import java.util.regex.Pattern;
+import dev.copal.x86.InstructionFacts;
+import dev.copal.x86.InstructionKind;
 import org.jspecify.annotations.Nullable;
 
 /** Watches what each instruction stores to global variables and through pointers. */
 final class Stores {
-  private static final Pattern STORES_TO_OPERAND =
-      Pattern.compile("(?!call|push|cmp |test)[^,]*\\[.*");
-  private static final Pattern FLOATING = Pattern.compile("v?movs[sd] .*");
 
   /** Within this distance of the stack pointer, rbp is taken to be a frame pointer. */
   private static final long STACK_BYTES = 8 << 20;
@@ -42,7 +40,7 @@ final class Stores {
         }
         reads.forget(address, size);
       } else if (size <= Long.BYTES
-          && probes.code.isOwn(replay.timeline().block(rows.blockNumber(row)))) {
+          && probes.code.includes(replay.timeline().block(rows.blockNumber(row)))) {
         reads.note(address, size, rows.value(row));
       }
     }
@@ -82,17 +80,24 @@ final class Stores {
         : Probes.extend(raw, size, size >= Integer.BYTES);
   }
 
-  private @Nullable Site siteOf(CodeAddress at, String instruction) {
-    if (!STORES_TO_OPERAND.matcher(instruction).matches() || instruction.contains("[rsp")) {
+  private @Nullable Site siteOf(CodeAddress at, InstructionFacts instruction) {
+    InstructionFacts.Addressing target = instruction.firstOperand();
+    if (target == InstructionFacts.Addressing.NO_MEMORY
+        || target == InstructionFacts.Addressing.BY_RSP
+        || instruction.is(
+            InstructionKind.CALL,
+            InstructionKind.PUSH,
+            InstructionKind.COMPARE,
+            InstructionKind.TEST)) {
       return null;
     }
     String subject = "store at 0x%x".formatted(at.elfAddress());
     Point.Kind kind =
-        FLOATING.matcher(instruction).matches() ? Point.Kind.FLOATING : Point.Kind.SIGNED;
+        instruction.is(InstructionKind.MOVE_FLOAT) ? Point.Kind.FLOATING : Point.Kind.SIGNED;
     return new Site(
         probes.at(at, kind, subject),
         probes.at(at, Point.Kind.ADDRESS, subject),
         probes.at(at, Point.Kind.CHANGE, subject),
-        instruction.contains("[rbp"));
+        target == InstructionFacts.Addressing.BY_RBP);
   }
 }

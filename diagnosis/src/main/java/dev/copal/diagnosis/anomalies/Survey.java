@@ -1,16 +1,17 @@
 package dev.copal.diagnosis.anomalies;
 
 import dev.copal.base.Progress;
-import dev.copal.index.Recording;
-import dev.copal.program.calls.Calls;
+import dev.copal.index.scan.Pass;
+import dev.copal.program.Program;
 import dev.copal.program.names.CodeAddress;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Timeline;
 import dev.copal.trace.replay.Replay;
 import dev.copal.trace.store.Segment;
 import java.util.BitSet;
+import java.util.function.ObjLongConsumer;
 
-/** One pass over a trace that shows each watch what the program's code did. */
+/** One scan of a trace that shows each probe what the program's code did. */
 final class Survey {
   private final Probes probes;
   private final BitSet seenBlocks = new BitSet();
@@ -19,27 +20,36 @@ final class Survey {
     this.probes = probes;
   }
 
-  static void run(Recording recording, Probes probes, Progress progress) {
+  static void run(Program program, Probes probes, Progress progress) {
     Survey survey = new Survey(probes);
-    Calls calls = new Calls(recording, probes.symbols, progress);
     Branches branches = new Branches(survey::watchBranch);
     Stores stores = new Stores(probes);
     Arithmetic arithmetic = new Arithmetic(probes);
     Signatures signatures = new Signatures(probes);
-    Replay replay = new Replay();
-    int total = recording.trace().segments().size();
-    for (int number = 0; number < total; number++) {
-      Segment segment = recording.trace().segment(number);
-      survey.watchLines(segment);
-      branches.scan(segment);
-      replay.start(segment, Replay.Detail.REGISTERS);
-      while (replay.advance()) {
-        stores.scan(replay, segment.info().startTime());
-        arithmetic.scan(replay, segment.info().startTime());
-      }
-      calls.enteredIn(number, signatures::isWatched).forEach(each -> signatures.see(each.call()));
-      progress.report(number + 1, total);
-    }
+    program
+        .recording()
+        .scan()
+        .run(
+            progress,
+            Pass.inOrder(segment -> survey.watchLines(segment.decoded())),
+            Pass.inOrder(segment -> branches.scan(segment.decoded())),
+            replaying(stores::scan),
+            replaying(arithmetic::scan),
+            Pass.inOrder(
+                segment ->
+                    program
+                        .calls()
+                        .enteredIn(segment.number(), signatures::isWatched)
+                        .forEach(each -> signatures.see(each.call()))));
+  }
+
+  /** {@code observer} is given the replay and the time at which its segment starts. */
+  private static Pass<?> replaying(ObjLongConsumer<Replay> observer) {
+    return Pass.inOrder(
+        segment ->
+            segment.observe(
+                Replay.Detail.REGISTERS,
+                replay -> observer.accept(replay, segment.info().startTime())));
   }
 
   private void watchLines(Segment segment) {
@@ -50,7 +60,7 @@ final class Survey {
       if (!met[number]) {
         met[number] = true;
         Block block = line.block(number);
-        if (!seenBlocks.get(block.id()) && probes.code.isOwn(block)) {
+        if (!seenBlocks.get(block.id()) && probes.code.includes(block)) {
           seenBlocks.set(block.id());
           watchLines(block, segment.info().startTime() + line.tickOf(run));
         }
@@ -72,7 +82,9 @@ final class Survey {
 
   private void watchBranch(Block block, boolean taken, long time) {
     CodeAddress at =
-        probes.code.isOwn(block) ? probes.symbols.code(block, block.pcOf(block.ticks() - 1)) : null;
+        probes.code.includes(block)
+            ? probes.symbols.code(block, block.pcOf(block.ticks() - 1))
+            : null;
     if (at != null && !probes.isInLibrary(at)) {
       String subject =
           "branch at 0x%x %s".formatted(at.elfAddress(), taken ? "taken" : "not taken");

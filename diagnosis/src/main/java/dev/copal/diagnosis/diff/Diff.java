@@ -5,6 +5,7 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
+import dev.copal.program.Program;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
 import dev.copal.trace.model.TraceException;
@@ -26,20 +27,23 @@ public final class Diff {
   /**
    * What a comparison found.
    *
-   * @param partings the earliest first, but threads that were only killed come last
+   * @param divergences the earliest first, but threads that were only killed come last
    * @param unexplained the names of further threads that part
    * @param threads how many pairs of threads were compared
    * @param instructions how many of the program's own were found equal
    */
   public record Result(
-      List<Divergence> partings,
-      List<String> unexplained,
+      List<Divergence> divergences,
+      List<Divergence.ThreadName> unexplained,
       int threads,
       long instructions,
-      List<String> passedOver) {}
+      Map<Excuse, Long> passedOver) {}
 
   private record Found(
-      Divergence.Kind kind, String who, long time, Supplier<Divergence> explanation) {}
+      Divergence.Kind kind,
+      Divergence.ThreadName who,
+      long time,
+      Supplier<Divergence> explanation) {}
 
   private final Run first;
   private final Run second;
@@ -54,7 +58,7 @@ public final class Diff {
   private final int work;
   private int done;
 
-  private Diff(Recording one, Recording other, Progress progress) {
+  private Diff(Program one, Program other, Progress progress) {
     first = new Run(one);
     second = new Run(other);
     explainer = new Explainer(first, second);
@@ -66,11 +70,11 @@ public final class Diff {
   }
 
   /**
-   * Explains at most {@code most} partings.
+   * Explains at most {@code most} divergences.
    *
    * @throws TraceException if the traces are of different programs, or start at different points
    */
-  public static Result of(Recording first, Recording second, int most, Progress progress) {
+  public static Result of(Program first, Program second, int most, Progress progress) {
     return new Diff(first, second, progress).compare(most);
   }
 
@@ -84,9 +88,9 @@ public final class Diff {
       boolean opens = first.wasFound(one) && one.equals(first.opener());
       ThreadLife other = opens ? second.opener() : second.threads.get(entry.getKey());
       if (other == null) {
-        passed.add("threads that only the first run has, not compared");
+        passed.add(Excuse.ONLY_IN_FIRST);
       } else if (first.wasFound(one) && !opens) {
-        passed.add("threads that were already under way when recording began, not compared");
+        passed.add(Excuse.ALREADY_UNDER_WAY);
       } else {
         compared++;
         Paths.Fork fork = paths.compare(one, other);
@@ -96,29 +100,29 @@ public final class Diff {
       }
     }
     passed.add(
-        "threads that only the second run has, not compared",
+        Excuse.ONLY_IN_SECOND,
         second.threads.keySet().stream().filter(name -> !first.threads.containsKey(name)).count());
     compareOutputs();
     first.threads.forEach(this::compareStatus);
     found.sort(
         Comparator.comparing((Found each) -> each.kind() == Divergence.Kind.KILLED)
             .thenComparingLong(Found::time));
-    List<Divergence> partings =
+    List<Divergence> divergences =
         found.stream().limit(most).map(each -> each.explanation().get()).toList();
     progress.report(work, work);
     return new Result(
-        partings,
+        divergences,
         found.stream().skip(most).map(Found::who).toList(),
         compared,
         paths.shared(),
-        passed.lines());
+        passed.counts);
   }
 
   private void checkComparable() {
     Trace one = first.recording.trace();
     Trace other = second.recording.trace();
     String both = one.directory() + " and " + other.directory();
-    Optional<String> conflict = first.code.build().conflictWith(second.code.build());
+    Optional<String> conflict = first.builds.ofRun().conflictWith(second.builds.ofRun());
     if (conflict.isPresent()) {
       throw new TraceException(both + " are traces of " + conflict.get());
     }
@@ -148,19 +152,19 @@ public final class Diff {
       Run run = one.next() < 0 ? first : second;
       ThreadLife life = (one.next() < 0 ? one : fork.second()).life();
       if (life.endTime() == Recording.NEVER) {
-        passed.add("threads compared only as far as the shorter trace goes");
+        passed.add(Excuse.SHORTER_TRACE);
         return;
       }
       kind = endsItself(run, life) ? Divergence.Kind.END : Divergence.Kind.KILLED;
       if (kind == Divergence.Kind.KILLED
           && Objects.equals(first.status(one.life()), second.status(fork.second().life()))) {
-        passed.add("threads that had got further in one run when their process ended");
+        passed.add(Excuse.GOT_FURTHER);
         return;
       }
     }
     long time = Math.max(one.last(), one.life().startTime());
     partedAt.merge(one.life().pid(), time, Math::min);
-    String who = who(name, one.life());
+    Divergence.ThreadName who = who(name, one.life());
     Divergence.Kind judged = kind;
     found.add(new Found(kind, who, time, () -> explainer.fork(judged, who, fork)));
   }
@@ -190,9 +194,7 @@ public final class Diff {
   }
 
   private Outputs.Text text(Run run, ThreadLife process, WrittenOutput written) {
-    passed.add(
-        "outputs compared only in part, being over 32 MB or not in the trace",
-        written.partial ? 1 : 0);
+    passed.add(Excuse.PARTIAL_OUTPUT, written.partial ? 1 : 0);
     // A process that is killed loses what it had buffered.
     return new Outputs.Text(
         run, process, written, !written.partial && run.finalImage(process).exitCode().isPresent());
@@ -205,7 +207,7 @@ public final class Diff {
         && (one.written().size() == 0 || one.written().lead(0).time() > parted)) {
       return;
     }
-    Outputs.Difference difference = new Outputs(one, other, key.destination(), passed).compare();
+    Outputs.Difference difference = new Outputs(one, other, key.descriptor(), passed).compare();
     if (difference != null && difference.first().time() < parted) {
       addData(
           Divergence.Kind.OUTPUT,
@@ -218,10 +220,10 @@ public final class Diff {
   private void compareStatus(String name, ThreadLife one) {
     ThreadLife other = second.threads.get(name);
     if (other != null && one.tid() == one.pid() && !partedAt.containsKey(one.pid())) {
-      String status = first.status(one);
-      String otherStatus = second.status(other);
+      Outcome.Status status = first.status(one);
+      Outcome.Status otherStatus = second.status(other);
       if (status == null || otherStatus == null) {
-        passed.add("processes whose end is not in both traces");
+        passed.add(Excuse.END_NOT_RECORDED);
       } else if (!status.equals(otherStatus)) {
         addData(
             Divergence.Kind.STATUS,
@@ -232,27 +234,28 @@ public final class Diff {
     }
   }
 
-  private static Explainer.Shown ending(Run run, ThreadLife life, String status) {
+  private static Explainer.Shown ending(Run run, ThreadLife life, Outcome.Status status) {
+    Outcome ends = new Outcome.Ends(status, null, null);
     ProcessImage image = run.finalImage(life);
     Predicate<SystemCall> exits =
         call -> call.thread().pid() == life.pid() && call.entry().name().equals("exit_group");
     List<SystemCall> last =
         image.exitCode().isPresent() ? run.lastCalls(exits, image.endTime(), 1) : List.of();
     if (last.isEmpty()) {
-      return new Explainer.Shown(image.endTime(), status, null);
+      return new Explainer.Shown(image.endTime(), ends, null);
     }
     SystemCall exit = last.getFirst();
     return new Explainer.Shown(
-        exit.time(), status, Lead.inRegister(exit.thread().tid(), Register.RDI, 1, exit.time()));
+        exit.time(), ends, Lead.inRegister(exit.thread().tid(), Register.RDI, 1, exit.time()));
   }
 
   private void addData(
-      Divergence.Kind kind, String who, Explainer.Shown one, Explainer.Shown other) {
+      Divergence.Kind kind, Divergence.ThreadName who, Explainer.Shown one, Explainer.Shown other) {
     found.add(new Found(kind, who, one.time(), () -> explainer.data(kind, who, one, other)));
   }
 
-  private static String who(String name, ThreadLife life) {
-    return (life.tid() == life.pid() ? "process " : "thread ") + name;
+  private static Divergence.ThreadName who(String name, ThreadLife life) {
+    return new Divergence.ThreadName(name, life.tid() == life.pid());
   }
 
   private void step() {

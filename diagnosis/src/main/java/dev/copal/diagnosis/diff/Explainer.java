@@ -7,19 +7,24 @@ import dev.copal.index.lookup.Tick;
 import dev.copal.program.names.CodeAddress;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
+import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
+import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Says what each run did at a difference, and why. */
 final class Explainer {
   private static final int RECENT_CALLS = 3;
   private static final int[] ARGUMENTS = {Register.RDI, Register.RSI, Register.RDX};
+
+  private record Landing(Optional<String> build, long elfAddress) {}
 
   private final Run first;
   private final Run second;
@@ -29,15 +34,15 @@ final class Explainer {
     this.second = second;
   }
 
-  Divergence fork(Divergence.Kind kind, String who, Paths.Fork fork) {
+  Divergence fork(Divergence.Kind kind, Divergence.ThreadName who, Paths.Fork fork) {
     Tick one = lastShared(first, fork.first());
     Tick other = lastShared(second, fork.second());
     Trails trails = new Trails(first, second);
     if (kind != Divergence.Kind.KILLED && fork.first().last() >= 0 && !followFault(trails, fork)) {
       followBranch(trails, one, other);
     }
-    String instruction = fork.first().last() < 0 ? null : Run.instruction(one);
-    return parting(
+    String instruction = fork.first().last() < 0 ? null : one.text();
+    return divergence(
         kind,
         who,
         instruction,
@@ -49,14 +54,14 @@ final class Explainer {
   }
 
   /** A difference in data, which some bytes of each run show. */
-  Divergence data(Divergence.Kind kind, String who, Shown one, Shown other) {
+  Divergence data(Divergence.Kind kind, Divergence.ThreadName who, Shown one, Shown other) {
     Trails trails = new Trails(first, second);
     Lead lead = one.lead();
     Lead otherLead = other.lead();
     if (lead != null && otherLead != null) {
       trails.from(lead, otherLead);
     }
-    return parting(
+    return divergence(
         kind,
         who,
         null,
@@ -68,7 +73,7 @@ final class Explainer {
   }
 
   /** What one run did at a time, and the value that it did it with, if there is one. */
-  record Shown(long time, String outcome, @Nullable Lead lead) {}
+  record Shown(long time, Outcome outcome, @Nullable Lead lead) {}
 
   /** The last of the program's instructions to handle the value says more than libc's write. */
   private static Tick ownCause(Trails.Trail trail, Shown shown) {
@@ -79,22 +84,22 @@ final class Explainer {
         .orElseGet(() -> trail.run.tickAt(shown.time()));
   }
 
-  private Divergence parting(
+  private Divergence divergence(
       Divergence.Kind kind,
-      String who,
+      Divergence.ThreadName who,
       @Nullable String instruction,
       Trails trails,
       Tick one,
-      String outcome,
+      Outcome outcome,
       Tick other,
-      String otherOutcome) {
+      Outcome otherOutcome) {
     List<SystemCall> calls = recentCalls(first, one);
     List<SystemCall> otherCalls = recentCalls(second, other);
     return new Divergence(
         kind,
         who,
         instruction,
-        trails.deciding,
+        trails.decider,
         side(trails.first, one, outcome, calls, otherCalls),
         side(trails.second, other, otherOutcome, otherCalls, calls));
   }
@@ -102,17 +107,17 @@ final class Explainer {
   private static Divergence.Side side(
       Trails.Trail trail,
       Tick tick,
-      String outcome,
+      Outcome outcome,
       List<SystemCall> calls,
       List<SystemCall> otherCalls) {
     Run run = trail.run;
-    List<String> remarks = new ArrayList<>();
-    run.libraryCaller(tick).ifPresent(caller -> remarks.add("called from " + caller));
+    List<Divergence.Remark> remarks = new ArrayList<>();
+    run.libraryCaller(tick)
+        .ifPresent(caller -> remarks.add(new Divergence.Remark.CalledFrom(caller)));
     for (SystemCall call : calls) {
       long error = Run.errorOf(call);
       if (error != 0 && otherCalls.stream().noneMatch(each -> Run.errorOf(each) == error)) {
-        remarks.add(
-            "%s failed with errno %d at time %d".formatted(run.describe(call), error, call.time()));
+        remarks.add(new Divergence.Remark.FailedCall(call, run.pathOf(call), error));
       }
     }
     LostUpdates.along(run, trail.steps).ifPresent(remarks::add);
@@ -155,63 +160,63 @@ final class Explainer {
                     input.place() instanceof Place.InRegister part ? part.register().slot() : -1)
             .filter(slot -> slot >= 0 && slot < Register.RFLAGS)
             .toArray();
-    trails.deciding = Run.instruction(ran) + " in " + survived.spot(ran).where();
+    trails.decider = new Divergence.Decider.Instruction(ran.text(), survived.spot(ran));
     trails.fromRegisters(inFirst ? faulted : ran, inFirst ? ran : faulted, true, slots);
     return true;
   }
 
   /** Where the runtime made the choice, the values are those that the program handed to it. */
   private void followBranch(Trails trails, Tick one, Tick other) {
-    String landing = landing(first, one);
-    if (!landing.equals(landing(second, other))) {
+    if (!Objects.equals(landing(first, one), landing(second, other))) {
       trails.fromInstruction(one, other);
-    } else if (Run.instruction(one).contains("ret")) {
-      trails.deciding = "the runtime, after this return";
+    } else if (one.facts().is(InstructionKind.RETURN)) {
+      trails.decider = new Divergence.Decider.InRuntime(true);
       trails.fromRegisters(one, other, false, Register.RAX);
-    } else if (Run.instruction(one).matches(".*(call|jmp).*")) {
-      trails.deciding = "the runtime, after this call";
+    } else if (one.facts().is(InstructionKind.CALL, InstructionKind.JUMP)
+        || (one.block() != null && one.block().exit() == Block.Exit.SYSCALL)) {
+      trails.decider = new Divergence.Decider.InRuntime(false);
       trails.fromRegisters(one, other, false, ARGUMENTS);
     }
   }
 
   /** Where an instruction led, in a form that can be compared between runs. */
-  private static String landing(Run run, Tick tick) {
+  private static @Nullable Landing landing(Run run, Tick tick) {
     ThreadState after = run.recording.registers().of(tick.thread().tid(), tick.time() + 1);
     CodeAddress code =
         after == null ? null : run.symbols.code(tick.thread().space(), after.rip(), tick.time());
-    return code == null ? "" : code.file().buildId().orElse("") + "+" + code.elfAddress();
+    return code == null ? null : new Landing(code.file().buildId(), code.elfAddress());
   }
 
-  private static String outcome(Run run, Paths.Position at) {
+  private static Outcome outcome(Run run, Paths.Position at) {
     ThreadLife life = at.life();
     if (at.next() >= 0) {
       Tick next = run.tickAt(at.next());
-      String signal = "";
+      String signal = null;
       for (Timed timed : run.signals) {
         if (timed.thread().tid() == life.tid()
             && timed.time() > at.last()
             && timed.time() < at.next()
             && timed.change() instanceof Change.Signal got) {
-          signal = "gets " + got.name() + " and ";
+          signal = got.name();
         }
       }
-      return signal + "goes on to " + run.spot(next).where();
+      return new Outcome.GoesOn(signal, run.spot(next));
     }
     Timed fatal = run.fatalSignal(life);
     List<SystemCall> last =
         run.lastCalls(call -> call.thread().tid() == life.tid(), life.endTime(), 1);
-    String waiting =
-        last.isEmpty() || last.getFirst().exit() != null ? "" : last.getFirst().entry().name();
-    if (waiting.equals("exit")) {
-      return "ends this thread";
-    }
-    String status = Objects.requireNonNullElse(run.status(life), "ends");
-    if (fatal != null && fatal.thread().tid() == life.tid()) {
+    SystemCall waiting = last.isEmpty() || last.getFirst().exit() != null ? null : last.getFirst();
+    if (waiting != null && waiting.entry().name().equals("exit")) {
+      return new Outcome.EndsThread();
+    } else if (fatal != null && fatal.thread().tid() == life.tid()) {
       Spot spot = run.spot(new Tick(fatal.time(), fatal.thread(), fatal.pc(), null, 0));
-      return status + " in " + spot.where() + ", at time " + fatal.time();
+      return new Outcome.Ends(run.status(life), spot, null);
     }
-    return waiting.isEmpty() || waiting.equals("exit_group")
-        ? status
-        : status + " while this thread waits in " + waiting;
+    return new Outcome.Ends(
+        run.status(life),
+        null,
+        waiting == null || waiting.entry().name().equals("exit_group")
+            ? null
+            : waiting.entry().name());
   }
 }

@@ -1,19 +1,17 @@
 package dev.copal.diagnosis.diff;
 
-import dev.copal.program.names.CodeAddress;
+import dev.copal.diagnosis.findings.Operand;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
-import dev.copal.symbols.elf.Symbol;
 import dev.copal.trace.model.Register;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
+import java.util.OptionalLong;
 
-/** Turns the steps of a trail into a few lines: one for each source line, and one for its end. */
+/** Shortens a trail to a few hops: one for each source line, and one for its end. */
 final class Hops {
   private static final int MOST = 12;
-  private static final long LARGEST_DECIMAL = 1L << 32;
 
   private Hops() {}
 
@@ -28,15 +26,22 @@ final class Hops {
       boolean last = i == steps.size() - 1;
       boolean telling = step.kind() != OriginStep.Kind.FILE && !isFlags(step.place());
       if (last || (telling && !group.equals(previous))) {
-        String where = place.equals(SourcePlace.UNKNOWN) ? "" : run.spot(step.tick()).where();
-        hops.add(new Divergence.Hop(step.time(), where, what(run, step)));
+        Operand from =
+            step.from() instanceof Place.InMemory memory
+                ? run.operand(memory, step.time(), OptionalLong.empty())
+                : null;
+        hops.add(
+            new Divergence.Hop.Write(
+                step,
+                place.equals(SourcePlace.UNKNOWN) ? null : run.spot(step.tick()),
+                run.operand(step.place(), step.time(), OptionalLong.of(step.value())),
+                from));
         previous = group;
       }
     }
     if (hops.size() > MOST) {
       List<Divergence.Hop> middle = hops.subList(MOST / 2, hops.size() - MOST / 2);
-      Divergence.Hop gap =
-          new Divergence.Hop(middle.getFirst().time(), "", "(" + middle.size() + " more steps)");
+      Divergence.Hop gap = new Divergence.Hop.Gap(middle.getFirst().time(), middle.size());
       middle.clear();
       hops.add(MOST / 2, gap);
     }
@@ -45,42 +50,5 @@ final class Hops {
 
   private static boolean isFlags(Place place) {
     return place instanceof Place.InRegister part && part.register().slot() == Register.RFLAGS;
-  }
-
-  private static String what(Run run, OriginStep step) {
-    String name = name(run, step.place(), step.time());
-    String held =
-        isFlags(step.place())
-            ? "the flags"
-            : name + " = " + number(step.value(), step.place().size());
-    String kind = step.kind().name().toLowerCase(Locale.ROOT);
-    String from =
-        step.from() instanceof Place.InMemory memory
-            ? " from " + name(run, memory, step.time())
-            : "";
-    return held + " (" + kind + from + (step.note() == null ? "" : ": " + step.note()) + ")";
-  }
-
-  static String name(Run run, Place place, long time) {
-    return switch (place) {
-      case Place.InRegister part -> part.register().name();
-      case Place.InMemory memory -> {
-        CodeAddress code = run.symbols.code(memory.space(), memory.address(), time);
-        Symbol symbol = code == null ? null : code.file().symbolAt(code.elfAddress()).orElse(null);
-        if (code == null || symbol == null) {
-          yield "[0x" + Long.toHexString(memory.address()) + "]";
-        }
-        long offset = code.elfAddress() - symbol.address();
-        yield symbol.name() + (offset == 0 ? "" : "+" + offset);
-      }
-    };
-  }
-
-  /** Small numbers in decimal, and signed if they are as wide as an int. */
-  static String number(long value, int size) {
-    long signed = size == Integer.BYTES ? (int) value : value;
-    return signed > -LARGEST_DECIMAL && signed < LARGEST_DECIMAL
-        ? Long.toString(signed)
-        : "0x" + Long.toHexString(value);
   }
 }

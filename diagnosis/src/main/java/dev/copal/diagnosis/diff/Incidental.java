@@ -5,6 +5,7 @@ import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Mapping;
+import dev.copal.x86.InstructionKind;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -33,14 +34,14 @@ final class Incidental {
 
   private Incidental() {}
 
-  /** "process ids", "clock readings", or null if no such source is found among the nearest. */
-  static @Nullable String sourceOf(Run run, Lead start) {
+  /** The kind of the nearest such source, or null if none is found. */
+  static @Nullable Excuse sourceOf(Run run, Lead start) {
     Deque<Lead> open = new ArrayDeque<>(List.of(start));
     Set<Long> seen = new HashSet<>();
     for (int asked = 0; asked < MOST_QUESTIONS && !open.isEmpty(); asked++) {
       List<OriginStep> steps = open.remove().steps(run);
       for (OriginStep step : steps) {
-        String source = sourceOf(run, step);
+        Excuse source = sourceOf(run, step);
         if (source != null) {
           return source;
         }
@@ -53,7 +54,7 @@ final class Incidental {
     return null;
   }
 
-  private static @Nullable String sourceOf(Run run, OriginStep step) {
+  private static @Nullable Excuse sourceOf(Run run, OriginStep step) {
     SystemCall call =
         step.kind() == OriginStep.Kind.SYSCALL ? run.recording.systemCalls().at(step.time()) : null;
     String name = call == null ? "" : call.entry().name();
@@ -64,10 +65,10 @@ final class Incidental {
         module != null
             && module.contains("vdso")
             && (step.kind().isSource() || isKernelData(run, step));
-    if (fromVdso || CLOCKS.contains(name) || Run.instruction(step.tick()).startsWith("rdtsc")) {
-      return "clock readings";
+    if (fromVdso || CLOCKS.contains(name) || step.tick().facts().is(InstructionKind.READ_CLOCK)) {
+      return Excuse.PRINTED_CLOCK;
     }
-    return IDS.contains(name) ? "process ids" : null;
+    return IDS.contains(name) ? Excuse.PRINTED_ID : null;
   }
 
   private static boolean isKernelData(Run run, OriginStep step) {

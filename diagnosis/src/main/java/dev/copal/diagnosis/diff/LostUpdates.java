@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 
 /** Looks for a thread that read a variable, and wrote it back after another thread had written. */
@@ -21,7 +22,7 @@ final class LostUpdates {
   private LostUpdates() {}
 
   /** The first one in the memory that the program's code took a trail's value from. */
-  static Optional<String> along(Run run, List<OriginStep> steps) {
+  static Optional<Divergence.Remark> along(Run run, List<OriginStep> steps) {
     if (run.threads.size() == 1) {
       return Optional.empty();
     }
@@ -37,7 +38,7 @@ final class LostUpdates {
         .findFirst();
   }
 
-  private static Optional<String> first(Run run, Place.InMemory place, long end) {
+  private static Optional<Divergence.Remark> first(Run run, Place.InMemory place, long end) {
     Memory memory = run.recording.memory();
     List<Access> writes =
         memory
@@ -74,15 +75,8 @@ final class LostUpdates {
         Access lost = between.iterator().next();
         if (reading.place().equals(writing.place())) {
           return Optional.of(
-              "lost update: in %s, tid %d read %s at time %d and wrote it at time %d, over what tid %d wrote at time %d"
-                  .formatted(
-                      writing.where(),
-                      tid,
-                      Hops.name(run, place, end),
-                      readTime,
-                      write.time(),
-                      lost.tick().thread().tid(),
-                      lost.time()));
+              new Divergence.Remark.LostUpdate(
+                  writing, run.operand(place, end, OptionalLong.empty()), readTime, lost.tick()));
         }
       }
     }

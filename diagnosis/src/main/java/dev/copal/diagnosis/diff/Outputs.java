@@ -1,11 +1,10 @@
 package dev.copal.diagnosis.diff;
 
+import dev.copal.base.ByteString;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.ThreadLife;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -28,20 +27,20 @@ final class Outputs {
   /** One run's part. {@code whole} is false if its trace may lack the end. */
   record Text(Run run, ThreadLife process, WrittenOutput written, boolean whole) {}
 
-  private record Word(int offset, String text, boolean path) {}
+  private record Word(int offset, ByteString text, boolean path) {}
 
   private final Text first;
   private final Text second;
-  private final String destination;
+  private final int descriptor;
   private final PassedOver passed;
 
   /** By the words before it without their numbers: a log has a time in each of many lines. */
-  private final Map<String, String> knownSources = new HashMap<>();
+  private final Map<String, Excuse> knownSources = new HashMap<>();
 
-  Outputs(Text first, Text second, String destination, PassedOver passed) {
+  Outputs(Text first, Text second, int descriptor, PassedOver passed) {
     this.first = first;
     this.second = second;
-    this.destination = destination;
+    this.descriptor = descriptor;
     this.passed = passed;
   }
 
@@ -52,7 +51,7 @@ final class Outputs {
       List<WrittenOutput.Line> unmatched = without(lines, otherLines);
       otherLines = without(otherLines, lines);
       lines = unmatched;
-      passed.add("outputs of several threads whose lines were compared in any order");
+      passed.add(Excuse.LINES_IN_ANY_ORDER);
     }
     for (int i = 0; i < Math.max(lines.size(), otherLines.size()); i++) {
       WrittenOutput.Line line = i < lines.size() ? lines.get(i) : null;
@@ -78,14 +77,14 @@ final class Outputs {
       Word word = words.get(i);
       Word other = otherWords.get(i);
       if (!word.text().equals(other.text())) {
-        String source = sourceOf(line, word, otherLine, other);
+        Excuse source = sourceOf(line, word, otherLine, other);
         if (source == null) {
-          int same = Arrays.mismatch(word.text().toCharArray(), other.text().toCharArray());
+          int same = word.text().mismatch(other.text());
           return new Difference(
-              shown(first, line, word.offset() + Math.min(same, word.text().length() - 1)),
-              shown(second, otherLine, other.offset() + Math.min(same, other.text().length() - 1)));
+              shown(first, line, word.offset() + Math.min(same, word.text().size() - 1)),
+              shown(second, otherLine, other.offset() + Math.min(same, other.text().size() - 1)));
         }
-        passed.add(source + " in the output");
+        passed.add(source);
         excused = true;
       }
     }
@@ -93,32 +92,32 @@ final class Outputs {
     if (excused && words.size() == otherWords.size()) {
       return null;
     }
-    int at = Arrays.mismatch(line.text().toCharArray(), otherLine.text().toCharArray());
+    int at = line.text().mismatch(otherLine.text());
     return new Difference(shown(first, line, at), shown(second, otherLine, at));
   }
 
-  private @Nullable String sourceOf(
+  private @Nullable Excuse sourceOf(
       WrittenOutput.Line line, Word word, WrittenOutput.Line otherLine, Word other) {
-    Lead lead = first.written().lead(line.offset() + word.offset() + word.text().length() - 1);
+    Lead lead = first.written().lead(line.offset() + word.offset() + word.text().size() - 1);
     Lead otherLead =
-        second.written().lead(otherLine.offset() + other.offset() + other.text().length() - 1);
+        second.written().lead(otherLine.offset() + other.offset() + other.text().size() - 1);
     if (word.path() && other.path()) {
-      return "paths of the program";
-    } else if (isAddress(first.run(), word.text()) && isAddress(second.run(), other.text())) {
-      return "addresses";
+      return Excuse.PRINTED_PATH;
+    } else if (isAddress(first.run(), word.text().toString())
+        && isAddress(second.run(), other.text().toString())) {
+      return Excuse.PRINTED_ADDRESS;
     }
-    String thread = threadNamed(first.run(), word.text());
-    if (thread != null && thread.equals(threadNamed(second.run(), other.text()))) {
-      return "process ids";
+    String thread = threadNamed(first.run(), word.text().toString());
+    if (thread != null && thread.equals(threadNamed(second.run(), other.text().toString()))) {
+      return Excuse.PRINTED_ID;
     }
     return knownSources.computeIfAbsent(
         shape(
             line.text()
-                .substring(
-                    Math.max(0, word.offset() - SHOWN_AROUND),
-                    word.offset() + word.text().length())),
+                .slice(
+                    Math.max(0, word.offset() - SHOWN_AROUND), word.offset() + word.text().size())),
         _ -> {
-          String source = Incidental.sourceOf(first.run(), lead);
+          Excuse source = Incidental.sourceOf(first.run(), lead);
           return source != null ? source : Incidental.sourceOf(second.run(), otherLead);
         });
   }
@@ -149,21 +148,21 @@ final class Outputs {
 
   private static List<Word> words(Text text, WrittenOutput.Line line) {
     ProcessImage image = text.run().finalImage(text.process());
-    List<String> paths = new ArrayList<>(List.of(image.executable()));
-    image.arguments().stream()
-        .limit(1)
-        .forEach(name -> paths.add(new String(name, StandardCharsets.ISO_8859_1)));
-    paths.add(image.executable().substring(0, Math.max(0, image.executable().lastIndexOf('/'))));
+    String executable = image.executable();
+    List<ByteString> paths = new ArrayList<>(List.of(ByteString.of(executable)));
+    image.arguments().stream().limit(1).map(ByteString::of).forEach(paths::add);
+    paths.add(ByteString.of(executable.substring(0, Math.max(0, executable.lastIndexOf('/')))));
     List<Word> words = new ArrayList<>();
-    Matcher matcher = WORD.matcher(line.text());
+    Matcher matcher = line.text().match(WORD);
     for (int at = 0; matcher.find(at); ) {
       int start = matcher.start();
-      Optional<String> path =
+      Optional<ByteString> path =
           paths.stream()
-              .filter(each -> each.contains("/") && line.text().startsWith(each, start))
+              .filter(each -> each.indexOf('/', 0) >= 0 && line.text().hasAt(start, each))
               .findFirst();
-      words.add(new Word(start, path.orElseGet(matcher::group), path.isPresent()));
-      at = start + words.getLast().text().length();
+      words.add(
+          new Word(start, path.orElse(line.text().slice(start, matcher.end())), path.isPresent()));
+      at = start + words.getLast().text().size();
     }
     return words;
   }
@@ -171,21 +170,15 @@ final class Outputs {
   private Explainer.Shown shown(Text text, WrittenOutput.@Nullable Line line, int at) {
     if (line == null) {
       long end = Math.min(text.process().endTime(), text.run().recording.endTime() - 1);
-      return new Explainer.Shown(end, "writes no more to " + destination, null);
+      return new Explainer.Shown(end, new Outcome.WritesNoMore(descriptor), null);
     }
     int from = Math.max(0, at - SHOWN_AROUND);
-    int to = Math.min(line.text().length(), at + SHOWN_AROUND);
-    String part =
-        new String(
-            line.text().substring(from, to).getBytes(StandardCharsets.ISO_8859_1),
-            StandardCharsets.UTF_8);
+    int to = Math.min(line.text().size(), at + SHOWN_AROUND);
     Lead lead = text.written().lead(line.offset() + at);
-    return new Explainer.Shown(
-        lead.time(),
-        "writes \"%s%s%s\" to %s"
-            .formatted(
-                from > 0 ? "..." : "", part, to < line.text().length() ? "..." : "", destination),
-        lead);
+    Outcome writes =
+        new Outcome.Writes(
+            line.text().slice(from, to), from > 0, to < line.text().size(), descriptor);
+    return new Explainer.Shown(lead.time(), writes, lead);
   }
 
   private static boolean hasThreads(Text text) {
@@ -198,7 +191,7 @@ final class Outputs {
   /** The lines that the others lack, with those of one shape together so that like meets like. */
   private static List<WrittenOutput.Line> without(
       List<WrittenOutput.Line> lines, List<WrittenOutput.Line> others) {
-    Map<String, Integer> counts = new HashMap<>();
+    Map<ByteString, Integer> counts = new HashMap<>();
     others.forEach(line -> counts.merge(line.text(), 1, Integer::sum));
     List<WrittenOutput.Line> left = new ArrayList<>();
     for (WrittenOutput.Line line : lines) {
@@ -212,11 +205,11 @@ final class Outputs {
     return left;
   }
 
-  private static String shape(String text) {
-    return NUMBER.matcher(text).replaceAll("#");
+  private static String shape(ByteString text) {
+    return text.match(NUMBER).replaceAll("#");
   }
 
-  private static List<String> texts(List<WrittenOutput.Line> lines) {
+  private static List<ByteString> texts(List<WrittenOutput.Line> lines) {
     return lines.stream().map(WrittenOutput.Line::text).toList();
   }
 }

@@ -140,7 +140,7 @@ final class OwnInstructions {
     keys = new long[own.length];
     for (int number = 0; number < own.length; number++) {
       Block each = timeline.block(number);
-      own[number] = each.ticks() > 0 && run.code.isOwn(each);
+      own[number] = each.ticks() > 0 && run.code.includes(each);
       keys[number] = own[number] ? run.keyOf(each) : 0;
     }
     onSegment.run();

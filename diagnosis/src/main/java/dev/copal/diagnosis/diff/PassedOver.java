@@ -1,27 +1,19 @@
 package dev.copal.diagnosis.diff;
 
 import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 
-/** Counts the differences that are not partings, and what was not compared. */
+/** Counts what was passed over, in the order in which each kind first came. */
 final class PassedOver {
-  private final Map<String, Long> counts = new LinkedHashMap<>();
+  final Map<Excuse, Long> counts = new LinkedHashMap<>();
 
-  void add(String what) {
-    add(what, 1);
+  void add(Excuse why) {
+    add(why, 1);
   }
 
-  void add(String what, long count) {
+  void add(Excuse why, long count) {
     if (count > 0) {
-      counts.merge(what, count, Long::sum);
+      counts.merge(why, count, Long::sum);
     }
-  }
-
-  List<String> lines() {
-    return counts.entrySet().stream()
-        .map(each -> String.format(Locale.ROOT, "%s: %,d", each.getKey(), each.getValue()))
-        .toList();
   }
 }

@@ -51,9 +51,7 @@ final class Paths {
             other,
             new OwnInstructions(
                 second, other.tid(), other.startTime(), other.endTime(), otherHandlers, () -> {}));
-    passed.add(
-        "runs of signal handlers that only one trace has",
-        Math.abs(handlers.size() - otherHandlers.size()));
+    passed.add(Excuse.UNPAIRED_HANDLER, Math.abs(handlers.size() - otherHandlers.size()));
     while (!handlers.isEmpty() && !otherHandlers.isEmpty()) {
       Map.Entry<Long, Long> next = handlers.pollFirstEntry();
       if (fork != null && fork.first().next() >= 0 && fork.first().last() < next.getKey()) {
@@ -71,7 +69,7 @@ final class Paths {
           && inside.first().last() >= 0) {
         return inside;
       }
-      passed.add("signals that went to different handlers", inside == null ? 0 : 1);
+      passed.add(Excuse.OTHER_HANDLER, inside == null ? 0 : 1);
     }
     return fork;
   }
@@ -110,9 +108,7 @@ final class Paths {
       }
     }
     shared += equal;
-    passed.add(
-        "stretches of different length in the loader, the runtime libraries or generated code",
-        detours);
+    passed.add(Excuse.RUNTIME_DETOUR, detours);
   }
 
   private static Position position(ThreadLife life, OwnInstructions cursor) {
@@ -125,7 +121,7 @@ final class Paths {
       return false;
     }
     Tick last = run.tickAt(cursor.lastTime);
-    boolean resumes = run.keyOf(last) == cursor.key && Run.instruction(last).startsWith("rep");
+    boolean resumes = run.keyOf(last) == cursor.key && last.facts().repeats();
     if (resumes) {
       cursor.advance(1);
     }
@@ -134,16 +130,17 @@ final class Paths {
 
   /** Whether the paths part in inlined library code and leave it at the same instruction. */
   private boolean leaveLibrary(OwnInstructions a, OwnInstructions b) {
-    if (a.lastTime < 0 || !Spot.isLibrary(first.frames(first.tickAt(a.lastTime)).getFirst())) {
+    if (a.lastTime < 0
+        || !first.frames(first.tickAt(a.lastTime)).getFirst().isCompiledInLibrary()) {
       return false;
     }
     for (OwnInstructions cursor : List.of(a, b)) {
-      while (cursor.left > 0 && Spot.isLibrary(cursor.place())) {
+      while (cursor.left > 0 && cursor.place().isCompiledInLibrary()) {
         cursor.advance(1);
       }
     }
     boolean met = a.left > 0 && b.left > 0 && a.key == b.key;
-    passed.add("different paths through C++ or Rust library code that met again", met ? 1 : 0);
+    passed.add(Excuse.LIBRARY_DETOUR, met ? 1 : 0);
     return met;
   }
 

@@ -1,24 +1,26 @@
 package dev.copal.diagnosis.diff;
 
-import dev.copal.base.Progress;
+import dev.copal.diagnosis.findings.Operand;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.Program;
+import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
+import dev.copal.program.names.Builds;
 import dev.copal.program.names.CodeAddress;
-import dev.copal.program.names.ProgramCode;
-import dev.copal.program.names.Runtimes;
+import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.program.origin.Origins;
+import dev.copal.program.origin.Place;
 import dev.copal.program.values.GuestStrings;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Timed;
-import dev.copal.x86.Disassembler;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +42,9 @@ final class Run {
 
   final Recording recording;
   final Symbols symbols;
-  final ProgramCode code;
+  final OwnCode code;
+  final Builds builds;
+  final Addresses addresses;
   final Origins origins;
 
   /** In order of creation. "1" is the first, and "1.2" the second that it made. */
@@ -50,12 +55,14 @@ final class Run {
   private final Calls calls;
   private final long[] keys;
 
-  Run(Recording recording) {
-    this.recording = recording;
-    symbols = new Symbols(recording);
-    code = new ProgramCode(recording, symbols);
-    calls = new Calls(recording, symbols, Progress.NONE);
-    origins = new Origins(recording);
+  Run(Program program) {
+    recording = program.recording();
+    symbols = program.symbols();
+    code = program.ownCode();
+    builds = program.builds();
+    addresses = program.addresses();
+    calls = program.calls();
+    origins = program.origins();
     keys = new long[recording.trace().blocks().idLimit()];
     signals =
         recording.trace().history().stream()
@@ -89,7 +96,7 @@ final class Run {
 
   long keyOf(Block block) {
     if (keys[block.id()] == 0) {
-      keys[block.id()] = code.keyOf(block);
+      keys[block.id()] = builds.keyOf(block);
     }
     return keys[block.id()];
   }
@@ -102,7 +109,7 @@ final class Run {
 
   boolean isOwn(Tick tick) {
     Block block = tick.block();
-    return block != null && code.isOwn(block);
+    return block != null && code.includes(block);
   }
 
   Tick tickAt(long time) {
@@ -110,42 +117,39 @@ final class Run {
   }
 
   Spot spot(Tick tick) {
-    CodeAddress at = codeOf(tick);
+    CodeAddress at = symbols.code(tick);
     return new Spot(
         tick.time(),
         tick.thread().pid(),
         tick.thread().tid(),
-        Spot.ownPlace(symbols.frames(at)),
+        OwnCode.innermost(symbols.frames(at)),
         at == null ? tick.pc() : at.elfAddress());
   }
 
   /** The inlined calls at an instruction, innermost first. */
   List<SourcePlace> frames(Tick tick) {
-    return symbols.frames(codeOf(tick));
+    return symbols.frames(symbols.code(tick));
   }
 
   /** For library code that is not inlined, the line of the program that led there. */
-  Optional<String> libraryCaller(Tick tick) {
-    if (!Spot.isLibrary(spot(tick).place())) {
+  Optional<SourcePlace> libraryCaller(Tick tick) {
+    if (!spot(tick).place().isCompiledInLibrary()) {
       return Optional.empty();
     }
     return calls.stackAt(tick.thread().tid(), tick.time()).stream()
         .map(StackFrame::place)
-        .filter(place -> place.line() > 0 && !Runtimes.include(place))
-        .findFirst()
-        .map(place -> Spot.describe(place, 0));
+        .filter(place -> place.line() > 0 && place.isOwn())
+        .findFirst();
   }
 
-  private @Nullable CodeAddress codeOf(Tick tick) {
-    Block block = tick.block();
-    return block != null
-        ? symbols.code(block, tick.pc())
-        : symbols.code(tick.thread().space(), tick.pc(), tick.time());
-  }
-
-  static String instruction(Tick tick) {
-    Block block = tick.block();
-    return block == null ? "" : Disassembler.text(block.codeOf(tick.instruction()), tick.pc());
+  /** A register or some memory, named after a global variable if it is in one. */
+  Operand operand(Place place, long time, OptionalLong value) {
+    return switch (place) {
+      case Place.InRegister part -> new Operand(place, part.register().name(), null, value);
+      case Place.InMemory memory ->
+          new Operand(
+              place, null, addresses.inModule(memory.space(), memory.address(), time), value);
+    };
   }
 
   /** The last program of a thread's process. */
@@ -160,19 +164,21 @@ final class Run {
     return image;
   }
 
-  /** How a thread's process ended, as a verb phrase; null if the trace ends first. */
-  @Nullable String status(ThreadLife life) {
+  /** How a thread's process ended; null if the trace ends first. */
+  Outcome.@Nullable Status status(ThreadLife life) {
     ProcessImage image = finalImage(life);
     if (image.signal().isPresent()) {
       Timed fatal = fatalSignal(life);
-      return "is killed by "
-          + (fatal != null && fatal.change() instanceof Change.Signal signal
+      return new Outcome.Status.Killed(
+          fatal != null && fatal.change() instanceof Change.Signal signal
               ? signal.name()
               : image.signal().getAsInt() == SIGKILL
                   ? "SIGKILL"
                   : "signal " + image.signal().getAsInt());
     }
-    return image.exitCode().isPresent() ? "exits with status " + image.exitCode().getAsInt() : null;
+    return image.exitCode().isPresent()
+        ? new Outcome.Status.Exit(image.exitCode().getAsInt())
+        : null;
   }
 
   /** The delivery of the signal that killed a thread's process, if the trace has it. */
@@ -208,17 +214,14 @@ final class Run {
         : 0;
   }
 
-  /** A call's name, with its path if it opens a file. */
-  String describe(SystemCall call) {
+  /** The path of a call that opens a file; else null. */
+  @Nullable String pathOf(SystemCall call) {
     String name = call.entry().name();
     if (!name.equals("open") && !name.equals("openat")) {
-      return name;
+      return null;
     }
     long path = call.entry().arguments()[name.equals("open") ? 0 : 1];
-    return "%s(\"%s\")"
-        .formatted(
-            name,
-            GuestStrings.at(
-                recording.memory(), call.thread().space(), path, LONGEST_PATH, call.time()));
+    return GuestStrings.at(
+        recording.memory(), call.thread().space(), path, LONGEST_PATH, call.time());
   }
 }

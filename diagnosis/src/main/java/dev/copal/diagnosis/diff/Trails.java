@@ -1,16 +1,19 @@
 package dev.copal.diagnosis.diff;
 
+import dev.copal.diagnosis.findings.Operand;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Register;
+import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +28,7 @@ final class Trails {
   static final class Trail {
     final Run run;
     final List<OriginStep> steps = new ArrayList<>();
-    final List<String> values = new ArrayList<>();
+    final List<Operand> values = new ArrayList<>();
 
     private Trail(Run run) {
       this.run = run;
@@ -34,7 +37,7 @@ final class Trails {
 
   final Trail first;
   final Trail second;
-  @Nullable String deciding;
+  Divergence.@Nullable Decider decider;
   private final Set<Long> visited = new HashSet<>();
   private int rounds;
 
@@ -56,8 +59,8 @@ final class Trails {
     List<Input> otherInputs = registers(second.run, other, slots);
     int chosen = choose(one, inputs, other, otherInputs, addressesToo);
     if (chosen >= 0) {
-      first.values.add(show(first.run, one, inputs.get(chosen)));
-      second.values.add(show(second.run, other, otherInputs.get(chosen)));
+      first.values.add(operand(first.run, one, inputs.get(chosen)));
+      second.values.add(operand(second.run, other, otherInputs.get(chosen)));
       from(
           new Lead(inputs.get(chosen).place(), one.time()),
           new Lead(otherInputs.get(chosen).place(), other.time()));
@@ -93,7 +96,7 @@ final class Trails {
    */
   private boolean chose(
       Tick one, Tick other, List<OriginStep> steps, List<OriginStep> otherSteps, int i) {
-    return Run.instruction(one).startsWith("cmov")
+    return one.facts().is(InstructionKind.MOVE_IF)
         && !Objects.equals(nameOf(steps.get(i).from()), nameOf(otherSteps.get(i).from()))
         && isNewInBoth(one, other);
   }
@@ -125,13 +128,13 @@ final class Trails {
       return;
     }
     if (first.values.isEmpty() && first.run.isOwn(one)) {
-      deciding = Run.instruction(one) + " in " + first.run.spot(one).where();
+      decider = new Divergence.Decider.Instruction(one.text(), first.run.spot(one));
       inputs.stream()
           .filter(each -> !each.forAddress())
-          .forEach(each -> first.values.add(show(first.run, one, each)));
+          .forEach(each -> first.values.add(operand(first.run, one, each)));
       otherInputs.stream()
           .filter(each -> !each.forAddress())
-          .forEach(each -> second.values.add(show(second.run, other, each)));
+          .forEach(each -> second.values.add(operand(second.run, other, each)));
     }
     from(
         new Lead(input.place(), one.time()),
@@ -157,7 +160,7 @@ final class Trails {
 
   private static boolean isAddress(Run run, Tick tick, Input input) {
     return input.place().size() == Long.BYTES
-        && run.code.isAddress(tick.thread().space(), input.value(), tick.time());
+        && run.addresses.isMapped(tick.thread().space(), input.value(), tick.time());
   }
 
   private static List<Input> registers(Run run, Tick tick, int[] slots) {
@@ -176,12 +179,8 @@ final class Trails {
             .toList();
   }
 
-  private static String show(Run run, Tick tick, Input input) {
-    String name =
-        Objects.requireNonNullElseGet(
-            input.name(), () -> Hops.name(run, input.place(), tick.time()));
-    return name
-        + " = "
-        + (input.bytes() == null ? "unknown" : Hops.number(input.value(), input.place().size()));
+  private static Operand operand(Run run, Tick tick, Input input) {
+    return Operand.of(
+        input, run.operand(input.place(), tick.time(), OptionalLong.empty()).pointee());
   }
 }

@@ -1,42 +1,34 @@
 package dev.copal.diagnosis.diff;
 
+import dev.copal.base.ByteString;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.memory.MemoryBytes;
+import dev.copal.index.scan.Pass;
 import dev.copal.program.io.Buffers;
 import dev.copal.program.io.Write;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Change;
-import dev.copal.trace.model.SegmentInfo;
 import java.io.ByteArrayOutputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** All that one process wrote to one descriptor, with where each byte was taken from. */
 final class WrittenOutput {
   static final int MOST_BYTES = 32 << 20;
 
-  /** Stands for all but the standard three: their numbers depend on what else is open. */
-  private static final int OTHER_DESCRIPTORS = 3;
-
   record Key(String process, int descriptor) {
     Key {
-      descriptor = Math.min(descriptor, OTHER_DESCRIPTORS);
-    }
-
-    String destination() {
-      return descriptor == OTHER_DESCRIPTORS
-          ? "a file, pipe or socket"
-          : "descriptor " + descriptor;
+      descriptor = Math.min(descriptor, Outcome.OTHER_DESCRIPTORS);
     }
   }
 
-  /** A line without its newline, with a char for each byte. */
-  record Line(int offset, String text) {}
+  /** A line without its newline. */
+  record Line(int offset, ByteString text) {}
 
   private record Chunk(int space, long address, long time) {}
 
@@ -49,19 +41,24 @@ final class WrittenOutput {
   static Map<Key, WrittenOutput> of(Run run, Runnable onSegment) {
     Map<Key, WrittenOutput> all = new LinkedHashMap<>();
     Buffers buffers = new Buffers(run.recording.memory());
-    for (SegmentInfo segment : run.recording.trace().segments()) {
-      for (SystemCall call : run.recording.systemCalls().enteredIn(segment.number())) {
-        Change.SyscallReturn exit = call.exit();
-        int descriptor = Buffers.destination(call);
-        String process =
-            run.names.get(run.recording.processes().thread(call.thread().pid(), call.time()));
-        if (descriptor >= 0 && exit != null && exit.result() > 0 && process != null) {
-          all.computeIfAbsent(new Key(process, descriptor), _ -> new WrittenOutput())
-              .add(run, call, buffers.of(call, exit.result()));
-        }
-      }
-      onSegment.run();
-    }
+    Consumer<SystemCall> take =
+        call -> {
+          Change.SyscallReturn exit = call.exit();
+          int descriptor = Buffers.destination(call);
+          String process =
+              run.names.get(run.recording.processes().thread(call.thread().pid(), call.time()));
+          if (descriptor >= 0 && exit != null && exit.result() > 0 && process != null) {
+            all.computeIfAbsent(new Key(process, descriptor), _ -> new WrittenOutput())
+                .add(run, call, buffers.of(call, exit.result()));
+          }
+        };
+    run.recording
+        .scan()
+        .run(
+            (_, _) -> onSegment.run(),
+            Pass.of(
+                segment -> run.recording.systemCalls().enteredIn(segment.number()),
+                calls -> calls.forEach(take)));
     return all;
   }
 
@@ -86,15 +83,15 @@ final class WrittenOutput {
 
   /** With {@code whole}, a last line that has no newline is left out. */
   List<Line> lines(boolean whole) {
-    String text = bytes.toString(StandardCharsets.ISO_8859_1);
+    ByteString text = ByteString.of(bytes.toByteArray());
     List<Line> lines = new ArrayList<>();
-    for (int start = 0; start < text.length(); ) {
+    for (int start = 0; start < text.size(); ) {
       int end = text.indexOf('\n', start);
       if (end < 0 && whole) {
         break;
       }
-      end = end < 0 ? text.length() : end;
-      lines.add(new Line(start, text.substring(start, end)));
+      end = end < 0 ? text.size() : end;
+      lines.add(new Line(start, text.slice(start, end)));
       start = end + 1;
     }
     return lines;

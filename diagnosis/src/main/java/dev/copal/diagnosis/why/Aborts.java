@@ -1,5 +1,7 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Fault;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.Call;
@@ -20,6 +22,8 @@ final class Aborts {
   private static final Pattern THROW = Pattern.compile("__cxa_throw");
   private static final Pattern THROWING = Pattern.compile("__cxa_throw|std::__throw_\\w+");
 
+  private static final String SIGNAL = "SIGABRT";
+
   private final Scene scene;
   private final ProcessImage process;
   private final Tick death;
@@ -36,25 +40,23 @@ final class Aborts {
     List<StackFrame> stack = scene.stack(death);
     StackFrame frame;
     if (Scene.allocatorIn(stack) != null) {
-      Inquiry findings = new Inquiry(scene, process, death);
-      String fault = new HeapDamage(findings).explain();
-      findings.headline =
-          "SIGABRT: the allocator stopped the program" + (fault == null ? "" : " for " + fault);
-      return findings;
+      Inquiry inquiry = new Inquiry(scene, process, death);
+      Fault fault = new HeapDamage(inquiry).explain();
+      inquiry.failsWith(SIGNAL, fault == null ? Fault.Plain.ALLOCATOR_ABORT : fault);
+      return inquiry;
     } else if ((frame = Scene.frameOf(stack, ASSERT)) != null) {
       return assertion(frame, Register.RDI);
     } else if ((frame = Scene.frameOf(stack, LIBRARY_ASSERT)) != null) {
       return assertion(frame, Register.RCX);
     } else if ((frame = Scene.frameOf(stack, PROTECTOR)) != null) {
-      Inquiry findings = atCallOf(frame, stack);
-      new SmashedStack(findings).canary();
-      findings.headline = "SIGABRT: " + findings.headline;
-      return findings;
+      Inquiry inquiry = atCallOf(frame, stack);
+      inquiry.failsWith(SIGNAL, new SmashedStack(inquiry).canary());
+      return inquiry;
     } else if (Scene.frameOf(stack, FORTIFY) != null) {
-      Inquiry findings = new Inquiry(scene, process, death);
-      findings.headline = "SIGABRT: a check of _FORTIFY_SOURCE failed";
-      findings.blameThisLine("makes the call that " + scene.libraryCall(death) + " refused");
-      return findings;
+      Inquiry inquiry = new Inquiry(scene, process, death);
+      inquiry.failsWith(SIGNAL, Fault.Plain.FORTIFY_CHECK);
+      inquiry.blameThisLine(new Action.MakesRefusedCall(scene.libraryCall(death)));
+      return inquiry;
     }
     boolean uncaught =
         Scene.frameOf(stack, THROW) != null
@@ -68,50 +70,43 @@ final class Aborts {
 
   private Inquiry assertion(StackFrame frame, int textRegister) {
     long entry = Scene.entryTime(frame);
-    Inquiry findings = atCallOf(frame, scene.stack(death));
+    Inquiry inquiry = atCallOf(frame, scene.stack(death));
     long text = scene.register(death.thread(), textRegister, entry);
-    findings.headline =
-        "SIGABRT: the assertion `" + scene.string(findings.space(), text, entry) + "` failed";
-    findings.blame(new LastTest(findings).show());
-    return findings;
+    inquiry.failsWith(SIGNAL, new Fault.Assertion(scene.string(inquiry.space(), text, entry)));
+    inquiry.blame(new LastTest(inquiry).show());
+    return inquiry;
   }
 
   private Inquiry exception(Call thrown) {
     List<StackFrame> stack = scene.stack(thrown.thread(), thrown.time());
     StackFrame outermost = Scene.frameOf(stack, THROWING);
-    Inquiry findings =
+    Inquiry inquiry =
         outermost == null
             ? new Inquiry(scene, process, scene.tick(thrown.time()))
             : atCallOf(outermost, stack);
-    Place name = new Place.InMemory(findings.space(), thrown.argument(1) + Long.BYTES, Long.BYTES);
-    String mangled =
-        scene.string(findings.space(), scene.value(name, thrown.time()), thrown.time());
-    findings.headline = "SIGABRT: an uncaught C++ exception of type " + typeName(mangled);
-    String library = scene.libraryCall(findings.failure);
-    findings.blameThisLine(
-        library == null ? "throws it" : "calls " + library + ", which throws it");
-    new LastTest(findings).show();
-    return findings;
+    Place name = new Place.InMemory(inquiry.space(), thrown.argument(1) + Long.BYTES, Long.BYTES);
+    String mangled = scene.string(inquiry.space(), scene.value(name, thrown.time()), thrown.time());
+    inquiry.failsWith(SIGNAL, new Fault.UncaughtException(typeName(mangled)));
+    inquiry.blameThisLine(new Action.Throws(scene.libraryCall(inquiry.failure)));
+    new LastTest(inquiry).show();
+    return inquiry;
   }
 
   private static String typeName(String mangled) {
-    String type = mangled.replaceFirst("^\\*", "");
-    return Demangler.signature("_ZTI" + type).replaceFirst("^typeinfo for |^_ZTI", "");
+    // GCC marks the name of a type that is local to its file with a star.
+    return Demangler.type(mangled.startsWith("*") ? mangled.substring(1) : mangled);
   }
 
   private Inquiry plain(List<StackFrame> stack) {
     StackFrame frame = Scene.frameOf(stack, ABORT);
-    Inquiry findings = frame == null ? new Inquiry(scene, process, death) : atCallOf(frame, stack);
-    findings.headline =
-        "SIGABRT: "
-            + (frame == null
-                ? "sent by the process itself"
-                : frame.place().function() + " was called");
-    if (frame != null && scene.libraryCall(findings.failure) == null) {
-      findings.blameThisLine("calls " + frame.place().function());
-      new LastTest(findings).show();
+    Inquiry inquiry = frame == null ? new Inquiry(scene, process, death) : atCallOf(frame, stack);
+    String function = frame == null ? null : frame.place().function();
+    inquiry.failsWith(SIGNAL, new Fault.Abort(function));
+    if (function != null && scene.libraryCall(inquiry.failure) == null) {
+      inquiry.blameThisLine(new Action.Calls(function));
+      new LastTest(inquiry).show();
     }
-    return findings;
+    return inquiry;
   }
 
   private Inquiry atCallOf(StackFrame frame, List<StackFrame> stack) {

@@ -1,23 +1,36 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Role;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.addresses.Addresses;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
+import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Shows where a bad value came from, and blames the step at which it went wrong. */
 final class BadValue {
   private static final int MOST_SUMS = 5;
   private static final long LARGEST_OFFSET = 1 << 20;
-  private static final Pattern ARITHMETIC =
-      Pattern.compile("add|sub|lea|inc|dec|and|shl|imul|leave");
+  private static final Set<InstructionKind> ARITHMETIC =
+      EnumSet.of(
+          InstructionKind.ADD,
+          InstructionKind.SUBTRACT,
+          InstructionKind.LOAD_ADDRESS,
+          InstructionKind.COUNT,
+          InstructionKind.AND,
+          InstructionKind.SHIFT_LEFT,
+          InstructionKind.SIGNED_MULTIPLY,
+          InstructionKind.LEAVE);
 
   /** What the value is meant to be. */
   enum Use {
@@ -28,66 +41,55 @@ final class BadValue {
     NUMBER
   }
 
-  private final Inquiry findings;
+  private final Inquiry inquiry;
   private final Scene scene;
-  private final Narrator narrator;
+  private final TrailSummary summary;
 
-  BadValue(Inquiry findings) {
-    this.findings = findings;
-    scene = findings.scene;
-    narrator = new Narrator(scene);
+  BadValue(Inquiry inquiry) {
+    this.inquiry = inquiry;
+    scene = inquiry.scene;
+    summary = new TrailSummary(scene);
   }
 
   /** Returns the moment that is most to blame, if the trail shows one. */
-  @Nullable Moment follow(String what, Place place, long time, Use use) {
-    findings.suggestOrigin(place, time);
+  @Nullable Moment follow(Role what, Place place, long time, Use use) {
+    inquiry.suggestOrigin(place, time);
     long value = scene.value(place, time);
-    String shown = use == Use.POINTER ? Words.pointer(value) : Words.value(value, place.size());
     Trail trail = Trail.of(scene, place, time);
-    String several =
-        trail.sources() > 1
-            ? "; its bytes have " + trail.sources() + " sources, and this is the last one written"
-            : "";
-    String title =
-        "Where "
-            + what
-            + (Faults.isNull(value) && what.contains("null") ? "" : " " + shown)
-            + " came from"
-            + several;
+    Topic topic =
+        new Topic.OriginOf(what, value, place.size(), use == Use.POINTER, trail.sources());
     List<Moment> moments = new ArrayList<>();
     Set<Long> sums = new HashSet<>();
     while (true) {
       boolean wild =
           use == Use.POINTER
-              && !Faults.isNull(value)
-              && !scene.isMapped(findings.space(), value, time);
+              && !Addresses.isNull(value)
+              && !scene.addresses.isAccessible(inquiry.space(), value, time);
       Misuse.Found misuse = new Misuse(scene).along(trail, wild);
-      moments.addAll(narrator.tell(misuse == null ? trail : trail.upTo(misuse.step())));
+      moments.addAll(summary.of(misuse == null ? trail : trail.upTo(misuse.step())));
       OriginStep source = trail.source();
       Moment cause =
-          misuse != null ? misuse.cause() : wild ? Unmapping.under(findings, value, trail) : null;
+          misuse != null ? misuse.cause() : wild ? Unmapping.under(inquiry, value, trail) : null;
       Input next =
           cause != null || source == null || use == Use.NUMBER ? null : wrongInput(source, use);
       if (source == null
           || next == null
           || !sums.add(source.tick().pc())
           || sums.size() > MOST_SUMS) {
-        findings.add(title, moments);
-        if (misuse != null && misuse.evidence() != null) {
-          findings.add(misuse.evidence().title(), misuse.evidence().moments());
-        }
+        inquiry.add(topic, moments);
+        inquiry.add(misuse == null ? null : misuse.evidence());
         return cause != null ? cause : blame(what, trail);
       }
       if (use == Use.POINTER && isOffset(source, next)) {
         use = Use.INDEX;
-        what = "the index";
+        what = Role.INDEX;
       }
       value = next.value();
       trail = Trail.of(scene, next.place(), source.time());
     }
   }
 
-  private @Nullable Moment blame(String what, Trail trail) {
+  private @Nullable Moment blame(Role what, Trail trail) {
     OriginStep source = trail.source();
     if (source == null || source.kind() == OriginStep.Kind.UNKNOWN) {
       return null;
@@ -103,26 +105,28 @@ final class BadValue {
       }
       String library = scene.libraryCall(reader);
       if (library != null && !library.matches("mem.*|str.*cpy")) {
-        return scene.moment(reader, what + " comes from " + library);
+        return scene.moment(reader, new Action.GetsFrom(what, library));
       }
-      String name = new Addresses(scene).name(memory.address(), reader);
       return scene.moment(
-          reader, "reads " + what + " from " + name + ", which the program never wrote");
+          reader,
+          new Action.ReadsUnwritten(what, scene.addresses.seenBy(reader, memory.address())));
     }
     String library = scene.libraryCall(source.tick());
-    String verb = source.kind() == OriginStep.Kind.CONSTANT ? " is set here" : " is computed here";
+    Action.Making making =
+        source.tick().byKernel()
+            ? Action.Making.BY_KERNEL
+            : source.kind() == OriginStep.Kind.CONSTANT
+                ? Action.Making.SET
+                : Action.Making.COMPUTED;
     return scene.moment(
         source.tick(),
-        what
-            + (library != null
-                ? " comes from " + library
-                : source.tick().byKernel() ? " comes from the kernel" : verb));
+        library != null ? new Action.GetsFrom(what, library) : new Action.Makes(what, making));
   }
 
   /** The one input of some address arithmetic that can be at fault. */
   private @Nullable Input wrongInput(OriginStep source, Use use) {
     if (source.kind() != OriginStep.Kind.COMPUTED
-        || !ARITHMETIC.matcher(Trail.mnemonic(source)).matches()) {
+        || !ARITHMETIC.contains(source.tick().facts().kind())) {
       return null;
     }
     List<Input> inputs = operands(source);
@@ -134,7 +138,7 @@ final class BadValue {
     }
     List<Input> suspects = inputs.stream().filter(input -> !isPointer(input, source)).toList();
     if (suspects.size() == 2) {
-      boolean nullSum = Faults.isNull(source.value());
+      boolean nullSum = Addresses.isNull(source.value());
       suspects =
           suspects.stream()
               .filter(
@@ -163,7 +167,7 @@ final class BadValue {
   }
 
   private boolean isScaling(OriginStep step, Input input) {
-    return Trail.mnemonic(step).matches("shl|lea")
+    return step.tick().facts().is(InstructionKind.SHIFT_LEFT, InstructionKind.LOAD_ADDRESS)
         && input.value() != 0
         && step.value() % input.value() == 0;
   }
@@ -173,13 +177,13 @@ final class BadValue {
   }
 
   private List<Input> operands(OriginStep step) {
-    boolean leaves = Trail.mnemonic(step).equals("leave");
+    boolean leaves = step.tick().facts().is(InstructionKind.LEAVE);
     return scene.origins.inputsOf(step.tick()).stream()
         .filter(input -> leaves ? "rbp".equals(input.name()) : !input.forAddress())
         .toList();
   }
 
   private boolean isPointer(Input input, OriginStep step) {
-    return scene.isMapped(step.tick().thread().space(), input.value(), step.time());
+    return scene.addresses.isAccessible(step.tick().thread().space(), input.value(), step.time());
   }
 }

@@ -1,12 +1,13 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.base.Progress;
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Failure;
+import dev.copal.diagnosis.findings.FollowUp;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.Program;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
@@ -30,10 +31,9 @@ public final class Crashes {
   private final Scene scene;
   private @Nullable List<Ending> endings;
 
-  /** {@code progress} hears of the passes that find calls and heap blocks. */
-  public Crashes(Recording recording, Progress progress) {
-    this.recording = recording;
-    scene = new Scene(recording, progress);
+  public Crashes(Program program) {
+    recording = program.recording();
+    scene = new Scene(program);
   }
 
   /**
@@ -49,32 +49,36 @@ public final class Crashes {
     List<String> printed =
         chosen.panic() != null
             ? List.of()
-            : new LastWords(recording).before(process, lastTick(process).time() + 1, PRINTED_LINES);
-    Inquiry findings = find(chosen, printed);
+            : new LastWords(scene).before(process, lastTick(process).time() + 1, PRINTED_LINES);
+    Inquiry inquiry = find(chosen, printed);
     boolean shown = chosen.isAbnormal() || process.exitCode().orElse(1) != 0;
-    List<StackFrame> stack = shown ? findings.stack() : List.of();
+    List<StackFrame> stack = shown ? inquiry.stack() : List.of();
     if (!stack.isEmpty()) {
-      String thread =
-          recording.threadAt(findings.time()).equals(findings.thread())
-              ? ""
-              : ", tid := " + findings.thread().tid();
-      findings.queries.add(
-          "FROM locals_at(%d, depth := %d%s)"
-              .formatted(findings.time(), Scene.ownDepth(stack), thread));
+      boolean running = recording.threadAt(inquiry.time()).equals(inquiry.thread());
+      inquiry.followUps.add(
+          new FollowUp.Locals(
+              inquiry.time(),
+              Scene.ownDepth(stack),
+              running ? OptionalInt.empty() : OptionalInt.of(inquiry.thread().tid())));
     }
     return new Explanation(
         process,
-        findings.thread().tid(),
+        inquiry.thread().tid(),
         chosen.isAbnormal(),
-        new Moment(findings.time(), process.pid(), Scene.ownPlace(stack), findings.headline),
-        findings.cause,
+        inquiry.headline,
+        inquiry.time(),
+        Scene.ownPlace(stack),
+        inquiry.cause,
         shown ? printed : List.of(),
         lines(stack),
-        List.copyOf(findings.sections),
-        List.copyOf(findings.queries),
+        List.copyOf(inquiry.evidence),
+        List.copyOf(inquiry.followUps),
         endings.stream()
             .filter(ending -> ending.isAbnormal() && !ending.equals(chosen))
-            .map(ending -> new Explanation.Other(ending.process(), ending.name()))
+            .map(
+                ending ->
+                    new Explanation.Other(
+                        ending.process(), ending.panic() != null ? null : ending.signalName()))
             .toList());
   }
 
@@ -123,24 +127,22 @@ public final class Crashes {
     }
     Change.Signal signal = ending.delivered();
     Tick death = ending.signal() == null ? lastTick(process) : scene.tick(ending.signal().time());
-    Inquiry findings = new Inquiry(scene, process, death);
+    Inquiry inquiry = new Inquiry(scene, process, death);
     if (signal != null && signal.fault()) {
-      new Faults(findings, signal).explain();
+      new Faults(inquiry, signal).explain();
     } else if (ending.isAbnormal()) {
       int number = signal != null ? signal.number() : process.signal().orElse(0);
       SystemCall sender = Kills.sender(recording, process, number, death.time());
-      if (ending.name().equals("SIGABRT")
+      if (ending.signalName().equals("SIGABRT")
           && sender != null
           && sender.thread().equals(death.thread())) {
         return new Aborts(scene, process, death, printed).explain();
       }
-      Kills.explain(findings, ending.name(), sender);
+      Kills.explain(inquiry, ending.signalName(), sender);
     } else if (process.exitCode().isPresent()) {
-      findings.headline = "no crash: it exited with status " + process.exitCode().getAsInt();
-    } else {
-      findings.headline = "no crash was recorded: it was still running when the trace ended";
+      inquiry.headline = new Failure.Exited(process.exitCode().getAsInt());
     }
-    return findings;
+    return inquiry;
   }
 
   /** Of the thread that ended the process, or else of its oldest. */
@@ -158,7 +160,7 @@ public final class Crashes {
   /** The start-up code around {@code main} is left out, and the middle of a deep stack. */
   private static List<Explanation.StackLine> lines(List<StackFrame> stack) {
     int end = stack.size();
-    while (end > 0 && !Scene.hasOwnLine(stack.get(end - 1).place())) {
+    while (end > 0 && !stack.get(end - 1).place().hasOwnSource()) {
       end--;
     }
     end = end == 0 ? stack.size() : end;

@@ -72,11 +72,9 @@ record Ending(ProcessImage process, @Nullable Timed signal, @Nullable Call panic
     return crashed() || process.signal().isPresent();
   }
 
-  String name() {
+  String signalName() {
     Change.Signal delivered = delivered();
-    if (panic != null) {
-      return "a Rust panic";
-    }
+
     int number = process.signal().orElse(0);
     return delivered != null
         ? delivered.name()

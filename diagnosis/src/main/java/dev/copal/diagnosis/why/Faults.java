@@ -1,7 +1,11 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Role;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.addresses.Addresses;
 import dev.copal.program.heap.Allocation;
 import dev.copal.program.origin.Attempt;
 import dev.copal.program.origin.Input;
@@ -10,51 +14,47 @@ import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
+import dev.copal.x86.InstructionFacts;
+import dev.copal.x86.InstructionKind;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Explains a signal that an instruction raised. */
 final class Faults {
-  /** Linux maps nothing below this, so an address there is null plus an offset. */
-  private static final long LOWEST_MAPPING = 1 << 16;
 
   /** The code of a fault with no address: a general protection fault. */
   private static final int SI_KERNEL = 0x80;
 
   private static final int FPE_INTDIV = 1;
   private static final int ADDRESS_BITS = 48;
+  private static final int LONGEST_INSTRUCTION = 15;
 
-  private final Inquiry findings;
+  private final Inquiry inquiry;
   private final Scene scene;
   private final Change.Signal signal;
   private final BadValue values;
 
-  Faults(Inquiry findings, Change.Signal signal) {
-    this.findings = findings;
+  Faults(Inquiry inquiry, Change.Signal signal) {
+    this.inquiry = inquiry;
     this.signal = signal;
-    scene = findings.scene;
-    values = new BadValue(findings);
-  }
-
-  static boolean isNull(long address) {
-    return address >= 0 && address < LOWEST_MAPPING;
+    scene = inquiry.scene;
+    values = new BadValue(inquiry);
   }
 
   void explain() {
-    long pc = findings.failure.pc();
-    Attempt attempt = scene.origins.attemptAt(findings.thread(), pc, findings.time());
+    long pc = inquiry.failure.pc();
+    Attempt attempt = scene.origins.attemptAt(inquiry.thread(), pc, inquiry.time());
     if (signal.name().equals("SIGTRAP")) {
-      trapped("a breakpoint instruction");
+      trapped(Fault.Plain.BREAKPOINT);
     } else if (attempt == null
         || (signal.name().equals("SIGSEGV") && signal.address() == pc && !isWritten(attempt, pc))) {
       arrivedNowhere(pc);
     } else if (signal.name().equals("SIGFPE")) {
       arithmetic(attempt);
-    } else if (signal.name().equals("SIGILL") && attempt.mnemonic().startsWith("UD")) {
-      trapped("a trap, from __builtin_trap or code that the compiler proved undefined");
+    } else if (signal.name().equals("SIGILL") && facts().is(InstructionKind.TRAP)) {
+      trapped(Fault.Plain.TRAP);
     } else if (signal.name().equals("SIGILL")) {
-      headline("this CPU does not run " + attempt.text());
+      headline(new Fault.Unsupported(attempt.text()));
     } else {
       accessed(attempt);
     }
@@ -62,54 +62,50 @@ final class Faults {
 
   private static boolean isWritten(Attempt attempt, long pc) {
     return attempt.reaches().stream()
-        .anyMatch(reach -> reach.writes() && reach.address() == pc && !isNull(pc));
+        .anyMatch(reach -> reach.writes() && reach.address() == pc && !Addresses.isNull(pc));
   }
 
-  private void trapped(String what) {
+  private void trapped(Fault what) {
     headline(what);
-    findings.blameThisLine("runs the trap");
-    new LastTest(findings).show();
+    inquiry.blameThisLine(Action.Plain.RUNS_TRAP);
+    new LastTest(inquiry).show();
   }
 
   private void arithmetic(Attempt attempt) {
-    if (signal.code() != FPE_INTDIV || !attempt.mnemonic().endsWith("DIV")) {
-      headline("a floating-point exception in " + attempt.text());
+    if (signal.code() != FPE_INTDIV || !facts().is(InstructionKind.DIVIDE)) {
+      headline(new Fault.FloatingPoint(attempt.text()));
       return;
     }
     Place divisor = attempt.operands().getFirst();
-    boolean zero = scene.value(divisor, findings.time()) == 0;
-    headline(zero ? "division by zero" : "a division whose result does not fit");
-    findings.blame(values.follow("the divisor", divisor, findings.time(), BadValue.Use.NUMBER));
+    boolean zero = scene.value(divisor, inquiry.time()) == 0;
+    headline(zero ? Fault.Plain.DIVISION_BY_ZERO : Fault.Plain.DIVISION_OVERFLOW);
+    inquiry.blame(values.follow(Role.DIVISOR, divisor, inquiry.time(), BadValue.Use.NUMBER));
   }
 
   private void arrivedNowhere(long pc) {
-    Place rip = new Place.InRegister(findings.thread().tid(), Place.RIP, 0, Long.BYTES);
-    List<OriginStep> steps = scene.origins.of(rip, findings.time(), 1);
+    Place rip = new Place.InRegister(inquiry.thread().tid(), Place.RIP, 0, Long.BYTES);
+    List<OriginStep> steps = scene.origins.of(rip, inquiry.time(), 1);
     OriginStep jump = steps.isEmpty() ? null : steps.getFirst();
     if (jump == null || jump.from() == null) {
-      headline("there is no code to run at " + Words.hex(pc));
+      headline(new Fault.NoCode(pc));
     } else {
-      findings.failure = jump.tick();
-      jumped(Trail.mnemonic(jump), jump.from(), jump.tick());
+      inquiry.failure = jump.tick();
+      jumped(jump.tick().facts(), jump.from(), jump.tick());
     }
   }
 
-  private void jumped(String mnemonic, Place target, Tick jump) {
+  private void jumped(InstructionFacts instruction, Place target, Tick jump) {
     long value = scene.value(target, jump.time());
-    if (mnemonic.equals("ret") && target instanceof Place.InMemory slot) {
-      headline("a return to " + Words.pointer(value) + ", which is not where the call came from");
-      new SmashedStack(findings).returnAddress(slot, jump);
+    if (instruction.is(InstructionKind.RETURN) && target instanceof Place.InMemory slot) {
+      headline(new Fault.BadReturn(value));
+      new SmashedStack(inquiry).returnAddress(slot, jump);
       return;
     }
-    headline(
-        value == 0
-            ? "a call through a null function pointer"
-            : "a call through a bad function pointer, " + Words.pointer(value));
+    headline(new Fault.BadCall(value));
     Moment stale = target instanceof Place.InMemory ? badTable(jump) : null;
-    findings.blame(stale);
-    findings.blame(
-        values.follow("the function pointer", target, jump.time(), BadValue.Use.POINTER));
-    new Addresses(scene).describe(findings, value, jump);
+    inquiry.blame(stale);
+    inquiry.blame(values.follow(Role.FUNCTION_POINTER, target, jump.time(), BadValue.Use.POINTER));
+    new BlockLives(scene).describe(inquiry, value, jump);
   }
 
   /** A virtual call on a freed object takes its table from what the allocator left there. */
@@ -120,8 +116,7 @@ final class Faults {
               ? new Misuse(scene).along(Trail.of(scene, input.place(), jump.time()), false)
               : null;
       if (found != null) {
-        return values.follow(
-            "the table's address", input.place(), jump.time(), BadValue.Use.POINTER);
+        return values.follow(Role.TABLE_ADDRESS, input.place(), jump.time(), BadValue.Use.POINTER);
       }
     }
     return null;
@@ -129,26 +124,26 @@ final class Faults {
 
   private void accessed(Attempt attempt) {
     Attempt.Reach reach = attempt.reaches().stream().filter(this::faulted).findFirst().orElse(null);
-    String mnemonic = attempt.mnemonic().toLowerCase(Locale.ROOT);
+    InstructionFacts instruction = facts();
     if (reach != null) {
       reached(reach);
-    } else if (mnemonic.equals("ret")) {
-      long sp = scene.register(findings.thread(), Register.RSP, findings.time());
-      jumped(mnemonic, new Place.InMemory(findings.space(), sp, Long.BYTES), findings.failure);
-    } else if (mnemonic.matches("call|jmp") && !attempt.operands().isEmpty()) {
-      jumped(mnemonic, attempt.operands().getFirst(), findings.failure);
+    } else if (instruction.is(InstructionKind.RETURN)) {
+      long sp = scene.register(inquiry.thread(), Register.RSP, inquiry.time());
+      jumped(instruction, new Place.InMemory(inquiry.space(), sp, Long.BYTES), inquiry.failure);
+    } else if (instruction.is(InstructionKind.CALL, InstructionKind.JUMP)
+        && !attempt.operands().isEmpty()) {
+      jumped(instruction, attempt.operands().getFirst(), inquiry.failure);
     } else if (attempt.reaches().size() == 1
         && attempt.reaches().getFirst().address() % Math.max(1, attempt.reaches().getFirst().size())
             != 0) {
       Attempt.Reach only = attempt.reaches().getFirst();
-      headline(attempt.text() + " needs an aligned address, not " + Words.hex(only.address()));
+      headline(new Fault.Misaligned(attempt.text(), only.address()));
       if (only.base() != null) {
-        findings.blame(
-            values.follow(
-                "the pointer", only.base().place(), findings.time(), BadValue.Use.NUMBER));
+        inquiry.blame(
+            values.follow(Role.POINTER, only.base().place(), inquiry.time(), BadValue.Use.NUMBER));
       }
     } else {
-      headline(attempt.text() + " was refused");
+      headline(new Fault.Refused(attempt.text()));
     }
   }
 
@@ -161,67 +156,74 @@ final class Faults {
 
   private void reached(Attempt.Reach reach) {
     long address = signal.code() == SI_KERNEL ? reach.address() : signal.address();
-    if (new StackOverflow(findings).explain(signal.name(), address)) {
+    if (new StackOverflow(inquiry).explain(signal.name(), address)) {
       return;
     }
-    String library = scene.libraryCall(findings.failure);
-    String access =
-        (reach.writes() ? "a write to " : "a read of ")
-            + Words.pointer(address)
-            + (library == null ? "" : " in " + library);
-    Mapping page = scene.recording.spaces().pageAt(findings.space(), address, findings.time());
-    Addresses addresses = new Addresses(scene);
-    Allocation block = addresses.blockAt(findings.space(), address, findings.time());
+    String library = scene.libraryCall(inquiry.failure);
+    Mapping page = scene.recording.spaces().pageAt(inquiry.space(), address, inquiry.time());
+    BlockLives blocks = new BlockLives(scene);
+    Allocation block = scene.addresses.blockAt(inquiry.space(), address, inquiry.time());
     Input base = reach.base();
     Input index = reach.index();
     if (base != null
         && index != null
         && reach.scale() == 1
-        && (isPointer(index) || (index.value() == 0 && isNull(address)))
+        && (isPointer(index) || (index.value() == 0 && Addresses.isNull(address)))
         && !isPointer(base)
         && base.value() != 0) {
       base = reach.index();
       index = reach.base();
     }
-    boolean isNull = isNull(address) && (base == null || isNull(base.value()));
-    headline(access + (isNull ? ", through a null pointer" : ", " + trouble(page)));
-    if (Scene.allocatorIn(findings.stack()) != null && new HeapDamage(findings).explain() != null) {
+    boolean isNull = Addresses.isNull(address) && (base == null || Addresses.isNull(base.value()));
+    var access =
+        new Fault.BadAccess(
+            reach.writes(), address, library, isNull ? Fault.Trouble.NULL_POINTER : trouble(page));
+    headline(access);
+    if (Scene.allocatorIn(inquiry.stack()) != null && new HeapDamage(inquiry).explain() != null) {
       return;
-    } else if (block != null && block.isFreedAt(findings.time())) {
-      findings.blame(new Misuse(scene).usedAfterFree(block, findings.failure));
+    } else if (block != null && block.isFreedAt(inquiry.time())) {
+      inquiry.blame(new Misuse(scene).usedAfterFree(block, inquiry.failure));
     } else if (page != null) {
-      findings.blameThisLine("makes " + access + ", " + trouble(page));
+      inquiry.blameThisLine(new Action.Accesses(access));
     }
     if (index != null && index.value() != 0 && (base == null ? !isNull : isPointer(base))) {
-      findings.blame(
-          values.follow("the index", index.place(), findings.time(), BadValue.Use.INDEX));
+      inquiry.blame(values.follow(Role.INDEX, index.place(), inquiry.time(), BadValue.Use.INDEX));
       if (base != null) {
-        addresses.describe(findings, base.value(), findings.failure);
+        blocks.describe(inquiry, base.value(), inquiry.failure);
       }
     } else if (base != null) {
-      String what = isNull ? "the null pointer" : "the pointer";
-      findings.blame(values.follow(what, base.place(), findings.time(), BadValue.Use.POINTER));
+      Role what = isNull ? Role.NULL_POINTER : Role.POINTER;
+      inquiry.blame(values.follow(what, base.place(), inquiry.time(), BadValue.Use.POINTER));
     } else {
-      findings.blameThisLine(
-          "the compiler knew the address, so the trace cannot show where it was set");
+      inquiry.blameThisLine(Action.Plain.USES_CONSTANT_ADDRESS);
     }
-    addresses.describe(findings, address, findings.failure);
+    blocks.describe(inquiry, address, inquiry.failure);
   }
 
-  private String trouble(@Nullable Mapping page) {
+  private Fault.Trouble trouble(@Nullable Mapping page) {
     if (page == null) {
-      return "where nothing is mapped";
+      return Fault.Trouble.UNMAPPED;
     } else if (signal.name().equals("SIGBUS")) {
-      return "which its file or device does not back";
+      return Fault.Trouble.UNBACKED;
     }
-    return page.allows(Mapping.READ) ? "which is read-only" : "which is protected";
+    return page.allows(Mapping.READ) ? Fault.Trouble.READ_ONLY : Fault.Trouble.PROTECTED;
   }
 
   private boolean isPointer(Input input) {
-    return scene.isMapped(findings.space(), input.value(), findings.time());
+    return scene.addresses.isAccessible(inquiry.space(), input.value(), inquiry.time());
   }
 
-  private void headline(String text) {
-    findings.headline = signal.name() + ": " + text;
+  /** The instruction that faulted took no tick, so it is read from memory. */
+  private InstructionFacts facts() {
+    return InstructionFacts.of(
+        scene
+            .recording
+            .memory()
+            .read(inquiry.space(), inquiry.failure.pc(), LONGEST_INSTRUCTION, inquiry.time())
+            .bytes());
+  }
+
+  private void headline(Fault fault) {
+    inquiry.failsWith(signal.name(), fault);
   }
 }

@@ -1,12 +1,16 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Role;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;
+import dev.copal.program.addresses.StackMemory;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Allocation;
-import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
@@ -27,19 +31,19 @@ final class HeapDamage {
   private static final int MOST_TICKS = 100_000;
   private static final long HIGHEST_ADDRESS = 1L << 47;
 
-  private final Inquiry findings;
+  private final Inquiry inquiry;
   private final Scene scene;
-  private final Addresses addresses;
+  private final BlockLives blocks;
 
-  HeapDamage(Inquiry findings) {
-    this.findings = findings;
-    scene = findings.scene;
-    addresses = new Addresses(scene);
+  HeapDamage(Inquiry inquiry) {
+    this.inquiry = inquiry;
+    scene = inquiry.scene;
+    blocks = new BlockLives(scene);
   }
 
-  /** What the program did wrong, in a few words; null if it cannot tell. */
-  @Nullable String explain() {
-    StackFrame allocator = Scene.allocatorIn(findings.stack());
+  /** What the program did wrong; null if it cannot tell. */
+  @Nullable Fault explain() {
+    StackFrame allocator = Scene.allocatorIn(inquiry.stack());
     if (allocator == null) {
       return null;
     }
@@ -47,61 +51,56 @@ final class HeapDamage {
     String name = String.valueOf(allocator.place().function());
     long pointer = scene.register(entry.thread(), Register.RDI, entry.time());
     if (name.matches("(__libc_)?(c?free|realloc.*)") && pointer != 0) {
-      Allocation block = addresses.blockAt(findings.space(), pointer, entry.time());
-      block =
-          block != null ? block : scene.heap.freedOlder(findings.space(), pointer, entry.time());
+      Allocation block = scene.addresses.blockAt(inquiry.space(), pointer, entry.time());
+      block = block != null ? block : scene.heap.freedOlder(inquiry.space(), pointer, entry.time());
       if (block != null && block.address() == pointer && block.isFreedAt(entry.time())) {
         doubleFree(block, entry);
-        return "a double free";
+        return Fault.Plain.DOUBLE_FREE;
       } else if ((block == null || block.address() != pointer)
           && !mayPredateTrace(block, pointer)) {
         invalidPointer(pointer, entry);
-        return "a free of an invalid pointer";
+        return Fault.Plain.INVALID_FREE;
       }
     }
-    return corruption(entry) ? "a corrupted heap" : null;
+    return corruption(entry) ? Fault.Plain.CORRUPTED_HEAP : null;
   }
 
   private boolean mayPredateTrace(@Nullable Allocation block, long pointer) {
     return block == null
         && scene.recording.trace().startsLate()
-        && scene.isMapped(findings.space(), pointer, findings.time())
-        && addresses.frameHolding(pointer, findings.failure) == null
-        && scene.symbols.code(findings.space(), pointer, findings.time()) == null;
+        && scene.addresses.isAccessible(inquiry.space(), pointer, inquiry.time())
+        && scene.addresses.stacks().frameHolding(pointer, inquiry.failure) == null
+        && scene.symbols.code(inquiry.space(), pointer, inquiry.time()) == null;
   }
 
   private void doubleFree(Allocation block, Tick entry) {
-    SourcePlace first = block.freeCaller();
-    String at = first.file() == null ? "" : " at " + Words.line(first);
-    findings.blame(scene.moment(entry, "frees a block that was already freed" + at));
-    List<Moment> life = new ArrayList<>(List.of(scene.moment(entry, "freed again")));
-    life.addAll(addresses.life(block, entry.time()));
-    findings.add(Words.hex(block.address()) + " is " + addresses.freed(block), life);
+    inquiry.blame(scene.moment(entry, new Action.FreesTwice(block.freeCaller())));
+    List<Moment> life = new ArrayList<>(List.of(scene.moment(entry, Action.Plain.FREES_AGAIN)));
+    life.addAll(blocks.life(block, entry.time()));
+    inquiry.add(new Topic.IsFreedBlock(block.address(), blocks.sizeOf(block)), life);
     Trail trail = Trail.of(scene, Scene.registerPlace(entry.thread(), Register.RDI), entry.time());
     int since = (int) trail.steps().stream().filter(step -> step.time() > block.time()).count();
-    findings.add("Where the pointer came from", new Narrator(scene).tell(trail.upTo(since - 1)));
-    findings.suggestOrigin(trail.place(), entry.time());
+    inquiry.add(new Topic.OriginOfFreed(), new TrailSummary(scene).of(trail.upTo(since - 1)));
+    inquiry.suggestOrigin(trail.place(), entry.time());
   }
 
   private void invalidPointer(long pointer, Tick entry) {
     Place argument = Scene.registerPlace(entry.thread(), Register.RDI);
     Moment source =
-        new BadValue(findings).follow("the pointer", argument, entry.time(), BadValue.Use.POINTER);
-    findings.blame(
-        source != null
-            ? source
-            : scene.moment(entry, "frees a pointer that no allocation returned"));
-    addresses.describe(findings, pointer, entry);
+        new BadValue(inquiry).follow(Role.POINTER, argument, entry.time(), BadValue.Use.POINTER);
+    inquiry.blame(
+        source != null ? source : scene.moment(entry, Action.Plain.FREES_INVALID_POINTER));
+    blocks.describe(inquiry, pointer, entry);
   }
 
   /** The first word that the allocator read and that the program wrote, outside any live block. */
   private boolean corruption(Tick entry) {
     Memory memory = scene.recording.memory();
-    long from = Math.max(entry.time(), findings.time() - MOST_TICKS);
+    long from = Math.max(entry.time(), inquiry.time() - MOST_TICKS);
     Set<Long> seen = new HashSet<>();
     List<Access> reads =
         memory
-            .reads(findings.space(), 0, HIGHEST_ADDRESS, from, findings.time())
+            .reads(inquiry.space(), 0, HIGHEST_ADDRESS, from, inquiry.time())
             .filter(
                 read ->
                     read.tick().thread().equals(entry.thread())
@@ -112,9 +111,7 @@ final class HeapDamage {
     for (int depth : List.of(0, MOST_OPERATIONS)) {
       for (Access read : last) {
         if (blameStrayWrite(
-            new Place.InMemory(findings.space(), read.address(), read.size()),
-            read.time(),
-            depth)) {
+            new Place.InMemory(inquiry.space(), read.address(), read.size()), read.time(), depth)) {
           return true;
         }
       }
@@ -143,26 +140,26 @@ final class HeapDamage {
 
   private boolean blame(Place.InMemory written, Tick writer) {
     Misuse.Found found =
-        addresses.frameHolding(written.address(), writer) != null
+        scene.addresses.stacks().frameHolding(written.address(), writer) != null
             ? null
             : new Misuse(scene).strayWrite(0, written.address(), writer);
     if (found != null && found.evidence() != null) {
-      findings.blame(found.cause());
-      findings.add(found.evidence().title(), found.evidence().moments());
-      findings.suggestHistory(written.address(), written.size());
+      inquiry.blame(found.cause());
+      inquiry.add(found.evidence());
+      inquiry.suggestHistory(written.address(), written.size());
     }
     return found != null;
   }
 
   private boolean isHeap(Access read) {
-    Mapping page = scene.recording.spaces().pageAt(findings.space(), read.address(), read.time());
-    long sp = scene.register(findings.thread(), Register.RSP, findings.time());
-    long threadPointer = scene.register(findings.thread(), Register.FS_BASE, findings.time());
+    Mapping page = scene.recording.spaces().pageAt(inquiry.space(), read.address(), read.time());
+    long sp = scene.register(inquiry.thread(), Register.RSP, inquiry.time());
+    long threadPointer = scene.register(inquiry.thread(), Register.FS_BASE, inquiry.time());
     return page != null
         && page.object() == MemoryObject.NONE
-        && !page.name().equals("[stack]")
+        && !StackMemory.isMain(page)
         && Math.abs(read.address() - sp) > Mapping.PAGE_SIZE
         && Math.abs(read.address() - threadPointer) > Mapping.PAGE_SIZE
-        && scene.symbols.code(findings.space(), read.address(), read.time()) == null;
+        && scene.symbols.code(inquiry.space(), read.address(), read.time()) == null;
   }
 }

@@ -1,7 +1,12 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
-import dev.copal.diagnosis.why.Explanation.Section;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Evidence;
+import dev.copal.diagnosis.findings.Failure;
+import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.findings.FollowUp;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.StackFrame;
@@ -10,6 +15,7 @@ import dev.copal.trace.model.GuestThread;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,10 +27,10 @@ final class Inquiry {
   /** Where it went wrong, which can be well before the process dies. */
   Tick failure;
 
-  String headline = "";
+  Failure headline = new Failure.StillRunning();
   @Nullable Moment cause;
-  final List<Section> sections = new ArrayList<>();
-  final Set<String> queries = new LinkedHashSet<>();
+  final List<Evidence> evidence = new ArrayList<>();
+  final Set<FollowUp> followUps = new LinkedHashSet<>();
 
   Inquiry(Scene scene, ProcessImage process, Tick failure) {
     this.scene = scene;
@@ -53,34 +59,32 @@ final class Inquiry {
     cause = cause != null ? cause : moment;
   }
 
-  void blameThisLine(String text) {
-    blame(scene.moment(failure, text));
+  void blameThisLine(Action action) {
+    blame(scene.moment(failure, action));
   }
 
-  void add(String title, List<Moment> moments) {
-    Section section = new Section(title, moments);
-    if (!sections.contains(section)) {
-      sections.add(section);
+  void failsWith(String signal, Fault fault) {
+    headline = new Failure.Signalled(signal, fault);
+  }
+
+  void add(Topic topic, List<Moment> moments) {
+    add(new Evidence(topic, moments));
+  }
+
+  void add(@Nullable Evidence found) {
+    if (found != null && !evidence.contains(found)) {
+      evidence.add(found);
     }
   }
 
   void suggestOrigin(Place place, long time) {
-    String call =
-        switch (place) {
-          case Place.InMemory memory ->
-              "origin(%s, %d, %d".formatted(Words.hex(memory.address()), memory.size(), time);
-          case Place.InRegister part ->
-              "register_origin('%s', %d".formatted(part.register().name(), time)
-                  + (part.size() == Long.BYTES ? "" : ", size := " + part.size())
-                  + (part.firstByte() == 0 ? "" : ", register_byte := " + part.firstByte());
-        };
-    queries.add("SELECT time, function, line, instruction, kind, value FROM " + call + ")");
+    followUps.add(new FollowUp.Origin(place, time));
   }
 
   void suggestHistory(long address, long size) {
     boolean alone = scene.recording.processes().all().size() == 1;
-    queries.add(
-        "SELECT time, function, line, address, value FROM history(%s, %d%s)"
-            .formatted(Words.hex(address), size, alone ? "" : ", pid := " + process.pid()));
+    followUps.add(
+        new FollowUp.Writes(
+            address, size, alone ? OptionalInt.empty() : OptionalInt.of(process.pid())));
   }
 }

@@ -1,5 +1,8 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
@@ -7,6 +10,7 @@ import dev.copal.index.lookup.ThreadLife;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.store.Trace;
 import java.util.List;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** Explains a signal that was sent to a process. */
@@ -46,24 +50,20 @@ final class Kills {
                     && timed.time() < before);
   }
 
-  static void explain(Inquiry findings, String name, @Nullable SystemCall sender) {
-    findings.headline = name + ": the process was killed";
-    if (sender != null) {
-      String by =
-          sender.thread().pid() == findings.process.pid()
-              ? ""
-              : "pid " + sender.thread().pid() + " ";
-      String text =
-          name.equals("SIGPIPE") && sender.exit() != null && sender.exit().result() == EPIPE
-              ? "writes to a pipe or socket that has no reader"
-              : by + "sends it with " + sender.entry().name();
-      findings.blame(findings.scene.moment(findings.scene.tick(sender.time()), text));
-    } else {
-      findings.add(
-          "No recorded system call sent it: it came from a timer, a limit, the terminal or another"
-              + " process",
-          List.of());
+  static void explain(Inquiry inquiry, String signal, @Nullable SystemCall sender) {
+    inquiry.failsWith(signal, Fault.Plain.KILLED);
+    if (sender == null) {
+      inquiry.add(new Topic.NoSender(), List.of());
+      return;
     }
+    int pid = sender.thread().pid();
+    Action action =
+        signal.equals("SIGPIPE") && sender.exit() != null && sender.exit().result() == EPIPE
+            ? Action.Plain.BREAKS_PIPE
+            : new Action.SendsSignal(
+                pid == inquiry.process.pid() ? OptionalInt.empty() : OptionalInt.of(pid),
+                sender.entry().name());
+    inquiry.blame(inquiry.scene.moment(inquiry.scene.tick(sender.time()), action));
   }
 
   private static boolean sends(Recording recording, SystemCall call, int pid, int signal) {

@@ -1,20 +1,22 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Role;
 import dev.copal.index.lookup.Tick;
-import dev.copal.program.names.Runtimes;
+import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Register;
+import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,23 +26,23 @@ final class LastTest {
   private static final int MOST_VALUES = 3;
   private static final int DEEPEST = 4;
 
-  private record Operand(Input input, Tick reader) {}
+  private record Tested(Input input, Tick reader) {}
 
-  private final Inquiry findings;
+  private final Inquiry inquiry;
   private final Scene scene;
 
-  LastTest(Inquiry findings) {
-    this.findings = findings;
-    scene = findings.scene;
+  LastTest(Inquiry inquiry) {
+    this.inquiry = inquiry;
+    scene = inquiry.scene;
   }
 
   /** Shows what the failing function tested last, and returns the latest change to any of it. */
   @Nullable Moment show() {
-    Tick branch = branchBefore(findings.time(), Scene.entryTime(findings.stack().getFirst()));
+    Tick branch = branchBefore(inquiry.time(), Scene.entryTime(inquiry.stack().getFirst()));
     if (branch == null) {
       return null;
     }
-    List<Operand> operands = new ArrayList<>();
+    List<Tested> operands = new ArrayList<>();
     Place flags = Scene.registerPlace(branch.thread(), Register.RFLAGS);
     for (OriginStep test : scene.origins.of(flags, branch.time(), 1)) {
       collect(test.tick(), scene.ownPlace(branch), 0, operands);
@@ -48,10 +50,10 @@ final class LastTest {
     return newest(operands.stream().limit(MOST_VALUES).map(this::follow));
   }
 
-  private @Nullable Moment follow(Operand operand) {
-    return new BadValue(findings)
+  private @Nullable Moment follow(Tested operand) {
+    return new BadValue(inquiry)
         .follow(
-            "the tested value", operand.input.place(), operand.reader.time(), BadValue.Use.NUMBER);
+            Role.TESTED_VALUE, operand.input.place(), operand.reader.time(), BadValue.Use.NUMBER);
   }
 
   /** Any of the values may be the wrong one, so the lines that made the others are named too. */
@@ -62,19 +64,22 @@ final class LastTest {
       return null;
     }
     Moment newest = Collections.max(all, Comparator.comparingLong(Moment::time));
-    String others =
+    List<SourcePlace> others =
         all.stream()
             .map(Moment::place)
             .filter(place -> place.file() != null && !place.equals(newest.place()))
-            .map(Words::line)
-            .distinct()
-            .collect(Collectors.joining(" and "));
-    String doubt = others.isEmpty() ? "" : "; or else the older value from " + others + " is wrong";
-    return new Moment(newest.time(), newest.pid(), newest.place(), newest.text() + doubt);
+            .toList();
+    return others.isEmpty()
+        ? newest
+        : new Moment(
+            newest.time(),
+            newest.pid(),
+            newest.place(),
+            new Action.Doubtful(newest.action(), others));
   }
 
   /** What the test's own line computed is taken apart, and its literals are left out. */
-  private void collect(Tick tick, SourcePlace line, int depth, List<Operand> found) {
+  private void collect(Tick tick, SourcePlace line, int depth, List<Tested> found) {
     for (Input input : scene.origins.inputsOf(tick)) {
       OriginStep source =
           input.forAddress() || input.place().size() > Long.BYTES
@@ -89,19 +94,19 @@ final class LastTest {
               && tick.time() - source.time() < MOST_INSTRUCTIONS
               && line.file() != null;
       boolean flags = "rflags".equals(input.name());
-      if ((here || flags || Trail.mnemonic(source).startsWith("set"))
+      if ((here || flags || source.tick().facts().is(InstructionKind.SET_IF))
           && source.kind() == OriginStep.Kind.COMPUTED
           && depth < DEEPEST) {
         collect(source.tick(), line, depth + 1, found);
       } else if (!flags && !(here && source.kind() == OriginStep.Kind.CONSTANT)) {
-        found.add(new Operand(input, tick));
+        found.add(new Tested(input, tick));
       }
     }
   }
 
   /** Calls that returned are passed over. */
   private @Nullable Tick branchBefore(long time, long notBefore) {
-    Place rip = new Place.InRegister(findings.thread().tid(), Place.RIP, 0, Long.BYTES);
+    Place rip = new Place.InRegister(inquiry.thread().tid(), Place.RIP, 0, Long.BYTES);
     for (int done = 0; done < MOST_INSTRUCTIONS && time > notBefore; done++) {
       List<OriginStep> steps = scene.origins.of(rip, time, 2);
       if (steps.isEmpty() || steps.getFirst().kind() == OriginStep.Kind.INITIAL) {
@@ -123,6 +128,6 @@ final class LastTest {
 
   /** The lazy binder runs between a call and its callee. */
   private boolean isInLibrary(Block block) {
-    return Runtimes.includeModule(scene.symbols.moduleOf(block));
+    return OwnCode.isRuntime(scene.symbols.moduleOf(block));
   }
 }

@@ -1,12 +1,12 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.base.ByteString;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.io.Output;
 import dev.copal.program.io.Write;
 import dev.copal.trace.model.GuestThread;
 import java.io.ByteArrayOutputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.IntStream;
@@ -22,9 +22,9 @@ final class LastWords {
   private final Recording recording;
   private final Output output;
 
-  LastWords(Recording recording) {
-    this.recording = recording;
-    output = new Output(recording);
+  LastWords(Scene scene) {
+    recording = scene.recording;
+    output = scene.output;
   }
 
   /** Its last lines, if it wrote them shortly before a time. */
@@ -61,7 +61,8 @@ final class LastWords {
   private List<String> lines(List<Write> writes) {
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     writes.stream().map(output::bytes).filter(Objects::nonNull).forEach(text::writeBytes);
-    return text.toString(StandardCharsets.UTF_8)
+    return ByteString.of(text.toByteArray())
+        .toString()
         .lines()
         .filter(line -> !line.isBlank())
         .map(line -> line.length() > LONGEST_LINE ? line.substring(0, LONGEST_LINE) + "..." : line)

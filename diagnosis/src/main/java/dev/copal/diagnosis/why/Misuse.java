@@ -1,18 +1,21 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
-import dev.copal.diagnosis.why.Explanation.Section;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Evidence;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Operand;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Allocation;
-import dev.copal.program.names.Runtimes;
-import dev.copal.program.names.SourcePlace;
+import dev.copal.program.names.CodeKind;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Register;
+import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -24,18 +27,18 @@ import org.jspecify.annotations.Nullable;
  */
 final class Misuse {
   /** The trail matters no further back than {@code step}. */
-  record Found(int step, Moment cause, @Nullable Section evidence) {}
+  record Found(int step, Moment cause, @Nullable Evidence evidence) {}
 
   private static final int MOST_STEPS = 60;
   private static final int CHUNK_ALIGNMENT = 16;
   private static final int EARLIER_WRITES = 10;
 
   private final Scene scene;
-  private final Addresses addresses;
+  private final BlockLives blocks;
 
   Misuse(Scene scene) {
     this.scene = scene;
-    addresses = new Addresses(scene);
+    blocks = new BlockLives(scene);
   }
 
   /** {@code wild} says that the value should have been a pointer, and is neither one nor null. */
@@ -61,7 +64,7 @@ final class Misuse {
   @Nullable Found strayWrite(int step, long address, Tick writer) {
     int space = writer.thread().space();
     long time = writer.time();
-    Allocation block = addresses.blockAt(space, address, time);
+    Allocation block = scene.addresses.blockAt(space, address, time);
     if ((block != null && !block.isFreedAt(time)) || isAllocator(writer)) {
       return null;
     }
@@ -76,12 +79,10 @@ final class Misuse {
     if (block != null
         && (below == null || (below.end() <= block.address() && !overrun.goesByBelow(block)))
         && headerWriter(space, block, time) == null) {
-      String where =
-          (address - block.address()) + " bytes into a freed " + block.size() + "-byte block";
       return new Found(
           step,
-          scene.moment(writer, overrun.writes() + "to a block after it was freed"),
-          new Section(Words.hex(address) + " was " + where, addresses.life(block, time)));
+          scene.moment(writer, new Action.WritesFreedBlock(scene.libraryCall(writer))),
+          new Evidence(new Topic.WasInFreedBlock(address, block), blocks.life(block, time)));
     }
     return overrun.found(step, address);
   }
@@ -98,39 +99,36 @@ final class Misuse {
 
   private @Nullable Found inHeap(int step, long address, Tick reader, OriginStep write) {
     int space = reader.thread().space();
-    Allocation block = addresses.blockAt(space, address, reader.time());
+    Allocation block = scene.addresses.blockAt(space, address, reader.time());
     if (block == null) {
       return inOlderBlock(step, address, reader);
     } else if (isAllocator(reader)) {
       return null;
     }
-    String where = Words.hex(address) + " is " + addresses.name(address, reader);
-    Section life = new Section(where, addresses.life(block, reader.time()));
+    Evidence life =
+        new Evidence(
+            new Topic.PointsTo(address, scene.addresses.seenBy(reader, address)),
+            blocks.life(block, reader.time()));
     if (block.isFreedAt(reader.time())) {
       return new Found(step - 1, usedAfterFree(block, reader), life);
     }
     Allocation former = formerOwner(block, reader);
     if (former != null) {
-      List<Moment> moments = new ArrayList<>(List.of(addresses.making(block, "allocated again")));
-      moments.addAll(addresses.life(former, reader.time()));
-      String title =
-          Words.hex(address)
-              + " was in "
-              + addresses.freed(former)
-              + ", and has been allocated again";
-      return new Found(step, usedAfterFree(former, reader), new Section(title, moments));
+      List<Moment> moments = new ArrayList<>(List.of(blocks.making(block, Action.Which.REUSED)));
+      moments.addAll(blocks.life(former, reader.time()));
+      return new Found(
+          step,
+          usedAfterFree(former, reader),
+          new Evidence(new Topic.Reallocated(address, blocks.sizeOf(former)), moments));
     }
     Access header = write.time() > block.time() ? headerWriter(space, block, reader.time()) : null;
     if (header != null && scene.ownPlace(header.tick()).equals(scene.ownPlace(write.tick()))) {
       return new Overrun(scene, block.address() - Long.BYTES, write.tick()).found(step, address);
     }
     if (write.time() < block.time() && !isKeptByRealloc(block, address)) {
-      String text =
-          "allocates a block in which nothing sets offset "
-              + (address - block.address())
-              + " before it is read";
+      Action unset = new Action.LeavesUnset(address - block.address());
       return new Found(
-          step - 1, new Moment(block.time(), block.thread().pid(), block.caller(), text), life);
+          step - 1, new Moment(block.time(), block.thread().pid(), block.caller(), unset), life);
     }
     return null;
   }
@@ -139,7 +137,7 @@ final class Misuse {
   private @Nullable Found inOlderBlock(int step, long address, Tick reader) {
     int space = reader.thread().space();
     if (!scene.recording.trace().startsLate()
-        || !addresses.mayBeHeap(space, address, reader.time())) {
+        || !scene.addresses.mayBeHeap(space, address, reader.time())) {
       return null;
     }
     for (Input input : scene.inputs(reader)) {
@@ -148,9 +146,10 @@ final class Misuse {
               ? scene.heap.freedOlder(space, input.value(), reader.time())
               : null;
       if (block != null && address >= block.address() && !isAllocator(reader)) {
-        String where = Words.count(address - block.address(), "byte") + " into a freed block";
-        Section life =
-            new Section(Words.hex(address) + " is " + where, addresses.life(block, reader.time()));
+        Evidence life =
+            new Evidence(
+                new Topic.IsInOlderBlock(address, address - block.address()),
+                blocks.life(block, reader.time()));
         return new Found(step - 1, usedAfterFree(block, reader), life);
       }
     }
@@ -158,9 +157,7 @@ final class Misuse {
   }
 
   Moment usedAfterFree(Allocation block, Tick user) {
-    SourcePlace place = scene.ownPlace(user);
-    String at = place.file() == null ? "" : " at " + Words.line(place);
-    return addresses.freeing(block, "frees a block that is still used" + at + " (use after free)");
+    return blocks.freeing(block, new Action.FreesUsedBlock(scene.ownPlace(user)));
   }
 
   private boolean isKeptByRealloc(Allocation block, long address) {
@@ -199,7 +196,7 @@ final class Misuse {
   }
 
   private @Nullable Found unsetLocal(int step, long address, Tick reader, OriginStep write) {
-    StackFrame frame = addresses.frameHolding(address, reader);
+    StackFrame frame = scene.addresses.stacks().frameHolding(address, reader);
     if (frame == null || write.time() >= Scene.entryTime(frame)) {
       return null;
     }
@@ -207,14 +204,10 @@ final class Misuse {
     if (address >= returnAddress) {
       return null;
     }
-    String name = addresses.name(address, reader);
-    String text =
-        "reads "
-            + (name.startsWith("`") ? name : "a variable")
-            + ", which "
-            + frame.place().function()
-            + " never set";
-    return new Found(step - 1, scene.moment(reader, text), null);
+    Action reads =
+        new Action.ReadsUnsetLocal(
+            scene.addresses.seenBy(reader, address), frame.place().function());
+    return new Found(step - 1, scene.moment(reader, reads), null);
   }
 
   /** A good pointer was replaced by part of some data, rather than by an assignment. */
@@ -224,9 +217,9 @@ final class Misuse {
     if (!(write.place() instanceof Place.InMemory(int space, long address, _))) {
       return null;
     }
-    StackFrame frame = addresses.frameHolding(address, write.tick());
-    if ((frame != null && Runtimes.includeModule(frame.place().module()))
-        || Trail.mnemonic(write).equals("push")) {
+    StackFrame frame = scene.addresses.stacks().frameHolding(address, write.tick());
+    if ((frame != null && frame.place().kind() == CodeKind.RUNTIME)
+        || write.tick().facts().is(InstructionKind.PUSH)) {
       return null;
     }
     Memory memory = scene.recording.memory();
@@ -244,19 +237,17 @@ final class Misuse {
     if (!data
         || (assigns
             && !(trail.whole()
-                && Words.pointer(write.value()).contains("text")
+                && Operand.textIn(write.value()) != null
                 && isFirstStore(trail, step)))) {
       return null;
     }
     for (int i = 0; access != null && i < EARLIER_WRITES; i++) {
       long before = memory.read(space, word, Long.BYTES, access.time()).value();
-      if (scene.isMapped(space, before, access.time())) {
-        String library = scene.libraryCall(write.tick());
-        String text =
-            (library == null ? "" : library + " ")
-                + "overwrites the pointer that is "
-                + Words.in(addresses.name(word, write.tick()));
-        return new Found(trail.steps().size() - 1, scene.moment(write.tick(), text), null);
+      if (scene.addresses.isAccessible(space, before, access.time())) {
+        Action overwrites =
+            new Action.OverwritesPointer(
+                scene.libraryCall(write.tick()), scene.addresses.seenBy(write.tick(), word));
+        return new Found(trail.steps().size() - 1, scene.moment(write.tick(), overwrites), null);
       }
       access = memory.lastWrite(space, word, Long.BYTES, access.time());
     }

@@ -1,7 +1,9 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
-import dev.copal.diagnosis.why.Explanation.Section;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Evidence;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Memory;
 import dev.copal.program.heap.Allocation;
@@ -20,7 +22,7 @@ final class Overrun {
 
   final @Nullable Allocation below;
   private final Scene scene;
-  private final Addresses addresses;
+  private final BlockLives blocks;
   private final long gap;
   private final Tick writer;
   private final int space;
@@ -30,15 +32,9 @@ final class Overrun {
     this.scene = scene;
     this.gap = gap;
     this.writer = writer;
-    addresses = new Addresses(scene);
+    blocks = new BlockLives(scene);
     space = writer.thread().space();
-    below = addresses.blockBelow(space, gap, writer.time());
-  }
-
-  /** The start of a sentence about the write. */
-  String writes() {
-    String library = scene.libraryCall(writer);
-    return library == null ? "writes " : library + " writes ";
+    below = scene.addresses.liveBlockBelow(space, gap, writer.time());
   }
 
   /** Whether the write's pointer was made from the block below, rather than from a higher one. */
@@ -60,32 +56,32 @@ final class Overrun {
     }
     return report(
         step,
-        "between two blocks",
-        Words.hex(gap) + " is " + distancePast(below, gap) + ", and " + distanceBefore(above),
+        gap,
+        below,
+        above,
         List.of(
-            addresses.making(below, "the lower block is allocated"),
-            addresses.making(above, "the higher block is allocated")));
+            blocks.making(below, Action.Which.LOWER), blocks.making(above, Action.Which.HIGHER)));
   }
 
   private Misuse.Found past(int step, Allocation block, long address) {
-    return report(
-        step,
-        "past the end of " + name(block),
-        Words.hex(address) + " is " + distancePast(block, address),
-        addresses.life(block, writer.time()));
+    return report(step, address, block, null, blocks.life(block, writer.time()));
   }
 
   private Misuse.Found before(int step, Allocation block) {
-    return report(
-        step,
-        "before the start of " + name(block),
-        Words.hex(gap) + " is " + distanceBefore(block),
-        addresses.life(block, writer.time()));
+    return report(step, gap, null, block, blocks.life(block, writer.time()));
   }
 
-  private Misuse.Found report(int step, String where, String title, List<Moment> moments) {
+  private Misuse.Found report(
+      int step,
+      long address,
+      @Nullable Allocation lower,
+      @Nullable Allocation higher,
+      List<Moment> moments) {
+    Action overruns = new Action.Overruns(scene.libraryCall(writer), lower, higher);
     return new Misuse.Found(
-        step, scene.moment(writer, writes() + where), new Section(title, moments));
+        step,
+        scene.moment(writer, overruns),
+        new Evidence(new Topic.Beside(address, lower, higher), moments));
   }
 
   private @Nullable Allocation above() {
@@ -142,17 +138,5 @@ final class Overrun {
       user = steps.getLast().tick();
     }
     return oldest;
-  }
-
-  private String distanceBefore(Allocation block) {
-    return Words.count(block.address() - gap, "byte") + " before " + name(block);
-  }
-
-  private static String distancePast(Allocation block, long address) {
-    return Words.count(address - block.end(), "byte") + " past " + name(block);
-  }
-
-  private static String name(Allocation block) {
-    return "a " + block.size() + "-byte block";
   }
 }

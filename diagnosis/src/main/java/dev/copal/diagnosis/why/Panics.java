@@ -1,11 +1,14 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Failure;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Role;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.StackFrame;
-import dev.copal.program.names.Runtimes;
+import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.Symbols;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Register;
@@ -51,7 +54,7 @@ final class Panics {
         scene.recording.spaces().modulesOf(process.space()).stream()
             .filter(
                 module ->
-                    !Runtimes.includeModule(Symbols.moduleName(module.object()))
+                    !OwnCode.isRuntime(Symbols.moduleName(module.object()))
                         || module.object().path().contains("libstd-"))
             .flatMap(module -> scene.symbols.file(module).symbols().stream())
             .anyMatch(symbol -> symbol.rawName().contains("rust_begin_unwind"));
@@ -70,31 +73,31 @@ final class Panics {
     List<StackFrame> stack = scene.stack(panic.thread(), panic.time());
     StackFrame frame = Scene.frameOf(stack, MACHINERY);
     Tick call = frame == null ? scene.tick(panic.time()) : scene.callOf(frame, stack);
-    Inquiry findings = new Inquiry(scene, process, call);
+    Inquiry inquiry = new Inquiry(scene, process, call);
     String message = message(panic);
-    findings.headline = "a Rust panic" + (message.isEmpty() ? "" : ": " + message);
+    inquiry.headline = new Failure.Panic(message);
     if (frame != null && String.valueOf(frame.place().function()).endsWith("panic_bounds_check")) {
-      findings.blame(
+      inquiry.blame(
           LastTest.newest(
               Stream.<@Nullable Moment>of(
-                  argument(findings, "the index", Register.RDI),
-                  argument(findings, "the length", Register.RSI))));
+                  argument(inquiry, Role.INDEX, Register.RDI),
+                  argument(inquiry, Role.LENGTH, Register.RSI))));
     } else {
-      Moment tested = new LastTest(findings).show();
-      findings.blame(
+      Moment tested = new LastTest(inquiry).show();
+      inquiry.blame(
           message.startsWith("assertion")
                   || message.contains("unwrap()")
                   || message.contains("by zero")
               ? tested
               : null);
-      findings.blameThisLine("panics");
+      inquiry.blameThisLine(Action.Plain.PANICS);
     }
-    return findings;
+    return inquiry;
   }
 
-  private static @Nullable Moment argument(Inquiry findings, String what, int slot) {
-    Place place = Scene.registerPlace(findings.thread(), slot);
-    return new BadValue(findings).follow(what, place, findings.time(), BadValue.Use.NUMBER);
+  private static @Nullable Moment argument(Inquiry inquiry, Role what, int slot) {
+    Place place = Scene.registerPlace(inquiry.thread(), slot);
+    return new BadValue(inquiry).follow(what, place, inquiry.time(), BadValue.Use.NUMBER);
   }
 
   private @Nullable Call before(long time) {
@@ -104,8 +107,7 @@ final class Panics {
 
   /** The line after "panicked at", as the standard hook printed it. */
   private String message(Call panic) {
-    List<String> lines =
-        new LastWords(scene.recording).after(panic.thread(), panic.time(), MOST_LINES);
+    List<String> lines = new LastWords(scene).after(panic.thread(), panic.time(), MOST_LINES);
     for (int i = 0; i < lines.size(); i++) {
       if (lines.get(i).contains("panicked at")) {
         return lines.get(i).endsWith(":") && i + 1 < lines.size() ? lines.get(i + 1) : lines.get(i);

@@ -1,17 +1,18 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.base.Progress;
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Moment;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.Program;
+import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.Call;
-import dev.copal.program.calls.Callee;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Heap;
-import dev.copal.program.names.AddressNames;
-import dev.copal.program.names.Runtimes;
+import dev.copal.program.io.Output;
+import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.ShortNames;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
@@ -22,19 +23,14 @@ import dev.copal.program.origin.Place;
 import dev.copal.program.values.GuestStrings;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.GuestThread;
-import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
-import dev.copal.trace.store.Trace;
-import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A recording with its analyses, and the look-ups that all explanations use. */
+/** The look-ups in a {@link Program} that all explanations use. */
 final class Scene {
   private static final Pattern ALLOCATOR =
       Pattern.compile(
@@ -47,24 +43,21 @@ final class Scene {
   final Calls calls;
   final Heap heap;
   final Origins origins;
-  final AddressNames names;
+  final Addresses addresses;
+  final Output output;
 
-  private record When(int tid, long time) {}
-
-  private final Map<When, List<StackFrame>> stacks = new HashMap<>();
-
-  Scene(Recording recording, Progress progress) {
-    this.recording = recording;
-    symbols = new Symbols(recording);
-    calls = new Calls(recording, symbols, progress);
-    heap = new Heap(recording, symbols, calls, progress);
-    origins = new Origins(recording);
-    names = new AddressNames(recording, symbols, heap);
+  Scene(Program program) {
+    recording = program.recording();
+    symbols = program.symbols();
+    calls = program.calls();
+    heap = program.heap();
+    origins = program.origins();
+    addresses = program.addresses();
+    output = program.output();
   }
 
   List<StackFrame> stack(GuestThread thread, long time) {
-    return stacks.computeIfAbsent(
-        new When(thread.tid(), time), _ -> calls.stackAt(thread.tid(), time));
+    return calls.stackAt(thread.tid(), time);
   }
 
   List<StackFrame> stack(Tick tick) {
@@ -76,52 +69,35 @@ final class Scene {
   }
 
   /** A moment at the innermost line of the program's own. */
-  Moment moment(Tick tick, String text) {
-    return new Moment(tick.time(), tick.thread().pid(), ownPlace(tick), text);
+  Moment moment(Tick tick, Action action) {
+    return new Moment(tick.time(), tick.thread().pid(), ownPlace(tick), action);
   }
 
   SourcePlace ownPlace(Tick tick) {
     Block block = tick.block();
     SourcePlace place = block == null ? SourcePlace.UNKNOWN : symbols.of(block, tick.instruction());
-    return hasOwnLine(place) ? place : ownPlace(stack(tick));
+    return place.hasOwnSource() ? place : ownPlace(stack(tick));
   }
 
   static SourcePlace ownPlace(List<StackFrame> stack) {
     return stack.isEmpty() ? SourcePlace.UNKNOWN : stack.get(ownDepth(stack)).place();
   }
 
-  /** Code with lines comes first, since a library that is linked in looks like the program. */
   static int ownDepth(List<StackFrame> stack) {
-    int withoutLine = -1;
-    for (int depth = 0; depth < stack.size(); depth++) {
-      SourcePlace place = stack.get(depth).place();
-      if (hasOwnLine(place)) {
-        return depth;
-      } else if (isOwn(place) && withoutLine < 0) {
-        withoutLine = depth;
-      }
-    }
-    return Math.max(withoutLine, 0);
+    return OwnCode.depthIn(stack.stream().map(StackFrame::place).toList());
   }
 
   /** The function of a library that the program's own code was in at a tick, if any. */
   @Nullable String libraryCall(Tick tick) {
     Block block = tick.block();
     SourcePlace place = block == null ? SourcePlace.UNKNOWN : symbols.of(block, tick.instruction());
-    if (hasOwnLine(place)) {
+    if (place.hasOwnSource()) {
       return null;
     }
     List<StackFrame> stack = stack(tick);
     int depth = ownDepth(stack);
     String name = depth == 0 ? null : stack.get(depth - 1).place().function();
     return name == null ? null : ShortNames.of(name);
-  }
-
-  /** The headers of libc have inline wrappers, such as those of _FORTIFY_SOURCE. */
-  static boolean hasOwnLine(SourcePlace place) {
-    return isOwn(place)
-        && place.file() != null
-        && !place.file().matches("/usr/include/(.*/)?bits/.*");
   }
 
   /** The instruction that called a frame of a stack, or else the frame's first. */
@@ -134,12 +110,6 @@ final class Scene {
     return tick(entryTime(frame));
   }
 
-  private static boolean isOwn(SourcePlace place) {
-    return place.module() != null
-        && !Runtimes.include(place)
-        && !(place.function() != null && place.function().endsWith("@plt"));
-  }
-
   /** The outermost frame of one of some functions, inside the program's own code. */
   static @Nullable StackFrame frameOf(List<StackFrame> stack, Pattern functions) {
     StackFrame found = null;
@@ -147,7 +117,7 @@ final class Scene {
       String name = frame.place().function();
       if (name != null && functions.matcher(name).matches() && entryTime(frame) >= 0) {
         found = frame;
-      } else if (frame.activation() == null || hasOwnLine(frame.place())) {
+      } else if (frame.activation() == null || frame.place().hasOwnSource()) {
         break;
       }
     }
@@ -160,7 +130,7 @@ final class Scene {
 
   /** The time of a frame's first instruction, or -1. */
   static long entryTime(StackFrame frame) {
-    return frame.activation() == null ? -1 : frame.activation().entryTime().orElse(-1);
+    return frame.callTime().orElse(-1);
   }
 
   /** What the instruction at a tick read, or would have read if it had not faulted. */
@@ -198,32 +168,12 @@ final class Scene {
     return GuestStrings.at(recording.memory(), space, address, LONGEST_STRING, time);
   }
 
-  boolean isMapped(int space, long address, long time) {
-    Mapping page = recording.spaces().pageAt(space, address, time);
-    return page != null && page.protection() != 0;
-  }
-
   /** The last call of one of some functions between two times. */
   @Nullable Call lastCall(Pattern functions, Predicate<GuestThread> by, long from, long before) {
-    Predicate<Callee> named = c -> c.name() != null && functions.matcher(c.name()).matches();
-    Map<Callee, Boolean> answers = new HashMap<>();
-    BitSet segments = calls.segmentsCalling(named);
-    Trace trace = recording.trace();
-    for (int segment = segments.previousSetBit(trace.segmentAt(before));
-        segment >= trace.segmentAt(from);
-        segment = segments.previousSetBit(segment - 1)) {
-      List<Calls.Entered> found =
-          calls.enteredIn(
-              segment,
-              call ->
-                  call.time() >= from
-                      && call.time() < before
-                      && by.test(call.thread())
-                      && answers.computeIfAbsent(call.callee(), named::test));
-      if (!found.isEmpty()) {
-        return found.getLast().call();
-      }
-    }
-    return null;
+    return calls.last(
+        callee -> callee.name() != null && functions.matcher(callee.name()).matches(),
+        by,
+        from,
+        before);
   }
 }

@@ -1,5 +1,9 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.findings.Role;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;
@@ -18,14 +22,12 @@ import org.jspecify.annotations.Nullable;
 final class SmashedStack {
   private static final int CANARY_AT = 0x28;
 
-  private final Inquiry findings;
+  private final Inquiry inquiry;
   private final Scene scene;
-  private final Addresses addresses;
 
-  SmashedStack(Inquiry findings) {
-    this.findings = findings;
-    scene = findings.scene;
-    addresses = new Addresses(scene);
+  SmashedStack(Inquiry inquiry) {
+    this.inquiry = inquiry;
+    scene = inquiry.scene;
   }
 
   void returnAddress(Place.InMemory slot, Tick ret) {
@@ -36,41 +38,37 @@ final class SmashedStack {
         && activation != null
         && activation.cfa().orElse(0) == slot.address() + Long.BYTES) {
       long entry = Math.max(Scene.entryTime(frame), scene.recording.firstTime());
-      blameWrite(slot, entry, scene.value(slot, entry), frame, "the return address", ret);
+      blameWrite(slot, entry, scene.value(slot, entry), frame, Role.RETURN_ADDRESS, ret);
     } else if (activation != null && activation.cfa().isPresent()) {
       Place sp = Scene.registerPlace(ret.thread(), Register.RSP);
-      findings.blame(
-          new BadValue(findings).follow("the stack pointer", sp, ret.time(), BadValue.Use.POINTER));
+      inquiry.blame(
+          new BadValue(inquiry).follow(Role.STACK_POINTER, sp, ret.time(), BadValue.Use.POINTER));
     } else {
-      findings.blame(
-          new BadValue(findings)
-              .follow("the return address", slot, ret.time(), BadValue.Use.POINTER));
+      inquiry.blame(
+          new BadValue(inquiry)
+              .follow(Role.RETURN_ADDRESS, slot, ret.time(), BadValue.Use.POINTER));
     }
   }
 
   /** The failure is at the call of {@code __stack_chk_fail}, just after the canary was compared. */
-  void canary() {
-    List<StackFrame> stack = findings.stack();
+  Fault canary() {
+    List<StackFrame> stack = inquiry.stack();
     StackFrame frame = outermostWith(stack, stack.getFirst());
-    findings.headline =
-        "the stack protector found that the stack of "
-            + frame.place().function()
-            + " was overwritten";
     long canaryAddress =
-        scene.register(findings.thread(), Register.FS_BASE, findings.time()) + CANARY_AT;
+        scene.register(inquiry.thread(), Register.FS_BASE, inquiry.time()) + CANARY_AT;
     long canary =
-        scene.value(
-            new Place.InMemory(findings.space(), canaryAddress, Long.BYTES), findings.time());
-    Place flags = Scene.registerPlace(findings.thread(), Register.RFLAGS);
-    for (OriginStep test : scene.origins.of(flags, findings.time(), 1)) {
+        scene.value(new Place.InMemory(inquiry.space(), canaryAddress, Long.BYTES), inquiry.time());
+    Place flags = Scene.registerPlace(inquiry.thread(), Register.RFLAGS);
+    for (OriginStep test : scene.origins.of(flags, inquiry.time(), 1)) {
       for (Input input : scene.origins.inputsOf(test.tick())) {
         if (!input.forAddress()
             && input.value() != canary
             && slotOf(input, test) instanceof Place.InMemory slot) {
-          blameWrite(slot, Scene.entryTime(frame), canary, frame, "the canary", test.tick());
+          blameWrite(slot, Scene.entryTime(frame), canary, frame, Role.CANARY, test.tick());
         }
       }
     }
+    return new Fault.SmashedCanary(frame.place().function());
   }
 
   private @Nullable Place slotOf(Input input, OriginStep test) {
@@ -81,34 +79,33 @@ final class SmashedStack {
 
   /** Blames the last write that took a slot from its right value. */
   private void blameWrite(
-      Place.InMemory slot, long since, long right, StackFrame frame, String what, Tick user) {
+      Place.InMemory slot, long since, long right, StackFrame frame, Role what, Tick user) {
     Memory memory = scene.recording.memory();
     Access write = memory.lastWrite(slot.space(), slot.address(), Long.BYTES, user.time());
     while (write != null && write.time() >= since && scene.value(slot, write.time()) != right) {
       write = memory.lastWrite(slot.space(), slot.address(), Long.BYTES, write.time());
     }
     if (write != null && write.time() >= since) {
-      String library = scene.libraryCall(write.tick());
-      String text =
-          (library == null ? "" : library + " ")
-              + "overwrites "
-              + what
-              + " of "
-              + frame.place().function();
-      findings.blame(scene.moment(write.tick(), text));
+      inquiry.blame(
+          scene.moment(
+              write.tick(),
+              new Action.OverwritesFrame(
+                  scene.libraryCall(write.tick()), what, frame.place().function())));
       describe(slot.address(), write.tick(), what);
     }
-    new BadValue(findings).follow("the value", slot, user.time(), BadValue.Use.NUMBER);
-    findings.suggestHistory(slot.address(), Long.BYTES);
+    new BadValue(inquiry).follow(Role.VALUE, slot, user.time(), BadValue.Use.NUMBER);
+    inquiry.suggestHistory(slot.address(), Long.BYTES);
   }
 
-  private void describe(long address, Tick writer, String what) {
-    StackFrame frame = addresses.frameHolding(address, writer);
+  private void describe(long address, Tick writer, Role what) {
+    StackFrame frame = scene.addresses.stacks().frameHolding(address, writer);
     Local array =
         frame == null
             ? null
-            : addresses
-                .locals(frame, writer)
+            : scene
+                .addresses
+                .stacks()
+                .localsInMemory(frame, writer)
                 .filter(
                     local ->
                         local.address().getAsLong() + local.size() <= address
@@ -117,15 +114,7 @@ final class SmashedStack {
                 .orElse(null);
     if (array != null) {
       long distance = address - array.address().getAsLong() - array.size();
-      findings.add(
-          "%s, %s, is %s past `%s` (%s)"
-              .formatted(
-                  Words.hex(address),
-                  what,
-                  Words.count(distance, "byte"),
-                  array.name(),
-                  array.type()),
-          List.of());
+      inquiry.add(new Topic.PastArray(address, what, distance, array), List.of());
     }
   }
 

@@ -1,6 +1,9 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.trace.model.Mapping;
@@ -19,33 +22,31 @@ final class StackOverflow {
   private static final int FEWEST_REPEATS = 20;
   private static final long LARGEST_FRAME = 1L << 40;
 
-  private final Inquiry findings;
+  private final Inquiry inquiry;
 
-  StackOverflow(Inquiry findings) {
-    this.findings = findings;
+  StackOverflow(Inquiry inquiry) {
+    this.inquiry = inquiry;
   }
 
   /** Returns false, having found nothing, if the fault is of another kind. */
   boolean explain(String signal, long address) {
-    Scene scene = findings.scene;
-    long sp = scene.register(findings.thread(), Register.RSP, findings.time());
-    List<StackFrame> stack = findings.stack();
+    Scene scene = inquiry.scene;
+    long sp = scene.register(inquiry.thread(), Register.RSP, inquiry.time());
+    List<StackFrame> stack = inquiry.stack();
     List<StackFrame.Activation> frames =
         stack.stream()
             .map(StackFrame::activation)
             .filter(a -> a != null && a.cfa().isPresent())
             .toList();
     if (frames.isEmpty()
-        || Faults.isNull(address)
+        || Addresses.isNull(address)
         || address < sp - BELOW_POINTER
         || address >= frames.getFirst().cfa().getAsLong()
         || frames.getFirst().cfa().getAsLong() - sp > LARGEST_FRAME) {
       return false;
     }
     long used = frames.getLast().cfa().getAsLong() - sp;
-    findings.headline =
-        "%s: stack overflow, with %s in %s"
-            .formatted(signal, Words.count(used, "byte"), Words.count(stack.size(), "frame"));
+    inquiry.failsWith(signal, new Fault.StackOverflow(used, stack.size()));
     Map<SourcePlace, Integer> counts = new LinkedHashMap<>();
     stack.forEach(frame -> counts.merge(frame.place(), 1, Integer::sum));
     var commonest = Collections.max(counts.entrySet(), Map.Entry.comparingByValue());
@@ -56,19 +57,17 @@ final class StackOverflow {
               .filter(f -> f.place().equals(commonest.getKey()))
               .findFirst()
               .orElseThrow();
-      blame(
-          first,
-          "recursion: this call is on the stack " + Words.count(commonest.getValue(), "time"));
+      blame(first, new Action.Recurses(commonest.getValue()));
     } else {
-      blame(largest, "its frame takes " + Words.count(size(largest), "byte"));
+      blame(largest, new Action.TakesFrame(size(largest)));
     }
     return true;
   }
 
-  private void blame(StackFrame frame, String text) {
-    long time = frame.activation() == null ? findings.time() : frame.activation().leftTime();
-    time = Math.max(time, findings.scene.recording.firstTime());
-    findings.blame(new Moment(time, findings.process.pid(), frame.place(), text));
+  private void blame(StackFrame frame, Action action) {
+    long time = frame.activation() == null ? inquiry.time() : frame.activation().leftTime();
+    time = Math.max(time, inquiry.scene.recording.firstTime());
+    inquiry.blame(new Moment(time, inquiry.process.pid(), frame.place(), action));
   }
 
   private static long size(StackFrame frame) {

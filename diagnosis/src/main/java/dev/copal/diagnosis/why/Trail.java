@@ -50,9 +50,4 @@ record Trail(Place place, long time, List<OriginStep> steps, long sources, boole
   Trail upTo(int step) {
     return new Trail(place, time, steps.subList(0, step + 1), sources, whole);
   }
-
-  static String mnemonic(OriginStep step) {
-    String text = step.instruction();
-    return text == null ? "" : text.replaceFirst("^(notrack|bnd|lock|rep) ", "").split(" ", 2)[0];
-  }
 }

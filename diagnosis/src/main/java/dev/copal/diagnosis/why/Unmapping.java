@@ -1,8 +1,8 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Moment;
 import dev.copal.index.lookup.Tick;
-import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.trace.model.Mapping;
 import java.util.Objects;
@@ -13,21 +13,23 @@ final class Unmapping {
   private Unmapping() {}
 
   /** Null unless the address was mapped at one of the trail's steps. It must not be at the end. */
-  static @Nullable Moment under(Inquiry findings, long address, Trail trail) {
-    Scene scene = findings.scene;
-    int space = findings.space();
+  static @Nullable Moment under(Inquiry inquiry, long address, Trail trail) {
+    Scene scene = inquiry.scene;
+    int space = inquiry.space();
     OriginStep good =
         trail.steps().stream()
-            .filter(step -> trail.whole() && scene.isMapped(space, address, step.time() + 1))
+            .filter(
+                step ->
+                    trail.whole() && scene.addresses.isAccessible(space, address, step.time() + 1))
             .findFirst()
             .orElse(null);
     if (good == null) {
       return null;
     }
     long mapped = good.time() + 1;
-    for (long gone = findings.time(); gone - mapped > 1; ) {
+    for (long gone = inquiry.time(); gone - mapped > 1; ) {
       long middle = (mapped + gone) >>> 1;
-      if (scene.isMapped(space, address, middle)) {
+      if (scene.addresses.isAccessible(space, address, middle)) {
         mapped = middle;
       } else {
         gone = middle;
@@ -35,14 +37,8 @@ final class Unmapping {
     }
     Mapping page = Objects.requireNonNull(scene.recording.spaces().pageAt(space, address, mapped));
     Tick tick = scene.tick(mapped);
-    String library = scene.libraryCall(tick);
-    SourcePlace user = scene.ownPlace(findings.failure);
     return scene.moment(
         tick,
-        (library == null ? "" : library + " ")
-            + "takes away "
-            + (page.name().isEmpty() ? "memory" : page.name())
-            + ", which is still used"
-            + (user.file() == null ? "" : " at " + Words.line(user)));
+        new Action.Unmaps(scene.libraryCall(tick), page.name(), scene.ownPlace(inquiry.failure)));
   }
 }

@@ -92,7 +92,7 @@ public final class Registers {
 
   private static void addKernelWrites(
       Timeline line, int tid, int endTick, List<Change.RegisterWrite> newestFirst) {
-    for (int i = SegmentCache.lastEventUpTo(line, endTick); i >= 0; i--) {
+    for (int i = line.eventAt(endTick); i >= 0; i--) {
       if (line.eventThread(i).tid() == tid
           && line.eventTick(i) < endTick
           && line.event(i) instanceof Event.KernelStep step) {
@@ -180,11 +180,11 @@ public final class Registers {
 
   /** Without a pause, a thread is after its last block or at its last kernel step. */
   private static OptionalLong stoppedAt(Timeline line, int tid, int endTick) {
-    for (int i = SegmentCache.lastEventUpTo(line, endTick); i >= 0; i--) {
+    for (int i = line.eventAt(endTick); i >= 0; i--) {
       if (line.eventThread(i).tid() != tid) {
         continue;
       }
-      int endRun = i + 1 < line.eventCount() ? line.eventRun(i + 1) : line.runCount();
+      int endRun = line.runAfter(i);
       if (endRun > line.eventRun(i)) {
         return OptionalLong.of(line.block(line.blockNumberOf(endRun - 1)).endPc());
       }

@@ -64,7 +64,7 @@ public final class SegmentCache {
     Segment segment = get(trace.segmentAt(time));
     Timeline line = segment.timeline();
     int tick = (int) (time - segment.info().startTime());
-    int event = lastEventUpTo(line, tick);
+    int event = line.eventAt(tick);
     GuestThread thread = line.eventThread(event);
     if (line.eventTick(event) == tick && line.event(event) instanceof Event.KernelStep step) {
       return new Tick(time, thread, step.pc(), null, 0);
@@ -73,21 +73,6 @@ public final class SegmentCache {
     Block block = line.block(line.blockNumberOf(run));
     int instruction = tick - line.tickOf(run);
     return new Tick(time, thread, block.pcOf(instruction), block, instruction);
-  }
-
-  /** The last event that takes a tick or comes before it. */
-  static int lastEventUpTo(Timeline line, int tick) {
-    int low = 0;
-    int high = line.eventCount() - 1;
-    while (low < high) {
-      int middle = (low + high + 1) >>> 1;
-      if (line.eventTick(middle) <= tick) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return low;
   }
 
   private static long bytesOf(Segment segment) {

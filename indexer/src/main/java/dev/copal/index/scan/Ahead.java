@@ -1,7 +1,6 @@
 package dev.copal.index.scan;
 
 import dev.copal.base.Cancellation;
-import dev.copal.trace.model.TraceException;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -15,25 +14,25 @@ import java.util.function.IntFunction;
  *
  * @param <T> a job's result
  */
-public final class Ahead<T> implements AutoCloseable {
+final class Ahead<T> implements AutoCloseable {
   private static final int MOST_THREADS = 16;
 
   private final int threads = Math.min(Runtime.getRuntime().availableProcessors(), MOST_THREADS);
   private final ExecutorService workers =
       Executors.newFixedThreadPool(
-          threads, Thread.ofPlatform().name("copal-index-", 0).daemon().factory());
+          threads, Thread.ofPlatform().name("copal-scan-", 0).daemon().factory());
   private final Queue<CompletableFuture<T>> started = new ArrayDeque<>();
   private final IntFunction<T> job;
   private final int count;
   private int next;
 
-  public Ahead(int count, IntFunction<T> job) {
+  Ahead(int count, IntFunction<T> job) {
     this.count = count;
     this.job = job;
   }
 
   /** The next job's result. Throws what that job threw. */
-  public T next() {
+  T next() {
     Cancellation.check();
     while (next < count && started.size() <= threads) {
       int number = next++;
@@ -43,7 +42,7 @@ public final class Ahead<T> implements AutoCloseable {
       return started.remove().join();
     } catch (CompletionException e) {
       throw switch (e.getCause()) {
-        case TraceException known -> known;
+        case RuntimeException unchecked -> unchecked;
         case Error error -> throw error;
         case null, default -> e;
       };

@@ -1,8 +1,9 @@
 package dev.copal.index.tables;
 
 import dev.copal.base.Progress;
-import dev.copal.index.scan.Ahead;
-import dev.copal.trace.model.SegmentInfo;
+import dev.copal.index.scan.Pass;
+import dev.copal.index.scan.Scan;
+import dev.copal.index.scan.ScannedSegment;
 import dev.copal.trace.model.TraceException;
 import dev.copal.trace.replay.Replay;
 import dev.copal.trace.store.Trace;
@@ -12,13 +13,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Builds an index from the stored segments. */
 final class IndexBuild {
   /** A file that has been unfinished for this long was left by a writer that was killed. */
   private static final Duration ABANDONED = Duration.ofMinutes(10);
-
-  private record Worker(Replay replay, Summarizer summarizer) {}
 
   private IndexBuild() {}
 
@@ -46,26 +46,24 @@ final class IndexBuild {
 
   private static IndexCatalog build(Trace trace, Path directory, Progress progress) {
     IndexWriter writer = new IndexWriter(directory);
-    ThreadLocal<Worker> workers =
-        ThreadLocal.withInitial(() -> new Worker(new Replay(), new Summarizer()));
-    int total = trace.segments().size();
-    try (Ahead<Summary> summaries = new Ahead<>(total, n -> summarize(trace, n, workers.get()))) {
-      for (SegmentInfo info : trace.segments()) {
-        writer.accept(info, summaries.next());
-        progress.report(info.number() + 1, total);
-      }
-    }
-    return writer.complete();
-  }
+    ThreadLocal<Summarizer> summarizers = ThreadLocal.withInitial(Summarizer::new);
+    Pass<Summary> indexing =
+        new Pass<>() {
+          @Override
+          public Supplier<Summary> map(ScannedSegment segment) {
+            Summarizer summarizer = summarizers.get();
+            summarizer.begin(segment.decoded().timeline());
+            segment.observe(Replay.Detail.MEMORY, summarizer::accept);
+            return summarizer::end;
+          }
 
-  private static Summary summarize(Trace trace, int number, Worker worker) {
-    Replay replay = worker.replay();
-    replay.start(trace.segment(number), Replay.Detail.MEMORY);
-    worker.summarizer().begin(replay.timeline());
-    while (replay.advance()) {
-      worker.summarizer().accept(replay);
-    }
-    return worker.summarizer().end();
+          @Override
+          public void fold(ScannedSegment segment, Summary summary) {
+            writer.accept(segment.info(), summary);
+          }
+        };
+    new Scan(trace, trace::segment).run(progress, indexing);
+    return writer.complete();
   }
 
   private static Path temporaryDirectory() {

@@ -4,10 +4,10 @@ import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
+import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.replay.Effects;
 import dev.copal.trace.replay.RecipeStep;
 import dev.copal.trace.replay.Replay;
-import dev.copal.trace.store.Segment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ final class RegisterCheck {
   private record EarlyCheckpoint(long time, GuestThread thread, Event.Checkpoint checkpoint)
       implements Waiting {}
 
-  final Segment segment;
+  private final SegmentInfo segment;
   int checkpoints;
 
   private final List<Waiting> waiting = new ArrayList<>();
@@ -40,17 +40,21 @@ final class RegisterCheck {
       ByteBuffer.allocate(RecipeStep.LARGEST_ACCESS).order(ByteOrder.LITTLE_ENDIAN);
   private @Nullable Disagreement found;
 
-  RegisterCheck(Segment segment, Replay replay) {
+  RegisterCheck(SegmentInfo segment) {
     this.segment = segment;
-    replay.start(segment, Replay.Detail.REGISTERS);
-    while (found == null && replay.advance()) {
-      int tid = replay.thread().tid();
-      switch (replay.event()) {
-        case null -> apply(threads.get(tid), replay.registerWrites());
-        case Event.Checkpoint checkpoint -> check(replay, checkpoint);
-        case Event.KernelStep step -> step.changes().forEach(change -> apply(tid, change));
-        default -> {}
-      }
+  }
+
+  /** Takes what a replay with {@link Replay.Detail#REGISTERS} has just passed. */
+  void see(Replay replay) {
+    if (found != null) {
+      return;
+    }
+    int tid = replay.thread().tid();
+    switch (replay.event()) {
+      case null -> apply(threads.get(tid), replay.registerWrites());
+      case Event.Checkpoint checkpoint -> check(replay, checkpoint);
+      case Event.KernelStep step -> step.changes().forEach(change -> apply(tid, change));
+      default -> {}
     }
   }
 
@@ -78,7 +82,7 @@ final class RegisterCheck {
 
   private void check(Replay replay, Event.Checkpoint checkpoint) {
     checkpoints++;
-    long time = segment.info().startTime() + replay.tick();
+    long time = segment.startTime() + replay.tick();
     GuestThread thread = replay.thread();
     long[] real = checkpoint.registers();
     long[] summed = threads.put(thread.tid(), real.clone());

@@ -3,47 +3,61 @@ package dev.copal.index.verify;
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.Tick;
-import dev.copal.index.scan.Ahead;
+import dev.copal.index.scan.Pass;
+import dev.copal.index.scan.Scan;
+import dev.copal.index.scan.ScannedSegment;
 import dev.copal.index.tables.Index;
-import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.TraceException;
 import dev.copal.trace.replay.Replay;
 import dev.copal.trace.store.Trace;
-import dev.copal.x86.Disassembler;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a whole trace: registers on other threads, a few segments ahead, and memory in order. */
-public final class Verifier {
-  private Verifier() {}
+public final class Verifier implements Pass<RegisterCheck> {
+  private final MemoryCheck memory;
+  private final Map<Integer, long[]> registers = new HashMap<>();
+  private long checkpoints;
+  private @Nullable Disagreement first;
+
+  private Verifier(Recording recording) {
+    memory = new MemoryCheck(recording);
+  }
+
+  @Override
+  public Supplier<RegisterCheck> map(ScannedSegment segment) {
+    RegisterCheck check = new RegisterCheck(segment.info());
+    segment.observe(Replay.Detail.REGISTERS, check::see);
+    return () -> check;
+  }
+
+  @Override
+  public void fold(ScannedSegment segment, RegisterCheck check) {
+    first = earlier(check.joinTo(registers), memory.check(segment.decoded()));
+    checkpoints += check.checkpoints;
+  }
+
+  @Override
+  public boolean isDone() {
+    return first != null;
+  }
 
   /** Throws a {@link TraceException} that names the file if one is damaged. */
   public static Verdict verify(Recording recording, Progress progress) {
     Trace trace = recording.trace();
     trace.contents().check();
-    MemoryCheck memory = new MemoryCheck(recording);
-    Map<Integer, long[]> registers = new HashMap<>();
-    ThreadLocal<Replay> replays = ThreadLocal.withInitial(Replay::new);
-    int total = trace.segments().size();
-    long checkpoints = 0;
-    try (Ahead<RegisterCheck> ahead =
-        new Ahead<>(total, number -> new RegisterCheck(trace.segment(number), replays.get()))) {
-      for (int done = 1; done <= total; done++) {
-        RegisterCheck next = ahead.next();
-        Disagreement first = earlier(next.joinTo(registers), memory.check(next.segment));
-        if (first != null) {
-          return new Verdict.Disagrees(first.time(), describe(recording, first));
-        }
-        checkpoints += next.checkpoints;
-        progress.report(done, total);
-      }
+    Verifier pass = new Verifier(recording);
+    new Scan(trace, trace::segment).run(progress, pass);
+    if (pass.first != null) {
+      return new Verdict.Disagrees(pass.first.time(), describe(recording, pass.first));
     }
     return new Verdict.Agrees(
-        memory.reads,
-        checkpoints,
-        memory.exempt,
+        pass.memory.reads,
+        pass.checkpoints,
+        pass.memory.exempt,
         trace.history().stream().filter(timed -> timed.change() instanceof Change.Warning).toList(),
         recording.systemCalls().countWithUnknownWrites(),
         checkIndex(trace));
@@ -72,11 +86,7 @@ public final class Verifier {
     }
     String place = "";
     if (tick != null && tick.thread().equals(found.thread())) {
-      Block block = tick.block();
-      String text =
-          block == null
-              ? "in the kernel"
-              : Disassembler.text(block.codeOf(tick.instruction()), tick.pc());
+      String text = tick.byKernel() ? "in the kernel" : tick.text();
       place = ", %s pc 0x%x (%s)".formatted(relation, tick.pc(), text);
     }
     return "time %d, pid %d, tid %d%s: %s"

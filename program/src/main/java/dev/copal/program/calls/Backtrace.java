@@ -39,7 +39,7 @@ final class Backtrace {
       Transfer entry = frame.entry;
       Block site = entry.site();
       if (frame.kind == CallFrame.Kind.SIGNAL) {
-        lines.add(new StackFrame(new SourcePlace(null, StackFrame.SIGNAL, null, 0), null, 0));
+        lines.add(new StackFrame(StackFrame.BY_SIGNAL, null, 0));
         stopped(
             frame.parent,
             entry.suspended(),
@@ -52,7 +52,7 @@ final class Backtrace {
       } else if (frame.parent != null && frame.parent.call != null) {
         // A signal handler made up this call.
         String name = frame.parent.call.callee().name();
-        lines.add(new StackFrame(new SourcePlace(null, name, null, 0), null, 0));
+        lines.add(new StackFrame(SourcePlace.UNKNOWN.withFunction(name), null, 0));
       }
     }
     return lines;
@@ -122,7 +122,7 @@ final class Backtrace {
           && place.function() == null
           && place.module() != null
           && places.size() == 1) {
-        place = new SourcePlace(place.module(), call.callee().name(), place.file(), place.line());
+        place = place.withFunction(call.callee().name());
       }
       lines.add(new StackFrame(place, activation, depth));
     }

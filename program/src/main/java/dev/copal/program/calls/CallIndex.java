@@ -1,7 +1,9 @@
 package dev.copal.program.calls;
 
 import dev.copal.base.Progress;
-import dev.copal.index.scan.Ahead;
+import dev.copal.index.scan.Pass;
+import dev.copal.index.scan.Scan;
+import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -10,8 +12,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What it takes to track any segment by itself, and to pass over those without a wanted call. */
@@ -37,28 +37,30 @@ final class CallIndex {
     }
   }
 
-  /** Reads the segments' moves in parallel, and tracks them in order. */
+  /** Reads the segments' control flow in parallel, and tracks it in order. */
   static CallIndex build(
+      Scan scan,
+      BlockRoles roles,
+      Map<Long, List<Timed>> kernelChanges,
       StackSnapshot start,
-      int segments,
-      IntFunction<ControlFlow> movesOf,
-      Function<CallTracker.Listener, CallTracker> newTracker,
       Progress progress) {
     List<StackSnapshot> boundaries = new ArrayList<>(List.of(start));
     List<List<Callee>> callees = new ArrayList<>();
     Map<Callee, Callee> distinct = new HashMap<>();
     Set<Callee> called = new LinkedHashSet<>();
-    CallTracker tracker = newTracker.apply((_, call) -> called.add(call.callee()));
-    try (Ahead<ControlFlow> moves = new Ahead<>(segments, movesOf)) {
-      for (int done = 1; done <= segments; done++) {
-        moves.next().playTo(tracker);
-        boundaries.add(tracker.boundary());
-        callees.add(
-            called.stream().map(each -> distinct.computeIfAbsent(each, _ -> each)).toList());
-        called.clear();
-        progress.report(done, segments);
-      }
-    }
+    CallTracker tracker =
+        new CallTracker(roles, kernelChanges, start, (_, call) -> called.add(call.callee()));
+    scan.run(
+        progress,
+        Pass.of(
+            segment -> new ControlFlow(segment.decoded(), roles, false, Integer.MAX_VALUE),
+            flow -> {
+              flow.playTo(tracker);
+              boundaries.add(tracker.boundary());
+              callees.add(
+                  called.stream().map(each -> distinct.computeIfAbsent(each, _ -> each)).toList());
+              called.clear();
+            }));
     return new CallIndex(boundaries, callees);
   }
 

@@ -1,9 +1,9 @@
 package dev.copal.program.calls;
 
 import dev.copal.trace.model.Block;
-import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.store.ByteReader;
 import dev.copal.trace.store.ByteWriter;
+import dev.copal.trace.store.ChangeCodec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -54,7 +54,7 @@ final class CallIndexCodec {
     }
 
     private void strand(ThreadStack strand) {
-      thread(strand.thread);
+      ChangeCodec.writeThread(out, strand.thread);
       reference(strand.top);
       transfer(strand.transfer);
       out.signed(strand.sp);
@@ -74,9 +74,9 @@ final class CallIndexCodec {
     private void call(@Nullable Call call) {
       if (call == null) {
         out.unsigned(0);
-      } else if (isFirstMention(calls, call)) {
+      } else if (out.isFirstMention(calls, call)) {
         out.signed(call.time());
-        thread(call.thread());
+        ChangeCodec.writeThread(out, call.thread());
         callee(call.callee());
         out.signed(call.endTime());
         out.flag(call.returned());
@@ -85,8 +85,8 @@ final class CallIndexCodec {
     }
 
     private void callee(Callee callee) {
-      if (isFirstMention(callees, callee)) {
-        name(callee.name());
+      if (out.isFirstMention(callees, callee)) {
+        out.textOrNull(callee.name());
         out.signed(callee.pc());
       }
     }
@@ -100,33 +100,13 @@ final class CallIndexCodec {
         out.signed(transfer.sp());
         out.signed(transfer.value());
         out.text(transfer.route().name());
-        name(transfer.name());
+        out.textOrNull(transfer.name());
         transfer(transfer.suspended());
-      }
-    }
-
-    private void thread(GuestThread thread) {
-      out.unsigned(thread.pid());
-      out.unsigned(thread.tid());
-      out.unsigned(thread.space());
-    }
-
-    private void name(@Nullable String name) {
-      out.flag(name != null);
-      if (name != null) {
-        out.text(name);
       }
     }
 
     private void reference(@Nullable CallFrame frame) {
       out.unsigned(frame == null ? 0 : Objects.requireNonNull(frames.get(frame)));
-    }
-
-    private <T> boolean isFirstMention(Map<T, Integer> numbers, T value) {
-      int next = numbers.size() + 1;
-      Integer known = numbers.putIfAbsent(value, next);
-      out.unsigned(known == null ? next : known);
-      return known == null;
     }
 
     private <T> void list(List<T> values, Consumer<T> write) {
@@ -164,7 +144,7 @@ final class CallIndexCodec {
     }
 
     private ThreadStack strand() {
-      ThreadStack strand = new ThreadStack(thread());
+      ThreadStack strand = new ThreadStack(ChangeCodec.readThread(in));
       strand.top = reference();
       strand.transfer = transfer();
       strand.sp = in.signed();
@@ -182,7 +162,7 @@ final class CallIndexCodec {
     private @Nullable Call call() {
       int number = in.unsignedInt();
       if (number > calls.size()) {
-        Call call = new Call(in.signed(), thread(), callee(), Call.NO_ARGUMENTS);
+        Call call = new Call(in.signed(), ChangeCodec.readThread(in), callee(), Call.NO_ARGUMENTS);
         call.end(in.signed(), in.flag(), in.signed());
         calls.add(call);
       }
@@ -190,11 +170,7 @@ final class CallIndexCodec {
     }
 
     private Callee callee() {
-      int number = in.unsignedInt();
-      if (number > callees.size()) {
-        callees.add(new Callee(name(), in.signed()));
-      }
-      return callees.get(number - 1);
+      return in.mentioned(callees, () -> new Callee(in.textOrNull(), in.signed()));
     }
 
     private @Nullable Transfer transfer() {
@@ -210,16 +186,8 @@ final class CallIndexCodec {
           in.signed(),
           in.signed(),
           Transfer.Route.valueOf(in.text()),
-          name(),
+          in.textOrNull(),
           transfer());
-    }
-
-    private GuestThread thread() {
-      return new GuestThread(in.unsignedInt(), in.unsignedInt(), in.unsignedInt());
-    }
-
-    private @Nullable String name() {
-      return in.flag() ? in.text() : null;
     }
 
     private @Nullable CallFrame reference() {

@@ -1,5 +1,6 @@
 package dev.copal.program.calls;
 
+import dev.copal.base.Cache;
 import dev.copal.base.Lazy;
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
@@ -8,28 +9,34 @@ import dev.copal.index.lookup.ReplayCache;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.TickRange;
+import dev.copal.index.scan.KeptResult;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.trace.model.Block;
+import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
 import dev.copal.trace.store.Segment;
 import dev.copal.trace.store.Trace;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The calls and stacks of a recording. The first question replays the whole trace, unless an
  * earlier command has; after that each costs a replay of one segment. Thread-safe.
  */
 public final class Calls {
-  private static final SourcePlace BY_SIGNAL = new SourcePlace(null, StackFrame.SIGNAL, null, 0);
+  private static final long BYTES_OF_A_FRAME = 200;
+
+  private record ThreadAt(int tid, long time) {}
 
   /** A call, and the frame that it opened. */
   public record Entered(Call call, CallFrame frame) {}
@@ -49,6 +56,10 @@ public final class Calls {
   private final Symbols symbols;
   private final Progress progress;
   private final ReplayCache<StackHistory> positions;
+
+  /** A stack is asked for again with the locals of each of its frames, and may be very deep. */
+  private final Cache<ThreadAt, List<StackFrame>> stacks;
+
   private final Supplier<Prepared> prepared = new Lazy<>(this::prepare);
 
   public Calls(Recording recording, Symbols symbols, Progress progress) {
@@ -56,6 +67,7 @@ public final class Calls {
     this.symbols = symbols;
     this.progress = progress;
     trace = recording.trace();
+    stacks = trace.budget().newCache(stack -> BYTES_OF_A_FRAME * stack.size());
     positions = new ReplayCache<>(recording.trace().budget(), StackHistory::bytes);
   }
 
@@ -89,7 +101,7 @@ public final class Calls {
   }
 
   /** All of them, more quickly. */
-  public List<Entered> withoutArguments(int segment) {
+  List<Entered> withoutArguments(int segment) {
     return entered(segment, _ -> true, false);
   }
 
@@ -102,7 +114,9 @@ public final class Calls {
             entered.add(new Entered(call, frame));
           }
         };
-    scan(segment, ready.roles(), withArguments).playTo(ready.tracker(segment, listener));
+    new ControlFlow(
+            recording.scannedSegment(segment), ready.roles(), withArguments, Integer.MAX_VALUE)
+        .playTo(ready.tracker(segment, listener));
     for (Entered each : entered) {
       if (each.call().endTime() == Recording.NEVER) {
         ready.index().complete(each.call());
@@ -112,7 +126,7 @@ public final class Calls {
   }
 
   /** The calls that are open between two segments, without arguments. Some come more than once. */
-  public List<Entered> outlivingTheirSegments() {
+  List<Entered> outlivingTheirSegments() {
     List<Entered> found = new ArrayList<>();
     for (CallFrame frame : prepared.get().index().frames) {
       if (frame.call != null) {
@@ -127,15 +141,42 @@ public final class Calls {
     Block site = frame.site();
     if (frame.kind == CallFrame.Kind.BINDER) {
       String name = frame.entry.name();
-      return new SourcePlace(null, name == null ? null : name + "@plt", null, 0);
+      return SourcePlace.UNKNOWN.withFunction(name == null ? null : name + "@plt");
     } else if (site == null) {
-      return frame.isHandler() ? BY_SIGNAL : SourcePlace.UNKNOWN;
+      return frame.isHandler() ? StackFrame.BY_SIGNAL : SourcePlace.UNKNOWN;
     }
     return symbols.of(site, site.instructionCount() - 1);
   }
 
   /** A thread's stack just before a tick, innermost first. Empty unless the thread lives then. */
   public List<StackFrame> stackAt(int tid, long time) {
+    return stacks.get(new ThreadAt(tid, time), _ -> List.copyOf(backtrace(tid, time)));
+  }
+
+  /** The last call of a wanted function between two times, by a wanted thread. */
+  public @Nullable Call last(
+      Predicate<Callee> named, Predicate<GuestThread> by, long from, long before) {
+    Map<Callee, Boolean> answers = new HashMap<>();
+    BitSet segments = segmentsCalling(named);
+    for (int segment = segments.previousSetBit(trace.segmentAt(before));
+        segment >= trace.segmentAt(from);
+        segment = segments.previousSetBit(segment - 1)) {
+      List<Entered> found =
+          enteredIn(
+              segment,
+              call ->
+                  call.time() >= from
+                      && call.time() < before
+                      && by.test(call.thread())
+                      && answers.computeIfAbsent(call.callee(), named::test));
+      if (!found.isEmpty()) {
+        return found.getLast().call();
+      }
+    }
+    return null;
+  }
+
+  private List<StackFrame> backtrace(int tid, long time) {
     if (time < trace.firstTime() || time > trace.endTime()) {
       return List.of();
     }
@@ -170,11 +211,6 @@ public final class Calls {
     return found;
   }
 
-  private ControlFlow scan(int segment, BlockRoles roles, boolean withArguments) {
-    return new ControlFlow(
-        recording.scannedSegment(segment), roles, withArguments, Integer.MAX_VALUE);
-  }
-
   private Prepared prepare() {
     StartingFrames start = new StartingFrames(recording, symbols);
     BlockRoles roles = new BlockRoles(start.idLimit(), symbols);
@@ -182,18 +218,12 @@ public final class Calls {
         trace.history().stream()
             .filter(timed -> CallTracker.matters(timed.change()))
             .collect(Collectors.groupingBy(Timed::time));
-    CallIndexFile file = new CallIndexFile(trace);
-    CallIndex index = file.load(start::block);
-    if (index == null) {
-      index =
-          CallIndex.build(
-              start.boundary,
-              trace.segments().size(),
-              segment -> scan(segment, roles, false),
-              listener -> new CallTracker(roles, changes, start.boundary, listener),
-              progress);
-      file.store(index);
-    }
+    CallIndex index =
+        new KeptResult(trace, "calls-3")
+            .get(
+                () -> CallIndex.build(recording.scan(), roles, changes, start.boundary, progress),
+                CallIndexCodec::pack,
+                bytes -> CallIndexCodec.unpack(bytes, start::block));
     return new Prepared(start, roles, changes, index);
   }
 }

@@ -78,7 +78,7 @@ final class ControlFlow {
       } else if (line.event(event) instanceof Event.KernelStep) {
         add(KERNEL_STEP, event, line.eventTick(event), replay.register(Register.RSP), 0, 0);
       }
-      int endRun = event + 1 < line.eventCount() ? line.eventRun(event + 1) : line.runCount();
+      int endRun = line.runAfter(event);
       if (line.eventRun(event) < endRun) {
         readStretch(replay, line.eventRun(event), Math.min(endRun, lastRun + 1));
       }

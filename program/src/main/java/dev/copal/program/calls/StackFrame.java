@@ -13,8 +13,16 @@ import org.jspecify.annotations.Nullable;
  * @param inlineDepth how many inlined frames inside it share its activation
  */
 public record StackFrame(SourcePlace place, @Nullable Activation activation, int inlineDepth) {
-  /** As gdb prints it. */
-  public static final String SIGNAL = "<signal handler called>";
+  /** Stands between a handler and what it interrupted, as gdb prints it. */
+  static final SourcePlace BY_SIGNAL = SourcePlace.UNKNOWN.withFunction("<signal handler called>");
+
+  /**
+   * The time of the first instruction of its call, unless nothing called it or the trace starts
+   * later.
+   */
+  public OptionalLong callTime() {
+    return activation == null ? OptionalLong.empty() : activation.entryTime();
+  }
 
   /**
    * A function's run, where it is now.

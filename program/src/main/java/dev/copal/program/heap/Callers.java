@@ -2,7 +2,7 @@ package dev.copal.program.heap;
 
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.CallFrame;
-import dev.copal.program.names.Runtimes;
+import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.trace.model.Block;
@@ -14,6 +14,9 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Callers {
   /** A stream's buffer is libc's own, and would otherwise look like a leak by the first printf. */
   private static final String STREAM_BUFFER = "_IO_file_doallocate";
+
+  /** It is in the executable and under every stack, but no one would say that it allocated. */
+  private static final String ENTRY_POINT = "_start";
 
   private final Symbols symbols;
   private final Map<Integer, Optional<SourcePlace>> bySite = new ConcurrentHashMap<>();
@@ -43,11 +46,11 @@ final class Callers {
   }
 
   private Optional<SourcePlace> outsideRuntime(Block site) {
-    if (Runtimes.includeModule(symbols.moduleOf(site))) {
+    if (OwnCode.isRuntime(symbols.moduleOf(site))) {
       return Optional.empty();
     }
     return symbols.frames(symbols.code(site, site.endPc() - 1)).stream()
-        .filter(place -> !Runtimes.include(place))
+        .filter(place -> place.isOwn() && !ENTRY_POINT.equals(place.function()))
         .findFirst();
   }
 }

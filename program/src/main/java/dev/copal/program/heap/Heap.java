@@ -3,7 +3,8 @@ package dev.copal.program.heap;
 import dev.copal.base.Lazy;
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
-import dev.copal.index.scan.Ahead;
+import dev.copal.index.scan.KeptResult;
+import dev.copal.index.scan.Pass;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.CallFrame;
 import dev.copal.program.calls.Calls;
@@ -13,6 +14,7 @@ import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -87,20 +89,23 @@ public final class Heap {
   }
 
   private Found find() {
-    Ledger ledger = readLedger();
+    Ledger ledger =
+        new KeptResult(recording.trace(), "heap-1")
+            .get(this::readLedger, LedgerCodec::pack, LedgerCodec::unpack);
     return new Found(ledger, new BlockGrid(ledger.blocks), forks());
   }
 
   private Ledger readLedger() {
-    int[] segments =
-        calls.segmentsCalling(callee -> Allocator.of(callee) != null).stream().toArray();
+    BitSet segments = calls.segmentsCalling(callee -> Allocator.of(callee) != null);
     Ledger ledger = new Ledger();
-    try (var entries = new Ahead<>(segments.length, place -> entriesIn(segments[place]))) {
-      for (int done = 1; done <= segments.length; done++) {
-        entries.next().forEach(ledger::add);
-        progress.report(done, segments.length);
-      }
-    }
+    recording
+        .scan()
+        .run(
+            progress,
+            Pass.of(
+                segment -> segments.get(segment.number()),
+                segment -> entriesIn(segment.number()),
+                entries -> entries.forEach(ledger::add)));
     ledger.finish();
     return ledger;
   }

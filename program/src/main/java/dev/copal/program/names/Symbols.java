@@ -1,6 +1,7 @@
 package dev.copal.program.names;
 
 import dev.copal.index.Recording;
+import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.dwarf.SourceFrame;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Symbols {
   private final Recording recording;
   private final Map<Integer, ObjectFile> files = new ConcurrentHashMap<>();
+  private final Map<Integer, Long> runtimeStarts = new ConcurrentHashMap<>();
   private final Map<Integer, String> moduleNames = new ConcurrentHashMap<>();
   private final Map<Integer, List<SourcePlace>> placesByBlock = new ConcurrentHashMap<>();
   private final Map<SourcePlace, SourcePlace> distinct = new ConcurrentHashMap<>();
@@ -71,10 +73,10 @@ public final class Symbols {
     ObjectFile file = file(object);
     OptionalLong start = file.addressOfOffset(block.origin().offset());
     if (start.isEmpty()) {
-      return new CodeAddress(nameOf(object), file, -1, 0);
+      return addressIn(object, -1, 0);
     }
     long bias = block.pc() - start.getAsLong();
-    return new CodeAddress(nameOf(object), file, pc - bias, bias);
+    return addressIn(object, pc - bias, bias);
   }
 
   /** An address of code or data, zero-filled data included, if it lies in a loaded module. */
@@ -84,7 +86,7 @@ public final class Symbols {
       return null;
     }
     long bias = loadBias(module);
-    return new CodeAddress(nameOf(module.object()), file(module), address - bias, bias);
+    return addressIn(module.object(), address - bias, bias);
   }
 
   /** The module that holds an address, zero-filled data included. */
@@ -98,15 +100,43 @@ public final class Symbols {
     if (code == null) {
       return List.of(SourcePlace.UNKNOWN);
     }
-    if (code.file().isPlt(code.elfAddress())) {
+    CodeKind kind = code.kind();
+    if (kind == CodeKind.STUB) {
       String name = code.file().pltEntryAt(code.elfAddress()).map(PltEntry::name).orElse(null);
-      return List.of(new SourcePlace(code.module(), name == null ? null : name + "@plt", null, 0));
+      return List.of(
+          new SourcePlace(code.module(), name == null ? null : name + "@plt", null, 0, kind));
     }
     List<SourcePlace> places = new ArrayList<>();
     for (SourceFrame frame : code.file().framesAt(code.elfAddress())) {
-      places.add(new SourcePlace(code.module(), frame.function(), frame.file(), frame.line()));
+      // Where a static libc starts is an inference, which debug information overrules.
+      boolean overruled = frame.file() != null && code.runtimeStart() != OwnCode.WHOLE_MODULE;
+      places.add(
+          new SourcePlace(
+              code.module(),
+              frame.function(),
+              frame.file(),
+              frame.line(),
+              overruled ? CodeKind.PROGRAM : kind));
     }
-    return places.isEmpty() ? List.of(new SourcePlace(code.module(), null, null, 0)) : places;
+    return places.isEmpty() ? List.of(new SourcePlace(code.module(), null, null, 0, kind)) : places;
+  }
+
+  /** The instruction that took a tick, or the one that a step of the kernel concerns. */
+  public @Nullable CodeAddress code(Tick tick) {
+    Block block = tick.block();
+    return block != null
+        ? code(block, tick.pc())
+        : code(tick.thread().space(), tick.pc(), tick.time());
+  }
+
+  /** The place of that instruction. */
+  public SourcePlace of(Tick tick) {
+    if (tick.block() != null) {
+      return of(tick.block(), tick.instruction());
+    }
+    // An exec maps the code that it concerns, and an exit unmaps it.
+    SourcePlace before = at(tick.thread().space(), tick.pc(), tick.time());
+    return before.module() != null ? before : at(tick.thread().space(), tick.pc(), tick.time() + 1);
   }
 
   public ObjectFile file(LoadedModule module) {
@@ -149,6 +179,14 @@ public final class Symbols {
    */
   public long addressOf(String module, long elfAddress, int pid) {
     return loadBias(search(pid).module(module)) + elfAddress;
+  }
+
+  private CodeAddress addressIn(MemoryObject object, long elfAddress, long loadBias) {
+    ObjectFile file = file(object);
+    long runtimeStart =
+        runtimeStarts.computeIfAbsent(
+            object.id(), _ -> OwnCode.runtimeStart(object, file, recording.trace().contents()));
+    return new CodeAddress(nameOf(object), file, elfAddress, loadBias, runtimeStart);
   }
 
   private NameSearch search(int pid) {

@@ -1,6 +1,6 @@
 /**
- * What an address is: its module, function and line, or the variable, heap block or stack that
- * holds it. Also which code is the program's own.
+ * The module, function and line of some code, the addresses of names, and which code is the
+ * program's own.
  */
 @NullMarked
 package dev.copal.program.names;

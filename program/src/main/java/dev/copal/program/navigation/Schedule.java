@@ -1,7 +1,5 @@
 package dev.copal.program.navigation;
 
-import dev.copal.debugger.gdb.protocol.Refusal;
-import dev.copal.debugger.gdb.protocol.Resume;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.ThreadLife;
@@ -20,6 +18,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.IntPredicate;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -91,7 +90,53 @@ public final class Schedule {
         .map(thread -> new Position(image, time, thread.tid()))
         .findFirst()
         .orElseThrow(
-            () -> new Refusal("process " + image.pid() + " does not live at time " + time));
+            () -> new NoSuchPosition("process " + image.pid() + " does not live at time " + time));
+  }
+
+  /**
+   * The place that a user means.
+   *
+   * @param pid without a time, the first instruction of that process's last program
+   * @param time without a process, in the one that runs then; with neither, the first instruction
+   * @throws NoSuchPosition if the trace has no such place
+   */
+  public Position find(@Nullable Integer pid, @Nullable Long time) {
+    if (trace.instructions() == 0) {
+      throw new NoSuchPosition("the trace has no instructions");
+    } else if (time == null) {
+      long first = recording.firstTime();
+      return first(
+          pid == null
+              ? imageOf(recording.threadAt(first).pid(), first)
+              : imageOf(pid, Recording.NEVER));
+    } else if (time < 0 || time > trace.endTime() || recording.outside(time).isPresent()) {
+      throw new NoSuchPosition(
+          "time %d is outside the trace, which runs from %d to %d"
+              .formatted(time, recording.firstTime(), trace.endTime()));
+    }
+    return inProcess(pid, Math.max(time, recording.firstTime()));
+  }
+
+  private Position inProcess(@Nullable Integer pid, long time) {
+    GuestThread running = recording.threadAt(time);
+    if (pid != null && pid != running.pid()) {
+      return at(imageOf(pid, time), time, pid);
+    }
+    ProcessImage image = imageOf(running.pid(), time + 1);
+    if (time == trace.endTime()) {
+      return last(image);
+    }
+    // The step that starts a thread or a program is shown done, as it has no state before.
+    boolean starts = image.startTime() == time || !lives(image, running.tid(), time);
+    return at(image, starts ? time + 1 : time, running.tid());
+  }
+
+  private ProcessImage imageOf(int pid, long time) {
+    ProcessImage image = recording.processes().at(pid, time);
+    if (image == null) {
+      throw new NoSuchPosition("the trace has no process " + pid);
+    }
+    return image;
   }
 
   public Position first(ProcessImage image) {
@@ -112,19 +157,34 @@ public final class Schedule {
   public @Nullable Position pause(
       ProcessImage image, IntPredicate threads, long time, boolean backward) {
     Tick tick = tickOf(image, threads, time, backward);
-    while (tick != null && tick.byKernel() && !signals.containsKey(tick.time())) {
+    while (tick != null && !pausesBefore(tick)) {
       tick = tickOf(image, threads, backward ? tick.time() : tick.time() + 1, backward);
     }
     return tick == null ? null : new Position(image, tick.time(), tick.thread().tid());
   }
 
+  boolean pausesBefore(Tick tick) {
+    return !tick.byKernel() || signals.containsKey(tick.time());
+  }
+
   /** The first tick of some threads from a time on, or their last one before it. */
-  public @Nullable Tick tickOf(
-      ProcessImage image, IntPredicate threads, long time, boolean backward) {
+  @Nullable Tick tickOf(ProcessImage image, IntPredicate threads, long time, boolean backward) {
     Scope scope = scopeOf(image);
     Predicate<GuestThread> wanted = thread -> scope.includes(thread) && threads.test(thread.tid());
     long low = Math.max(image.startTime() + 1, trace.startTime());
     long high = Math.min(image.endTime(), trace.endTime() - 1);
+    return tickOf(wanted, low, high, time, backward);
+  }
+
+  /** Likewise for one thread, in whichever programs it runs. */
+  @Nullable Tick tickOf(ThreadLife life, long time, boolean backward) {
+    long low = Math.max(life.startTime(), trace.startTime());
+    long high = Math.min(life.endTime(), trace.endTime() - 1);
+    return tickOf(thread -> thread.tid() == life.tid(), low, high, time, backward);
+  }
+
+  private @Nullable Tick tickOf(
+      Predicate<GuestThread> wanted, long low, long high, long time, boolean backward) {
     long at = backward ? Math.min(time - 1, high) : Math.max(time, low);
     while (low <= at && at <= high) {
       SegmentInfo info = trace.segments().get(trace.segmentAt(at));
@@ -134,8 +194,8 @@ public final class Schedule {
         return tick(at);
       } else {
         Timeline line = recording.segment(info.number()).timeline();
-        int event = eventOf(line, (int) (at - info.startTime()));
-        at = info.startTime() + (backward ? line.eventTick(event) - 1 : endOf(line, event));
+        int event = line.eventAt((int) (at - info.startTime()));
+        at = info.startTime() + (backward ? line.eventTick(event) - 1 : line.tickAfter(event));
       }
     }
     return null;
@@ -145,38 +205,20 @@ public final class Schedule {
    * How far a thread that takes a tick surely runs on within a range: the last tick of the whole
    * blocks in it that follow without an event between. This passes a long loop by its blocks.
    */
-  public long lastWithin(long time, Resume range) {
+  long lastWithin(long time, LongPredicate range) {
     SegmentInfo info = trace.segments().get(trace.segmentAt(time));
     Timeline line = recording.segment(info.number()).timeline();
     int last = (int) (time - info.startTime());
-    int end = endOf(line, eventOf(line, last));
+    int end = line.tickAfter(line.eventAt(last));
     for (int run = line.firstRunFrom(last + 1);
         line.tickOf(run) == last + 1 && last + 1 < end;
         run++) {
       Block block = line.block(line.blockNumberOf(run));
-      if (!range.inRange(block.pc()) || !range.inRange(block.endPc() - 1)) {
+      if (!range.test(block.pc()) || !range.test(block.endPc() - 1)) {
         break;
       }
       last += block.ticks();
     }
     return info.startTime() + last;
-  }
-
-  /** The last event at or before a tick: its thread takes that tick. */
-  private static int eventOf(Timeline line, int tick) {
-    int low = 0;
-    for (int high = line.eventCount(); high - low > 1; ) {
-      int middle = (low + high) >>> 1;
-      if (line.eventTick(middle) > tick) {
-        high = middle;
-      } else {
-        low = middle;
-      }
-    }
-    return low;
-  }
-
-  private static int endOf(Timeline line, int event) {
-    return event + 1 < line.eventCount() ? line.eventTick(event + 1) : line.ticks();
   }
 }

@@ -8,7 +8,7 @@ import dev.copal.symbols.dwarf.expression.FrameState;
 import org.jspecify.annotations.Nullable;
 
 /** What a call returned, by its function's declared type. */
-public final class CallResult implements FrameState {
+final class CallResult implements FrameState {
   private static final int DWARF_RAX = 0;
 
   private final Recording recording;
@@ -24,7 +24,7 @@ public final class CallResult implements FrameState {
   }
 
   /** Null if the debug information does not tell. Given rax, most results need no replay. */
-  public static @Nullable String of(
+  static @Nullable String of(
       Recording recording, Symbols symbols, long pc, long endTime, long rax) {
     boolean inside = endTime >= recording.firstTime() && endTime < recording.endTime();
     CodeAddress code = inside ? symbols.code(recording.spaceAt(endTime), pc, endTime) : null;

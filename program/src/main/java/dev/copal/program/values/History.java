@@ -3,10 +3,8 @@ package dev.copal.program.values;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.MemoryBytes;
-import dev.copal.sql.lookups.WriteLookUps;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Timed;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -42,7 +40,7 @@ public final class History {
   }
 
   /** The writes to all the copies, in time order. One to memory that they share is listed once. */
-  public static List<Entry> of(Recording recording, List<VariableLife> lives) throws SQLException {
+  static List<Entry> of(Recording recording, List<VariableLife> lives) {
     NavigableSet<Long> remappings = remappings(recording);
     List<Entry> all = new ArrayList<>();
     Set<Long> listedTicks = new HashSet<>();
@@ -56,7 +54,7 @@ public final class History {
     return all;
   }
 
-  private List<Entry> writes(Set<Long> listedTicks, int listedRows) throws SQLException {
+  private List<Entry> writes(Set<Long> listedTicks, int listedRows) {
     Iterator<Access> writes =
         recording
             .memory()
@@ -68,11 +66,11 @@ public final class History {
         watched = null;
         continue;
       } else if (listedRows + entries.size() >= MOST_WRITES) {
-        throw new SQLException(
+        throw new IllegalArgumentException(
             "those bytes are written more than %d times; query memory_writes by address instead"
                 .formatted(MOST_WRITES));
       }
-      for (Access row : WriteLookUps.rowsOf(write, life.address(), life.size())) {
+      for (Access row : write.piecesOver(life.address(), life.size())) {
         entries.add(life.size() > Long.BYTES ? new Entry(row, null, null) : follow(row));
       }
     }

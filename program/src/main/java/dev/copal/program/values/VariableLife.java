@@ -6,4 +6,4 @@ package dev.copal.program.values;
  * @param size in bytes; 0 if unknown
  * @param toTime after the last tick that can write it
  */
-public record VariableLife(int space, long address, long size, long fromTime, long toTime) {}
+record VariableLife(int space, long address, long size, long fromTime, long toTime) {}

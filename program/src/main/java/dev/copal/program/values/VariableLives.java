@@ -21,11 +21,11 @@ import java.util.Set;
  * of the variable's ELF file, perhaps at another address. A thread-local variable has one for each
  * thread. Copies can be the same memory, as after {@code vfork} or in a shared mapping.
  */
-public final class VariableLives {
+final class VariableLives {
   private final Recording recording;
   private final Symbols symbols;
 
-  public VariableLives(Recording recording, Symbols symbols) {
+  VariableLives(Recording recording, Symbols symbols) {
     this.recording = recording;
     this.symbols = symbols;
   }
@@ -37,7 +37,7 @@ public final class VariableLives {
    * @param tid keeps one thread's, if the variable is thread-local
    * @throws IllegalArgumentException with candidates, if the name is unknown or ambiguous
    */
-  public List<VariableLife> named(String name, OptionalInt pid, OptionalInt tid) {
+  List<VariableLife> named(String name, OptionalInt pid, OptionalInt tid) {
     List<VariableLife> lives = new ArrayList<>();
     NameSearch search = new NameSearch(recording, symbols, pid);
     for (NameSearch.Match match : search.inEachProgram(name)) {
@@ -66,7 +66,7 @@ public final class VariableLives {
    * The copies of some bytes of a program: its own, those of its forks, and if the bytes are in an
    * ELF file's data, those of every other load of that file.
    */
-  public List<VariableLife> at(ProcessImage home, long address, long size) {
+  List<VariableLife> at(ProcessImage home, long address, long size) {
     List<VariableLife> lives = new ArrayList<>();
     lives.add(new VariableLife(home.space(), address, size, 0, Recording.NEVER));
     long end = Math.min(home.endTime(), recording.trace().endTime());
@@ -97,7 +97,7 @@ public final class VariableLives {
   }
 
   /** Whether a program ever had writable memory at an address. */
-  public boolean canWrite(ProcessImage image, long address) {
+  boolean canWrite(ProcessImage image, long address) {
     return recording.spaces().mappings().stream()
         .filter(life -> life.space() == image.space())
         .map(MappingLife::mapping)
@@ -105,7 +105,7 @@ public final class VariableLives {
   }
 
   /** Whatever each program had at an address. */
-  public List<VariableLife> inEveryProgram(long address, long size) {
+  List<VariableLife> inEveryProgram(long address, long size) {
     return recording.processes().all().stream()
         .map(
             image ->

@@ -55,8 +55,7 @@ public final class Variables implements FrameState {
   }
 
   /** The parameters and then the variables in scope, of a frame of a thread's stack at a time. */
-  public static List<Local> of(
-      Recording recording, StackFrame frame, int space, int tid, long time) {
+  static List<Local> of(Recording recording, StackFrame frame, int space, int tid, long time) {
     StackFrame.Activation activation = frame.activation();
     CodeAddress code = activation == null ? null : activation.code();
     if (activation == null || code == null) {
@@ -67,7 +66,7 @@ public final class Variables implements FrameState {
   }
 
   /** Null unless the variable is in a register, and the trace has seen it there. */
-  public static @Nullable Held held(Recording recording, StackFrame frame, Local local) {
+  static @Nullable Held held(Recording recording, StackFrame frame, Local local) {
     Local.Register register = local.register();
     StackFrame.Activation activation = frame.activation();
     if (register == null || activation == null) {

@@ -1,8 +1,8 @@
 package dev.copal.sql.catalog;
 
-import dev.copal.base.Progress;
 import dev.copal.base.Resources;
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.program.names.Symbols;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.effects.EffectView;
@@ -27,23 +27,19 @@ public final class Catalog {
 
   private Catalog() {}
 
-  public static Database open(Recording recording) throws SQLException {
-    return open(recording, Progress.NONE);
-  }
-
-  /** {@code progress} hears of the passes that find calls and heap blocks. */
-  public static Database open(Recording recording, Progress progress) throws SQLException {
+  public static Database open(Program program) throws SQLException {
     Database database = Database.open();
     try {
-      Symbols symbols = new Symbols(recording);
+      Recording recording = program.recording();
+      Symbols symbols = program.symbols();
       EffectView.register(database, recording, symbols);
       MemoryCounts.register(database, recording);
       CodeCounts.register(database, recording, symbols);
       KernelTables.register(database, recording);
       ModuleTables.register(database, recording, symbols);
       StateLookUps.register(database, recording, symbols);
-      WriteLookUps.register(database, recording, symbols);
-      ProgramTables.register(database, recording, symbols, progress);
+      WriteLookUps.register(database, program);
+      ProgramTables.register(database, program);
       database.execute(String.join("\n", scripts()));
       return database;
     } catch (SQLException | RuntimeException failure) {

@@ -39,18 +39,6 @@ public final class CodeFilter {
     restricts = filter != Filter.Constant.ANY;
   }
 
-  /** Where an instruction came from, or the one that a step of the kernel concerns. */
-  public static SourcePlace placeOf(Symbols symbols, Tick tick) {
-    if (tick.block() != null) {
-      return symbols.of(tick.block(), tick.instruction());
-    }
-    // An exec maps the code that it concerns, and an exit unmaps it.
-    SourcePlace before = symbols.at(tick.thread().space(), tick.pc(), tick.time());
-    return before.module() != null
-        ? before
-        : symbols.at(tick.thread().space(), tick.pc(), tick.time() + 1);
-  }
-
   static boolean isAboutCode(Filter filter) {
     return COLUMNS.stream().anyMatch(filter::mentions);
   }
@@ -85,7 +73,7 @@ public final class CodeFilter {
             filter,
             kernelStep.pc(),
             needsPlace(filter) || filter.mentions("module")
-                ? placeOf(symbols, kernelStep)
+                ? symbols.of(kernelStep)
                 : SourcePlace.UNKNOWN);
   }
 

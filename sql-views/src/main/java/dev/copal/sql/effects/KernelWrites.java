@@ -2,6 +2,7 @@ package dev.copal.sql.effects;
 
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
+import dev.copal.index.lookup.memory.Access;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.model.Register;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** How the steps of the kernel become rows, in the views and the look-ups alike. */
 public final class KernelWrites {
   /** A longer write is cut into rows of this many bytes, counting from its start. */
-  public static final int LARGEST_ROW = 4096;
+  private static final int LARGEST_ROW = Access.LARGEST_PIECE;
 
   /** A row: an address or a register's first slot, and what was written there. */
   @SuppressWarnings("ArrayRecordComponent") // Bulk data, never compared or changed.
@@ -28,7 +29,7 @@ public final class KernelWrites {
   }
 
   /** The bytes of the row that starts at an offset into a write. */
-  public static byte[] rowAt(byte[] write, int offset) {
+  private static byte[] rowAt(byte[] write, int offset) {
     return write.length <= LARGEST_ROW
         ? write
         : Arrays.copyOfRange(write, offset, Math.min(write.length, offset + LARGEST_ROW));

@@ -116,7 +116,7 @@ final class Sites {
     if (place == null) {
       place =
           isKernel(site)
-              ? CodeFilter.placeOf(symbols, kernelSteps.get(site - instructionSites))
+              ? symbols.of(kernelSteps.get(site - instructionSites))
               : symbols.of(blockOf(site), instructionOf(site));
       knownPlaces[site] = place;
     }

@@ -1,6 +1,9 @@
 package dev.copal.sql.export;
 
 import dev.copal.base.Progress;
+import dev.copal.index.scan.Pass;
+import dev.copal.index.scan.Scan;
+import dev.copal.index.scan.ScannedSegment;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
@@ -9,10 +12,13 @@ import dev.copal.trace.model.Timeline;
 import dev.copal.trace.replay.Effects;
 import dev.copal.trace.replay.RecipeStep;
 import dev.copal.trace.replay.Replay;
+import dev.copal.trace.store.Segment;
 import dev.copal.trace.store.Trace;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
 
 /** Replays a range of the trace into {@link TenetFiles}. */
 final class TenetExport implements Export {
@@ -52,20 +58,29 @@ final class TenetExport implements Export {
   }
 
   private void replay(TimeRange times, TenetFiles files, Progress progress) throws IOException {
-    List<SegmentInfo> segments =
-        trace.segments().stream()
-            .filter(each -> each.endTime() > times.first() && each.startTime() <= times.last())
-            .toList();
-    for (int done = 0; done < segments.size(); done++) {
-      progress.report(done, segments.size());
-      SegmentInfo segment = segments.get(done);
-      long start = segment.startTime();
-      int endTick = (int) (Math.min(times.last() + 1, segment.endTime()) - start);
-      replay.start(trace.segment(segment.number()), Replay.Detail.REGISTERS);
-      replay.skipTo((int) Math.max(times.first() - start, 0));
+    Predicate<SegmentInfo> overlaps =
+        each -> each.endTime() > times.first() && each.startTime() <= times.last();
+    try {
+      new Scan(trace, trace::segment)
+          .run(
+              progress,
+              Pass.of(overlaps, ScannedSegment::decoded, segment -> replay(segment, times, files)));
+    } catch (UncheckedIOException e) {
+      throw Objects.requireNonNull(e.getCause());
+    }
+  }
+
+  private void replay(Segment segment, TimeRange times, TenetFiles files) {
+    long start = segment.info().startTime();
+    int endTick = (int) (Math.min(times.last() + 1, segment.info().endTime()) - start);
+    replay.start(segment, Replay.Detail.REGISTERS);
+    replay.skipTo((int) Math.max(times.first() - start, 0));
+    try {
       while (step(files, start, endTick)) {
         // Each step is one event or one batch of instructions.
       }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

@@ -9,15 +9,14 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.program.names.Symbols;
+import dev.copal.program.values.GuestStrings;
 import dev.copal.sql.duckdb.Arguments;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.duckdb.SqlType;
 import dev.copal.sql.effects.KernelWrites;
 import dev.copal.sql.tables.Columns;
-import dev.copal.sql.text.GuestText;
 import dev.copal.trace.model.Register;
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.sql.SQLException;
@@ -29,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 public final class StateLookUps {
   /** The most that {@code memory_at} and {@code string_at} give. */
   private static final int MOST_BYTES = 1 << 28;
-
-  /** A string is read in growing pieces, since bytes beyond its end can be costly to find. */
-  private static final int FIRST_PIECE = 32;
 
   @SuppressWarnings("ArrayRecordComponent") // Bulk data, never compared or changed.
   private record RegisterRow(String name, byte[] bytes) {}
@@ -77,25 +73,28 @@ public final class StateLookUps {
 
   static ScalarFunction lookUp(
       String name, List<SqlType.Simple> parameters, SqlType result, ScalarFunction.Body body) {
-    return new ScalarFunction(name, parameters, ThreadArguments.PARAMETERS, result, body);
+    return new ScalarFunction(
+        name,
+        parameters,
+        ThreadArguments.PARAMETERS,
+        result,
+        given -> {
+          try {
+            return body.apply(given);
+          } catch (IllegalArgumentException badQuestion) {
+            throw new SQLException(badQuestion.getMessage(), badQuestion);
+          }
+        });
   }
 
   private long symbolAddress(Arguments given) throws SQLException {
-    ThreadArguments whose = new ThreadArguments(recording, given, 1);
-    try {
-      return symbols.addressOfSymbol(given.getString(0), whose.lastImage().pid(), whose.anyTid());
-    } catch (IllegalArgumentException unknown) {
-      throw new SQLException(unknown.getMessage(), unknown);
-    }
+    ThreadArguments named = new ThreadArguments(recording, given, 1);
+    return symbols.addressOfSymbol(given.getString(0), named.lastImage().pid(), named.anyTid());
   }
 
   private long moduleAddress(Arguments given) throws SQLException {
     int pid = new ThreadArguments(recording, given, 2).lastImage().pid();
-    try {
-      return symbols.addressOf(given.getString(0), given.getLong(1), pid);
-    } catch (IllegalArgumentException unknown) {
-      throw new SQLException(unknown.getMessage(), unknown);
-    }
+    return symbols.addressOf(given.getString(0), given.getLong(1), pid);
   }
 
   private @Nullable Long registerAt(Arguments given) throws SQLException {
@@ -139,24 +138,12 @@ public final class StateLookUps {
   private @Nullable String stringAt(Arguments given) throws SQLException {
     long time = given.getLong(1);
     int space = new ThreadArguments(recording, given, 2).space(time);
-    ByteArrayOutputStream text = new ByteArrayOutputStream();
-    while (text.size() < MOST_BYTES) {
-      int size = Math.max(FIRST_PIECE, text.size());
-      MemoryBytes piece =
-          recording.memory().read(space, given.getLong(0) + text.size(), size, time);
-      int known = piece.knownPrefix();
-      for (int i = 0; i < known; i++) {
-        if (piece.bytes()[i] == 0) {
-          text.write(piece.bytes(), 0, i);
-          return GuestText.decode(text.toByteArray());
-        }
-      }
-      if (known < size) {
-        return null;
-      }
-      text.writeBytes(piece.bytes());
+    GuestStrings.Found found =
+        GuestStrings.read(recording.memory(), space, given.getLong(0), MOST_BYTES, time);
+    if (found.bytes().size() == MOST_BYTES) {
+      throw new SQLException("the string is longer than " + MOST_BYTES + " bytes");
     }
-    throw new SQLException("the string is longer than " + MOST_BYTES + " bytes");
+    return found.terminated() ? found.bytes().toString() : null;
   }
 
   private static long signed(Arguments given) throws SQLException {

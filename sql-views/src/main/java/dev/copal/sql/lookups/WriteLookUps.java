@@ -7,20 +7,18 @@ import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.memory.Access;
+import dev.copal.program.Program;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.program.values.History;
-import dev.copal.program.values.VariableLife;
-import dev.copal.program.values.VariableLives;
+import dev.copal.program.values.Values;
 import dev.copal.sql.duckdb.Arguments;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.duckdb.SqlType;
-import dev.copal.sql.effects.CodeFilter;
 import dev.copal.sql.effects.KernelWrites;
 import dev.copal.sql.tables.Columns;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 public final class WriteLookUps {
   private final Recording recording;
   private final Symbols symbols;
-  private final VariableLives lives;
+  private final Values values;
   private final Columns<Access> writeRows;
   private final Columns<History.Entry> historyRows;
 
-  private WriteLookUps(Recording recording, Symbols symbols) {
-    this.recording = recording;
-    this.symbols = symbols;
-    lives = new VariableLives(recording, symbols);
+  private WriteLookUps(Program program) {
+    recording = program.recording();
+    symbols = program.symbols();
+    values = program.values();
     writeRows =
         new Columns<Access>()
             .integer("time", Access::time)
@@ -58,9 +56,8 @@ public final class WriteLookUps {
             .integer("new_value", History.Entry::newValue);
   }
 
-  public static void register(Database database, Recording recording, Symbols symbols)
-      throws SQLException {
-    for (ScalarFunction function : new WriteLookUps(recording, symbols).functions()) {
+  public static void register(Database database, Program program) throws SQLException {
+    for (ScalarFunction function : new WriteLookUps(program).functions()) {
       database.register(function);
     }
   }
@@ -76,22 +73,6 @@ public final class WriteLookUps {
     return size;
   }
 
-  /** The rows of a write that overlap a range: more than one only for a long one of the kernel. */
-  public static List<Access> rowsOf(Access write, long address, long size) {
-    if (write.size() <= KernelWrites.LARGEST_ROW) {
-      return List.of(write);
-    }
-    List<Access> rows = new ArrayList<>();
-    for (int offset = 0; offset < write.size(); offset += KernelWrites.LARGEST_ROW) {
-      long start = write.askedAddress() + offset;
-      if (start - address < size && address - start < KernelWrites.LARGEST_ROW) {
-        byte[] bytes = KernelWrites.rowAt(write.bytes(), offset);
-        rows.add(new Access(write.tick(), write.address() + offset, bytes, start));
-      }
-    }
-    return rows;
-  }
-
   private List<ScalarFunction> functions() {
     List<SqlType.Simple> range = List.of(BIGINT, BIGINT, BIGINT);
     SqlType write = writeRows.listType();
@@ -105,7 +86,7 @@ public final class WriteLookUps {
   }
 
   private SourcePlace placeOf(Access write) {
-    return CodeFilter.placeOf(symbols, write.tick());
+    return symbols.of(write.tick());
   }
 
   private List<?> nearest(Arguments given, boolean last) throws SQLException {
@@ -120,7 +101,7 @@ public final class WriteLookUps {
     if (found == null) {
       return List.of();
     }
-    List<Access> rows = rowsOf(found, address, size);
+    List<Access> rows = found.piecesOver(address, size);
     return writeRows.list(List.of(last ? rows.getLast() : rows.getFirst()));
   }
 
@@ -128,35 +109,18 @@ public final class WriteLookUps {
     if (given.getString(0).matches("-?\\d+")) {
       throw new SQLException("history takes a name, or an address and a size");
     }
-    ThreadArguments whose = new ThreadArguments(recording, given, 1);
-    List<VariableLife> copies;
-    try {
-      copies = lives.named(given.getString(0), whose.namedPid(), whose.namedTid());
-    } catch (IllegalArgumentException unknown) {
-      throw new SQLException(unknown.getMessage(), unknown);
-    }
-    if (copies.stream().anyMatch(copy -> copy.size() == 0)) {
-      throw new SQLException(
-          "the size of '%1$s' is not known; use history(address_of('%1$s'), SIZE)"
-              .formatted(given.getString(0)));
-    }
-    return historyRows.list(History.of(recording, copies));
+    ThreadArguments named = new ThreadArguments(recording, given, 1);
+    return historyRows.list(values.history(given.getString(0), named.namedPid(), named.namedTid()));
   }
 
   private List<?> ofRange(Arguments given) throws SQLException {
     long address = given.getLong(0);
     long size = positive(given.getLong(1));
-    ThreadArguments whose = new ThreadArguments(recording, given, 2);
-    ProcessImage home = whose.lastImage();
-    if (whose.namedPid().isPresent()) {
-      VariableLife own = new VariableLife(home.space(), address, size, 0, Recording.NEVER);
-      return historyRows.list(History.of(recording, List.of(own)));
-    }
-    List<History.Entry> entries = History.of(recording, lives.at(home, address, size));
-    if (entries.isEmpty() && !lives.canWrite(home, address)) {
-      // The address is another program's, as when a shell started the one of interest.
-      entries = History.of(recording, lives.inEveryProgram(address, size));
-    }
-    return historyRows.list(entries);
+    ThreadArguments named = new ThreadArguments(recording, given, 2);
+    ProcessImage home = named.lastImage();
+    return historyRows.list(
+        named.namedPid().isPresent()
+            ? values.history(home, address, size)
+            : values.historyOfAllCopies(home, address, size));
   }
 }

@@ -6,12 +6,12 @@ import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
 import dev.copal.base.Cache;
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.Callee;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
-import dev.copal.program.names.Symbols;
-import dev.copal.program.values.CallResult;
+import dev.copal.program.values.Values;
 import dev.copal.program.values.Variables;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.Filter;
@@ -25,11 +25,12 @@ import dev.copal.sql.lookups.ThreadAtTime;
 import dev.copal.sql.tables.Columns;
 import dev.copal.sql.tables.Columns.Partitions;
 import dev.copal.symbols.types.Local;
+import dev.copal.trace.model.GuestThread;
 import java.sql.SQLException;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -39,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 final class CallTables {
   private static final int ARGUMENTS = 6;
   private static final long INSTRUCTIONS_A_CALL = 50;
-  private static final long BYTES_OF_A_FRAME = 200;
+
   private static final long BYTES_OF_A_CALL = 300;
 
   private record Numbered(int depth, StackFrame frame) {
@@ -50,31 +51,62 @@ final class CallTables {
 
   private record Variable(Local local, Variables.@Nullable Held held) {}
 
+  private static final Columns<Numbered> FRAMES =
+      new Columns<Numbered>()
+          .integer("depth", Numbered::depth)
+          .text("function", row -> row.frame().place().function())
+          .integer("pc", row -> row.activation() == null ? null : row.activation().pc())
+          .integer("sp", row -> row.activation() == null ? null : row.activation().sp())
+          .text("file", row -> row.frame().place().file())
+          .integer("line", row -> Columns.line(row.frame().place().line()))
+          .text("module", row -> row.frame().place().module())
+          .integer("call_time", row -> Columns.orNull(row.frame().callTime()));
+
+  private static final Columns<Variable> LOCALS =
+      new Columns<Variable>()
+          .text("name", row -> row.local().name())
+          .text("type", row -> row.local().type().name())
+          .text("value", row -> row.local().value())
+          .integer("address", row -> Columns.orNull(row.local().address()))
+          .integer("size", row -> row.local().size() == 0 ? null : row.local().size())
+          .with("parameter", BOOLEAN, row -> row.local().parameter())
+          .text("register", row -> row.held() == null ? null : row.held().register())
+          .integer("register_time", row -> row.held() == null ? null : row.held().time());
+
   private final Recording recording;
   private final Calls calls;
-
-  /** A stack is asked for again with each of its frames' locals, and may be very deep. */
-  private final Cache<ThreadAtTime, List<StackFrame>> stacks;
+  private final Values values;
 
   /** Whoever asks for the calls of one segment is likely to be paging through it. */
   private final Cache<Integer, List<Calls.Entered>> paged;
 
-  private CallTables(Recording recording, Calls calls) {
-    this.recording = recording;
-    this.calls = calls;
-    stacks = recording.trace().budget().newCache(stack -> BYTES_OF_A_FRAME * stack.size());
-    paged = recording.trace().budget().newCache(entered -> BYTES_OF_A_CALL * entered.size());
+  private CallTables(Program program) {
+    recording = program.recording();
+    calls = program.calls();
+    values = program.values();
+    paged = program.trace().budget().newCache(entered -> BYTES_OF_A_CALL * entered.size());
   }
 
-  static void register(Database database, Recording recording, Calls calls) throws SQLException {
-    CallTables tables = new CallTables(recording, calls);
+  static void register(Database database, Program program) throws SQLException {
+    CallTables tables = new CallTables(program);
     database.register(tables.calls());
-    database.register(tables.stackAt());
-    database.register(tables.localsAt());
-    database.register(new CallSpans(recording, calls).table());
-    SegmentTables slices = new SegmentTables(recording, calls);
-    database.register(slices.slices());
-    database.register(slices.turns());
+    database.register(tables.typedResult());
+    database.register(tables.stackAt("copal_stack_at", FRAMES));
+    database.register(tables.localsAt("copal_locals_at", LOCALS));
+    // The viewer needs a little more than those two give.
+    database.register(
+        tables.stackAt(
+            "copal_frames_at",
+            FRAMES.with("own", BOOLEAN, row -> row.frame().place().hasOwnSource())));
+    database.register(
+        tables.localsAt(
+            "copal_variables_at",
+            LOCALS.text(
+                "encoding", row -> row.local().type().encoding().name().toLowerCase(Locale.ROOT))));
+    database.register(new CallSpanTable(program).table());
+    SegmentTables segments = new SegmentTables(program.recording(), program.calls());
+    database.register(segments.slices());
+    database.register(segments.turns());
   }
 
   private TableFunction calls() {
@@ -129,45 +161,26 @@ final class CallTables {
                 .toList());
   }
 
-  static ScalarFunction typedResult(Recording recording, Symbols symbols) {
+  private ScalarFunction typedResult() {
     return new ScalarFunction(
         "copal_typed_result",
         List.of(BIGINT, BIGINT, BIGINT),
         List.of(),
         VARCHAR,
         arguments ->
-            CallResult.of(
-                recording,
-                symbols,
-                arguments.getLong(0),
-                arguments.getLong(1),
-                arguments.getLong(2)));
+            values.result(arguments.getLong(0), arguments.getLong(1), arguments.getLong(2)));
   }
 
-  private List<StackFrame> stackOf(ThreadAtTime subject) {
-    return stacks.get(subject, _ -> calls.stackAt(subject.tid(), subject.time()));
-  }
-
-  private ScalarFunction stackAt() {
-    Columns<Numbered> columns =
-        new Columns<Numbered>()
-            .integer("depth", Numbered::depth)
-            .text("function", row -> row.frame().place().function())
-            .integer("pc", row -> row.activation() == null ? null : row.activation().pc())
-            .integer("sp", row -> row.activation() == null ? null : row.activation().sp())
-            .text("file", row -> row.frame().place().file())
-            .integer("line", row -> Columns.line(row.frame().place().line()))
-            .text("module", row -> row.frame().place().module())
-            .integer("call_time", CallTables::callTime);
+  private ScalarFunction stackAt(String name, Columns<Numbered> columns) {
     return new ScalarFunction(
-        "copal_stack_at",
+        name,
         List.of(BIGINT),
         ThreadArguments.PARAMETERS,
         columns.listType(),
         arguments -> {
           ThreadAtTime subject =
               new ThreadArguments(recording, arguments, 1).at(arguments.getLong(0));
-          List<StackFrame> stack = stackOf(subject);
+          List<StackFrame> stack = calls.stackAt(subject.tid(), subject.time());
           return columns.list(
               IntStream.range(0, stack.size())
                   .mapToObj(depth -> new Numbered(depth, stack.get(depth)))
@@ -175,28 +188,9 @@ final class CallTables {
         });
   }
 
-  private static @Nullable Long callTime(Numbered row) {
-    StackFrame.Activation activation = row.activation();
-    return activation == null ? null : orNull(activation.entryTime());
-  }
-
-  private static @Nullable Long orNull(OptionalLong value) {
-    return value.isEmpty() ? null : value.getAsLong();
-  }
-
-  private ScalarFunction localsAt() {
-    Columns<Variable> columns =
-        new Columns<Variable>()
-            .text("name", row -> row.local().name())
-            .text("type", row -> row.local().type())
-            .text("value", row -> row.local().value())
-            .integer("address", row -> orNull(row.local().address()))
-            .integer("size", row -> row.local().size() == 0 ? null : row.local().size())
-            .with("parameter", BOOLEAN, row -> row.local().parameter())
-            .text("register", row -> row.held() == null ? null : row.held().register())
-            .integer("register_time", row -> row.held() == null ? null : row.held().time());
+  private ScalarFunction localsAt(String name, Columns<Variable> columns) {
     return new ScalarFunction(
-        "copal_locals_at",
+        name,
         List.of(BIGINT, BIGINT),
         ThreadArguments.PARAMETERS,
         columns.listType(),
@@ -204,15 +198,19 @@ final class CallTables {
           ThreadAtTime subject =
               new ThreadArguments(recording, arguments, 2).at(arguments.getLong(0));
           long depth = arguments.getLong(1);
-          List<StackFrame> stack = stackOf(subject);
+          List<StackFrame> stack = calls.stackAt(subject.tid(), subject.time());
           if (depth < 0 || depth >= stack.size()) {
             return List.of();
           }
           StackFrame frame = stack.get((int) depth);
           return columns.list(
-              Variables.of(recording, frame, subject.space(), subject.tid(), subject.time())
+              values
+                  .locals(
+                      frame,
+                      new GuestThread(subject.pid(), subject.tid(), subject.space()),
+                      subject.time())
                   .stream()
-                  .map(local -> new Variable(local, Variables.held(recording, frame, local)))
+                  .map(local -> new Variable(local, values.held(frame, local)))
                   .toList());
         });
   }

@@ -3,11 +3,13 @@ package dev.copal.sql.program;
 import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
+import dev.copal.diagnosis.narrator.Narrator;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
+import dev.copal.program.Program;
+import dev.copal.program.addresses.Pointee;
 import dev.copal.program.heap.Allocation;
 import dev.copal.program.heap.Heap;
-import dev.copal.program.names.AddressNames;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.lookups.ThreadArguments;
@@ -36,8 +38,9 @@ final class HeapTables {
 
   private HeapTables() {}
 
-  static void register(Database database, Recording recording, Heap heap, AddressNames names)
-      throws SQLException {
+  static void register(Database database, Program program) throws SQLException {
+    Recording recording = program.recording();
+    Heap heap = program.heap();
     long estimate = recording.trace().instructions() / INSTRUCTIONS_A_BLOCK;
     database.register(COLUMNS.table("copal_allocations", estimate, _ -> Partitions.of(heap.all())));
     database.register(
@@ -61,7 +64,8 @@ final class HeapTables {
             arguments -> {
               long time = arguments.getLong(1);
               ProcessImage image = new ThreadArguments(recording, arguments, 2).program(time);
-              return names.describe(image, arguments.getLong(0), time);
+              Pointee found = program.addresses().at(image, arguments.getLong(0), time);
+              return found instanceof Pointee.Unmapped ? null : Narrator.symbolic(found);
             }));
   }
 }

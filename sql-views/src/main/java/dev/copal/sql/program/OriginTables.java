@@ -6,6 +6,7 @@ import static dev.copal.sql.duckdb.SqlType.Simple.BOOLEAN;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.program.origin.Input;
@@ -56,10 +57,10 @@ final class OriginTables {
   private final Origins origins;
   private final Columns<Row> columns;
 
-  private OriginTables(Recording recording, Symbols symbols) {
-    this.recording = recording;
-    this.symbols = symbols;
-    origins = new Origins(recording);
+  private OriginTables(Program program) {
+    recording = program.recording();
+    symbols = program.symbols();
+    origins = program.origins();
     columns =
         new Columns<Row>()
             .integer("step", Row::number)
@@ -94,9 +95,8 @@ final class OriginTables {
             .text("module", row -> row.source.module());
   }
 
-  static void register(Database database, Recording recording, Symbols symbols)
-      throws SQLException {
-    OriginTables tables = new OriginTables(recording, symbols);
+  static void register(Database database, Program program) throws SQLException {
+    OriginTables tables = new OriginTables(program);
     SqlType rows = tables.columns.listType();
     database.register(
         new ScalarFunction(

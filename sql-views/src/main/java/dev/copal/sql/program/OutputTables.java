@@ -2,7 +2,8 @@ package dev.copal.sql.program;
 
 import static dev.copal.sql.duckdb.SqlType.Simple.BLOB;
 
-import dev.copal.index.Recording;
+import dev.copal.base.ByteString;
+import dev.copal.program.Program;
 import dev.copal.program.io.Line;
 import dev.copal.program.io.Output;
 import dev.copal.program.io.Write;
@@ -10,7 +11,6 @@ import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.effects.SegmentChoice;
 import dev.copal.sql.tables.Columns;
 import dev.copal.sql.tables.Columns.Partitions;
-import dev.copal.sql.text.GuestText;
 import java.sql.SQLException;
 
 /** {@code output} and {@code output_lines}. */
@@ -19,8 +19,8 @@ final class OutputTables {
 
   private OutputTables() {}
 
-  static void register(Database database, Recording recording) throws SQLException {
-    Output output = new Output(recording);
+  static void register(Database database, Program program) throws SQLException {
+    Output output = program.output();
     database.register(
         new Columns<Write>()
             .integer("time", Write::time)
@@ -34,7 +34,7 @@ final class OutputTables {
                 "text",
                 row -> {
                   byte[] all = output.bytes(row);
-                  return all == null ? null : GuestText.decode(all);
+                  return all == null ? null : ByteString.of(all).toString();
                 })
             .integer("size", Write::size)
             .table(
@@ -42,15 +42,14 @@ final class OutputTables {
                 ESTIMATED_ROWS,
                 filter ->
                     Partitions.of(
-                        SegmentChoice.byTime(recording.trace(), filter, "time"),
-                        output::writesIn)));
+                        SegmentChoice.byTime(program.trace(), filter, "time"), output::writesIn)));
     database.register(
         new Columns<Line>()
             .integer("time", Line::time)
             .integer("pid", Line::pid)
             .integer("tid", Line::tid)
             .integer("fd", Line::descriptor)
-            .text("text", row -> GuestText.decode(row.bytes()))
+            .text("text", row -> ByteString.of(row.bytes()).toString())
             .table("copal_output_lines", ESTIMATED_ROWS, _ -> Partitions.of(output.lines())));
   }
 }

@@ -1,11 +1,6 @@
 package dev.copal.sql.program;
 
-import dev.copal.base.Progress;
-import dev.copal.index.Recording;
-import dev.copal.program.calls.Calls;
-import dev.copal.program.heap.Heap;
-import dev.copal.program.names.AddressNames;
-import dev.copal.program.names.Symbols;
+import dev.copal.program.Program;
 import dev.copal.sql.duckdb.Database;
 import java.sql.SQLException;
 
@@ -16,16 +11,12 @@ import java.sql.SQLException;
 public final class ProgramTables {
   private ProgramTables() {}
 
-  public static void register(
-      Database database, Recording recording, Symbols symbols, Progress progress)
-      throws SQLException {
-    Calls calls = new Calls(recording, symbols, progress);
-    Heap heap = new Heap(recording, symbols, calls, progress);
-    CallTables.register(database, recording, calls);
-    database.register(CallTables.typedResult(recording, symbols));
-    HeapTables.register(database, recording, heap, new AddressNames(recording, symbols, heap));
-    OriginTables.register(database, recording, symbols);
-    OutputTables.register(database, recording);
-    database.register(Listings.instructionsAt(recording, symbols));
+  public static void register(Database database, Program program) throws SQLException {
+    CallTables.register(database, program);
+    HeapTables.register(database, program);
+    OriginTables.register(database, program);
+    OutputTables.register(database, program);
+    StepFunctions.register(database, program);
+    database.register(Listings.instructionsAt(program.recording(), program.symbols()));
   }
 }

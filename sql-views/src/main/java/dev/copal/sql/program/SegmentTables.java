@@ -106,7 +106,7 @@ final class SegmentTables {
     }
     Timeline line = recording.segment(segment).timeline();
     for (int event = 0; event < line.eventCount(); event++) {
-      int end = event + 1 < line.eventCount() ? line.eventTick(event + 1) : line.ticks();
+      int end = line.tickAfter(event);
       long start = info.startTime();
       if (!isSwitch(line.event(event))) {
         extend(turns, start + line.eventTick(event), start + end, line.eventThread(event));

@@ -6,6 +6,7 @@ import dev.copal.sql.effects.KernelWrites;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.replay.Effects;
 import dev.copal.trace.replay.Replay;
+import dev.copal.trace.replay.ReplayPool;
 import dev.copal.trace.store.Segment;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,21 +51,21 @@ final class AddressTally {
   /** The rows, in order of their first times. */
   List<Row> of(Segment segment) {
     long startTime = segment.info().startTime();
-    Replay replay = new Replay();
-    replay.start(segment, Replay.Detail.MEMORY);
-    while (replay.advance()) {
-      int pid = replay.thread().pid();
-      Effects each = replay.accesses();
-      for (int i = 0; i < each.count(); i++) {
-        add(pid, each.address(i), each.size(i), each.isWrite(i), startTime + each.tick(i));
-      }
-      if (replay.event() instanceof Event.KernelStep step) {
-        for (KernelWrites.Row row : KernelWrites.toMemory(step)) {
-          add(pid, row.address(), row.bytes().length, true, startTime + replay.tick() - 1);
-        }
+    ReplayPool.replay(segment, Replay.Detail.MEMORY, replay -> see(replay, startTime));
+    return rows;
+  }
+
+  private void see(Replay replay, long startTime) {
+    int pid = replay.thread().pid();
+    Effects each = replay.accesses();
+    for (int i = 0; i < each.count(); i++) {
+      add(pid, each.address(i), each.size(i), each.isWrite(i), startTime + each.tick(i));
+    }
+    if (replay.event() instanceof Event.KernelStep step) {
+      for (KernelWrites.Row row : KernelWrites.toMemory(step)) {
+        add(pid, row.address(), row.bytes().length, true, startTime + replay.tick() - 1);
       }
     }
-    return rows;
   }
 
   private void add(int pid, long address, int size, boolean write, long time) {

@@ -16,6 +16,7 @@ import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +68,10 @@ public final class Columns<T> {
   /** NULL for what the trace does not see the end of. */
   public static @Nullable Long endTime(long time) {
     return time == Recording.NEVER ? null : time;
+  }
+
+  public static @Nullable Long orNull(OptionalLong value) {
+    return value.isEmpty() ? null : value.getAsLong();
   }
 
   /** NULL for a line that is not known. */

@@ -3,6 +3,7 @@ package dev.copal.sql.tables;
 import static dev.copal.sql.duckdb.SqlType.Simple.BOOLEAN;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
+import dev.copal.base.ByteString;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
@@ -14,7 +15,6 @@ import dev.copal.sql.duckdb.SqlType;
 import dev.copal.sql.duckdb.TableFunction;
 import dev.copal.sql.effects.SegmentChoice;
 import dev.copal.sql.tables.Columns.Partitions;
-import dev.copal.sql.text.GuestText;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Timed;
@@ -102,7 +102,8 @@ public final class KernelTables {
         .with(
             "argv",
             new SqlType.ListOf(VARCHAR),
-            image -> image.arguments().stream().map(GuestText::decode).toList())
+            image ->
+                image.arguments().stream().map(bytes -> ByteString.of(bytes).toString()).toList())
         .integer("start_time", ProcessImage::startTime)
         .integer("end_time", image -> Columns.endTime(image.endTime()))
         .integer("exit_code", image -> orNull(image.exitCode()))

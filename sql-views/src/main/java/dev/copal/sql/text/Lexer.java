@@ -9,6 +9,9 @@ final class Lexer {
   private static final Pattern DOLLAR_TAG =
       Pattern.compile("\\$(?:[A-Za-z_\\P{ASCII}][\\w\\P{ASCII}]*+)?\\$");
 
+  /** Some editors start a file with one, and it counts as a space. */
+  private static final char BYTE_ORDER_MARK = '\uFEFF';
+
   private final String sql;
   private int position;
 
@@ -109,6 +112,6 @@ final class Lexer {
   private static boolean isSpace(char character) {
     return Character.isWhitespace(character)
         || Character.isSpaceChar(character)
-        || character == SqlScript.BYTE_ORDER_MARK;
+        || character == BYTE_ORDER_MARK;
   }
 }

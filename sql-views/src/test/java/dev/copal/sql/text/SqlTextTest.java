@@ -1,21 +1,16 @@
 package dev.copal.sql.text;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.copal.sql.duckdb.Database;
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
@@ -115,15 +110,10 @@ class SqlTextTest {
   }
 
   @Test
-  void scriptsAreReadAsEditorsSaveThem() throws IOException {
+  void aByteOrderMarkIsASpaceAndOnlySemicolonsInCodeSplit() {
     String script =
-        "\uFEFF-- it's; first\r\nSELECT ';',\r\n\"é;\";; /* ; */\r\nSELECT $$;$$\r\n; -- end";
-    for (Charset charset : List.of(UTF_8, UTF_16LE, UTF_16BE)) {
-      assertThat(SqlScript.split(SqlScript.decode(script.getBytes(charset))))
-          .containsExactly("SELECT ';',\n\"é;\"", "SELECT $$;$$");
-    }
-    assertThatThrownBy(() -> SqlScript.decode(new byte[] {'a', (byte) 0xe9, 'b'}))
-        .hasMessage("the SQL is not valid UTF-8 at byte 1");
+        "\uFEFF-- it's; first\r\nSELECT ';',\n\"é;\";; /* ; */\r\nSELECT $$;$$\r\n; -- end";
+    assertThat(SqlScript.split(script)).containsExactly("SELECT ';',\n\"é;\"", "SELECT $$;$$");
   }
 
   @Test
@@ -131,12 +121,6 @@ class SqlTextTest {
     assertThat(List.of("", "SELECT 1; -- done", "-- a")).allMatch(SqlScript::isComplete);
     assertThat(List.of("SELECT 1", "SELECT ';", "SELECT 1 -- ;", "SELECT 1; /* ;"))
         .noneMatch(SqlScript::isComplete);
-  }
-
-  @Test
-  void invalidBytesOfGuestTextAreSpelledOut() {
-    assertThat(GuestText.decode(HexFormat.of().parseHex("61ffc3a9e282")))
-        .isEqualTo("a\\xffé\\xe2\\x82");
   }
 
   private static String evaluate(String sql) throws SQLException {

@@ -19,7 +19,7 @@ final class CxxNames {
   private final boolean gccScopes;
   private final Budget budget = new Budget();
   private final List<Node> substitutions = new ArrayList<>();
-  private final CxxTypes types;
+  final CxxTypes types;
 
   /** What a constructor that comes next is called. */
   private String lastName = "";

@@ -17,6 +17,15 @@ public final class Demangler {
     return demangle(symbol, true);
   }
 
+  /** A C++ type, as the name of its {@code std::type_info} has it. */
+  public static String type(String mangled) {
+    try {
+      return new CxxPrinter(true).text(new CxxNames(new Input(mangled, 0), false).types.type());
+    } catch (NotUnderstood e) {
+      return mangled;
+    }
+  }
+
   private static String demangle(String symbol, boolean full) {
     try {
       if (symbol.startsWith("_R")) {

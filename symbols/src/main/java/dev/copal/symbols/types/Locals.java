@@ -80,13 +80,12 @@ public final class Locals {
     var local =
         new Local(
             name,
-            Types.nameOf(type, frame),
+            Types.of(type, frame),
             ValuePrinter.print(type, location, frame),
             location instanceof Location.Memory memory
                 ? OptionalLong.of(memory.address())
                 : OptionalLong.empty(),
             location instanceof Location.InRegister held ? held.register() : null,
-            Types.sizeOf(type, frame),
             parameter);
     (parameter ? parameters : variables).add(local);
   }

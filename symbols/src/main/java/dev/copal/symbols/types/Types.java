@@ -27,6 +27,19 @@ public final class Types {
     this.frame = frame;
   }
 
+  static Type of(@Nullable Die type, @Nullable EvaluationContext frame) {
+    return new Type(nameOf(type, frame), sizeOf(type, frame), encodingOf(underlying(type)));
+  }
+
+  private static Type.Encoding encodingOf(@Nullable Die type) {
+    if (type == null || (type.tag() != Tag.BASE_TYPE && type.tag() != Tag.ENUMERATION_TYPE)) {
+      return Type.Encoding.OTHER;
+    } else if (Scalars.isAnyFloat(type)) {
+      return Scalars.isFloat(type) ? Type.Encoding.FLOAT : Type.Encoding.OTHER;
+    }
+    return Scalars.isSigned(type) ? Type.Encoding.SIGNED : Type.Encoding.UNSIGNED;
+  }
+
   static String nameOf(@Nullable Die type, @Nullable EvaluationContext frame) {
     return new Types(frame).declare(type, "", "");
   }

@@ -7,7 +7,8 @@ import dev.copal.base.Progress;
 import dev.copal.diagnosis.anomalies.Anomalies;
 import dev.copal.diagnosis.anomalies.Anomaly;
 import dev.copal.diagnosis.anomalies.Profile;
-import dev.copal.index.Recording;
+import dev.copal.diagnosis.narrator.Narrator;
+import dev.copal.program.Program;
 import dev.copal.system.recording.InThisJvm;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
@@ -60,13 +61,13 @@ class AnomaliesTest {
                 each.function().equals(function)
                     && each.where().equals("departures.c:" + line)
                     && each.subject().matches(subject)
-                    && each.expected().equals(expected)
-                    && each.seen().equals(seen));
+                    && Narrator.tell(each.departure())
+                        .equals("expected " + expected + "; seen: " + seen));
   }
 
   @Test
   void slightDeparturesAreOnlyCountedIfTheRunEndsWell() throws IOException {
-    Recording quiet = Recording.open(record(program, "odd, but ends well", 0), Progress.NONE);
+    Program quiet = Program.open(record(program, "odd, but ends well", 0), Progress.NONE);
     Anomalies.Result result = Anomalies.of(quiet, profile, false, Progress.NONE);
     assertThat(result.suspects().stream().map(Anomalies.Suspect::function))
         .contains("count", "scale")
@@ -80,11 +81,14 @@ class AnomaliesTest {
   void whatOnePassingRunOfFourDidIsASlightLead() {
     Profile mixed =
         Planted.learn(List.of(failing, passing.getFirst(), passing.getLast(), passing.getLast()));
-    Recording again = Recording.open(failing, Progress.NONE);
+    Program again = Program.open(failing, Progress.NONE);
     assertThat(Anomalies.of(again, mixed, false, Progress.NONE).suspects()).isEmpty();
     assertThat(Anomalies.of(again, mixed, true, Progress.NONE).suspects())
         .flatMap(Anomalies.Suspect::anomalies)
-        .anyMatch(each -> each.expected().equals("no overflow (but for one passing run)"));
+        .anyMatch(
+            each ->
+                Narrator.tell(each.departure())
+                    .startsWith("expected no overflow (but for one passing run);"));
   }
 
   @Test
@@ -98,7 +102,7 @@ class AnomaliesTest {
     Path once = record(cache, "1", 0);
     assertThat(
             Anomalies.of(
-                Recording.open(record(cache, "1", 0), Progress.NONE),
+                Program.open(record(cache, "1", 0), Progress.NONE),
                 Planted.learn(List.of(once)),
                 true,
                 Progress.NONE))

@@ -8,7 +8,9 @@ import dev.copal.diagnosis.anomalies.Anomalies;
 import dev.copal.diagnosis.anomalies.Profile;
 import dev.copal.diagnosis.diff.Diff;
 import dev.copal.diagnosis.diff.Divergence;
-import dev.copal.index.Recording;
+import dev.copal.diagnosis.diff.Excuse;
+import dev.copal.diagnosis.narrator.Narrator;
+import dev.copal.program.Program;
 import dev.copal.system.recording.InThisJvm;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
@@ -42,7 +44,8 @@ class DiffTest {
 
   @Test
   void partsInEachProcessButTheNoisyOne() {
-    assertThat(all.partings().stream().map(each -> each.who() + " " + each.kind()))
+    assertThat(
+            all.divergences().stream().map(each -> Narrator.tell(each.who()) + " " + each.kind()))
         .containsExactly(
             "process 1.2 PATH",
             "process 1.3 PATH",
@@ -51,37 +54,39 @@ class DiffTest {
             "process 1.6 OUTPUT",
             "process 1.7 STATUS",
             "thread 1.8.1.2 PATH");
-    assertThat(String.join("\n", all.passedOver()))
-        .contains(
-            "process ids in",
-            "addresses in",
-            "clock readings in",
-            "paths of the program in",
-            "stretches of different length");
+    assertThat(all.passedOver())
+        .containsKeys(
+            Excuse.PRINTED_ID,
+            Excuse.PRINTED_ADDRESS,
+            Excuse.PRINTED_CLOCK,
+            Excuse.PRINTED_PATH,
+            Excuse.RUNTIME_DETOUR);
   }
 
   @Test
   void namesTheLineAndTheValues() throws IOException {
-    assertThat(all.partings().stream().map(each -> each.first().spot().place().line()).toList())
+    assertThat(all.divergences().stream().map(each -> each.first().spot().place().line()).toList())
         .startsWith(line("strcmp"), line("open"), line("order"))
         .endsWith(line("loop"));
-    assertThat(parting("process 1.2").second().values()).contains("eax = 0");
-    assertThat(parting("process 1.3").second().remarks())
+    assertThat(parting("process 1.2").second().values().stream().map(Narrator::tell))
+        .contains("eax = 0");
+    assertThat(parting("process 1.3").second().remarks().stream().map(Narrator::tell))
         .singleElement()
         .asString()
         .contains("/dev/null/absent", "errno 20");
-    assertThat(parting("process 1.5").second().outcome())
+    assertThat(Narrator.tell(parting("process 1.5").second().outcome()))
         .contains("SIGSEGV", "cases.c:" + line("crash"));
-    assertThat(parting("process 1.6").first().outcome()).contains("chose 400");
-    assertThat(parting("process 1.6").second().outcome()).contains("chose 300");
+    assertThat(Narrator.tell(parting("process 1.6").first().outcome())).contains("chose 400");
+    assertThat(Narrator.tell(parting("process 1.6").second().outcome())).contains("chose 300");
   }
 
   @Test
   void followsDataBackToTheInput() throws IOException {
+    String input = "main at cases.c:" + line("input") + " ";
     for (String who : List.of("process 1.5", "process 1.6", "process 1.7")) {
-      assertThat(parting(who).second().origin().stream().map(Divergence.Hop::where))
+      assertThat(parting(who).second().origin().stream().map(Narrator::tell))
           .as(who)
-          .contains("main at cases.c:" + line("input"));
+          .anyMatch(hop -> hop.startsWith(input));
     }
   }
 
@@ -89,8 +94,8 @@ class DiffTest {
   void findsTheSameInAStrippedStaticExecutableAndRefusesToMixBuilds() throws IOException {
     Path program = Guests.compile(Guests.RESOURCES.resolve(SOURCE), "-static", "-s");
     Path trace = record(program, "a0");
-    assertThat(diff(trace, elsewhere(program, "a1")).partings().stream().map(Divergence::who))
-        .containsExactlyElementsOf(all.partings().stream().map(Divergence::who).toList());
+    assertThat(diff(trace, elsewhere(program, "a1")).divergences().stream().map(Divergence::who))
+        .containsExactlyElementsOf(all.divergences().stream().map(Divergence::who).toList());
     assertThatThrownBy(() -> diff(zero, trace)).hasMessageEndingWith("different builds of cases");
   }
 
@@ -101,7 +106,7 @@ class DiffTest {
         Guests.compile(
             Files.writeString(library.resolveSibling("empty.c"), "\n"), library.toString());
     Diff.Result result = diff(record(program, "s0"), elsewhere(program, "s1"));
-    assertThat(result.partings().getFirst().first().spot().where())
+    assertThat(Narrator.tell(result.divergences().getFirst().first().spot()))
         .isEqualTo("string at cases.c:" + line("strcmp"));
   }
 
@@ -131,11 +136,13 @@ class DiffTest {
       InThisJvm.record(
           traces.getLast(), OptionalLong.empty(), List.of(), program, worker, "--from=serve");
     }
-    Divergence.Side side = diff(traces.getFirst(), traces.getLast()).partings().getFirst().first();
-    assertThat(side.spot().where()).startsWith("std::array::at at array:");
-    assertThat(side.remarks()).containsExactly("called from serve at pool.cc:13");
+    Divergence.Side side =
+        diff(traces.getFirst(), traces.getLast()).divergences().getFirst().first();
+    assertThat(Narrator.tell(side.spot())).startsWith("std::array::at at array:");
+    assertThat(side.remarks().stream().map(Narrator::tell))
+        .containsExactly("called from serve at pool.cc:13");
     Profile profile = Planted.learn(traces.subList(0, 1));
-    Recording throwing = Recording.open(traces.getLast(), Progress.NONE);
+    Program throwing = Program.open(traces.getLast(), Progress.NONE);
     assertThat(Anomalies.of(throwing, profile, true, Progress.NONE).suspects())
         .anyMatch(suspect -> suspect.function().startsWith("std::array<"));
   }
@@ -149,7 +156,10 @@ class DiffTest {
   }
 
   private static Divergence parting(String who) {
-    return all.partings().stream().filter(each -> each.who().equals(who)).findFirst().orElseThrow();
+    return all.divergences().stream()
+        .filter(each -> Narrator.tell(each.who()).equals(who))
+        .findFirst()
+        .orElseThrow();
   }
 
   private static int line(String mark) throws IOException {
@@ -179,9 +189,6 @@ class DiffTest {
 
   private static Diff.Result diff(Path first, Path second) {
     return Diff.of(
-        Recording.open(first, Progress.NONE),
-        Recording.open(second, Progress.NONE),
-        20,
-        Progress.NONE);
+        Program.open(first, Progress.NONE), Program.open(second, Progress.NONE), 20, Progress.NONE);
   }
 }

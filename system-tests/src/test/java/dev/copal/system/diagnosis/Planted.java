@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.base.Progress;
 import dev.copal.diagnosis.anomalies.Anomalies;
 import dev.copal.diagnosis.anomalies.Profile;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.system.recording.InThisJvm;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
@@ -93,12 +93,12 @@ record Planted(String program, int number, String function, String bug) {
 
   static Profile learn(List<Path> traces) {
     Profile profile = new Profile();
-    traces.forEach(trace -> profile.learn(Recording.open(trace, Progress.NONE), Progress.NONE));
+    traces.forEach(trace -> profile.learn(Program.open(trace, Progress.NONE), Progress.NONE));
     return profile;
   }
 
   static List<Anomalies.Suspect> suspects(Path trace, Profile profile) {
-    return Anomalies.of(Recording.open(trace, Progress.NONE), profile, false, Progress.NONE)
+    return Anomalies.of(Program.open(trace, Progress.NONE), profile, false, Progress.NONE)
         .suspects();
   }
 }

@@ -3,10 +3,13 @@ package dev.copal.system.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.base.Progress;
+import dev.copal.diagnosis.findings.Evidence;
+import dev.copal.diagnosis.narrator.Narrator;
 import dev.copal.diagnosis.why.Crashes;
 import dev.copal.diagnosis.why.Explanation;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
+import dev.copal.program.Program;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -110,8 +114,9 @@ class WhyTest {
         PIDS.computeIfAbsent(words[0], _ -> new ArrayList<>()).add(Integer.valueOf(words[1]));
       }
     }
-    recording = Recording.open(trace, Progress.NONE);
-    crashes = new Crashes(recording, Progress.NONE);
+    Program program = Program.open(trace, Progress.NONE);
+    recording = program.recording();
+    crashes = new Crashes(program);
   }
 
   @BeforeAll
@@ -131,7 +136,7 @@ class WhyTest {
       for (int pid : PIDS.get(way.getKey())) {
         Explanation explanation = crashes.explain(OptionalInt.of(pid));
         assertBlames(explanation, source, mark);
-        assertThat(explanation.toString()).contains(way.getValue());
+        assertThat(words(explanation)).contains(way.getValue());
       }
     }
   }
@@ -155,24 +160,24 @@ class WhyTest {
   @Test
   void doesNotBlameASignalThatWasAlreadyHandled() {
     Explanation explanation = crashes.explain(OptionalInt.of(PIDS.get("timed_out").getFirst()));
-    assertThat(explanation.failure().text()).startsWith("SIGALRM");
+    assertThat(Narrator.tell(explanation.failure())).startsWith("SIGALRM");
     assertThat(explanation.cause()).isNull();
   }
 
   @Test
   void showsTheIndexThatTheStandardLibraryRefused() {
     for (int pid : PIDS.get("out_of_range")) {
-      assertThat(crashes.explain(OptionalInt.of(pid)).toString()).contains("tested value 5 came");
+      assertThat(words(crashes.explain(OptionalInt.of(pid)))).contains("tested value 5 came");
     }
   }
 
   @Test
   void blamesTheFreeOfABlockThatIsOlderThanTheTrace() throws IOException {
-    Crashes lateCrashes = new Crashes(Recording.open(late, Progress.NONE), Progress.NONE);
+    Crashes lateCrashes = new Crashes(Program.open(late, Progress.NONE));
     List<Explanation> ways =
         latePids.stream().map(pid -> lateCrashes.explain(OptionalInt.of(pid))).toList();
     assertThat(ways.get(0).cause()).isNull();
-    assertThat(ways.get(0).toString()).contains("read from `zero`", "when the recording started");
+    assertThat(words(ways.get(0))).contains("read from `zero`", "when the recording started");
     assertBlames(ways.get(1), LATE, ".*// second_free");
     assertBlames(ways.get(2), LATE, ".*// first_free");
     assertBlames(ways.get(3), LATE, ".*// first_free");
@@ -187,7 +192,7 @@ class WhyTest {
     Explanation fine = crashes.explain(OptionalInt.of(PIDS.get("no_crash").getFirst()));
     assertThat(fine.crashed()).isFalse();
     assertThat(fine.cause()).isNull();
-    assertThat(fine.failure().text()).isEqualTo("no crash: it exited with status 0");
+    assertThat(Narrator.tell(fine.failure())).isEqualTo("no crash: it exited with status 0");
   }
 
   @Test
@@ -211,9 +216,19 @@ class WhyTest {
     int[] marked =
         IntStream.range(0, lines.size()).filter(i -> lines.get(i).matches(line)).toArray();
     assertThat(marked).as(line).hasSize(1);
-    assertThat(explanation.cause()).as(explanation::toString).isNotNull();
+    assertThat(explanation.cause()).as(() -> words(explanation)).isNotNull();
     assertThat(explanation.cause().place().file() + ":" + explanation.cause().place().line())
-        .as(explanation::toString)
+        .as(() -> words(explanation))
         .endsWith(source.getFileName() + ":" + (marked[0] + 1));
+  }
+
+  private static String words(Explanation explanation) {
+    List<String> all = new ArrayList<>(List.of(Narrator.tell(explanation.failure())));
+    Stream.ofNullable(explanation.cause()).forEach(cause -> all.add(Narrator.tell(cause.action())));
+    for (Evidence evidence : explanation.evidence()) {
+      all.add(Narrator.tell(evidence.topic()));
+      evidence.moments().forEach(moment -> all.add(Narrator.tell(moment.action())));
+    }
+    return String.join("\n", all);
   }
 }

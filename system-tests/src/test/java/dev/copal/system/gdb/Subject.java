@@ -3,6 +3,7 @@ package dev.copal.system.gdb;
 import dev.copal.base.Progress;
 import dev.copal.debugger.gdb.GdbServer;
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.system.support.Guests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,7 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** A guest and its recording, made once. */
-record Subject(String source, List<String> arguments, Recording recording) {
+record Subject(String source, List<String> arguments, Program program) {
   private static Subject tour;
   private static Subject family;
 
@@ -31,11 +32,15 @@ record Subject(String source, List<String> arguments, Recording recording) {
 
   private static Subject of(String source, String... arguments) {
     Path trace = dev.copal.system.support.Recording.ofGuest(source, arguments).trace();
-    return new Subject(source, List.of(arguments), Recording.open(trace, Progress.NONE));
+    return new Subject(source, List.of(arguments), Program.open(trace, Progress.NONE));
+  }
+
+  Recording recording() {
+    return program.recording();
   }
 
   GdbServer server(Integer pid, Long time) {
-    return new GdbServer(recording, pid, time, _ -> {});
+    return new GdbServer(program, pid, time, _ -> {});
   }
 
   /** {@code file:line} of the line that ends in a comment. */

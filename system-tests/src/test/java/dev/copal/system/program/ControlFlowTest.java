@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.TickRange;
+import dev.copal.program.Program;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.names.Symbols;
 import dev.copal.sql.catalog.Catalog;
@@ -122,8 +123,9 @@ class ControlFlowTest {
     try (Run again = run.reopened()) {
       assertThat(again.rows(ALL_CALLS)).isEqualTo(fresh);
     }
-    Recording recording = Recording.open(run.trace(), Progress.NONE);
-    try (Database database = Catalog.open(recording)) {
+    Program program = Program.open(run.trace(), Progress.NONE);
+    Recording recording = program.recording();
+    try (Database database = Catalog.open(program)) {
       database.execute("CREATE TABLE found AS FROM calls WHERE function = 'count_under_timer'");
     }
     assertThat(recording.trace().segments()).hasSizeGreaterThan(20);
@@ -134,7 +136,7 @@ class ControlFlowTest {
     byte[] damaged = whole.clone();
     damaged[damaged.length / 2] ^= 1;
     Files.write(file, damaged);
-    new Calls(recording, new Symbols(recording), Progress.NONE).segmentsCalling(_ -> true);
+    Program.open(run.trace(), Progress.NONE).calls().segmentsCalling(_ -> true);
     assertThat(file).hasBinaryContent(whole);
   }
 

@@ -8,6 +8,7 @@ import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.ResourceLock;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code copal sql} and {@code copal info}, through the launcher. */
 @ResourceLock(Ledger.CONNECTION)
@@ -37,6 +39,17 @@ class CommandsTest {
                 .succeeded()
                 .lines())
         .containsExactly("n", "11");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-16", "UTF-16LE", "ISO-8859-1"})
+  void aFileInAnotherEncodingIsRefused(String encoding) throws IOException {
+    Path file =
+        Files.writeString(
+            Scratch.directory("sql").resolve("q.sql"), "SELECT 'é'", Charset.forName(encoding));
+    Outcome outcome = Copal.run("sql", Ledger.TRACE, "-f", file);
+    assertThat(outcome.status()).isEqualTo(1);
+    assertThat(outcome.err()).endsWith("save it as UTF-8\n").hasLineCount(1);
   }
 
   @Test

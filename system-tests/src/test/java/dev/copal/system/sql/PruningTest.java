@@ -3,7 +3,7 @@ package dev.copal.system.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.base.Progress;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.text.SqlScript;
@@ -126,11 +126,11 @@ class PruningTest {
   }
 
   private static long segmentsReadBy(String query) throws SQLException {
-    Recording recording = Recording.open(Ledger.TRACE, Progress.NONE);
-    try (Database database = Catalog.open(recording)) {
+    Program program = Program.open(Ledger.TRACE, Progress.NONE);
+    try (Database database = Catalog.open(program)) {
       Ledger.rows(database.connection(), "SELECT count(*) FROM (" + query + ")");
     }
-    return recording.trace().segmentsRead();
+    return program.trace().segmentsRead();
   }
 
   /** Most constants come from one row, so that a conjunction is seldom empty. */

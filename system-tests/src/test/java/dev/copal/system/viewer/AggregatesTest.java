@@ -2,7 +2,7 @@ package dev.copal.system.viewer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.sql.catalog.Catalog;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.trace.model.Change;
@@ -22,13 +22,13 @@ import org.junit.jupiter.api.Test;
 
 /** The views that the timeline and the lists draw from, against plain scans of the effects. */
 class AggregatesTest {
-  private static Recording recording;
+  private static Program program;
   private static Database database;
 
   @BeforeAll
   static void open() throws IOException, SQLException {
-    recording = Traces.open(Traces.jobs());
-    database = Catalog.open(recording);
+    program = Traces.open(Traces.jobs());
+    database = Catalog.open(program);
     database.execute(
         """
         CREATE TABLE ran AS SELECT time, pid, tid, pc FROM executions;
@@ -62,7 +62,7 @@ class AggregatesTest {
 
   @Test
   void spansAreTheCallsUnderAnyFilter() throws SQLException {
-    long middle = recording.trace().endTime() * 3 / 4;
+    long middle = program.recording().trace().endTime() * 3 / 4;
     String row = "SELECT concat_ws(' ', time, last_time, ticks, pid, tid, depth, function, pc)";
     for (String filter :
         List.of(
@@ -81,12 +81,13 @@ class AggregatesTest {
 
   @Test
   void longSpansAndSlicesDecodeNothing() throws SQLException {
-    try (Database fresh = Catalog.open(recording)) {
+    Program unread = Traces.open(program.trace().directory());
+    try (Database fresh = Catalog.open(unread)) {
       String longest = column("SELECT max(last_time - first_time + 1) FROM all_slices").getFirst();
-      long before = recording.trace().segmentsRead();
+      long before = unread.trace().segmentsRead();
       fresh.execute("CREATE TABLE a AS FROM call_spans WHERE ticks > " + longest);
       fresh.execute("CREATE TABLE b AS FROM slices(function := 'add')");
-      assertThat(recording.trace().segmentsRead()).isEqualTo(before);
+      assertThat(unread.trace().segmentsRead()).isEqualTo(before);
     }
   }
 
@@ -108,8 +109,8 @@ class AggregatesTest {
   @Test
   void turnsCoverEveryTickButTheSwitchesAndNameItsThread() throws SQLException {
     long switches = 0;
-    for (SegmentInfo info : recording.trace().segments()) {
-      Timeline line = recording.segment(info.number()).timeline();
+    for (SegmentInfo info : program.recording().trace().segments()) {
+      Timeline line = program.recording().segment(info.number()).timeline();
       for (int i = 0; i < line.eventCount(); i++) {
         if (line.event(i) instanceof Event.KernelStep step
             && step.changes().contains(new Change.SwitchedOut())) {

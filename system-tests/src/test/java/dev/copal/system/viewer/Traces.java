@@ -3,7 +3,7 @@ package dev.copal.system.viewer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.base.Progress;
-import dev.copal.index.Recording;
+import dev.copal.program.Program;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
@@ -45,7 +45,7 @@ final class Traces {
     return trace;
   }
 
-  static Recording open(Path trace) {
-    return Recording.open(trace, Progress.NONE);
+  static Program open(Path trace) {
+    return Program.open(trace, Progress.NONE);
   }
 }

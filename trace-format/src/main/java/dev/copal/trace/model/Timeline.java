@@ -147,6 +147,31 @@ public final class Timeline {
     return eventTicks[index];
   }
 
+  /** The last event that takes a tick or comes before it. Its thread is the one that runs then. */
+  public int eventAt(int tick) {
+    int low = 0;
+    int high = eventCount() - 1;
+    while (low < high) {
+      int middle = (low + high + 1) >>> 1;
+      if (eventTicks[middle] <= tick) {
+        low = middle;
+      } else {
+        high = middle - 1;
+      }
+    }
+    return low;
+  }
+
+  /** The tick of the event that follows one, or else the segment's end. */
+  public int tickAfter(int event) {
+    return event + 1 < eventCount() ? eventTicks[event + 1] : ticks();
+  }
+
+  /** The first run after the event that follows one, or else {@link #runCount}. */
+  public int runAfter(int event) {
+    return event + 1 < eventCount() ? eventRun(event + 1) : runCount;
+  }
+
   /** How many runs come before an event. */
   public int eventRun(int index) {
     return events.get(index).position();

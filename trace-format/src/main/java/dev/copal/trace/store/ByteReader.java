@@ -2,6 +2,9 @@ package dev.copal.trace.store;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link ByteWriter} wrote. Malformed input throws, giving the offset. */
 public final class ByteReader {
@@ -66,5 +69,20 @@ public final class ByteReader {
 
   public IllegalArgumentException malformed(String what) {
     return new IllegalArgumentException(what + " at offset " + position);
+  }
+
+  public @Nullable String textOrNull() {
+    return flag() ? text() : null;
+  }
+
+  /**
+   * Reads what {@link ByteWriter#isFirstMention} began. {@code first} reads a value that is new.
+   */
+  public <T> T mentioned(List<T> known, Supplier<T> first) {
+    int number = unsignedInt();
+    if (number > known.size()) {
+      known.add(first.get());
+    }
+    return known.get(number - 1);
   }
 }

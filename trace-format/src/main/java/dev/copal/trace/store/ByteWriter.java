@@ -2,6 +2,8 @@ package dev.copal.trace.store;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A growing byte array. Integers are LEB128; signed ones are zigzag-coded first. */
 public final class ByteWriter {
@@ -63,5 +65,23 @@ public final class ByteWriter {
     if (bytes.length - size < more) {
       bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(size, more), bytes.length * 2));
     }
+  }
+
+  public void textOrNull(@Nullable String text) {
+    flag(text != null);
+    if (text != null) {
+      text(text);
+    }
+  }
+
+  /**
+   * Writes a value's number, counted from 1 by first mention. If that is now, the value must
+   * follow.
+   */
+  public <T> boolean isFirstMention(Map<T, Integer> numbers, T value) {
+    int next = numbers.size() + 1;
+    Integer known = numbers.putIfAbsent(value, next);
+    unsigned(known == null ? next : known);
+    return known == null;
   }
 }

@@ -179,13 +179,13 @@ public final class ChangeCodec {
     };
   }
 
-  static void writeThread(ByteWriter out, GuestThread thread) {
+  public static void writeThread(ByteWriter out, GuestThread thread) {
     out.unsigned(thread.pid());
     out.unsigned(thread.tid());
     out.unsigned(thread.space());
   }
 
-  static GuestThread readThread(ByteReader in) {
+  public static GuestThread readThread(ByteReader in) {
     return new GuestThread(in.unsignedInt(), in.unsignedInt(), in.unsignedInt());
   }
 

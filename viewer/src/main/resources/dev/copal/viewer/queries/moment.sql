@@ -2,15 +2,15 @@
 SELECT pid, tid FROM turns WHERE first_time <= $time AND last_time >= $time - 1 ORDER BY first_time DESC LIMIT 1;
 
 -- stack: The innermost frames of a thread.
-FROM stack_at($time, tid := $tid) WHERE depth < $frames ORDER BY depth;
+FROM (SELECT unnest(copal_frames_at($time, NULL::BIGINT, $tid), max_depth := 2)) WHERE depth < $frames ORDER BY depth;
 
 -- innermost: What can be said of its first frame without knowing the calls.
-SELECT 0 AS depth, function, rip AS pc, sp, file, line, module, NULL AS call_time
+SELECT 0 AS depth, function, rip AS pc, sp, file, line, module, NULL AS call_time, false AS own
 FROM (SELECT register_at('rip', $time, tid := $tid) AS rip, register_at('rsp', $time, tid := $tid) AS sp)
   LEFT JOIN instructions_at(rip, 1, $time, tid := $tid) ON true;
 
 -- locals: The variables of a frame.
-FROM locals_at($time, depth := $depth, tid := $tid);
+SELECT unnest(copal_variables_at($time, $depth, NULL::BIGINT, $tid), max_depth := 2);
 
 -- locals_since: Those of the same frame at another time, if it was open then.
 SELECT l.* FROM (
@@ -53,27 +53,5 @@ code AS (
 SELECT pc, instruction, function, file, line, coalesce(sum(count), 0) AS count
 FROM code LEFT JOIN ran USING (pc, bytes) GROUP BY ALL ORDER BY pc;
 
--- steps: What a thread ran in a short range of time.
-SELECT time, module, function, file, line FROM executions WHERE tid = $tid AND time BETWEEN $from AND $to;
-
--- calls_starting: The calls that a thread entered in it.
-SELECT time, last_time, pc FROM call_spans WHERE tid = $tid AND time BETWEEN $from AND $to;
-
--- calls_ending: Those that it left.
-SELECT time, last_time, pc FROM call_spans WHERE tid = $tid AND last_time BETWEEN $from AND $to;
-
--- line_goes_on: How far a thread stays on one line, but for its calls of some functions. A place is time * direction.
-WITH spans AS MATERIALIZED (
-  SELECT least(time * $direction, last_time * $direction) AS entry, entry + ticks - 1 AS exit,
-    list_contains($callees::BIGINT[], pc) AS skipped
-  FROM call_spans
-  WHERE tid = $tid AND time <= $to AND last_time >= $from AND entry >= least($from * $direction, $to * $direction)),
-outside AS MATERIALIZED (
-  SELECT place, same AND place NOT IN (SELECT entry FROM spans WHERE NOT skipped) AS same FROM (
-      SELECT time * $direction AS place, coalesce(line = $line AND file = $file, false) AS same FROM executions
-      WHERE tid = $tid AND time BETWEEN $from AND $to AND NOT coalesce(ends_with(function, '@plt'), false))
-    ASOF LEFT JOIN (SELECT entry, max(exit) OVER (ORDER BY entry) AS exit FROM spans WHERE skipped)
-      ON place >= entry
-  WHERE exit IS NULL OR place > exit)
-SELECT max(place) * $direction AS time FROM outside
-WHERE same AND coalesce(place < (SELECT min(place) FROM outside WHERE NOT same), true);
+-- step: Where a step of one of a thread's frames lands; NULL if it has nowhere to go.
+SELECT copal_step($stride, $tid, $time, $depth, $direction) AS time;

@@ -29,11 +29,8 @@ SELECT depth, min(time) AS first_time, max(last_time) AS last_time, sum(ticks) A
 WHERE tid = $tid AND time <= $to AND last_time >= $from AND ticks < $ticks AND depth BETWEEN $top AND $bottom
 GROUP BY depth, time // $step;
 
--- span: One call.
-SELECT last_time, pid FROM call_spans WHERE time = $time;
-
--- is_open: Whether a thread is inside that call.
-SELECT count(*) > 0 AS open FROM stack_at($time, tid := $tid) WHERE call_time = $call;
+-- end_of_call: The last tick of a call, as a process sees it at a time.
+SELECT copal_end_of_call($call, $pid, $time) AS time;
 
 -- deepest: The depth of the innermost call that is open at a time and long enough to see.
 SELECT max(depth) AS depth FROM call_spans WHERE tid = $tid AND time <= $time AND last_time >= $time AND ticks >= $ticks;

@@ -60,7 +60,7 @@ public final class Executable {
     return image;
   }
 
-  LoadedModule executable() {
+  LoadedModule module() {
     return executable;
   }
 

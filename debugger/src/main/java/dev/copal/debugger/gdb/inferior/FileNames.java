@@ -11,7 +11,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Which of the trace's files gdb means by a path. The path never reaches this machine's disk. */
-record FileNames(Inferior view) {
+record FileNames(Inferior inferior) {
   @Nullable MemoryObject find(String asked) {
     String path = normalized(asked);
     Map<String, MemoryObject> loaded = loaded();
@@ -36,17 +36,20 @@ record FileNames(Inferior view) {
   /** The files of this time, under the names that gdb was given and under their own. */
   private Map<String, MemoryObject> loaded() {
     Map<String, MemoryObject> files = new LinkedHashMap<>();
-    files.put(normalized(view.executableName()), view.program().executable().object());
-    view.libraries()
+    files.put(normalized(inferior.executableName()), inferior.executable().module().object());
+    inferior
+        .libraries()
         .all()
         .forEach(
             library -> files.putIfAbsent(normalized(library.name()), library.module().object()));
-    view.program()
+    inferior
+        .executable()
         .loader()
         .ifPresent(
-            loader -> files.putIfAbsent(normalized(view.program().loaderName()), loader.object()));
-    for (LoadedModule module : view.program().modules()) {
-      if (module.livesAt(view.position().time())) {
+            loader ->
+                files.putIfAbsent(normalized(inferior.executable().loaderName()), loader.object()));
+    for (LoadedModule module : inferior.executable().modules()) {
+      if (module.livesAt(inferior.position().time())) {
         files.putIfAbsent(normalized(Replies.printable(module.object().path())), module.object());
       }
     }
@@ -59,13 +62,13 @@ record FileNames(Inferior view) {
     if (!path.startsWith(directory) && !path.contains("/.build-id/")) {
       return false;
     }
-    ObjectFile file = view.symbols().file(object);
+    ObjectFile file = inferior.symbols().file(object);
     return file.debugLink().filter(link -> path.equals(normalized(directory + link))).isPresent()
         || file.buildId().filter(id -> path.endsWith(DebugDirectory.nameOf(id))).isPresent();
   }
 
   private @Nullable MemoryObject object(int id) {
-    return view.recording().spaces().object(id);
+    return inferior.recording().spaces().object(id);
   }
 
   private static String baseName(String path) {

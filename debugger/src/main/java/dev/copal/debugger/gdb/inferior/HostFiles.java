@@ -30,14 +30,14 @@ public final class HostFiles {
   private static final int SIZE_AT = 28;
   private static final int READABLE_FILE = 0x8124;
 
-  private final Inferior view;
+  private final Inferior inferior;
   private final FileNames names;
   private final Map<Long, File> open = new HashMap<>();
   private long lastDescriptor;
 
-  public HostFiles(Inferior view) {
-    this.view = view;
-    names = new FileNames(view);
+  public HostFiles(Inferior inferior) {
+    this.inferior = inferior;
+    names = new FileNames(inferior);
   }
 
   public String answer(Packet packet) {
@@ -51,7 +51,7 @@ public final class HostFiles {
       case "stat", "lstat" -> status(find(packet.hexText()), NO_SUCH_FILE);
       case "readlink" ->
           packet.hexText().matches("/proc/\\d+/exe")
-              ? attached(view.executableName().getBytes(UTF_8))
+              ? attached(inferior.executableName().getBytes(UTF_8))
               : NO_SUCH_FILE;
       case "pwrite", "unlink" -> READ_ONLY;
       default -> Replies.UNSUPPORTED;
@@ -72,16 +72,16 @@ public final class HostFiles {
 
   private @Nullable File find(String path) {
     if (path.matches("/proc/\\d+(/task/\\d+)?/maps")) {
-      return inMemory(view.maps().getBytes(UTF_8));
+      return inMemory(inferior.maps().getBytes(UTF_8));
     }
     MemoryObject object = names.find(path);
     if (object == null) {
       return null;
     }
-    if (LoaderProbes.areIn(view.recording(), object)) {
-      return inMemory(LoaderProbes.without(view.recording(), object));
+    if (LoaderProbes.areIn(inferior.recording(), object)) {
+      return inMemory(LoaderProbes.without(inferior.recording(), object));
     }
-    var contents = view.recording().trace().contents();
+    var contents = inferior.recording().trace().contents();
     return new File(
         object.size(), (offset, into) -> contents.read(object.id(), offset, into, 0, into.length));
   }

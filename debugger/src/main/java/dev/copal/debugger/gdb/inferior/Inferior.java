@@ -21,7 +21,7 @@ public final class Inferior {
   private final Naming naming;
   private final Symbols symbols;
   private final Supplier<Position> position;
-  private @Nullable Executable program;
+  private @Nullable Executable executable;
   private @Nullable Libraries libraries;
   private @Nullable Snapshot librariesAt;
 
@@ -54,30 +54,30 @@ public final class Inferior {
   }
 
   public String executableForGdb() {
-    return naming.of(executableName(), program().executable().object());
+    return naming.of(executableName(), executable().module().object());
   }
 
   public String librariesForGdb() {
     return libraries().xml(naming);
   }
 
-  public Executable program() {
-    if (program == null || !program.image().equals(position().image())) {
-      program = new Executable(recording, symbols, position().image());
+  public Executable executable() {
+    if (executable == null || !executable.image().equals(position().image())) {
+      executable = new Executable(recording, symbols, position().image());
     }
-    return program;
+    return executable;
   }
 
   Libraries libraries() {
     if (libraries == null || !now().equals(librariesAt)) {
-      libraries = new Libraries(program(), now());
+      libraries = new Libraries(executable(), now());
       librariesAt = now();
     }
     return libraries;
   }
 
   public long threadLocalBlock(int tid, long linkMap) {
-    return new ThreadLocals(symbols, program(), libraries(), now()).block(tid, linkMap);
+    return new ThreadLocals(symbols, executable(), libraries(), now()).block(tid, linkMap);
   }
 
   /** As in {@code /proc/PID/maps}, where gdb finds the vDSO. */

@@ -28,18 +28,18 @@ final class Libraries {
   private static final int DYNAMIC_AT = 16;
   private static final int NEXT_AT = 24;
 
-  private final Executable program;
+  private final Executable executable;
   private final List<Library> all = new ArrayList<>();
   private long mainLinkMap;
 
-  Libraries(Executable program, Snapshot now) {
-    this.program = program;
+  Libraries(Executable executable, Snapshot now) {
+    this.executable = executable;
     try {
       readNamespaces(now);
     } catch (Refusal _) {
       // The program has damaged the list, or the loader is changing it. The rest is not known.
     }
-    program.loader().ifPresent(loader -> add(new Library(program.loaderName(), 0, loader)));
+    executable.loader().ifPresent(loader -> add(new Library(executable.loaderName(), 0, loader)));
   }
 
   List<Library> all() {
@@ -59,15 +59,15 @@ final class Libraries {
               .formatted(
                   Replies.attribute(naming.of(library.name(), library.module().object())),
                   library.linkMap(),
-                  program.bias(library.module()),
-                  program.dynamicSection(library.module())));
+                  executable.bias(library.module()),
+                  executable.dynamicSection(library.module())));
     }
     return xml.append("</library-list-svr4>").toString();
   }
 
   private void readNamespaces(Snapshot now) {
     Set<Long> seen = new HashSet<>();
-    for (long debug = program.debugStructure(now); debug != 0 && seen.add(debug); ) {
+    for (long debug = executable.debugStructure(now); debug != 0 && seen.add(debug); ) {
       Snapshot settled = settled(now, debug);
       for (long map = settled.word(debug + MAP_AT);
           map != 0 && seen.add(map);
@@ -91,9 +91,9 @@ final class Libraries {
         || tick.pc() != now.word(debug + BREAK_AT)) {
       return now;
     }
-    var scope = Schedule.scopeOf(program.image());
+    var scope = Schedule.scopeOf(executable.image());
     Tick before = now.recording().executions().last(scope, now.time(), tick.pc());
-    long time = before != null ? before.time() : program.image().startTime() + 1;
+    long time = before != null ? before.time() : executable.image().startTime() + 1;
     return new Snapshot(now.recording(), now.space(), time);
   }
 
@@ -103,7 +103,7 @@ final class Libraries {
     if (mainLinkMap == 0) {
       mainLinkMap = map;
     }
-    if (module != null && !module.equals(program.executable()) && isFile(module.object())) {
+    if (module != null && !module.equals(executable.module()) && isFile(module.object())) {
       String name = now.text(now.word(map + NAME_AT));
       // gdb would look for a relative name on its own disk.
       add(

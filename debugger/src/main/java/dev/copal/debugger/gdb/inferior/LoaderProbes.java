@@ -1,7 +1,6 @@
 package dev.copal.debugger.gdb.inferior;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import dev.copal.base.ByteString;
 import dev.copal.index.Recording;
 import dev.copal.program.names.Symbols;
 import dev.copal.trace.model.MemoryObject;
@@ -13,7 +12,7 @@ import java.lang.foreign.ValueLayout;
  * reads the whole list each time.
  */
 public final class LoaderProbes {
-  private static final String PROBE = "rtld\0init_start\0";
+  private static final ByteString PROBE = ByteString.of("rtld\0init_start\0");
 
   private LoaderProbes() {}
 
@@ -23,15 +22,19 @@ public final class LoaderProbes {
   }
 
   static boolean areIn(Recording recording, MemoryObject object) {
-    return mayBeLoader(object) && contents(recording, object).contains(PROBE);
+    return mayBeLoader(object) && contents(recording, object).indexOf(PROBE, 0) >= 0;
   }
 
   static byte[] without(Recording recording, MemoryObject loader) {
-    return contents(recording, loader).replace(PROBE, PROBE.replace('_', '-')).getBytes(ISO_8859_1);
+    ByteString file = contents(recording, loader);
+    byte[] changed = file.toArray();
+    for (int at = file.indexOf(PROBE, 0); at >= 0; at = file.indexOf(PROBE, at + 1)) {
+      changed[at + PROBE.indexOf('_', 0)] = '-';
+    }
+    return changed;
   }
 
-  private static String contents(Recording recording, MemoryObject object) {
-    return new String(
-        recording.trace().contents().whole(object).toArray(ValueLayout.JAVA_BYTE), ISO_8859_1);
+  private static ByteString contents(Recording recording, MemoryObject object) {
+    return ByteString.of(recording.trace().contents().whole(object).toArray(ValueLayout.JAVA_BYTE));
   }
 }

@@ -11,7 +11,7 @@ import java.util.List;
  * Finds a module's thread-local block. The executable's is fixed by the ABI. A library's is in
  * glibc's tables, whose layout glibc publishes for debuggers in its {@code _thread_db_} symbols.
  */
-record ThreadLocals(Symbols symbols, Executable program, Libraries libraries, Snapshot now) {
+record ThreadLocals(Symbols symbols, Executable executable, Libraries libraries, Snapshot now) {
   private static final List<String> PUBLISHERS = List.of("libc.", "libc-", "libpthread", "ld-");
   private static final int DESCRIBED_OFFSET_AT = 8;
   private static final int VECTOR_AT = 8;
@@ -24,7 +24,7 @@ record ThreadLocals(Symbols symbols, Executable program, Libraries libraries, Sn
     if (thread == 0) {
       throw notAllocated();
     } else if (libraries.isMain(linkMap)) {
-      return thread - symbols.file(program.executable()).executableTlsOffset();
+      return thread - symbols.file(executable.module()).executableTlsOffset();
     }
     long staticOffset = now.word(linkMap + offsetOf("link_map_l_tls_offset"));
     if (staticOffset > 0) {
@@ -65,7 +65,7 @@ record ThreadLocals(Symbols symbols, Executable program, Libraries libraries, Sn
     return libraries.all().stream()
         .map(Libraries.Library::module)
         .filter(ThreadLocals::mayPublish)
-        .flatMapToLong(module -> program.address(module, name).stream())
+        .flatMapToLong(module -> executable.address(module, name).stream())
         .findFirst()
         .orElseThrow(() -> new Refusal("the C library lacks " + name));
   }

@@ -1,17 +1,15 @@
 package dev.copal.debugger.gdb.protocol;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.program.navigation.Position;
+import dev.copal.program.values.GuestStrings;
 import java.util.Arrays;
 
 /** The memory and registers of a program just before a tick. */
 public record Snapshot(Recording recording, int space, long time) {
   private static final int LONGEST_PATH = 4096;
-  private static final int TEXT_PIECE = 128;
 
   public static Snapshot at(Recording recording, Position position) {
     return new Snapshot(recording, position.image().space(), position.time());
@@ -45,12 +43,8 @@ public record Snapshot(Recording recording, int space, long time) {
 
   /** A C string, or empty if it has no end. */
   public String text(long address) {
-    for (int size = TEXT_PIECE; size <= LONGEST_PATH; size *= 2) {
-      String text = new String(bytes(address, size), UTF_8);
-      if (text.indexOf(0) >= 0) {
-        return text.substring(0, text.indexOf(0));
-      }
-    }
-    return "";
+    GuestStrings.Found found =
+        GuestStrings.read(recording.memory(), space, address, LONGEST_PATH, time);
+    return found.terminated() ? found.bytes().toString() : "";
   }
 }

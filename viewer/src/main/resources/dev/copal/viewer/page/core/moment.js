@@ -20,18 +20,8 @@ import { Task } from './task.js';
 
 const FRAMES_AT_ONCE = 200;
 const PATIENCE_MILLISECONDS = 200;
-const RUNTIME_MODULE = /^(ld-|lib(c|m|pthread|gcc_s|stdc\+\+|c\+\+(abi)?)[.-])/;
-const RUNTIME_FILE = /^\/(usr\/include|rustc)\/|\/go[^/]*\/src\/runtime\//;
 
 export const moment = new Signal(/** @type {Moment | null} */ (null));
-
-/**
- * Whether some code has source lines, and is not of a language's runtime.
- * @param {{module: string | null, file: string | null}} code
- */
-export function isOwnCode({ module, file }) {
-  return file !== null && !RUNTIME_FILE.test(file) && !RUNTIME_MODULE.test(module ?? '');
-}
 
 /** @param {Promise<unknown>} work */
 function isSlow(work) {
@@ -55,7 +45,7 @@ export function followPlace() {
         const all = await stacking;
         knowsCalls = true;
         const stack = all.slice(0, frames);
-        const frame = (depth === null ? stack.find(isOwnCode) : stack.at(depth)) ?? stack.at(0);
+        const frame = (depth === null ? stack.find((each) => each.own) : stack.at(depth)) ?? stack.at(0);
         const deeper = all.length > frames;
         moment.set({ ...when, stack, deeper, early: false, frame });
       }),

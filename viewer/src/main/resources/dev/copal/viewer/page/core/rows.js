@@ -16,14 +16,13 @@
 /** @typedef {{name: string, kind: string, module: string, pid: number, address: Integer, size: number}} Found */
 /**
  * @typedef {Where & {depth: number, pc: Integer | null, sp: Integer | null, module: string | null,
- *   call_time: number | null}} Frame
+ *   call_time: number | null, own: boolean}} Frame
  */
 /**
  * @typedef {{name: string, type: string, value: string, address: Integer | null, size: number | null,
- *   parameter: boolean, register: string | null, register_time: number | null}} Local
+ *   parameter: boolean, register: string | null, register_time: number | null, encoding?: string}} Local
  */
 /** @typedef {{register: string, value: Integer | null, bytes: string, changed: boolean}} Register */
-/** @typedef {Where & {time: number, module: string | null}} Step */
 /**
  * @typedef {{time: number, end_time: number | null, tid: number, arg0: Integer, arg1: Integer, arg2: Integer,
  *   arg3: Integer, arg4: Integer, arg5: Integer, result: Integer | null}} Invocation
@@ -55,8 +54,7 @@
  * @property {Signal} crash
  * @property {{address: Integer}} main
  * @property {Span} spans
- * @property {{last_time: number, pid: number}} span
- * @property {{open: boolean}} is_open
+ * @property {{time: number | null}} end_of_call
  * @property {Interval & {depth: number, ticks: number}} short_spans
  * @property {{depth: number | null}} deepest
  * @property {Interval & {tid: number}} turns
@@ -75,10 +73,7 @@
  * @property {{now: string | null, earlier: string | null}} memory
  * @property {{line: number, count: number}} line_counts
  * @property {Where & {pc: Integer, instruction: string, count: number}} disassembly
- * @property {Step} steps
- * @property {{time: number, last_time: number, pc: Integer}} calls_starting
- * @property {{time: number, last_time: number, pc: Integer}} calls_ending
- * @property {{time: number | null}} line_goes_on
+ * @property {{time: number | null}} step
  * @property {{pc: Integer}} line_entries
  * @property {{time: number, tid: number, function: string | null}} executions
  * @property {Call} calls_named

@@ -3,7 +3,13 @@ import { hex } from '../core/format.js';
 
 /** @import { Subject } from '../core/place.js' */
 /** @import { Integer } from '../core/rows.js' */
-/** @typedef {{name?: string, type?: string, call?: number | null}} Variable `call` is the one that it lives in */
+/**
+ * @typedef {object} Variable
+ * @property {string} [name]
+ * @property {string} [type] as declared
+ * @property {string} [as] how to read its bits: `signed`, `unsigned`, `float` or `other`
+ * @property {number | null} [call] the one that it lives in
+ */
 
 /**
  * @param {string} module

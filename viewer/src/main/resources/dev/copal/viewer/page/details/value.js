@@ -4,7 +4,6 @@ import { counted, fileAndLine, grouped, hex, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { go, jump, place } from '../core/place.js';
 import { hasSeveralProcesses, overlapping, run, slicesOfThread, slicesWhere } from '../core/run.js';
-import { endOfCall } from '../core/spans.js';
 import { Task } from '../core/task.js';
 import { highlights } from '../timeline/range.js';
 import { showBlocks } from './heap.js';
@@ -25,15 +24,12 @@ import { memorySubject } from './subjects.js';
  * @property {number} size
  * @property {number} pid
  * @property {number} time
- * @property {string} type as declared, if that is known
+ * @property {string} encoding `signed`, `unsigned`, `float` or `other`
  */
 
 const WORD = 8;
-const REAL = /\b(double|float|f32|f64|float32|float64)$/;
 /** @type {Record<number, string | undefined>} */
 const REAL_OF_SIZE = { 4: 'float', 8: 'double' };
-const UNSIGNED = /\b(unsigned[\w ]*|size_t|uint\d*(_t)?|u\d+|usize)$/;
-const SIGNED = /\b(int|long|short|char|ssize_t|int\d+(_t)?|i\d+|isize)$/;
 
 /**
  * An origin may name a part, such as `eax`, but writes are listed under the whole.
@@ -49,35 +45,28 @@ function wholeRegister(name) {
 }
 
 /**
- * Four bytes of no known type are taken for an `int`.
- * @param {string} type
- * @param {number} size
- */
-function isSigned(type, size) {
-  return !UNSIGNED.test(type) && (SIGNED.test(type) || size === WORD / 2);
-}
-
-/**
  * @param {Ask} ask
  * @param {Subject} subject
  * @returns {Promise<Value>}
  */
 async function valueOf(ask, subject) {
   const [pid, time, size] = [subject.pid, subject.time, subject.size ?? WORD].map(Number);
-  const type = subject.type ?? (subject.as === 'real' ? REAL_OF_SIZE[size] : null) ?? '';
-  const real = REAL.test(type);
+  const stated = subject.as ?? 'other';
+  // Four bytes that are not known to be a number are taken for an `int`.
+  const encoding = stated === 'other' && size === WORD / 2 ? 'signed' : stated;
+  const real = encoding === 'float' && size in REAL_OF_SIZE;
   // A word stays signed in a plot, whose numbers are too coarse to tell apart those near 2^64.
-  const reading = { size, real, unsigned: size < WORD && !real && !isSigned(type, size) };
+  const reading = { size, real, unsigned: size < WORD && !real && encoding !== 'signed' };
   if (subject.kind === 'memory') {
     const address = BigInt(subject.address);
-    return { kind: 'memory', where: { address, pid, ...reading }, address, size, pid, time, type };
+    return { kind: 'memory', where: { address, pid, ...reading }, address, size, pid, time, encoding };
   }
   const thread = subject.tid ? { pid, tid: Number(subject.tid) } : (await ask('runner', { time }))[0];
   const { register } = subject;
   // A long double is padded to more bytes than its register has.
   const part = subject.size && !register.startsWith('st') ? size : null;
   const where = { register, whole: wholeRegister(register), part, tid: thread.tid, ...reading };
-  return { kind: 'register', where, address: null, size, pid: thread.pid, time, type };
+  return { kind: 'register', where, address: null, size, pid: thread.pid, time, encoding };
 }
 
 /**
@@ -94,14 +83,14 @@ function ownBits(word, size) {
  * @param {Integer | null} bits
  * @param {Value} value
  */
-function spell(bits, { size, type }) {
+function spell(bits, { size, encoding }) {
   if (bits === null) return '';
   const integer = BigInt(bits);
   const { buffer } = BigInt64Array.of(integer);
-  if (REAL.test(type))
+  if (encoding === 'float' && size in REAL_OF_SIZE)
     return String(size === WORD ? new Float64Array(buffer)[0] : +new Float32Array(buffer)[0].toPrecision(9));
-  if (UNSIGNED.test(type)) return String(BigInt.asUintN(8 * size, integer));
-  return isSigned(type, size) ? String(BigInt.asIntN(8 * size, integer)) : natural(integer);
+  if (encoding === 'unsigned') return String(BigInt.asUintN(8 * size, integer));
+  return encoding === 'signed' ? String(BigInt.asIntN(8 * size, integer)) : natural(integer);
 }
 
 /**
@@ -126,8 +115,8 @@ function section(title, until, load) {
  * @param {number} size
  */
 function readingChoice(subject, size) {
-  const real = subject.as === 'real';
-  const other = { ...subject, as: real ? 'integer' : 'real' };
+  const real = subject.as === 'float';
+  const other = { ...subject, as: real ? 'other' : 'float' };
   return link(`read as ${real ? 'an integer' : `a ${REAL_OF_SIZE[size]}`}`, () => go({ subject: other }));
 }
 
@@ -180,10 +169,10 @@ function summary(subject, value, bits) {
  * @param {Subject} subject
  * @param {Value} value
  */
-async function showCopies(ask, body, { name, type }, { address, pid, time }) {
+async function showCopies(ask, body, { name, type, as }, { address, pid, time }) {
   const copies = await ask('other_copies', { name, address, pid, time });
   const links = copies.map((copy) =>
-    link(`process ${copy.pid}`, () => go({ subject: memorySubject({ ...copy, name, type }) })),
+    link(`process ${copy.pid}`, () => go({ subject: memorySubject({ ...copy, name, type, as }) })),
   );
   if (links.length > 0) fill(body, el('div.facts.copies', {}, el('span', {}, 'Other copies:'), ...links));
 }
@@ -197,8 +186,8 @@ async function showCopies(ask, body, { name, type }, { address, pid, time }) {
 async function slicesWriting(ask, subject, { where, address, size, pid, time }) {
   const slices = address === null ? slicesOfThread(Number(where.tid)) : await slicesWhere(ask, { address, size, pid });
   const start = Number(subject.call);
-  const end = subject.call ? await endOfCall(ask, start, { pid, time }) : undefined;
-  if (end === undefined) return slices;
+  const end = subject.call ? (await ask('end_of_call', { call: start, pid, time }))[0].time : null;
+  if (end === null) return slices;
   return overlapping(slices, start, end).map((slice) => ({
     first_time: Math.max(slice.first_time, start),
     last_time: Math.min(slice.last_time, end),

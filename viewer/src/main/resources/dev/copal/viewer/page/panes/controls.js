@@ -4,32 +4,30 @@ import { baseName, clamp, grouped, parseInteger } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { adjust, go, jump, place } from '../core/place.js';
 import { run } from '../core/run.js';
-import { stepInstruction, stepInto, stepOut, stepOver } from '../core/stepping.js';
 import { Task } from '../core/task.js';
 import { toggleTheme } from '../core/theme.js';
 import { showAll, zoom } from '../timeline/range.js';
 
-/** @import { Direction, Move } from '../core/stepping.js' */
 /** @typedef {[keys: string[], does: string, action: (repeated: boolean) => unknown]} Command */
 
 const MOVES = [
-  { move: stepOut, label: 'out', ahead: ['f'], back: ['F'], does: ['To after this call', 'To before this call'] },
+  { stride: 'out', label: 'out', ahead: ['f'], back: ['F'], does: ['To after this call', 'To before this call'] },
   {
-    move: stepOver,
+    stride: 'over',
     label: 'line',
     ahead: ['n', 'ArrowRight'],
     back: ['N', 'ArrowLeft'],
     does: ['Next line', 'Previous line'],
   },
   {
-    move: stepInto,
+    stride: 'into',
     label: 'into',
     ahead: ['s'],
     back: ['S'],
     does: ['Next line, into calls', 'Previous line, into calls'],
   },
   {
-    move: stepInstruction,
+    stride: 'instruction',
     label: 'instr',
     ahead: ['i'],
     back: ['I'],
@@ -49,23 +47,20 @@ async function settledMoment() {
 
 /**
  * Steps wait for one another, but a key that is held down does not run ahead of the page.
- * @param {Move} move
- * @param {Direction} direction
+ * @param {string} stride
+ * @param {1 | -1} direction
  * @param {boolean} repeated
  */
-function step(move, direction, repeated) {
+function step(stride, direction, repeated) {
   if (repeated && waiting > 0) return;
   waiting++;
   /** @type {import('../core/task.js').Work} */
   const work = async (ask) => {
     const from = await settledMoment();
     if (from?.time !== place.value.time || from.early) return;
-    // An instruction that faults never runs, so no step finds it.
-    const crash =
-      direction > 0 && run.crash?.tid === from.tid && run.crash.time > from.time ? run.crash.time : undefined;
-    const found = await move(ask, from, direction);
-    const time = found === undefined ? crash : found;
-    if (typeof time !== 'number') byId('steps').animate({ opacity: [0.2, 1] }, 400);
+    const depth = from.frame?.depth ?? 0;
+    const [{ time }] = await ask('step', { stride, tid: from.tid, time: from.time, depth, direction });
+    if (time === null) byId('steps').animate({ opacity: [0.2, 1] }, 400);
     else if (place.value.time === from.time)
       (repeated ? adjust : go)({ time, since: from.time, tid: from.tid, frame: 0 });
   };
@@ -81,10 +76,10 @@ function chooseFrame(change) {
 /** @type {Command[]} */
 const COMMANDS = [
   ...MOVES.flatMap(
-    ({ move, ahead, back, does }) =>
+    ({ stride, ahead, back, does }) =>
       /** @type {Command[]} */ ([
-        [ahead, does[0], (repeated) => step(move, 1, repeated)],
-        [back, does[1], (repeated) => step(move, -1, repeated)],
+        [ahead, does[0], (repeated) => step(stride, 1, repeated)],
+        [back, does[1], (repeated) => step(stride, -1, repeated)],
       ]),
   ),
   [['u'], "The caller's frame", () => chooseFrame(1)],
@@ -150,13 +145,13 @@ function startTimeField() {
 export function startControls() {
   showOutcome();
   startTimeField();
-  const pairs = MOVES.map(({ move, label, ahead, back, does }) =>
+  const pairs = MOVES.map(({ stride, label, ahead, back, does }) =>
     el(
       'span.pair',
       {},
-      button('‹', () => step(move, -1, false), `${does[1]} (${back[0]})`),
+      button('‹', () => step(stride, -1, false), `${does[1]} (${back[0]})`),
       label,
-      button('›', () => step(move, 1, false), `${does[0]} (${ahead[0]})`),
+      button('›', () => step(stride, 1, false), `${does[0]} (${ahead[0]})`),
     ),
   );
   fill(byId('steps'), ...pairs);

@@ -19,9 +19,10 @@ const LARGEST_FRAME = 2 ** 20;
  * @param {Local} local
  * @param {Moment} now
  */
-function subjectOf({ name, type, address, size, register, register_time: then }, { pid, tid, time, frame }) {
+function subjectOf(local, { pid, tid, time, frame }) {
+  const { name, type, encoding, address, size, register, register_time: then } = local;
   if (size === null) return null;
-  const variable = { name, type, size, pid, call: frame?.call_time };
+  const variable = { name, type, as: encoding, size, pid, call: frame?.call_time };
   // An outer frame may date from before a fork, and so from another thread.
   if (register !== null && then !== null)
     return registerSubject({ ...variable, register, time: then, tid: then === time ? tid : null });

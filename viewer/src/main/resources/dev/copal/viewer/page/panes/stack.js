@@ -1,6 +1,6 @@
 import { button, byId, el, fill, hint, link, part, reveal } from '../core/dom.js';
 import { brief, fileAndLine, hex } from '../core/format.js';
-import { isOwnCode, moment } from '../core/moment.js';
+import { moment } from '../core/moment.js';
 import { go } from '../core/place.js';
 import { functionSubject } from '../details/subjects.js';
 
@@ -44,12 +44,12 @@ export function startStack() {
   const body = part(pane, '.body');
   moment.watch((now) => {
     const { stack, pid, tid } = now;
-    const hasOwn = stack.some(isOwnCode);
+    const hasOwn = stack.some((frame) => frame.own);
     fill(part(pane, '.note'), pid === tid ? `thread ${tid}` : `thread ${tid} of ${pid}`);
     fill(
       body,
       stack.length === 0 && hint('This thread has no stack at this time.'),
-      el('table.rows', {}, ...stack.map((frame) => rowOf(frame, now, hasOwn && !isOwnCode(frame)))),
+      el('table.rows', {}, ...stack.map((frame) => rowOf(frame, now, hasOwn && !frame.own))),
       now.early && hint('The callers come from a replay of the whole run, which is made once.'),
       now.deeper &&
         el(

@@ -1,12 +1,11 @@
-package dev.copal.debugger.gdb;
+package dev.copal.program.navigation;
 
-import dev.copal.debugger.gdb.Traps.Watch;
+import dev.copal.index.Recording;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;
-import dev.copal.program.navigation.Position;
-import dev.copal.program.navigation.Schedule;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
@@ -14,28 +13,38 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the accesses that watchpoints stop at: after them forward, and before them backward. */
 final class WatchSearch {
-  private record Hit(Watch watch, Access access) {
+  private record Hit(Watchpoint watch, Access access) {
     long touched() {
       return Math.max(watch.address(), access.askedAddress());
     }
   }
 
-  private final Search.Context context;
+  private final Recording recording;
+  private final Schedule schedule;
+  private final Collection<Watchpoint> watchpoints;
   private final Position from;
   private final boolean backward;
   private final IntPredicate threads;
 
-  WatchSearch(Search.Context context, Position from, boolean backward, IntPredicate threads) {
-    this.context = context;
+  WatchSearch(
+      Recording recording,
+      Schedule schedule,
+      Collection<Watchpoint> watchpoints,
+      Position from,
+      boolean backward,
+      IntPredicate threads) {
+    this.recording = recording;
+    this.schedule = schedule;
+    this.watchpoints = watchpoints;
     this.from = from;
     this.backward = backward;
     this.threads = threads;
   }
 
   /** For the nearest tick with any access, stops whose addresses cover every watchpoint hit. */
-  List<StopReply> nearest(long low, long high) {
+  List<Stop> nearest(long low, long high) {
     List<Hit> hits = new ArrayList<>();
-    for (Watch watch : context.traps().watches) {
+    for (Watchpoint watch : watchpoints) {
       for (boolean write : new boolean[] {true, false}) {
         boolean wanted = low < high && (write ? watch.writes() : watch.reads());
         Access access = wanted ? nearest(watch, write, low, high) : null;
@@ -47,23 +56,23 @@ final class WatchSearch {
         }
       }
     }
-    List<StopReply> stops = new ArrayList<>();
+    List<Stop> stops = new ArrayList<>();
     hits.sort((one, other) -> Long.compare(other.touched(), one.touched()));
     while (!hits.isEmpty()) {
       Hit hit = hits.removeFirst();
       hits.removeIf(other -> other.watch().contains(hit.touched()));
       stops.addFirst(
-          StopReply.trap(position(hit.access().tick()), hit.watch().reason(hit.touched())));
+          new Stop.AtWatchpoint(position(hit.access().tick()), hit.watch(), hit.touched()));
     }
     return stops;
   }
 
-  private @Nullable Access nearest(Watch watch, boolean write, long low, long high) {
+  private @Nullable Access nearest(Watchpoint watch, boolean write, long low, long high) {
     Access first = accesses(watch, write, low, high).findFirst().orElse(null);
     if (first == null || !backward) {
       return first;
     }
-    Memory memory = context.recording().memory();
+    Memory memory = recording.memory();
     int space = from.image().space();
     Access last =
         write
@@ -74,8 +83,8 @@ final class WatchSearch {
     return accesses(watch, write, known.time() + 1, high).reduce(known, (_, later) -> later);
   }
 
-  private Stream<Access> accesses(Watch watch, boolean write, long low, long high) {
-    Memory memory = context.recording().memory();
+  private Stream<Access> accesses(Watchpoint watch, boolean write, long low, long high) {
+    Memory memory = recording.memory();
     int space = from.image().space();
     return (write
             ? memory.writes(space, watch.address(), watch.size(), low, high)
@@ -89,11 +98,11 @@ final class WatchSearch {
 
   /** What another process does to shared memory is shown in the thread that was in focus. */
   private Position position(Tick tick) {
-    Schedule schedule = context.schedule();
+
     long time = backward ? tick.time() : tick.time() + 1;
     boolean ours = tick.thread().pid() == from.image().pid();
     if (backward && ours && tick.byKernel() && !schedule.signals().containsKey(time)) {
-      Tick call = context.recording().tickAt(time - 1);
+      Tick call = recording.tickAt(time - 1);
       time -= call != null && !call.byKernel() && call.thread().equals(tick.thread()) ? 1 : 0;
     }
     return schedule.at(from.image(), time, ours ? tick.thread().tid() : from.tid());

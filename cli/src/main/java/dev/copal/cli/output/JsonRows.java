@@ -4,19 +4,21 @@ import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** An array of objects, one to a line. */
-final class JsonWriter implements RowWriter {
+/** A JSON array of objects, one to a line. */
+final class JsonRows implements RowWriter {
   private final Writer out;
   private final boolean hex;
   private final List<String> keys = new ArrayList<>();
-  private final StringBuilder line = new StringBuilder();
+
   private boolean empty = true;
 
-  JsonWriter(Writer out, List<String> names, boolean hex) {
+  JsonRows(Writer out, List<String> names, boolean hex) {
     this.out = out;
     this.hex = hex;
     // A join repeats names, and a parser would keep only one: the second "time" is "time_1".
@@ -27,21 +29,18 @@ final class JsonWriter implements RowWriter {
         key = name + "_" + copy;
       }
       taken.add(key);
-      keys.add(ValueText.quote(key) + ":");
+      keys.add(key);
     }
   }
 
   @Override
   public void row(@Nullable Object[] values) throws IOException {
-    line.setLength(0);
-    line.append(empty ? "[{" : ",\n {");
-    empty = false;
+    Map<String, @Nullable Object> row = new LinkedHashMap<>();
     for (int column = 0; column < values.length; column++) {
-      line.append(column == 0 ? "" : ",")
-          .append(keys.get(column))
-          .append(ValueText.json(values[column], hex));
+      row.put(keys.get(column), values[column]);
     }
-    out.append(line.append('}'));
+    out.append(empty ? "[" : ",\n ").append(ValueText.json(row, hex));
+    empty = false;
   }
 
   @Override

@@ -1,6 +1,5 @@
-package dev.copal.program.calls;
+package dev.copal.index.scan;
 
-import dev.copal.trace.model.Block;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.store.ByteWriter;
 import dev.copal.trace.store.Trace;
@@ -18,42 +17,55 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.IntFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a {@link CallIndex} beside the trace's other index files. It only ever saves time. */
-final class CallIndexFile {
-  /** A change to the layout or to the rules for frames needs a new number. */
-  private static final String NAME = "index/calls-3.arrows";
-
+/**
+ * Keeps what a scan found in a file of the trace's index, so that only the first command pays for
+ * it. The file only ever saves time: if it is missing, damaged or stale, the scan runs again.
+ */
+public final class KeptResult {
   private static final Column SEGMENTS = Column.bytes("segment_checksums");
-  private static final Column FRAMES = Column.bytes("frames");
+  private static final Column RESULT = Column.bytes("result");
   private static final int COMPRESSION_LEVEL = 3;
 
   private final Trace trace;
   private final Path file;
 
-  CallIndexFile(Trace trace) {
+  /**
+   * The name ends in a version, which must change with the layout or with the rules of the pass.
+   */
+  public KeptResult(Trace trace, String name) {
     this.trace = trace;
-    file = trace.directory().resolve(NAME);
+    file = trace.directory().resolve(Trace.INDEX).resolve(name + ".arrows");
   }
 
-  /** Null if it is missing, damaged or made from other segments. */
-  @Nullable CallIndex load(IntFunction<Block> blocks) {
+  /** The kept result, or else a new one, which is then kept if the trace can be written. */
+  public <T> T get(Supplier<T> make, Function<T, byte[]> pack, Function<byte[], T> unpack) {
+    T result = load(unpack);
+    if (result == null) {
+      result = make.get();
+      store(pack.apply(result));
+    }
+    return result;
+  }
+
+  private <T> @Nullable T load(Function<byte[], T> unpack) {
     if (Files.isSymbolicLink(file.resolveSibling(""))) {
       return null;
     }
     try {
       Batch batch = ArrowStream.read(file).batches().getFirst();
       return Arrays.equals(batch.bytes(SEGMENTS), checksums())
-          ? CallIndexCodec.unpack(batch.bytes(FRAMES), blocks)
+          ? unpack.apply(batch.bytes(RESULT))
           : null;
     } catch (RuntimeException unusable) {
       return null;
     }
   }
 
-  void store(CallIndex index) {
+  private void store(byte[] result) {
     Path directory = file.resolveSibling("");
     Path fresh = file.resolveSibling(UUID.randomUUID() + ".unfinished");
     try {
@@ -62,12 +74,8 @@ final class CallIndexFile {
         Files.createDirectory(directory);
       }
       try (OutputStream out = Files.newOutputStream(fresh, StandardOpenOption.CREATE_NEW)) {
-        out.write(BatchBuilder.schema(List.of(SEGMENTS, FRAMES)));
-        out.write(
-            new BatchBuilder(1, COMPRESSION_LEVEL)
-                .bytes(checksums())
-                .bytes(CallIndexCodec.pack(index))
-                .build());
+        out.write(BatchBuilder.schema(List.of(SEGMENTS, RESULT)));
+        out.write(new BatchBuilder(1, COMPRESSION_LEVEL).bytes(checksums()).bytes(result).build());
       }
       Files.move(fresh, file, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException readOnlyOrFull) {

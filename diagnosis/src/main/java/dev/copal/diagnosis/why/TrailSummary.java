@@ -1,39 +1,38 @@
 package dev.copal.diagnosis.why;
 
-import dev.copal.diagnosis.why.Explanation.Moment;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Handling;
+import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Operand;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.StackFrame;
-import dev.copal.program.names.Runtimes;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
+import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.StringJoiner;
 
-/** Tells a trail in a few lines: one for each line of source that the value passed. */
-final class Narrator {
+/** Shortens a trail to a few moments: one for each line of source that the value passed. */
+final class TrailSummary {
   private static final int STEPS_AT_EACH_END = 40;
   private static final int LINES_AT_EACH_END = 6;
 
   private final Scene scene;
-  private final Addresses addresses;
 
-  Narrator(Scene scene) {
+  TrailSummary(Scene scene) {
     this.scene = scene;
-    addresses = new Addresses(scene);
   }
 
-  List<Moment> tell(Trail trail) {
+  List<Moment> of(Trail trail) {
     List<OriginStep> steps = withoutSaves(trail.steps());
     if (steps.size() == 1
         && steps.getFirst().kind() == OriginStep.Kind.INITIAL
         && trail.place() instanceof Place.InMemory memory) {
       Tick reader = scene.tick(trail.time());
-      String text = "read from " + addresses.name(memory.address(), reader);
-      return List.of(scene.moment(reader, text), moment(steps));
+      Handling read = new Handling.Read(scene.addresses.seenBy(reader, memory.address()));
+      return List.of(scene.moment(reader, new Action.Handles(List.of(read))), moment(steps));
     } else if (steps.size() <= 2 * STEPS_AT_EACH_END) {
       List<List<OriginStep>> lines = byLine(steps);
       if (lines.size() <= 2 * LINES_AT_EACH_END + 1) {
@@ -47,43 +46,32 @@ final class Narrator {
     List<Moment> moments = new ArrayList<>();
     first.stream().limit(LINES_AT_EACH_END).map(this::moment).forEach(moments::add);
     Moment above = moments.getLast();
-    moments.add(new Moment(above.time(), above.pid(), SourcePlace.UNKNOWN, "(more copies)"));
+    moments.add(
+        new Moment(above.time(), above.pid(), SourcePlace.UNKNOWN, Action.Plain.MORE_COPIES));
     moments.addAll(last.stream().limit(LINES_AT_EACH_END).map(this::moment).toList().reversed());
     return moments;
   }
 
-  /** What made the bytes of a step that is a source. */
-  String source(OriginStep step) {
-    String library = step.tick().byKernel() ? null : scene.libraryCall(step.tick());
-    String in = library == null ? "" : " in " + library;
-    return switch (step.kind()) {
-      case CONSTANT ->
-          step.note() != null ? step.note() + in : "a constant" + in + ": " + step.instruction();
-      case COMPUTED -> "computed" + in + ": " + step.instruction() + inputs(step.tick());
-      case SYSCALL -> "from the kernel: " + step.note();
-      case FILE -> "from the file " + step.note();
-      case UNKNOWN -> "cannot tell: " + step.note();
-      default -> Objects.requireNonNullElse(step.note(), "made by the kernel");
-    };
-  }
-
-  private String inputs(Tick tick) {
-    StringJoiner text = new StringJoiner(" and ", ", from ", "").setEmptyValue("");
-    for (Input input : scene.origins.inputsOf(tick)) {
+  private Handling made(OriginStep source) {
+    Tick tick = source.tick();
+    List<Operand> inputs = new ArrayList<>();
+    for (Input input :
+        source.kind() == OriginStep.Kind.COMPUTED
+            ? scene.origins.inputsOf(tick)
+            : List.<Input>of()) {
       if (!input.forAddress()
           && input.bytes() != null
           && input.place().size() <= Long.BYTES
           && !"rflags".equals(input.name())) {
-        text.add(name(input, tick) + " = " + Words.value(input.value(), input.place().size()));
+        inputs.add(
+            Operand.of(
+                input,
+                input.place() instanceof Place.InMemory memory
+                    ? scene.addresses.seenBy(tick, memory.address())
+                    : null));
       }
     }
-    return text.toString();
-  }
-
-  String name(Input input, Tick tick) {
-    return input.place() instanceof Place.InMemory memory
-        ? "[" + addresses.name(memory.address(), tick) + "]"
-        : String.valueOf(input.name());
+    return new Handling.Made(source, tick.byKernel() ? null : scene.libraryCall(tick), inputs);
   }
 
   /** Leaves out each register that a function pushed, and popped again. */
@@ -92,8 +80,8 @@ final class Narrator {
     for (OriginStep step : steps) {
       if (!kept.isEmpty()
           && kept.getLast().place().equals(step.from())
-          && Trail.mnemonic(step).equals("push")
-          && Trail.mnemonic(kept.getLast()).matches("pop|leave")) {
+          && step.tick().facts().is(InstructionKind.PUSH)
+          && kept.getLast().tick().facts().is(InstructionKind.POP, InstructionKind.LEAVE)) {
         kept.removeLast();
       } else {
         kept.add(step);
@@ -126,7 +114,6 @@ final class Narrator {
   }
 
   private Moment moment(List<OriginStep> line) {
-    OriginStep latest = line.getFirst();
     OriginStep earliest = line.getLast();
     OriginStep store =
         line.stream()
@@ -134,33 +121,34 @@ final class Narrator {
                 s -> s.place() instanceof Place.InMemory && !place(s).equals(SourcePlace.UNKNOWN))
             .findFirst()
             .orElse(null);
-    List<String> parts = new ArrayList<>();
+    List<Handling> parts = new ArrayList<>();
     if (earliest.kind().isSource()) {
-      parts.add(source(earliest));
+      parts.add(made(earliest));
     } else if (earliest.kind() == OriginStep.Kind.PIPE) {
-      parts.add("passed by " + earliest.note());
+      parts.add(new Handling.Sent(earliest));
     } else if (earliest.from() instanceof Place.InMemory from) {
-      parts.add("read from " + addresses.name(from.address(), earliest.tick()));
+      parts.add(new Handling.Read(scene.addresses.seenBy(earliest.tick(), from.address())));
     }
     if (store != null && store.kind() == OriginStep.Kind.PIPE && !store.equals(earliest)) {
-      parts.add(String.valueOf(store.note()));
+      parts.add(new Handling.Received(store));
     } else if (store != null
         && store.kind() != OriginStep.Kind.PIPE
         && store.place() instanceof Place.InMemory to) {
-      String library = scene.libraryCall(store.tick());
-      StackFrame frame = addresses.frameHolding(to.address(), store.tick());
-      if (frame == null || !Runtimes.include(frame.place())) {
-        String name = addresses.name(to.address(), store.tick());
-        parts.add("stored " + Words.in(name) + (library == null ? "" : " by " + library));
+      StackFrame frame = scene.addresses.stacks().frameHolding(to.address(), store.tick());
+      if (frame == null || frame.place().isOwn()) {
+        parts.add(
+            new Handling.Stored(
+                scene.addresses.seenBy(store.tick(), to.address()),
+                scene.libraryCall(store.tick())));
       }
     }
     if (parts.isEmpty()) {
-      parts.add(
-          latest.place() instanceof Place.InRegister to
-              ? "passed on in " + to.register().name()
-              : "passed on");
+      parts.add(new Handling.Moved(line.getFirst().place()));
     }
     return new Moment(
-        earliest.time(), earliest.tick().thread().pid(), place(earliest), String.join("; ", parts));
+        earliest.time(),
+        earliest.tick().thread().pid(),
+        place(earliest),
+        new Action.Handles(parts));
   }
 }

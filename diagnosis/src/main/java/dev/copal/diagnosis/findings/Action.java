@@ -1,0 +1,98 @@
+package dev.copal.diagnosis.findings;
+
+import dev.copal.program.addresses.Pointee;
+import dev.copal.program.heap.Allocation;
+import dev.copal.program.names.SourcePlace;
+import java.util.List;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the program did at a {@link Moment}. Where an action has a {@code library}, that is the
+ * function which did it on the program's behalf, or null if the program's own code did.
+ */
+public sealed interface Action {
+  /** The actions that have no particulars. */
+  enum Plain implements Action {
+    PANICS,
+    RUNS_TRAP,
+    /** It accesses an address that the compiler worked out. */
+    USES_CONSTANT_ADDRESS,
+    BREAKS_PIPE,
+    FREES,
+    FREES_AGAIN,
+    FREES_INVALID_POINTER,
+    /** Stands for the middle of a long chain of copies. */
+    MORE_COPIES
+  }
+
+  record Calls(String function) implements Action {}
+
+  /** A check of {@code _FORTIFY_SOURCE} refuses the call. */
+  record MakesRefusedCall(@Nullable String library) implements Action {}
+
+  record Throws(@Nullable String library) implements Action {}
+
+  record Accesses(Fault.BadAccess access) implements Action {}
+
+  record Recurses(int times) implements Action {}
+
+  record TakesFrame(long bytes) implements Action {}
+
+  /** {@code otherPid} is empty if the process signalled itself. */
+  record SendsSignal(OptionalInt otherPid, String systemCall) implements Action {}
+
+  /** Which of the blocks in an explanation is meant. */
+  enum Which {
+    ONLY,
+    REUSED,
+    LOWER,
+    HIGHER
+  }
+
+  record Allocates(Which which, boolean beforeTrace) implements Action {}
+
+  record FreesTwice(SourcePlace firstFree) implements Action {}
+
+  record FreesUsedBlock(SourcePlace use) implements Action {}
+
+  record WritesFreedBlock(@Nullable String library) implements Action {}
+
+  /** A write outside any block. Both sides are given if it is not clear which it was meant for. */
+  record Overruns(@Nullable String library, @Nullable Allocation below, @Nullable Allocation above)
+      implements Action {}
+
+  /** It allocates a block, in which an offset is later read before it is written. */
+  record LeavesUnset(long offset) implements Action {}
+
+  record ReadsUnsetLocal(Pointee variable, @Nullable String function) implements Action {}
+
+  record OverwritesPointer(@Nullable String library, Pointee where) implements Action {}
+
+  record OverwritesFrame(@Nullable String library, Role slot, @Nullable String function)
+      implements Action {}
+
+  /** {@code name} is that of the mapping, and may be empty. */
+  record Unmaps(@Nullable String library, String name, SourcePlace use) implements Action {}
+
+  /** How the instruction that made a bad value did so. */
+  enum Making {
+    SET,
+    COMPUTED,
+    BY_KERNEL
+  }
+
+  record Makes(Role role, Making making) implements Action {}
+
+  record GetsFrom(Role role, String library) implements Action {}
+
+  record ReadsUnwritten(Role role, Pointee where) implements Action {}
+
+  /**
+   * This made the newest of several values, and those from the other places could be the wrong one.
+   */
+  record Doubtful(Action newest, List<SourcePlace> others) implements Action {}
+
+  /** What one source line did with a value on its way: where it got it, then where it left it. */
+  record Handles(List<Handling> parts) implements Action {}
+}

@@ -1,0 +1,37 @@
+package dev.copal.diagnosis.findings;
+
+import dev.copal.program.addresses.Pointee;
+import dev.copal.program.heap.Allocation;
+import dev.copal.symbols.types.Local;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** What a piece of {@link Evidence} shows. */
+public sealed interface Topic {
+  /** Where a value came from. Its bytes have {@code sources} different ones. */
+  record OriginOf(Role role, long value, int size, boolean pointer, long sources)
+      implements Topic {}
+
+  /** Where a pointer that is freed again came from. */
+  record OriginOfFreed() implements Topic {}
+
+  record PointsTo(long address, Pointee pointee) implements Topic {}
+
+  /** A block's size is empty if it is older than the trace. */
+  record IsFreedBlock(long address, OptionalLong size) implements Topic {}
+
+  record WasInFreedBlock(long address, Allocation block) implements Topic {}
+
+  record IsInOlderBlock(long address, long offset) implements Topic {}
+
+  record Reallocated(long address, OptionalLong formerSize) implements Topic {}
+
+  /** An address lies past one block, before another, or both. */
+  record Beside(long address, @Nullable Allocation below, @Nullable Allocation above)
+      implements Topic {}
+
+  record PastArray(long address, Role slot, long distance, Local array) implements Topic {}
+
+  /** No recorded system call sent the signal. */
+  record NoSender() implements Topic {}
+}

@@ -1,0 +1,82 @@
+package dev.copal.diagnosis.narrator;
+
+import dev.copal.diagnosis.findings.Role;
+import dev.copal.diagnosis.findings.Topic;
+import dev.copal.program.addresses.Pointee;
+import dev.copal.program.heap.Allocation;
+import dev.copal.symbols.types.Local;
+import java.util.OptionalLong;
+import java.util.StringJoiner;
+
+/** The headings of evidence. */
+final class TopicWords {
+  private TopicWords() {}
+
+  static String of(Topic topic) {
+    return switch (topic) {
+      case Topic.OriginOf origin -> origin(origin);
+      case Topic.OriginOfFreed _ -> "Where the pointer came from";
+      case Topic.PointsTo(long address, Pointee pointee) ->
+          Words.hex(address) + " is " + Words.in(pointee);
+      case Topic.IsFreedBlock(long address, OptionalLong size) ->
+          Words.hex(address) + " is " + freed(size);
+      case Topic.WasInFreedBlock(long address, Allocation block) ->
+          "%s was %d bytes into %s"
+              .formatted(
+                  Words.hex(address),
+                  address - block.address(),
+                  freed(OptionalLong.of(block.size())));
+      case Topic.IsInOlderBlock(long address, long offset) ->
+          Words.hex(address) + " is " + Words.count(offset, "byte") + " into a freed block";
+      case Topic.Reallocated(long address, OptionalLong size) ->
+          Words.hex(address) + " was in " + freed(size) + ", and has been allocated again";
+      case Topic.Beside beside -> beside(beside);
+      case Topic.PastArray(long address, Role slot, long distance, Local array) ->
+          "%s, %s, is %s past `%s` (%s)"
+              .formatted(
+                  Words.hex(address),
+                  Words.role(slot),
+                  Words.count(distance, "byte"),
+                  array.name(),
+                  array.type().name());
+      case Topic.NoSender _ ->
+          "No recorded system call sent it: it came from a timer, a limit, the terminal or another"
+              + " process";
+    };
+  }
+
+  private static String origin(Topic.OriginOf origin) {
+    String value =
+        origin.pointer()
+            ? Words.pointer(origin.value())
+            : Words.value(origin.value(), origin.size());
+    return "Where "
+        + Words.role(origin.role())
+        + (origin.role() == Role.NULL_POINTER ? "" : " " + value)
+        + " came from"
+        + (origin.sources() > 1
+            ? "; its bytes have " + origin.sources() + " sources, and this is the last one written"
+            : "");
+  }
+
+  private static String freed(OptionalLong size) {
+    return size.isEmpty() ? "a freed block" : "a freed " + size.getAsLong() + "-byte block";
+  }
+
+  private static String beside(Topic.Beside where) {
+    StringJoiner text = new StringJoiner(", and ", Words.hex(where.address()) + " is ", "");
+    if (where.below() != null) {
+      text.add(
+          Words.count(where.address() - where.below().end(), "byte")
+              + " past "
+              + Words.block(where.below()));
+    }
+    if (where.above() != null) {
+      text.add(
+          Words.count(where.above().address() - where.address(), "byte")
+              + " before "
+              + Words.block(where.above()));
+    }
+    return text.toString();
+  }
+}

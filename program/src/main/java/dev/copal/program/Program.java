@@ -1,0 +1,139 @@
+package dev.copal.program;
+
+import dev.copal.base.Lazy;
+import dev.copal.base.Progress;
+import dev.copal.index.Recording;
+import dev.copal.program.addresses.Addresses;
+import dev.copal.program.calls.CallSpans;
+import dev.copal.program.calls.Calls;
+import dev.copal.program.heap.Heap;
+import dev.copal.program.io.Output;
+import dev.copal.program.names.Builds;
+import dev.copal.program.names.OwnCode;
+import dev.copal.program.names.Symbols;
+import dev.copal.program.navigation.Schedule;
+import dev.copal.program.navigation.Stepper;
+import dev.copal.program.origin.Origins;
+import dev.copal.program.values.Values;
+import dev.copal.trace.store.Trace;
+import java.nio.file.Path;
+import java.util.OptionalDouble;
+import java.util.function.Supplier;
+
+/**
+ * A recorded run in its source's terms. Every tool asks this one object, so that they all agree and
+ * share what has been worked out. Opening it reads only the journal: each part does its work when
+ * it is first asked. It needs no closing, and is thread-safe.
+ *
+ * <pre>
+ * Program program = Program.open(directory, Progress.NONE);
+ * List&lt;StackFrame&gt; stack = program.calls().stackAt(tid, time);
+ * </pre>
+ */
+public final class Program {
+  private final Progress progress;
+  private final Recording recording;
+  private final Symbols symbols;
+  private final OwnCode ownCode;
+  private final Calls calls;
+  private final CallSpans callSpans;
+  private final Heap heap;
+  private final Values values;
+  private final Addresses addresses;
+  private final Output output;
+  private final Origins origins;
+  private final Supplier<Schedule> schedule;
+  private volatile OptionalDouble scanned = OptionalDouble.empty();
+
+  private Program(Path directory, Progress progress) {
+    this.progress = progress;
+    recording = Recording.open(directory, this::report);
+    symbols = new Symbols(recording);
+    ownCode = new OwnCode(recording, symbols);
+    calls = new Calls(recording, symbols, this::report);
+    callSpans = new CallSpans(recording, calls);
+    heap = new Heap(recording, symbols, calls, this::report);
+    values = new Values(recording, symbols);
+    addresses = new Addresses(recording, symbols, calls, heap, values);
+    output = new Output(recording);
+    origins = new Origins(recording);
+    schedule = new Lazy<>(() -> new Schedule(recording));
+  }
+
+  /**
+   * Opens a trace. {@code progress} hears of each scan that a question turns out to need.
+   *
+   * @throws TraceException if the directory is not a trace that can be read
+   */
+  public static Program open(Path directory, Progress progress) {
+    return new Program(directory, progress);
+  }
+
+  /** The machine's history: processes, registers, memory and system calls. */
+  public Recording recording() {
+    return recording;
+  }
+
+  public Trace trace() {
+    return recording.trace();
+  }
+
+  public Symbols symbols() {
+    return symbols;
+  }
+
+  public OwnCode ownCode() {
+    return ownCode;
+  }
+
+  public Calls calls() {
+    return calls;
+  }
+
+  public CallSpans callSpans() {
+    return callSpans;
+  }
+
+  public Heap heap() {
+    return heap;
+  }
+
+  public Values values() {
+    return values;
+  }
+
+  public Addresses addresses() {
+    return addresses;
+  }
+
+  public Output output() {
+    return output;
+  }
+
+  public Origins origins() {
+    return origins;
+  }
+
+  public Schedule schedule() {
+    return schedule.get();
+  }
+
+  public Stepper stepper() {
+    return new Stepper(recording, schedule(), symbols, calls, callSpans);
+  }
+
+  /** Which build of the program ran. */
+  public Builds builds() {
+    return new Builds(recording, symbols);
+  }
+
+  /** How far the scan that is under way has come, from 0 to 1. Empty if there is none. */
+  public OptionalDouble scanProgress() {
+    return scanned;
+  }
+
+  private void report(int done, int total) {
+    scanned = done == total ? OptionalDouble.empty() : OptionalDouble.of((double) done / total);
+    progress.report(done, total);
+  }
+}

@@ -1,0 +1,232 @@
+package dev.copal.program.navigation;
+
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.ThreadLife;
+import dev.copal.index.lookup.Tick;
+import dev.copal.program.calls.CallSpans;
+import dev.copal.program.calls.Calls;
+import dev.copal.program.calls.StackFrame;
+import dev.copal.program.names.CodeKind;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.names.Symbols;
+import dev.copal.trace.store.Trace;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.IntPredicate;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds where a debugger's step or run lands, forward or backward. It keeps no position of its own.
+ * gdb works out its steps by line from {@link #withinRange} and {@link #stopsUpTo}; other front
+ * ends ask for a whole {@link #step}.
+ */
+public final class Stepper {
+  /** How far a step goes. */
+  public enum Stride {
+    INSTRUCTION,
+    /** To the start of another line, past any calls. */
+    OVER,
+    /**
+     * Likewise, but into calls of code that has source. From the program's own, only into its own.
+     */
+    INTO,
+    /** To just after the frame's call, or just before it. */
+    OUT
+  }
+
+  /** More instructions in a row without a line are no stub, but code without debug information. */
+  private static final int LONGEST_STUB = 16;
+
+  private final Recording recording;
+  private final Schedule schedule;
+  private final Symbols symbols;
+  private final Calls calls;
+  private final CallSpans spans;
+
+  public Stepper(
+      Recording recording, Schedule schedule, Symbols symbols, Calls calls, CallSpans spans) {
+    this.recording = recording;
+    this.schedule = schedule;
+    this.symbols = symbols;
+    this.calls = calls;
+    this.spans = spans;
+  }
+
+  /**
+   * The stops at the nearest time that has any, up to and including a limit.
+   *
+   * @param threads those whose doings count
+   */
+  public List<Stop> stopsUpTo(
+      long limit,
+      Position from,
+      boolean backward,
+      IntPredicate threads,
+      StopConditions conditions) {
+    return new StopSearch(recording, schedule, conditions, from, backward, threads).upTo(limit);
+  }
+
+  /**
+   * Where the thread in focus next pauses outside a range of addresses, or null if its program has
+   * no more of it. It may pause inside at a signal or a segment's end, which bounds the work of one
+   * call.
+   */
+  public @Nullable Position withinRange(Position from, LongPredicate range) {
+    IntPredicate stepping = tid -> tid == from.tid();
+    Trace trace = recording.trace();
+    Position goal = from;
+    do {
+      Tick tick = schedule.tickOf(from.image(), stepping, goal.time(), false);
+      if (tick == null) {
+        return null;
+      }
+      // A signal that a waiting thread gets first is a step by itself.
+      boolean signalFirst =
+          tick.time() > from.time() && schedule.signals().containsKey(tick.time());
+      goal =
+          schedule.pause(
+              from.image(),
+              stepping,
+              signalFirst ? tick.time() : schedule.lastWithin(tick.time(), range) + 1,
+              false);
+    } while (goal != null
+        && schedule.signalAt(goal) == null
+        && range.test(schedule.tick(goal.time()).pc())
+        && trace.segmentAt(goal.time()) == trace.segmentAt(from.time()));
+    return goal;
+  }
+
+  /**
+   * The time at which a step of a thread lands. Empty if the thread has no such place, or if the
+   * trace does not have the start of the frame that is to be left.
+   *
+   * @param depth the frame that steps, with 0 for the innermost
+   */
+  public OptionalLong step(Stride stride, int tid, long time, int depth, boolean backward) {
+    ThreadLife thread = recording.processes().thread(tid, time);
+    if (thread == null) {
+      return OptionalLong.empty();
+    } else if (stride == Stride.INSTRUCTION) {
+      return pause(thread, backward ? time : time + 1, backward);
+    }
+    List<StackFrame> stack = calls.stackAt(tid, time);
+    if (depth < 0
+        || depth >= stack.size()
+        || (stride == Stride.OUT && stack.get(depth).callTime().isEmpty())) {
+      return OptionalLong.empty();
+    }
+    Move move = new Move(thread, time, backward);
+    OptionalLong found =
+        stride == Stride.OUT
+            ? move.outOf(stack.get(depth))
+            : move.byLine(stack, stack.get(depth), stride == Stride.INTO);
+    if (found.isPresent() || backward) {
+      return found;
+    }
+    // An instruction that faults never runs, so the walk has not met it.
+    return pause(thread, Recording.NEVER, true).stream()
+        .filter(last -> last > time && schedule.signals().containsKey(last))
+        .findAny();
+  }
+
+  private OptionalLong pause(ThreadLife thread, long time, boolean backward) {
+    Tick tick = schedule.tickOf(thread, time, backward);
+    while (tick != null && !schedule.pausesBefore(tick)) {
+      tick = schedule.tickOf(thread, backward ? tick.time() : tick.time() + 1, backward);
+    }
+    return tick == null ? OptionalLong.empty() : OptionalLong.of(tick.time());
+  }
+
+  /** One step in the source's terms. */
+  private final class Move {
+    private final ThreadLife thread;
+    private final long time;
+    private final boolean backward;
+
+    Move(ThreadLife thread, long time, boolean backward) {
+      this.thread = thread;
+      this.time = time;
+      this.backward = backward;
+    }
+
+    OptionalLong outOf(StackFrame frame) {
+      InstructionWalk walk = walk(beyond(frame.callTime().getAsLong()), _ -> backward);
+      boolean byLines = backward && frame.place().line() != 0;
+      return (byLines ? toLine(walk) : pastStubs(walk))
+          ? OptionalLong.of(walk.time())
+          : OptionalLong.empty();
+    }
+
+    OptionalLong byLine(List<StackFrame> stack, StackFrame frame, boolean into) {
+      SourcePlace here = frame.place();
+      long start =
+          stack.stream()
+              .flatMapToLong(each -> each.callTime().stream())
+              .filter(call -> call > frame.callTime().orElse(0))
+              .min()
+              .stream()
+              .map(this::beyond)
+              .findAny()
+              .orElse(backward ? time - 1 : time + 1);
+      boolean own = here.hasOwnSource();
+      InstructionWalk walk =
+          walk(
+              start,
+              callee ->
+                  !into
+                      || (here.line() != 0 && (own ? !callee.hasOwnSource() : callee.line() == 0)));
+      if (here.line() == 0) {
+        return pastStubs(walk) ? OptionalLong.of(walk.time()) : OptionalLong.empty();
+      }
+      while (toLine(walk)) {
+        if (!walk.place().isSameLine(here)) {
+          return OptionalLong.of(
+              backward && walk.place().line() != 0
+                  ? startOfLine(walk.time(), walk.place())
+                  : walk.time());
+        }
+      }
+      return OptionalLong.empty();
+    }
+
+    private long startOfLine(long last, SourcePlace line) {
+      long start = last;
+      InstructionWalk walk = walk(last - 1, _ -> true);
+      while (toLine(walk) && walk.place().isSameLine(line)) {
+        start = walk.time();
+      }
+      return start;
+    }
+
+    /** The tick just after a call, or just before it. */
+    private long beyond(long call) {
+      return backward ? call - 1 : spans.lastTime(call, thread.pid(), time).orElse(call) + 1;
+    }
+
+    private InstructionWalk walk(long start, Predicate<SourcePlace> skipsCall) {
+      return new InstructionWalk(
+          recording, schedule, symbols, spans, thread, start, backward, skipsCall);
+    }
+  }
+
+  /** Moves to the next instruction that has a line, or is too far from one to be in a stub. */
+  private static boolean toLine(InstructionWalk walk) {
+    for (int withoutLine = 0; walk.advance(); withoutLine++) {
+      if (walk.place().line() != 0 || withoutLine == LONGEST_STUB) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean pastStubs(InstructionWalk walk) {
+    while (walk.advance()) {
+      if (walk.place().kind() != CodeKind.STUB) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
