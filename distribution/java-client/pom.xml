@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A project of its own that uses copal's Java API. See docs/install.md. -->
+<!-- A project of its own that uses copal's Java API. See docs/guide/java.md. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>example</groupId>

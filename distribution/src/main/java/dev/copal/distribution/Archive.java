@@ -43,7 +43,7 @@ public final class Archive {
     copy(".", "copal", "bin");
     copy("cli/target/runtime", "{copal.jar,*.so}", "lib");
     copy("cli/src/main/jvm", "*", "lib");
-    copy(".", "{README.md,LICENSE*}", "share/doc/copal");
+    copy(".", "{README.md,CHANGELOG.md,LICENSE*}", "share/doc/copal");
     copy("docs", "*", "share/doc/copal/docs");
     copy("distribution/licenses", "*", "licenses");
     Path licenses = tree.resolve("licenses");

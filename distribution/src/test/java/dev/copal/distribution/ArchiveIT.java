@@ -38,10 +38,11 @@ class ArchiveIT {
         List.of(
             "share/man/man1/copal.1",
             "share/man/man1/copal-record.1",
-            "share/doc/copal/docs/sql.md",
+            "share/doc/copal/CHANGELOG.md",
+            "share/doc/copal/docs/guide/sql.md",
             "share/bash-completion/completions/copal",
             "share/zsh/site-functions/_copal",
-            "share/doc/copal/docs/tutorial/settings.c",
+            "share/doc/copal/docs/guide/tutorial/settings.c",
             "licenses/README.md",
             "licenses/DuckDB.txt",
             "lib/java/legal/java.base/LICENSE")) {

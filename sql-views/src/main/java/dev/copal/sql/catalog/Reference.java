@@ -12,12 +12,12 @@ public final class Reference {
       """
       # SQL reference
 
-      <!-- Generated from the .sql files of sql-views: see "Adding a view or function" in development.md. -->
+      <!-- Generated from the .sql files of sql-views: see ../internals/extending.md. -->
 
-      [The guide](sql.md) explains time, numbers and what makes a query fast. A column is a `BIGINT` unless it says
-      otherwise. The process or thread of a function is the one that runs at its time, or else the first process;
-      `pid := N` or `tid := N` names another. Only `history` and `slices` cover all processes. Every function also
-      works per row.
+      [The guide](../guide/sql.md) explains time, numbers and what makes a query fast, and
+      [the glossary](../glossary.md) ticks, steps, turns and segments. A column is a `BIGINT` unless it says otherwise.
+      The process or thread of a function is the one that runs at its time, or else the first process; `pid := N` or
+      `tid := N` names another. Only `history` and `slices` cover all processes. Every function also works per row.
       """;
 
   /** A subject's file starts with a comment that gives its title. */
@@ -59,7 +59,7 @@ public final class Reference {
     return text.replace("`", "");
   }
 
-  /** The whole of docs/sql-reference.md. */
+  /** The whole of docs/reference/sql.md. */
   public String markdown() {
     StringBuilder page = new StringBuilder(INTRODUCTION);
     page.append("\n| Subject | Views and functions |\n|---|---|\n");

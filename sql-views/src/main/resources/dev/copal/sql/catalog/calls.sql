@@ -19,7 +19,7 @@ CREATE VIEW calls AS FROM copal_calls();
 CREATE MACRO typed_result(pc, end_time, result) AS copal_typed_result(pc::BIGINT, end_time::BIGINT, result::BIGINT);
 
 -- How long each call lasted, in time order: the bars of a flame chart. Unlike `calls`, it is fast on any trace with a
--- filter on `time` and `last_time`, or with a least `ticks` that is longer than the slices of time.
+-- filter on `time` and `last_time`, or with a least `ticks` that is longer than a segment.
 --   time: As in `calls`.
 --   last_time: Its `end_time`, or else the end of its thread, of its program or of the trace.
 --   ticks: `last_time - time + 1`, which includes those of other threads.

@@ -1,6 +1,6 @@
 -- Counts
 
--- The slices of time that the trace is stored in, in order. A query decodes whole slices, so these are the pieces to
+-- The segments that the trace is stored in, in order. A query decodes whole segments, so these are the pieces to
 -- page by. Each argument keeps only those that ran the instruction at `pc`, called `function`, wrote to any of `size`
 -- bytes at `address`, or ran the process `pid`. It comes from the index.
 --   first_time, last_time: Its first and last ticks.
@@ -9,25 +9,25 @@ CREATE MACRO slices(pc := NULL, function := NULL, address := NULL, size := 1, pi
   SELECT unnest(
     copal_slices(pc::BIGINT, function::VARCHAR, address::BIGINT, size::BIGINT, pid::BIGINT), max_depth := 2);
 
--- Which thread ran when, in time order. A turn ends when the thread is switched out, or with its slice of time. The
--- tick of the switch is in no turn.
+-- Which thread ran when, in time order. A row has a thread's turns until it is switched out, or until the segment
+-- ends. The tick of the switch is in no row.
 --   first_time, last_time: Its first and last ticks.
 --   pid, tid: The thread.
 CREATE VIEW turns AS FROM copal_turns();
 
--- What was done to each page, in each slice of time. It comes from the index, so it is fast on any trace. An access
+-- What was done to each page, in each segment. It comes from the index, so it is fast on any trace. An access
 -- that straddles two pages counts on both, and the kernel's writes count.
 --   pid: The process.
 --   page: The address of the first of its 4,096 bytes.
 --   kind VARCHAR: `read`, `write` or `execute`.
---   first_time, last_time: The first and the last such use in the slice.
+--   first_time, last_time: The first and the last such use in the segment.
 --   count: How many there were.
 CREATE VIEW page_effects AS FROM copal_page_effects();
 
--- The reads and writes of each address, in each slice of time. It is worked out on demand, so filter it.
+-- The reads and writes of each address, in each segment. It is worked out on demand, so filter it.
 --   pid, address, size: As in `memory_reads` and `memory_writes`.
 --   kind VARCHAR: `read` or `write`.
---   first_time, last_time: The first and the last such access in the slice.
+--   first_time, last_time: The first and the last such access in the segment.
 --   count: How many there were.
 CREATE VIEW address_effects AS FROM copal_address_effects();
 

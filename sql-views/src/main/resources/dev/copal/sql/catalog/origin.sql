@@ -2,14 +2,14 @@
 
 -- The writes that brought some bytes of memory there before a tick, the latest first. It follows each byte through
 -- copies to its source, which can lead through the whole run. It stops after following `most_writes`, by
--- default 250,000, or reading `most_slices`.
---   step: 0 for the latest.
+-- default 250,000, or reading `most_slices` segments.
+--   step: The number of this origin step: 0 for the latest.
 --   time, pc, function VARCHAR, file VARCHAR, line, instruction VARCHAR: What wrote the bytes.
 --   kind VARCHAR: `copy`, `conversion` or `pipe` on the way; at a source `computed`, `constant`, `syscall`, `kernel`,
 --     `file`, `initial` or `unknown`.
 --   register VARCHAR, address, size, value: Where the bytes were just after `time`, and their value; NULL above 8 bytes.
 --   note VARCHAR: The system call, the file, or why it cannot tell.
---   inputs STRUCT("register" VARCHAR, address BIGINT, size BIGINT, "value" BIGINT)[]: What a `computed` step read. Ask
+--   inputs STRUCT("register" VARCHAR, address BIGINT, size BIGINT, "value" BIGINT)[]: What a `computed` row read. Ask
 --     about each at this row's `time` and `tid`.
 --   is_source BOOLEAN: Whether these bytes are followed no further.
 --   sources: In every row, how many ticks are sources. Above 1, the bytes came from several.

@@ -43,7 +43,7 @@ class ManualTest {
   @Test
   void theTutorialPrintsWhatItShows() throws IOException {
     List<MatchResult> examples =
-        EXAMPLE.matcher(blocks("docs/tutorial.md", "console")).results().toList();
+        EXAMPLE.matcher(blocks("docs/guide/tutorial.md", "console")).results().toList();
     assertThat(examples).hasSizeGreaterThan(5);
     for (MatchResult example : examples) {
       String expected =
@@ -57,8 +57,9 @@ class ManualTest {
   @Test
   void linksLeadToFiles() throws IOException {
     List<Path> pages;
-    try (Stream<Path> docs = Files.list(Copal.ROOT.resolve("docs"))) {
-      Stream<Path> others = Stream.of("README.md", "samples/README.md").map(Copal.ROOT::resolve);
+    try (Stream<Path> docs = Files.walk(Copal.ROOT.resolve("docs"))) {
+      Stream<Path> others =
+          Stream.of("README.md", "CHANGELOG.md", "samples/README.md").map(Copal.ROOT::resolve);
       pages = Stream.concat(others, docs.filter(page -> page.toString().endsWith(".md"))).toList();
     }
     Pattern link = Pattern.compile("]\\((?!https?:)([^)#]+)");

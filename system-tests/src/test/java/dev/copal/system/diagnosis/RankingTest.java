@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
-/** Prints the rows of docs/comparing.md for the bugs whose names match the property. */
+/** Prints the rows of docs/reference/ranking.md for the bugs whose names match the property. */
 @EnabledIfSystemProperty(named = "anomalies.evaluate", matches = ".+")
 class RankingTest {
   private static final int LEARNED_RUNS = 8;

@@ -65,13 +65,13 @@ class CatalogTest {
 
   @Test
   void theReferencePageIsUpToDate() throws IOException {
-    Path page = Copal.ROOT.resolve("docs/sql-reference.md");
+    Path page = Copal.ROOT.resolve("docs/reference/sql.md");
     if (Boolean.getBoolean("copal.regenerate")) {
       Files.writeString(page, REFERENCE.markdown());
     }
     assertThat(Files.readString(page))
         .withFailMessage(
-            "docs/sql-reference.md is stale. Run: mvn -q test -Dquick -pl system-tests -am"
+            "docs/reference/sql.md is stale. Run: mvn -q test -Dquick -pl system-tests -am"
                 + " -Dtest=CatalogTest -Dsurefire.failIfNoSpecifiedTests=false"
                 + " -Dcopal.regenerate=true")
         .isEqualTo(REFERENCE.markdown());
@@ -81,7 +81,7 @@ class CatalogTest {
   void theRecipesOfTheGuideRun() throws IOException, SQLException {
     Matcher examples =
         Pattern.compile("```sql\n(.*?)```", Pattern.DOTALL)
-            .matcher(Files.readString(Copal.ROOT.resolve("docs/sql.md")));
+            .matcher(Files.readString(Copal.ROOT.resolve("docs/guide/sql.md")));
     List<String> statements =
         examples.results().flatMap(each -> SqlScript.split(each.group(1)).stream()).toList();
     assertThat(statements).hasSizeGreaterThan(8);
