@@ -22,7 +22,7 @@
     </dependency>
     <dependency>
       <groupId>dev.copal</groupId>
-      <artifactId>cli</artifactId>
+      <artifactId>system-tests</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
       <scope>test</scope>
