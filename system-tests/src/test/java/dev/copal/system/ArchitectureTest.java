@@ -8,10 +8,23 @@ import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import dev.copal.program.Program;
+import dev.copal.program.addresses.Addresses;
+import dev.copal.program.calls.CallSpans;
+import dev.copal.program.calls.Calls;
+import dev.copal.program.heap.Heap;
+import dev.copal.program.io.Output;
+import dev.copal.program.names.OwnCode;
+import dev.copal.program.names.Symbols;
+import dev.copal.program.navigation.Schedule;
+import dev.copal.program.navigation.Stepper;
+import dev.copal.program.origin.Origins;
+import dev.copal.program.values.Values;
 import dev.copal.system.support.Copal;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -69,9 +82,35 @@ class ArchitectureTest {
   }
 
   @Test
-  void thePartsOfTheRecorderAndOfTheCommandsFormNoCycle() {
-    slices().matching("dev.copal.dbt.(*)..").should().beFreeOfCycles().check(PRODUCT);
-    slices().matching("dev.copal.cli.(*)..").should().beFreeOfCycles().check(PRODUCT);
+  void onlyProgramWiresTheAnalyses() {
+    List<Class<?>> parts =
+        List.of(
+            Symbols.class,
+            OwnCode.class,
+            Calls.class,
+            CallSpans.class,
+            Heap.class,
+            Values.class,
+            Addresses.class,
+            Output.class,
+            Origins.class,
+            Schedule.class,
+            Stepper.class);
+    noClasses()
+        .that()
+        .doNotBelongToAnyOf(Program.class)
+        .should()
+        .callConstructorWhere(
+            DescribedPredicate.describe(
+                "it makes a part of Program",
+                call -> parts.stream().anyMatch(call.getTargetOwner()::isEquivalentTo)))
+        .check(PRODUCT);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"dbt", "program", "diagnosis", "cli"})
+  void thePackagesOfAModuleFormNoCycle(String module) {
+    slices().matching("dev.copal." + module + ".(*)..").should().beFreeOfCycles().check(PRODUCT);
   }
 
   @Test

@@ -16,14 +16,14 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A directory for each view, with a file for each slice of time. Slices are written side by side,
+ * A directory for each view, with a file for each stretch of time. Parts are written side by side,
  * bound what has to be sorted, and let a reader skip files by their statistics.
  */
 final class TableExport implements Export {
   /** The property lets tests cut a short trace. */
-  private static final long SLICE_TICKS = Long.getLong("copal.export.slice", 8_000_000);
+  private static final long PART_TICKS = Long.getLong("copal.export.part", 8_000_000);
 
-  /** How much longer a slice of an effect view takes than one of another view. */
+  /** How much longer a part of an effect view takes than one of another view. */
   private static final int EFFECTS_WEIGHT = 10;
 
   private record Part(View view, TimeRange starts, Path file) {
@@ -99,10 +99,10 @@ final class TableExport implements Export {
   private List<Part> parts(View view, Path directory) {
     TimeRange starts = view.startsOf(range);
     List<Part> parts = new ArrayList<>();
-    for (TimeRange slice :
-        view.isBySegment() ? starts.slices(trace.segments(), SLICE_TICKS) : List.of(starts)) {
+    for (TimeRange range :
+        view.isBySegment() ? starts.split(trace.segments(), PART_TICKS) : List.of(starts)) {
       String name = String.format(Locale.ROOT, "part-%06d.%s", parts.size(), format.extension());
-      parts.add(new Part(view, slice, directory.resolve(name)));
+      parts.add(new Part(view, range, directory.resolve(name)));
     }
     return parts;
   }

@@ -41,20 +41,20 @@ public record TimeRange(long first, long last) {
     return last < first ? 0 : last - first + 1;
   }
 
-  /** Cuts this into slices of about that many ticks, between segments so each is decoded once. */
-  List<TimeRange> slices(List<SegmentInfo> segments, long ticks) {
-    List<TimeRange> slices = new ArrayList<>();
+  /** Cuts this into parts of about that many ticks, between segments so each is decoded once. */
+  List<TimeRange> split(List<SegmentInfo> segments, long ticks) {
+    List<TimeRange> parts = new ArrayList<>();
     long start = first;
     for (SegmentInfo segment : segments) {
       long cut = segment.startTime();
       long filled = cut - Math.max(start, segments.getFirst().startTime());
       if (filled >= ticks && cut <= last) {
-        slices.add(new TimeRange(start, cut - 1));
+        parts.add(new TimeRange(start, cut - 1));
         start = cut;
       }
     }
-    slices.add(new TimeRange(start, last));
-    return slices;
+    parts.add(new TimeRange(start, last));
+    return parts;
   }
 
   String contains(String column) {

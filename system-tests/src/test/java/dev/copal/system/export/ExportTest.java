@@ -58,7 +58,7 @@ class ExportTest {
   void parquetHasTheRowsThatOverlapTheRangeInOrder() throws Exception {
     Path out = Scratch.directory("export").resolve("it's [a] 0x1 *?{b}\\c");
     ProcessBuilder command = Copal.command("export", trace, out, "--time", first + ".." + last);
-    Copal.addJavaOption(command, "-Dcopal.export.slice=100000");
+    Copal.addJavaOption(command, "-Dcopal.export.part=100000");
     Outcome outcome = Outcome.of(command, "");
     assertThat(outcome.succeeded()).isEmpty();
     assertThat(outcome.err()).matches("copal: exporting \\d+ views .*, about \\d+\\.\\d .B\n");

@@ -80,7 +80,7 @@ class AggregatesTest {
   }
 
   @Test
-  void longSpansAndSlicesDecodeNothing() throws SQLException {
+  void longSpansAndSegmentsDecodeNothing() throws SQLException {
     Program unread = Traces.open(program.trace().directory());
     try (Database fresh = Catalog.open(unread)) {
       String longest = column("SELECT max(last_time - first_time + 1) FROM all_slices").getFirst();
@@ -149,7 +149,7 @@ class AggregatesTest {
   }
 
   @Test
-  void anOriginWithinSomeSlicesIsTheStartOfTheWholeAndSaysWhereItStops() throws SQLException {
+  void anOriginWithinSomeSegmentsIsTheStartOfTheWholeAndSaysWhereItStops() throws SQLException {
     String crash = column("SELECT max(time) FROM signals").getFirst();
     int cut = 0;
     for (String register : List.of("rax", "rdi", "rbx", "r12", "r15", "xmm15")) {

@@ -166,7 +166,7 @@ class PageTest {
 
   /** One test, because loading the page costs more than all the clicks of a part. */
   @Test
-  void worksOnATraceOfManySlicesAndThreads() {
+  void worksOnATraceOfManySegmentsAndThreads() {
     page.open(jobs.address());
     walksToTheFreeAndShowsMarkupAsText();
     pagesThroughLists();

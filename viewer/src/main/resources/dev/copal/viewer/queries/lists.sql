@@ -3,7 +3,7 @@ SELECT DISTINCT pc FROM (
   FROM instructions WHERE module = $module AND file = $file AND line = $line
   QUALIFY lag(pc + octet_length(bytes)) OVER (PARTITION BY pid ORDER BY pc) IS DISTINCT FROM pc);
 
--- slices_running: Those that ran any of some instructions.
+-- segments_running: Those that ran any of some instructions.
 SELECT DISTINCT s.* FROM (SELECT unnest($pcs::BIGINT[]) AS place), slices(pc := place, pid := $pid) s ORDER BY first_time;
 
 -- executions: A page of the executions of some instructions, after `from` or before `to` as the direction is 1 or -1.
@@ -42,7 +42,7 @@ SELECT *, string_at(CASE
 FROM (FROM syscalls WHERE time BETWEEN $from AND $to ORDER BY time * $direction LIMIT $count)
 ORDER BY time * $direction;
 
--- syscall_slices: The slices that have any, or any that may print.
+-- syscall_segments: The segments that have any, or any that may print.
 SELECT DISTINCT first_time, last_time FROM (
     FROM syscalls WHERE NOT $printing OR (arg0 IN (1, 2) AND regexp_matches(name, 'write|send|vmsplice'))
       OR name IN ('splice', 'tee', 'copy_file_range'))

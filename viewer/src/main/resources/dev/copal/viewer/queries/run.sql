@@ -1,4 +1,4 @@
--- slices: Those that match, or all.
+-- segments: Those that match, or all.
 FROM slices(pc := $pc, function := $function, address := $address, size := $size, pid := $pid);
 
 -- processes: Every program that ran.
@@ -43,7 +43,7 @@ WHERE first_time <= $to AND last_time >= $from GROUP BY tid, first_time // $step
 SELECT tid, min(time) AS time, arg_min(name, time) AS name, count(*) AS count FROM syscalls
 WHERE time BETWEEN $from AND $to GROUP BY tid, time // $step;
 
--- coarse_heat: The use of each band of pages in each slice of time. The bands share out the pages that were used.
+-- coarse_heat: The use of each band of pages in each segment. The bands share out the pages that were used.
 WITH used AS MATERIALIZED (
   FROM page_effects WHERE pid = $pid AND kind IN ('read', 'write') AND first_time <= $to AND last_time >= $from),
 bands AS (SELECT page, ntile($bands) OVER (ORDER BY page) - 1 AS band FROM (SELECT DISTINCT page FROM used))

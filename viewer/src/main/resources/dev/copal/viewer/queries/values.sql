@@ -1,9 +1,9 @@
 -- memory_origin: The chain of copies that brought a value to an address.
-FROM origin($address, $size, $time, pid := $pid, most_writes := $writes, most_slices := $slices)
+FROM origin($address, $size, $time, pid := $pid, most_writes := $writes, most_slices := $segments)
 ORDER BY step;
 
 -- register_origin: Likewise for a register.
-FROM register_origin($register, $time, tid := $tid, size := $part, most_writes := $writes, most_slices := $slices)
+FROM register_origin($register, $time, tid := $tid, size := $part, most_writes := $writes, most_slices := $segments)
 ORDER BY step;
 
 -- memory_value: What some bytes hold.

@@ -1,8 +1,8 @@
-// A list in time order that may have a billion rows. It starts around one time and grows either way, a slice at a time.
+// A list in time order that may have a billion rows. It starts around one time and grows either way, a segment at a time.
 import { button, el, fill, hint } from './dom.js';
 import { grouped } from './format.js';
 import { jump, place } from './place.js';
-import { FEW_SLICES } from './run.js';
+import { FEW_SEGMENTS } from './run.js';
 import { Task } from './task.js';
 
 /** @import { Child } from './dom.js' */
@@ -13,12 +13,12 @@ import { Task } from './task.js';
 /**
  * @template Row
  * @typedef {object} List
- * @property {Interval[]} slices those that may have rows
- * @property {(ask: Ask, page: Page) => Promise<Row[]>} fetch some rows of one slice, in the page's direction
+ * @property {Interval[]} segments those that may have rows
+ * @property {(ask: Ask, page: Page) => Promise<Row[]>} fetch some rows of one segment, in the page's direction
  * @property {string[]} headings of the cells
  * @property {(row: Row) => Child[]} cells
  * @property {string} none what to say if there are no rows
- * @property {boolean} [dense] whether a slice is likely to have very many rows
+ * @property {boolean} [dense] whether a segment is likely to have very many rows
  * @property {Partial<Place>} [landing] goes with the jump to a row
  * @property {(ask: Ask, rows: Row[]) => Promise<void>} [complete] adds slow details to rows that are shown
  */
@@ -121,13 +121,13 @@ export class Pager {
   }
 
   /**
-   * What has not been looked at of the next few slices, nearest first.
+   * What has not been looked at of the next few segments, nearest first.
    * @param {number} direction
    */
   #ranges(direction) {
     const seen = this.#seen;
     const ranges = this.#remaining(direction)
-      .slice(0, FEW_SLICES)
+      .slice(0, FEW_SEGMENTS)
       .map(({ first_time: from, last_time: to }) =>
         direction > 0 ? { from: Math.max(from, seen.to + 1), to } : { from, to: Math.min(to, seen.from - 1) },
       );
@@ -143,10 +143,10 @@ export class Pager {
 
   /** @param {number} direction */
   #remaining(direction) {
-    const { slices } = this.#list;
+    const { segments } = this.#list;
     return direction > 0
-      ? slices.filter((slice) => slice.last_time > this.#seen.to)
-      : slices.filter((slice) => slice.first_time < this.#seen.from).reverse();
+      ? segments.filter((segment) => segment.last_time > this.#seen.to)
+      : segments.filter((segment) => segment.first_time < this.#seen.from).reverse();
   }
 
   #showButtons() {

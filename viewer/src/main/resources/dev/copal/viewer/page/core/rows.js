@@ -3,7 +3,7 @@
 /** @typedef {number | string} Integer */
 /** @typedef {{function: string | null, file: string | null, line: number | null}} Where */
 /** @typedef {{first_time: number, last_time: number}} Interval */
-/** @typedef {Interval & {tids: number[]}} Slice */
+/** @typedef {Interval & {tids: number[]}} Segment */
 /** @typedef {{pid: number, tid: number, start_time: number, end_time: number | null}} Thread */
 /**
  * @typedef {{pid: number, parent_pid: number | null, executable: string, argv: string[], start_time: number,
@@ -45,9 +45,9 @@
 
 /**
  * @typedef {object} Rows
- * @property {Slice} slices
- * @property {Slice} slices_running
- * @property {Interval} syscall_slices
+ * @property {Segment} segments
+ * @property {Segment} segments_running
+ * @property {Interval} syscall_segments
  * @property {Process} processes
  * @property {Thread} threads
  * @property {Signal} signals

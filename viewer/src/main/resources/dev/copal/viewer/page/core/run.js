@@ -1,18 +1,18 @@
 // What is true of the whole run.
 
-/** @import { Interval, Process, Signal, Slice, Thread } from './rows.js' */
+/** @import { Interval, Process, Signal, Segment, Thread } from './rows.js' */
 /** @import { Arguments } from './api.js' */
 /** @import { Ask } from './task.js' */
 
-/** Up to this many slices can be read without asking the user first. */
-export const FEW_SLICES = 6;
+/** Up to this many segments can be read without asking the user first. */
+export const FEW_SEGMENTS = 6;
 
 export const run = {
   /** The first tick starts the first thread, so there is nothing to see before it. */
   first: 0,
   last: 0,
-  /** @type {Slice[]} */
-  slices: [],
+  /** @type {Segment[]} */
+  segments: [],
   /** @type {Process[]} */
   processes: [],
   /** @type {Thread[]} */
@@ -24,7 +24,7 @@ export const run = {
 };
 
 /** Whether all of it can be read without asking the user first. */
-export const isShortRun = () => run.slices.length <= FEW_SLICES;
+export const isShortRun = () => run.segments.length <= FEW_SEGMENTS;
 
 export const hasSeveralProcesses = () => run.processes.some(({ pid }) => pid !== run.processes[0].pid);
 
@@ -32,22 +32,22 @@ export const hasSeveralProcesses = () => run.processes.some(({ pid }) => pid !==
  * @param {Ask} ask
  * @param {Arguments} filter some of the arguments of `slices()`
  */
-export function slicesWhere(ask, filter) {
-  return ask('slices', { pc: null, function: null, address: null, size: 1, pid: null, ...filter });
+export function segmentsWhere(ask, filter) {
+  return ask('segments', { pc: null, function: null, address: null, size: 1, pid: null, ...filter });
 }
 
 /** @param {Ask} ask */
 export async function loadRun(ask) {
-  const [slices, processes, threads, crashes] = await Promise.all([
-    slicesWhere(ask, {}),
+  const [segments, processes, threads, crashes] = await Promise.all([
+    segmentsWhere(ask, {}),
     ask('processes'),
     ask('threads'),
     ask('crash'),
   ]);
-  if (slices.length === 0) throw new Error('The trace is empty.');
-  Object.assign(run, { slices, processes, threads, crash: crashes[0] ?? null });
-  run.last = slices[slices.length - 1].last_time;
-  run.first = Math.min(slices[0].first_time + 1, run.last);
+  if (segments.length === 0) throw new Error('The trace is empty.');
+  Object.assign(run, { segments, processes, threads, crash: crashes[0] ?? null });
+  run.last = segments[segments.length - 1].last_time;
+  run.first = Math.min(segments[0].first_time + 1, run.last);
   run.heapIsQuick = isShortRun();
 }
 
@@ -57,7 +57,7 @@ export async function loadRun(ask) {
  */
 export async function opening(ask) {
   const short = isShortRun();
-  const early = run.slices[Math.min(run.slices.length, 2) - 1].last_time;
+  const early = run.segments[Math.min(run.segments.length, 2) - 1].last_time;
   const { pid } = run.crash ?? run.processes[0];
   const pcs = (short || !run.crash ? await ask('main', { pid }) : []).map(({ address }) => BigInt(address));
   const wanted = { pcs, module: null, pid, from: run.first, to: early, direction: 1, count: 1 };
@@ -78,8 +78,8 @@ export function overlapping(intervals, from, to) {
 }
 
 /** @param {number} tid */
-export function slicesOfThread(tid) {
-  return run.slices.filter((slice) => slice.tids.includes(tid));
+export function segmentsOfThread(tid) {
+  return run.segments.filter((segment) => segment.tids.includes(tid));
 }
 
 /**

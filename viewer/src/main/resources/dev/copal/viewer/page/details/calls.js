@@ -3,7 +3,7 @@ import { el, fill, link } from '../core/dom.js';
 import { brief, compact, fileAndLine, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { jump, place } from '../core/place.js';
-import { slicesWhere } from '../core/run.js';
+import { segmentsWhere } from '../core/run.js';
 import { highlights } from '../timeline/range.js';
 
 /** @import { Subject } from '../core/place.js' */
@@ -65,7 +65,7 @@ export async function showCalls(subject, { ask, until, show }) {
   const named = 'name' in subject;
   /** @type {import('../core/api.js').Arguments} */
   const callee = named ? { function: subject.name } : { pc: BigInt(subject.pc), pid: Number(subject.pid) };
-  const slices = await slicesWhere(ask, callee);
+  const segments = await segmentsWhere(ask, callee);
   /** @type {Map<number, HTMLElement>} */
   const argumentCells = new Map();
   /** @type {Map<number, HTMLElement>} */
@@ -90,7 +90,7 @@ export async function showCalls(subject, { ask, until, show }) {
   };
   const pager = new Pager(
     {
-      slices,
+      segments,
       fetch: (more, page) => more(named ? 'calls_named' : 'calls_at', { ...callee, ...page }),
       headings: ['arguments', 'returned', 'ticks', 'from'],
       cells,
@@ -104,6 +104,6 @@ export async function showCalls(subject, { ask, until, show }) {
     until,
   );
   show(`Calls of ${named ? brief(subject.name) : subject.pc}`, pager.element);
-  highlights.set(slices);
+  highlights.set(segments);
   await pager.showAround(place.value.time);
 }

@@ -14,10 +14,10 @@ import { highlights } from '../timeline/range.js';
  * @param {Sheet} sheet
  */
 async function showExecutions(title, code, { ask, until, show }) {
-  const slices = await ask('slices_running', code);
+  const segments = await ask('segments_running', code);
   const pager = new Pager(
     {
-      slices,
+      segments,
       fetch: (more, page) => more('executions', { ...code, ...page }),
       headings: ['tid', 'function'],
       cells: (row) => [String(row.tid), briefly(row.function)],
@@ -27,7 +27,7 @@ async function showExecutions(title, code, { ask, until, show }) {
     until,
   );
   show(`Executions of ${title}`, pager.element);
-  highlights.set(slices);
+  highlights.set(segments);
   await pager.showAround(place.value.time);
 }
 

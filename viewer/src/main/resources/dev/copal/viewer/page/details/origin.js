@@ -16,8 +16,8 @@ const FIRST_STEPS = 4;
 const WORD = 8;
 
 /** A register that each call saves and restores can lead through the whole run, so that waits to be asked for. */
-const UNASKED = { writes: 200, slices: 3 };
-const UNLIMITED = { writes: null, slices: null };
+const UNASKED = { writes: 200, segments: 3 };
+const UNLIMITED = { writes: null, segments: null };
 
 /** @type {Record<string, string>} */
 const SOURCES = {

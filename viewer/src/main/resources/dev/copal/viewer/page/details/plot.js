@@ -1,8 +1,8 @@
-// A value over time. Each slice that wrote it is summed up on the server, and drawn as it arrives.
+// A value over time. Each segment that wrote it is summed up on the server, and drawn as it arrives.
 import { button, el, fill } from '../core/dom.js';
 import { grouped } from '../core/format.js';
 import { jump } from '../core/place.js';
-import { FEW_SLICES } from '../core/run.js';
+import { FEW_SEGMENTS } from '../core/run.js';
 import { colour, dark } from '../core/theme.js';
 import uPlot from '../lib/uplot.js';
 import { ValueAxis } from './value-axis.js';
@@ -10,14 +10,14 @@ import { ValueAxis } from './value-axis.js';
 /** @import { Interval, Point } from '../core/rows.js' */
 /** @import { Ask, Task } from '../core/task.js' */
 /** @import { Value } from './value.js' */
-/** @typedef {{value: Value, slices: Interval[], until: AbortSignal}} Series */
+/** @typedef {{value: Value, segments: Interval[], until: AbortSignal}} Series */
 
 const HEIGHT = 120;
 const MOST_POINTS = 1000;
-const LEAST_POINTS_A_SLICE = 8;
+const LEAST_POINTS_A_SEGMENT = 8;
 
-/** Of more than a few slices, only so many are read unasked, and one will do if it has enough points. */
-const SLICES_UNASKED = 2;
+/** Of more than a few segments, only so many are read unasked, and one will do if it has enough points. */
+const SEGMENTS_UNASKED = 2;
 const ENOUGH_POINTS = 50;
 const MOST_DOTS = 80;
 
@@ -95,20 +95,20 @@ function newPlot(holder, time, valueAxis) {
  * @param {HTMLElement} body
  * @param {Task} task
  * @param {Series} series
- * @param {boolean} [all] whether to read every slice, or only those nearest to the value's time
+ * @param {boolean} [all] whether to read every segment, or only those nearest to the value's time
  */
 export async function showPlot(ask, body, task, series, all = false) {
-  const { value, slices, until } = series;
-  if (slices.length === 0 || until.aborted) return;
-  const distance = (/** @type {Interval} */ slice) =>
-    Math.max(0, slice.first_time - value.time, value.time - slice.last_time);
-  const nearest = slices.toSorted((a, b) => distance(a) - distance(b));
+  const { value, segments, until } = series;
+  if (segments.length === 0 || until.aborted) return;
+  const distance = (/** @type {Interval} */ segment) =>
+    Math.max(0, segment.first_time - value.time, value.time - segment.last_time);
+  const nearest = segments.toSorted((a, b) => distance(a) - distance(b));
   const [holder, offer] = [el('div.plot'), el('div.more.dim')];
   fill(body, holder, offer);
   shown?.destroy();
   const valueAxis = new ValueAxis();
   const plot = (shown = newPlot(holder, value.time, valueAxis));
-  const wanted = all ? Math.max(LEAST_POINTS_A_SLICE, Math.ceil(MOST_POINTS / slices.length)) : MOST_POINTS;
+  const wanted = all ? Math.max(LEAST_POINTS_A_SEGMENT, Math.ceil(MOST_POINTS / segments.length)) : MOST_POINTS;
   /** @type {Point[]} */
   const points = [];
   let read = 0;
@@ -120,9 +120,9 @@ export async function showPlot(ask, body, task, series, all = false) {
     const scaled = (/** @type {keyof Point} */ name) => column(name).map((number) => number && number / valueAxis.unit);
     plot.setData([column('time'), scaled('high'), scaled('low'), scaled('last')]);
     read++;
-    if (!all && slices.length > FEW_SLICES && (read === SLICES_UNASKED || points.length >= ENOUGH_POINTS)) break;
+    if (!all && segments.length > FEW_SEGMENTS && (read === SEGMENTS_UNASKED || points.length >= ENOUGH_POINTS)) break;
   }
-  if (read === slices.length) return;
+  if (read === segments.length) return;
   const more = button('Plot all', () => task.run((again) => showPlot(again, body, task, series, true)));
-  fill(offer, `${read} of the ${grouped(slices.length)} slices of time that may write it. `, more);
+  fill(offer, `${read} of the ${grouped(segments.length)} segments that may write it. `, more);
 }

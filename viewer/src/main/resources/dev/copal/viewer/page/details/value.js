@@ -3,7 +3,7 @@ import { clipped, el, fill, link } from '../core/dom.js';
 import { counted, fileAndLine, grouped, hex, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { go, jump, place } from '../core/place.js';
-import { hasSeveralProcesses, overlapping, run, slicesOfThread, slicesWhere } from '../core/run.js';
+import { hasSeveralProcesses, overlapping, run, segmentsOfThread, segmentsWhere } from '../core/run.js';
 import { Task } from '../core/task.js';
 import { highlights } from '../timeline/range.js';
 import { showBlocks } from './heap.js';
@@ -183,14 +183,14 @@ async function showCopies(ask, body, { name, type, as }, { address, pid, time })
  * @param {Subject} subject
  * @param {Value} value
  */
-async function slicesWriting(ask, subject, { where, address, size, pid, time }) {
-  const slices = address === null ? slicesOfThread(Number(where.tid)) : await slicesWhere(ask, { address, size, pid });
+async function segmentsWriting(ask, subject, { where, address, size, pid, time }) {
+  const segments = address === null ? segmentsOfThread(Number(where.tid)) : await segmentsWhere(ask, { address, size, pid });
   const start = Number(subject.call);
   const end = subject.call ? (await ask('end_of_call', { call: start, pid, time }))[0].time : null;
-  if (end === null) return slices;
-  return overlapping(slices, start, end).map((slice) => ({
-    first_time: Math.max(slice.first_time, start),
-    last_time: Math.min(slice.last_time, end),
+  if (end === null) return segments;
+  return overlapping(segments, start, end).map((segment) => ({
+    first_time: Math.max(segment.first_time, start),
+    last_time: Math.min(segment.last_time, end),
   }));
 }
 
@@ -201,14 +201,14 @@ async function slicesWriting(ask, subject, { where, address, size, pid, time }) 
 export async function showValue(subject, { ask, until, show }) {
   const value = await valueOf(ask, subject);
   const { kind, where, address, size, pid, time } = value;
-  const [[{ value: word }], slices] = await Promise.all([
+  const [[{ value: word }], segments] = await Promise.all([
     ask(`${kind}_value`, { ...where, time }),
-    slicesWriting(ask, subject, value),
+    segmentsWriting(ask, subject, value),
   ]);
   const bits = ownBits(word, size);
   const writes = new Pager(
     {
-      slices,
+      segments,
       fetch: (more, page) => more(`${kind}_writes`, { ...where, ...page }),
       headings: ['value', 'function', 'line', 'tid'],
       cells: (write) => [
@@ -236,8 +236,8 @@ export async function showValue(subject, { ask, until, show }) {
       const plot = el('div');
       fill(body, plot, writes.element);
       await writes.showAround(Math.min(time, run.last));
-      if (size <= WORD) await showPlot(more, plot, task, { value, slices, until });
+      if (size <= WORD) await showPlot(more, plot, task, { value, segments, until });
     }),
   );
-  highlights.set(slices);
+  highlights.set(segments);
 }

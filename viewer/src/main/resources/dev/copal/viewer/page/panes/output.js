@@ -2,7 +2,7 @@
 import { button, byId, el, fill, hint, part, reveal } from '../core/dom.js';
 import { Pager, timedRow } from '../core/pager.js';
 import { place } from '../core/place.js';
-import { FEW_SLICES } from '../core/run.js';
+import { FEW_SEGMENTS } from '../core/run.js';
 import { Task } from '../core/task.js';
 
 /** @import { Printed } from '../core/rows.js' */
@@ -53,12 +53,12 @@ function lines(skip) {
 export function startOutput() {
   place.watch(markFuture, ({ time }) => [time]);
   void task.run(async (ask, watch) => {
-    const slices = await ask('syscall_slices', { printing: true });
-    if (slices.length <= 2 * FEW_SLICES) return lines(null)(ask, watch);
+    const segments = await ask('syscall_segments', { printing: true });
+    if (segments.length <= 2 * FEW_SEGMENTS) return lines(null)(ask, watch);
     // Finding the lines reads all the output, which here means much of the trace.
     const pager = new Pager(
       {
-        slices,
+        segments,
         fetch: (more, page) => more('output', page),
         headings: ['text'],
         cells: (write) => [textOf(write)],

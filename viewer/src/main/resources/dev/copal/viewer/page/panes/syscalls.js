@@ -10,7 +10,7 @@ export function startSyscalls() {
   void new Task(tab).run(async (ask, { signal }) => {
     const pager = new Pager(
       {
-        slices: await ask('syscall_slices', { printing: false }),
+        segments: await ask('syscall_segments', { printing: false }),
         fetch: (more, page) => more('syscalls', page),
         headings: ['tid', 'name', 'result', ...ARGUMENT_HEADINGS],
         cells: (call) => [

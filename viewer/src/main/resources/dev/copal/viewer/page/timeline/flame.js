@@ -1,7 +1,7 @@
 // The calls of one thread, with callees under their callers.
 import { brief, clamp, compact, counted, grouped, hex } from '../core/format.js';
 import { jump } from '../core/place.js';
-import { FEW_SLICES, overlapping, run } from '../core/run.js';
+import { FEW_SEGMENTS, overlapping, run } from '../core/run.js';
 import { colour, dark } from '../core/theme.js';
 import { functionSubject } from '../details/subjects.js';
 
@@ -17,11 +17,11 @@ const LEAST_PIXELS = 1.5;
 /** The rows keep in view the innermost call at the moment that is this wide. */
 const FOLLOWED_PIXELS = 24;
 
-/** The short calls of up to this many slices are read, once the long ones are shown. */
-const MOST_SLICES_READ = 4 * FEW_SLICES;
+/** The short calls of up to this many segments are read, once the long ones are shown. */
+const MOST_SEGMENTS_READ = 4 * FEW_SEGMENTS;
 
 /** In up to this many, calls that are too short to see are drawn as a shade. */
-const MOST_SLICES_CROWDED = 3;
+const MOST_SEGMENTS_CROWDED = 3;
 const CROWD_PIXELS = 3;
 
 /** @param {Span} span */
@@ -52,19 +52,19 @@ export class Flame {
   follows = true;
 
   /**
-   * The calls that outlast a slice come from the index at once. Shorter ones follow if few slices are in view.
+   * The calls that outlast a segment come from the index at once. Shorter ones follow if few segments are in view.
    * @param {Ask} ask
    * @param {Scene} scene
    * @param {Moment} now
    * @param {() => void} redraw
    */
   async load(ask, { range, ticksPerPixel }, { tid, time }, redraw) {
-    const slices = overlapping(run.slices, range.from, range.to).filter((slice) => slice.tids.includes(tid));
+    const segments = overlapping(run.segments, range.from, range.to).filter((segment) => segment.tids.includes(tid));
     const visible = Math.max(1, Math.floor(ticksPerPixel * LEAST_PIXELS));
-    const indexed = slices.reduce((most, slice) => Math.max(most, slice.last_time - slice.first_time + 2), visible);
+    const indexed = segments.reduce((most, segment) => Math.max(most, segment.last_time - segment.first_time + 2), visible);
     const passes = new Set([
-      slices.length > 2 ? indexed : visible,
-      slices.length > MOST_SLICES_READ ? indexed : visible,
+      segments.length > 2 ? indexed : visible,
+      segments.length > MOST_SEGMENTS_READ ? indexed : visible,
     ]);
     for (const ticks of passes) {
       if (this.follows) {
@@ -80,7 +80,7 @@ export class Flame {
       this.#hiddenBelow = ticks > 2 * visible ? ticks : 0;
       if (this.follows) this.#showBusiestRows(range.to - range.from);
       redraw();
-      if (ticks > 1 && ticks === visible && slices.length <= MOST_SLICES_CROWDED) {
+      if (ticks > 1 && ticks === visible && segments.length <= MOST_SEGMENTS_CROWDED) {
         this.#crowds = await ask('short_spans', { ...wanted, step: Math.ceil(ticksPerPixel * CROWD_PIXELS) });
       }
     }

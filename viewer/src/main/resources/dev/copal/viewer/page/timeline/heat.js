@@ -14,7 +14,7 @@ const BANDS = 28;
 const PIXELS_PER_CELL = 4;
 const PAGE = 4096n;
 
-/** Up to this many ticks, the accesses themselves are counted. Beyond, the index's counts for each slice serve. */
+/** Up to this many ticks, the accesses themselves are counted. Beyond, the index's counts for each segment serve. */
 const MOST_TICKS_READ = 2_000_000;
 
 export class HeatMap {

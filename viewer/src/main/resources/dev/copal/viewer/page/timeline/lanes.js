@@ -1,7 +1,7 @@
 // A lane for each thread: when it lived and ran, with its system calls and signals.
 import { baseName, clamp, grouped } from '../core/format.js';
 import { jump, place } from '../core/place.js';
-import { FEW_SLICES, overlapping, programOf, run } from '../core/run.js';
+import { FEW_SEGMENTS, overlapping, programOf, run } from '../core/run.js';
 import { colour } from '../core/theme.js';
 import { GUTTER } from './scene.js';
 
@@ -30,12 +30,12 @@ export class Lanes {
    */
   async load(ask, { range, ticksPerPixel }) {
     const step = Math.ceil(ticksPerPixel);
-    const slices = overlapping(run.slices, range.from, range.to);
-    const shared = slices.filter((slice) => slice.tids.length > 1);
-    // From afar, a thread counts as running in all of each slice that it appears in.
-    const rough = () => slices.flatMap((slice) => slice.tids.map((tid) => ({ ...slice, tid })));
+    const segments = overlapping(run.segments, range.from, range.to);
+    const shared = segments.filter((segment) => segment.tids.length > 1);
+    // From afar, a thread counts as running in all of each segment that it appears in.
+    const rough = () => segments.flatMap((segment) => segment.tids.map((tid) => ({ ...segment, tid })));
     const [turns, syscalls, signals] = await Promise.all([
-      shared.length > 2 * FEW_SLICES ? rough() : ask('turns', { ...range, step }),
+      shared.length > 2 * FEW_SEGMENTS ? rough() : ask('turns', { ...range, step }),
       ask('syscall_marks', { ...range, step: Math.ceil(ticksPerPixel * PIXELS_PER_SYSCALL) }),
       ask('signals', { ...range, step }),
     ]);

@@ -9,7 +9,7 @@ import { Signal } from '../core/signal.js';
 
 const NARROWEST = 16;
 
-/** The slices of time in which the subject of the details occurs. */
+/** The segments in which the subject of the details occurs. */
 export const highlights = new Signal(/** @type {Interval[]} */ ([]));
 
 /** The run, with a margin that keeps its last tick off the edge. */

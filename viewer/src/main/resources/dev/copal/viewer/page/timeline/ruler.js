@@ -57,9 +57,9 @@ export function drawRuler(scene) {
     );
   }
   scene.rule(RULER_HEIGHT - 1);
-  if (run.slices.length === 1) return;
-  for (const slice of highlights.value) {
-    scene.bar(slice.first_time, slice.last_time, { top: RULER_HEIGHT - 3, height: 3 }, colour('link'));
+  if (run.segments.length === 1) return;
+  for (const segment of highlights.value) {
+    scene.bar(segment.first_time, segment.last_time, { top: RULER_HEIGHT - 3, height: 3 }, colour('link'));
   }
 }
 
