@@ -16,7 +16,7 @@ final class ControlLifter {
   private ControlLifter() {}
 
   /** Returns {@link Control#NEXT}, having added nothing, for any other instruction. */
-  static Control lift(Lifting out) {
+  static Control lift(IrBuilder out) {
     Instruction instruction = out.instruction;
     if (instruction.isStringInstruction()) {
       return instruction.getRepPrefix() || instruction.getRepnePrefix()
@@ -33,7 +33,7 @@ final class ControlLifter {
     return instruction.getMnemonic() == Mnemonic.IN || instruction.getMnemonic() == Mnemonic.OUT;
   }
 
-  private static Control special(Lifting out) {
+  private static Control special(IrBuilder out) {
     return switch (out.instruction.getMnemonic()) {
       case Mnemonic.XSAVE, Mnemonic.XSAVE64, Mnemonic.XSAVEOPT, Mnemonic.XSAVEOPT64 ->
           new Control.StateTransfer(true, false, out.memory());
@@ -47,7 +47,7 @@ final class ControlLifter {
     };
   }
 
-  private static Control transfer(Lifting out) {
+  private static Control transfer(IrBuilder out) {
     Instruction instruction = out.instruction;
     long target = instruction.getNearBranchTarget();
     if (instruction.isJccShortOrNear()) {
@@ -96,7 +96,7 @@ final class ControlLifter {
     };
   }
 
-  private static void countDown(Lifting out) {
+  private static void countDown(IrBuilder out) {
     switch (out.instruction.getCode()) {
       case Code.LOOP_REL8_64_RCX, Code.LOOPE_REL8_64_RCX, Code.LOOPNE_REL8_64_RCX ->
           out.put(Reg.RCX, Reg.RCX.value().apply(Value.Operator.ADD, -1));
@@ -106,7 +106,7 @@ final class ControlLifter {
     }
   }
 
-  private static Control leave(Lifting out, int arguments) {
+  private static Control leave(IrBuilder out, int arguments) {
     Value target = out.load(Address.at(Reg.RSP, 0), Long.BYTES, null).getFirst();
     int popped = Long.BYTES + arguments;
     out.put(Reg.RSP, Reg.RSP.value().apply(Value.Operator.ADD, popped));

@@ -32,16 +32,16 @@ final class IntegerLifter {
   private static final int BELOW = 2;
   private static final Value ONE = new Value.Constant(1);
 
-  private final Lifting out;
+  private final IrBuilder out;
   private final Instruction instruction;
 
-  private IntegerLifter(Lifting out) {
+  private IntegerLifter(IrBuilder out) {
     this.out = out;
     this.instruction = out.instruction;
   }
 
   /** Returns false, having added nothing, if the instruction is not one of these. */
-  static boolean lift(Lifting out) {
+  static boolean lift(IrBuilder out) {
     for (int i = 0; i < out.instruction.getOpCount(); i++) {
       if (out.isRegister(i) && !Register.isGPR(out.instruction.getOpRegister(i))) {
         return false;
@@ -96,7 +96,7 @@ final class IntegerLifter {
     return true;
   }
 
-  static void push(Lifting out, Value value) {
+  static void push(IrBuilder out, Value value) {
     out.store(Address.at(Reg.RSP, -Long.BYTES), Long.BYTES, value);
     out.put(Reg.RSP, Reg.RSP.value().apply(ADD, -Long.BYTES));
   }
@@ -210,8 +210,8 @@ final class IntegerLifter {
     if (count instanceof Value.Constant(long by) && by > 0 && by < bits) {
       flags(FlagRule.RESULT, result, Value.Constant.ZERO);
       long lastOut = direction == SHIFT_LEFT ? bits - by : by - 1;
-      out.add(new Statement.MergeFlags(value.apply(SHIFT_RIGHT, lastOut), Lifting.CARRY));
-      out.flagsFromCpu(Lifting.OVERFLOW | Lifting.ADJUST);
+      out.add(new Statement.MergeFlags(value.apply(SHIFT_RIGHT, lastOut), IrBuilder.CARRY));
+      out.flagsFromCpu(IrBuilder.OVERFLOW | IrBuilder.ADJUST);
       out.write(0, result);
     } else {
       withCpuFlags(result);

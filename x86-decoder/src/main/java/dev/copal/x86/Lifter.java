@@ -59,8 +59,11 @@ public final class Lifter {
     if (!wideFarPointers) {
       narrowFarPointer(instruction);
     }
-    byte[] bytes = Arrays.copyOfRange(code, offset, offset + instruction.getLength());
-    Lifting out = start(instruction);
+    return lift(instruction, Arrays.copyOfRange(code, offset, offset + instruction.getLength()));
+  }
+
+  private Lifted lift(Instruction instruction, byte[] bytes) {
+    IrBuilder out = start(instruction);
     Control control = instruction.isInvalid() ? new Control.Undecodable() : ControlLifter.lift(out);
     if (control instanceof Control.Next
         && !(spellOut && (IntegerLifter.lift(out) || VectorMoveLifter.lift(out)))) {
@@ -69,12 +72,23 @@ public final class Lifter {
     return finish(out, bytes, control);
   }
 
+  /**
+   * The same instruction as if it had no {@code lock} prefix. Most locked updates are left to the
+   * CPU, because a recorder's own load could race with them. An analysis has no such concern, and
+   * gets their results spelled out from here.
+   */
+  public Lifted withoutLock(Lifted locked) {
+    Instruction plain = locked.decoded().copy();
+    plain.setLockPrefix(false);
+    return locked.with(lift(plain, locked.code()).statements(), locked.control());
+  }
+
   /** A round of a {@code rep} instruction that does one element. It has no prefix. */
   public Lifted round(Lifted repeat) {
     Instruction once = repeat.decoded().copy();
     once.setRepPrefix(false);
     once.setRepnePrefix(false);
-    Lifting out = start(once);
+    IrBuilder out = start(once);
     RepeatLifter.round(out);
     return IrChecker.check(
         new Lifted(
@@ -88,33 +102,19 @@ public final class Lifter {
 
   /** A round that does {@code size} bytes: see {@link RepeatLifter#hasBulkRounds}. */
   public Lifted bulkRound(Lifted repeat, int size) {
-    Lifting out = start(repeat.decoded());
+    IrBuilder out = start(repeat.decoded());
     RepeatLifter.bulkRound(out, size);
     return IrChecker.check(repeat.with(out.statements, Control.NEXT));
   }
 
   /** An instruction of the xsave family, now that the bytes that it touched are known. */
   public Lifted stateTransfer(Lifted transfer, List<StateAccess> accesses) {
-    Lifting out = start(transfer.decoded());
+    IrBuilder out = start(transfer.decoded());
     for (StateAccess access : accesses) {
       out.opaqueAccess(access.write(), out.memory().plus(access.offset()), access.size());
     }
     OpaqueLifter.liftRegisters(out);
     return IrChecker.check(transfer.with(out.statements, transfer.control()));
-  }
-
-  /** The register of the IR that one of iced's is part of, if it has one. */
-  static @Nullable Reg tracked(int register) {
-    if (Register.isGPR(register)) {
-      return Lifting.general(register);
-    } else if (Register.isVectorRegister(register)) {
-      return Lifting.vector(register);
-    } else if (Register.isK(register)) {
-      return new Reg(Reg.Bank.MASK, Register.getNumber(register));
-    } else if (Register.isST(register) || Register.isMM(register)) {
-      return new Reg(Reg.Bank.X87, Register.getNumber(register));
-    }
-    return Lifting.segment(register);
   }
 
   private static void narrowFarPointer(Instruction instruction) {
@@ -129,19 +129,19 @@ public final class Lifter {
     instruction.setOp0Register(Register.getFullRegister32(instruction.getOp0Register()));
   }
 
-  private Lifting start(Instruction instruction) {
-    return new Lifting(instruction, infos.getInfo(instruction), vectorLanes);
+  private IrBuilder start(Instruction instruction) {
+    return new IrBuilder(instruction, infos.getInfo(instruction), vectorLanes);
   }
 
-  private static Lifted finish(Lifting out, byte[] bytes, Control control) {
+  private static Lifted finish(IrBuilder out, byte[] bytes, Control control) {
     List<Reg> inputs = new ArrayList<>(2);
     int general = 0;
     for (UsedRegister used : out.info.getUsedRegisters()) {
-      Reg register = tracked(used.getRegister());
+      Reg register = OperandInfo.fullRegister(used.getRegister());
       if (register != null && register.bank() == Reg.Bank.GENERAL) {
         general |= 1 << register.number();
       }
-      if (register != null && OpaqueLifter.reads(used.getAccess()) && !inputs.contains(register)) {
+      if (register != null && OperandInfo.reads(used.getAccess()) && !inputs.contains(register)) {
         inputs.add(register);
       }
     }

@@ -47,7 +47,7 @@ final class MaskedLifter {
   private MaskedLifter() {}
 
   /** Adds the access if the instruction masks it, and says whether it did. */
-  static boolean lift(Lifting out, boolean write, Address address) {
+  static boolean lift(IrBuilder out, boolean write, Address address) {
     Instruction instruction = out.instruction;
     if (instruction.isVsib()) {
       elements(out, write);
@@ -79,20 +79,20 @@ final class MaskedLifter {
     return true;
   }
 
-  private static boolean readsEverything(Lifting out) {
+  private static boolean readsEverything(IrBuilder out) {
     boolean countInMemory = SHIFTS.has(out.instruction) && out.isMemory(2);
     return countInMemory || READ_EVERYTHING.has(out.instruction);
   }
 
   private static void bySigns(
-      Lifting out, boolean write, Address address, int maskOperand, int elementSize) {
+      IrBuilder out, boolean write, Address address, int maskOperand, int elementSize) {
     int register = out.instruction.getOpRegister(maskOperand);
     int size = Register.getSize(register);
     Statement.Mask mask = new Statement.SignBits(Register.getNumber(register), size);
     out.add(new Statement.MaskedAccess(write, address, size, elementSize, mask));
   }
 
-  private static void byMaskRegister(Lifting out, boolean write, Address address) {
+  private static void byMaskRegister(IrBuilder out, boolean write, Address address) {
     Instruction instruction = out.instruction;
     OpCodeInfo opcode = instruction.getOpCode();
     int elementSize =
@@ -116,7 +116,7 @@ final class MaskedLifter {
   }
 
   /** A gather's values are in its destination afterwards; a scatter's are in its source. */
-  private static void elements(Lifting out, boolean write) {
+  private static void elements(IrBuilder out, boolean write) {
     Instruction instruction = out.instruction;
     int size = out.memorySize();
     int indexSize = instruction.isVsib64() ? Long.BYTES : Integer.BYTES;
@@ -126,7 +126,7 @@ final class MaskedLifter {
     Address operand = out.memory();
     for (int i = 0; i < count; i++) {
       Value offset =
-          element(Lifting.vector(indexes), i, indexSize, false)
+          element(IrBuilder.vector(indexes), i, indexSize, false)
               .signExtend(indexSize * Byte.SIZE)
               .apply(MULTIPLY, instruction.getMemoryIndexScale());
       Address address =
@@ -141,9 +141,9 @@ final class MaskedLifter {
               ? new Reg(Reg.Bank.MASK, Register.getNumber(instruction.getOpMask()))
                   .value()
                   .apply(SHIFT_RIGHT, i)
-              : element(Lifting.vector(instruction.getOp2Register()), i, size, false)
+              : element(IrBuilder.vector(instruction.getOp2Register()), i, size, false)
                   .apply(SHIFT_RIGHT, (long) size * Byte.SIZE - 1);
-      Value value = element(Lifting.vector(data), i, size, !write);
+      Value value = element(IrBuilder.vector(data), i, size, !write);
       out.add(new Statement.ElementAccess(write, address, size, enabled, value));
     }
   }

@@ -7,10 +7,8 @@ import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.CpuidFeature;
 import com.github.icedland.iced.x86.EncodingKind;
 import com.github.icedland.iced.x86.Instruction;
-import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.Register;
-import com.github.icedland.iced.x86.info.OpAccess;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import com.github.icedland.iced.x86.info.UsedRegister;
 import dev.copal.x86.ir.Address;
@@ -42,15 +40,15 @@ final class OpaqueLifter {
   private static final int XMM_LANES = 2;
   private static final long RESUME_FLAG = 1 << 16;
 
-  private final Lifting out;
+  private final IrBuilder out;
   private final Instruction instruction;
 
-  private OpaqueLifter(Lifting out) {
+  private OpaqueLifter(IrBuilder out) {
     this.out = out;
     this.instruction = out.instruction;
   }
 
-  static void lift(Lifting out) {
+  static void lift(IrBuilder out) {
     OpaqueLifter lifter = new OpaqueLifter(out);
     lifter.memory(false);
     lifter.memory(true);
@@ -58,7 +56,7 @@ final class OpaqueLifter {
   }
 
   /** Registers and flags only. */
-  static void liftRegisters(Lifting out) {
+  static void liftRegisters(IrBuilder out) {
     new OpaqueLifter(out).registers();
   }
 
@@ -78,7 +76,7 @@ final class OpaqueLifter {
       }
       default -> {
         for (UsedMemory used : out.info.getUsedMemory()) {
-          if (write ? writes(used.getAccess()) : reads(used.getAccess())) {
+          if (write ? OperandInfo.writes(used.getAccess()) : OperandInfo.reads(used.getAccess())) {
             access(write, used);
           }
         }
@@ -87,9 +85,8 @@ final class OpaqueLifter {
   }
 
   private void access(boolean write, UsedMemory used) {
-    Address address = Lifting.address(used);
-    // iced-x86 keeps this in a signed byte, which the broadcast sizes overflow.
-    int size = MemorySize.getSize(used.getMemorySize() & 0xff);
+    Address address = IrBuilder.address(used);
+    int size = OperandInfo.size(used);
     switch (instruction.getMnemonic()) {
       case Mnemonic.FXSAVE, Mnemonic.FXSAVE64, Mnemonic.FXRSTOR, Mnemonic.FXRSTOR64 ->
           out.opaqueAccess(write, address, FXSAVE_BYTES);
@@ -116,7 +113,7 @@ final class OpaqueLifter {
   private void zeroLine() {
     boolean narrow = instruction.getCode() == Code.CLZEROD;
     Value target = Reg.RAX.value().truncate(narrow ? Integer.SIZE : Long.SIZE);
-    Reg segment = Lifting.segment(instruction.getSegmentPrefix());
+    Reg segment = IrBuilder.segment(instruction.getSegmentPrefix());
     if (segment != null) {
       target = target.apply(Value.Operator.ADD, segment.value());
     }
@@ -137,7 +134,7 @@ final class OpaqueLifter {
       int register = used.getRegister();
       x87 |= Register.isST(register) || Register.isMM(register);
       vectors |= Register.isVectorRegister(register);
-      Reg whole = writes(used.getAccess()) ? Lifter.tracked(register) : null;
+      Reg whole = OperandInfo.writes(used.getAccess()) ? OperandInfo.fullRegister(register) : null;
       if (whole != null && whole.bank() != Reg.Bank.X87) {
         written.add(whole);
       }
@@ -181,7 +178,7 @@ final class OpaqueLifter {
     int size = 0;
     for (int i = 0; i < instruction.getOpCount(); i++) {
       int operand = out.isRegister(i) ? instruction.getOpRegister(i) : Register.NONE;
-      if (Register.isVectorRegister(operand) && Lifting.vector(operand).equals(register)) {
+      if (Register.isVectorRegister(operand) && IrBuilder.vector(operand).equals(register)) {
         size = Math.max(size, Register.getSize(operand));
       }
     }
@@ -227,21 +224,7 @@ final class OpaqueLifter {
       out.putResult(new Reg(Reg.Bank.X87, number), 2, 2, number == certain ? WRITTEN : IF_CHANGED);
     }
     out.putResult(new Reg(Reg.Bank.X87_CONTROL, 0), 1, 1, IF_CHANGED);
-    out.putResult(new Reg(Reg.Bank.X87_STATUS, 0), 1, 1, IF_CHANGED);
-    out.putResult(new Reg(Reg.Bank.X87_TAGS, 0), 1, 1, IF_CHANGED);
-  }
-
-  static boolean reads(int access) {
-    return access == OpAccess.READ
-        || access == OpAccess.COND_READ
-        || access == OpAccess.READ_WRITE
-        || access == OpAccess.READ_COND_WRITE;
-  }
-
-  private static boolean writes(int access) {
-    return access == OpAccess.WRITE
-        || access == OpAccess.COND_WRITE
-        || access == OpAccess.READ_WRITE
-        || access == OpAccess.READ_COND_WRITE;
+    out.putResult(Reg.X87_STATUS, 1, 1, IF_CHANGED);
+    out.putResult(Reg.X87_TAGS, 1, 1, IF_CHANGED);
   }
 }

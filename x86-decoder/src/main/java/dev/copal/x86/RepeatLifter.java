@@ -39,7 +39,7 @@ public final class RepeatLifter {
     return stores
         && instruction.getRflagsModified() == 0
         && !instruction.isPrivileged()
-        && Lifting.segment(instruction.getSegmentPrefix()) == null;
+        && IrBuilder.segment(instruction.getSegmentPrefix()) == null;
   }
 
   public static boolean copies(Instruction instruction) {
@@ -54,11 +54,11 @@ public final class RepeatLifter {
     return Long.divideUnsigned(-1L, -1L >>> (Long.SIZE - elementSize * Byte.SIZE));
   }
 
-  static Control lastPart(Lifting out) {
+  static Control lastPart(IrBuilder out) {
     Set<Reg> changed = new LinkedHashSet<>();
     for (UsedRegister used : out.info.getUsedRegisters()) {
       if (used.getAccess() != OpAccess.READ && used.getAccess() != OpAccess.COND_READ) {
-        changed.add(Lifting.general(used.getRegister()));
+        changed.add(IrBuilder.general(used.getRegister()));
       }
     }
     // CPUs differ in which upper halves they clear when the count is 32 bits of zero.
@@ -69,7 +69,7 @@ public final class RepeatLifter {
   }
 
   /** One element, in either direction. {@code out} is of the instruction without its prefix. */
-  static void round(Lifting out) {
+  static void round(IrBuilder out) {
     OpaqueLifter.lift(out);
     out.statements.removeIf(Statement.MergeFlags.class::isInstance);
     Value left = Reg.RCX.value().apply(Value.Operator.ADD, -1);
@@ -77,7 +77,7 @@ public final class RepeatLifter {
   }
 
   /** Whole lanes of elements, upwards, where source and destination do not overlap harmfully. */
-  static void bulkRound(Lifting out, int size) {
+  static void bulkRound(IrBuilder out, int size) {
     int elementSize = out.memorySize();
     List<Value> lanes;
     if (copies(out.instruction)) {
@@ -93,7 +93,7 @@ public final class RepeatLifter {
     advance(out, Reg.RCX, -size / elementSize);
   }
 
-  private static void advance(Lifting out, Reg register, long distance) {
+  private static void advance(IrBuilder out, Reg register, long distance) {
     out.put(register, register.value().apply(Value.Operator.ADD, distance));
   }
 }

@@ -15,16 +15,16 @@ final class VectorMoveLifter {
   private static final int XMM_LANES = 2;
   private static final int LEGACY_REGISTERS = 16;
 
-  private final Lifting out;
+  private final IrBuilder out;
   private final Instruction instruction;
 
-  private VectorMoveLifter(Lifting out) {
+  private VectorMoveLifter(IrBuilder out) {
     this.out = out;
     this.instruction = out.instruction;
   }
 
   /** Returns false, having added nothing, if the instruction is not one of these. */
-  static boolean lift(Lifting out) {
+  static boolean lift(IrBuilder out) {
     for (int i = 0; i < out.instruction.getOpCount(); i++) {
       if (out.isRegister(i) && Register.isMM(out.instruction.getOpRegister(i))) {
         return false;
@@ -138,6 +138,6 @@ final class VectorMoveLifter {
   }
 
   private Reg vector(int operand) {
-    return Lifting.vector(instruction.getOpRegister(operand));
+    return IrBuilder.vector(instruction.getOpRegister(operand));
   }
 }

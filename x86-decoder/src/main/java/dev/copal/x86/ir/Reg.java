@@ -22,6 +22,7 @@ public record Reg(Bank bank, int number) {
   public static final Reg RAX = general(0);
   public static final Reg RCX = general(1);
   public static final Reg RDX = general(2);
+  public static final Reg RBX = general(3);
   public static final Reg RSP = general(4);
   public static final Reg RBP = general(5);
   public static final Reg RSI = general(6);
@@ -31,6 +32,9 @@ public record Reg(Bank bank, int number) {
   public static final Reg FS_BASE = new Reg(Bank.FS_BASE, 0);
   public static final Reg GS_BASE = new Reg(Bank.GS_BASE, 0);
   public static final Reg MXCSR = new Reg(Bank.MXCSR, 0);
+
+  public static final Reg X87_STATUS = new Reg(Bank.X87_STATUS, 0);
+  public static final Reg X87_TAGS = new Reg(Bank.X87_TAGS, 0);
 
   private static final List<String> LOW_NAMES =
       List.of("rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi");

@@ -17,8 +17,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One instruction being lifted: its operands as IR values, and the statements so far. */
-final class Lifting {
+/**
+ * Builds the IR of one instruction. It gives the operands as IR values, and collects the statements
+ * that the lifters add.
+ */
+final class IrBuilder {
   static final long CARRY = 1;
   static final long ADJUST = 1 << 4;
   static final long OVERFLOW = 1 << 11;
@@ -52,7 +55,7 @@ final class Lifting {
   final List<Statement> statements = new ArrayList<>(4);
   private int temporaries;
 
-  Lifting(Instruction instruction, InstructionInfo info, int vectorLanes) {
+  IrBuilder(Instruction instruction, InstructionInfo info, int vectorLanes) {
     this.instruction = instruction;
     this.info = info;
     this.vectorLanes = vectorLanes;
@@ -160,14 +163,15 @@ final class Lifting {
       return new Value.Constant(instruction.getImmediate(operand));
     }
     Value whole = register(operand).value();
-    return isHighByte(instruction.getOpRegister(operand))
+    return OperandInfo.isHighByte(instruction.getOpRegister(operand))
         ? whole.apply(Value.Operator.SHIFT_RIGHT, Byte.SIZE)
         : whole;
   }
 
   /** Reads an operand that the instruction copies into another. */
   Value readInto(int operand, int destination) {
-    boolean lands = isRegister(destination) && !isHighByte(instruction.getOpRegister(destination));
+    boolean lands =
+        isRegister(destination) && !OperandInfo.isHighByte(instruction.getOpRegister(destination));
     return read(operand, lands ? register(destination) : null);
   }
 
@@ -175,7 +179,7 @@ final class Lifting {
     if (isMemory(operand)) {
       store(memory(), memorySize(), value);
     } else {
-      int shift = isHighByte(instruction.getOpRegister(operand)) ? Byte.SIZE : 0;
+      int shift = OperandInfo.isHighByte(instruction.getOpRegister(operand)) ? Byte.SIZE : 0;
       put(register(operand), resized(register(operand), value, bits(operand), shift));
     }
   }
@@ -255,9 +259,5 @@ final class Lifting {
 
   static Reg vector(int register) {
     return Reg.vector(Register.getNumber(register));
-  }
-
-  static boolean isHighByte(int register) {
-    return register >= Register.AH && register <= Register.BH;
   }
 }
