@@ -7,6 +7,7 @@ import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.store.Trace;
+import dev.copal.x86.flow.DecodedInstruction;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
@@ -33,19 +34,28 @@ public final class Origins {
   /** What all questions share. */
   record Parts(
       Recording recording,
-      Decoded decoded,
+      InstructionCache instructions,
       RegisterWriters registerWriters,
       KernelMoves kernel,
       FirstContents firstContents) {
 
+    /** Says where a tick took each byte that it may have written. */
     Function<Cell, Source> movesOf(Tick tick, Collection<Cell> asked) {
-      Block block = tick.block();
-      return block == null ? kernel.of(tick) : new InstructionMoves(execution(tick, block), asked);
+      if (tick.block() == null) {
+        return kernel.of(tick);
+      }
+      ExecutedInstruction executed = executedAt(tick);
+      return executed == null ? _ -> Source.COMPUTED : executed.sources(asked);
     }
 
-    Execution execution(Tick tick, Block block) {
-      return new Execution(
-          recording, decoded.at(block, tick.instruction()), tick.thread(), tick.time());
+    /** Null for a step of the kernel, or an instruction that the decoder does not know. */
+    @Nullable ExecutedInstruction executedAt(Tick tick) {
+      Block block = tick.block();
+      DecodedInstruction instruction =
+          block == null ? null : instructions.at(block, tick.instruction());
+      return instruction == null
+          ? null
+          : new ExecutedInstruction(recording, instruction, tick.thread(), tick.time());
     }
 
     MemoryBytes read(Place place, long time) {
@@ -102,27 +112,28 @@ public final class Origins {
 
   /** What the instruction of a tick read. Ask {@link #of} about each at that tick's time. */
   public List<Input> inputsOf(Tick tick) {
-    Block block = tick.block();
-    return block == null ? List.of() : Inputs.of(parts().execution(tick, block));
+    ExecutedInstruction executed = tick.block() == null ? null : parts().executedAt(tick);
+    return executed == null ? List.of() : executed.inputs();
   }
 
   /** The instruction that a thread is about to run, or null if there is no code to read there. */
   public @Nullable Attempt attemptAt(GuestThread thread, long pc, long time) {
     MemoryBytes code = recording.memory().read(thread.space(), pc, LONGEST_INSTRUCTION, time);
-    Decoded.One one = Decoded.decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
-    return one.instruction().isInvalid()
+    DecodedInstruction instruction =
+        parts().instructions().decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
+    return instruction == null
         ? null
-        : Attempt.of(new Execution(recording, one, thread, time));
+        : new ExecutedInstruction(recording, instruction, thread, time).attempt();
   }
 
   private synchronized Parts parts() {
     if (parts == null) {
-      Decoded decoded = new Decoded(recording.trace());
+      InstructionCache instructions = new InstructionCache(recording.trace());
       parts =
           new Parts(
               recording,
-              decoded,
-              new RegisterWriters(recording, decoded),
+              instructions,
+              new RegisterWriters(recording, instructions),
               new KernelMoves(recording),
               new FirstContents(recording));
     }

@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class RegisterWriters {
   private final Recording recording;
-  private final Decoded decoded;
+  private final InstructionCache instructions;
 
-  RegisterWriters(Recording recording, Decoded decoded) {
+  RegisterWriters(Recording recording, InstructionCache instructions) {
     this.recording = recording;
-    this.decoded = decoded;
+    this.instructions = instructions;
   }
 
   /** Every tick of a thread writes {@link Place#RIP}. Null if the trace or the allowance ends. */
@@ -61,11 +61,11 @@ final class RegisterWriters {
 
   private int searchRuns(Timeline line, int firstRun, int endRun, Register register, int limit) {
     boolean any = register.equals(Place.RIP);
-    long bit = any ? 0 : Decoded.bitOf(register.slot());
+    long bit = any ? 0 : InstructionCache.bitOf(register.slot());
     for (int run = endRun - 1; run >= firstRun; run--) {
       Block block = line.block(line.blockNumberOf(run));
       int count = Math.min(block.ticks(), limit - line.tickOf(run));
-      int found = any ? count - 1 : decoded.lastWriter(block, count, bit);
+      int found = any ? count - 1 : instructions.lastWriter(block, count, bit);
       if (found >= 0) {
         return line.tickOf(run) + found;
       }

@@ -5,6 +5,8 @@ import dev.copal.index.lookup.memory.Memory;
 import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
+import dev.copal.x86.flow.ByteSource;
+import dev.copal.x86.flow.SaveArea;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +49,7 @@ final class SignalFrame {
   private final long address;
   private final long time;
   private final ThreadState state;
+  private final RecordedState recorded;
   private final String note;
   private @Nullable SaveArea extended;
 
@@ -59,6 +62,7 @@ final class SignalFrame {
     this.time = time;
     this.state = state;
     this.note = note;
+    recorded = new RecordedState(memory, thread, time, () -> state);
   }
 
   /** The register that a byte of the frame is a copy of, if any. */
@@ -71,7 +75,9 @@ final class SignalFrame {
       boolean same = Bytes.in(state, from) == (byte) read(cell.position(), 1).value();
       return same && slot != Register.RFLAGS ? new Source.Copy(from, note) : null;
     }
-    return extended().saved(cell) instanceof Source.Copy copy ? copy : null;
+    return extended().saved(cell.position()) instanceof ByteSource.Copy copy
+        ? recorded.sourceOf(copy, note)
+        : null;
   }
 
   /** The byte of the frame that a register is restored from, if any. */
@@ -81,24 +87,18 @@ final class SignalFrame {
       long from = address + REGISTERS_AT + (long) place * Long.BYTES + cell.byteInRegister();
       return new Source.Copy(Cell.ofMemory(thread.space(), from), note);
     }
-    return cell.isIn(Register.K0, Register.SLOTS) ? extended().restored(cell) : null;
+    return cell.isIn(Register.K0, Register.SLOTS)
+        ? recorded.sourceOf(extended().restored(RecordedState.locationOf(cell)), note)
+        : null;
   }
 
   private SaveArea extended() {
     if (extended == null) {
       long area = read(address + EXTENDED_POINTER_AT, Long.BYTES).value();
       boolean hasHeader = read(area + MAGIC_AT, Integer.BYTES).value() == MAGIC;
-      long components = hasHeader ? read(area + COMPONENTS_AT, Long.BYTES).value() : 0b11;
-      Cell start = Cell.ofMemory(thread.space(), area);
-      extended =
-          new SaveArea(
-              start,
-              thread.tid(),
-              components,
-              hasHeader,
-              size -> read(area, size).bytes(),
-              state,
-              note);
+      long components =
+          hasHeader ? read(area + COMPONENTS_AT, Long.BYTES).value() : SaveArea.LEGACY_COMPONENTS;
+      extended = new SaveArea(area, components, hasHeader, recorded, recorded);
     }
     return extended;
   }
