@@ -15,7 +15,10 @@ final class ControlLifter {
 
   private ControlLifter() {}
 
-  /** Returns {@link Control#NEXT}, having added nothing, for any other instruction. */
+  /**
+   * How control leaves the instruction. For an ordinary one this adds no statement, and returns
+   * {@link Control#NEXT}.
+   */
   static Control lift(IrBuilder out) {
     Instruction instruction = out.instruction;
     if (instruction.isStringInstruction()) {

@@ -17,7 +17,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes to checked IR, an instruction at a time. For one thread. */
+/** Translates machine code to checked IR, one instruction at a time. Not thread-safe. */
 public final class Lifter {
   /** Bytes of an xsave area that an instruction read or wrote. */
   public record StateAccess(boolean write, int offset, int size) {}
@@ -83,7 +83,10 @@ public final class Lifter {
     return locked.with(lift(plain, locked.code()).statements(), locked.control());
   }
 
-  /** A round of a {@code rep} instruction that does one element. It has no prefix. */
+  /**
+   * The IR of one iteration of a {@code rep} instruction, which does one element. Its decoded form
+   * has no prefix.
+   */
   public Lifted round(Lifted repeat) {
     Instruction once = repeat.decoded().copy();
     once.setRepPrefix(false);
@@ -100,7 +103,10 @@ public final class Lifter {
             repeat.generalRegisters()));
   }
 
-  /** A round that does {@code size} bytes: see {@link RepeatLifter#hasBulkRounds}. */
+  /**
+   * The IR of an iteration of a {@code rep} instruction that does {@code size} bytes at once. See
+   * {@link RepeatLifter#hasBulkRounds}.
+   */
   public Lifted bulkRound(Lifted repeat, int size) {
     IrBuilder out = start(repeat.decoded());
     RepeatLifter.bulkRound(out, size);

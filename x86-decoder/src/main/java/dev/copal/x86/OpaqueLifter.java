@@ -20,8 +20,9 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
- * Lifts any instruction by what it touches, leaving the values to the CPU. That comes from
- * iced-x86, corrected where it is silent or wrong.
+ * Lifts any instruction opaquely: the IR says which registers and memory it reads and writes, but
+ * not how the results are computed. The lists come from iced-x86, corrected where it is silent or
+ * wrong.
  */
 final class OpaqueLifter {
   /** Vector instructions that cannot raise a floating-point exception, and so leave MXCSR alone. */

@@ -16,8 +16,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A {@code rep} instruction is any number of rounds, which do the work, and a last part, which
- * stands for the instruction, sets the flags and reports the registers that the rounds changed.
+ * Lifts string instructions that have a {@code rep} prefix. One execution is split into any number
+ * of rounds, each of which does one or more elements, and a last part. The last part stands for the
+ * instruction as a whole: it sets the flags and reports the registers that the rounds changed.
  */
 public final class RepeatLifter {
   private RepeatLifter() {}
@@ -49,7 +50,10 @@ public final class RepeatLifter {
     };
   }
 
-  /** The number which, times an element, repeats it through 64 bits. */
+  /**
+   * The multiplier that repeats an element through 64 bits: {@code 0x0001000100010001} for an
+   * element of 2 bytes.
+   */
   public static long spreader(int elementSize) {
     return Long.divideUnsigned(-1L, -1L >>> (Long.SIZE - elementSize * Byte.SIZE));
   }
@@ -76,7 +80,10 @@ public final class RepeatLifter {
     out.put(Reg.RCX, isNarrow(out.instruction) ? left.truncate(Integer.SIZE) : left);
   }
 
-  /** Whole lanes of elements, upwards, where source and destination do not overlap harmfully. */
+  /**
+   * A round that does a multiple of 8 bytes at ascending addresses. It is valid only if it reads no
+   * byte that it has itself written.
+   */
   static void bulkRound(IrBuilder out, int size) {
     int elementSize = out.memorySize();
     List<Value> lanes;

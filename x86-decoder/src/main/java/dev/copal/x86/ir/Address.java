@@ -17,7 +17,10 @@ public record Address(
   /** The register's low byte, as in {@code xlat}. */
   public record LowByte(Reg register) implements Index {}
 
-  /** {@code scaled} plus the offset of the word of {@code bits} that holds bit {@code register}. */
+  /**
+   * The index of {@code bt} and its kin, whose bit number in {@code register} may reach beyond the
+   * operand: {@code scaled}, plus the offset of the word of {@code bits} bits that holds that bit.
+   */
   public record BitOffset(@Nullable Scaled scaled, Reg register, int bits) implements Index {}
 
   /** Any value. Translated code cannot work this out, so nothing may be logged from there. */

@@ -11,7 +11,10 @@ public sealed interface Control {
   /** {@code jcc}, with its condition's number. */
   record Branch(int condition, long target) implements Control {}
 
-  /** {@code loop}, {@code jrcxz} and their like, which reach no further than a byte can say. */
+  /**
+   * {@code loop}, {@code jrcxz} and their like, which test the count and have only an 8-bit
+   * displacement.
+   */
   record CountBranch(long target) implements Control {}
 
   record Call(long target) implements Control {}
@@ -26,7 +29,10 @@ public sealed interface Control {
   /** {@code syscall}, or with {@code i386} the {@code int 0x80} of the 32-bit interface. */
   record Syscall(boolean i386) implements Control {}
 
-  /** Raises a signal: a breakpoint once it is done, an undefined or privileged opcode instead. */
+  /**
+   * An instruction that raises a signal. A breakpoint does so after it has run, and an undefined or
+   * privileged opcode instead of running.
+   */
   record Trap() implements Control {}
 
   /** A {@code rep} instruction. Its statements are the last part, after all of its rounds. */

@@ -12,9 +12,9 @@ import java.util.List;
  * store4 [rdi + 0x8] = (t0 + rax)
  * </pre>
  *
- * @param decoded must not be changed
- * @param inputs the registers that it reads, from which any {@link Value.Result} comes
- * @param generalRegisters a bit for each one that it reads or writes
+ * @param decoded iced-x86's form of the instruction, which must not be changed
+ * @param inputs the registers that it reads, on which any {@link Value.Result} depends
+ * @param generalRegisters a bit for each general register that it reads or writes
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 public record Lifted(

@@ -38,7 +38,7 @@ public sealed interface Statement {
   /** Takes the flags that are in the mask from a value. */
   record MergeFlags(Value value, long mask) implements Statement {}
 
-  /** Whether a register counts as written when it keeps its value. */
+  /** Whether a register counts as written even if it keeps its value, or only if it changes. */
   enum Certainty {
     WRITTEN,
     IF_CHANGED

@@ -1,6 +1,10 @@
 package dev.copal.x86.ir;
 
-/** A 64-bit value. */
+/**
+ * An expression with a 64-bit value. Narrower operations are written with {@link Truncate}, {@link
+ * SignExtend} and {@link Merge}: {@code add eax, ebx} writes {@code u32((rax + rbx))} to {@code
+ * rax}.
+ */
 public sealed interface Value {
   /** Shifts take their count modulo 64. */
   enum Operator {
@@ -21,7 +25,9 @@ public sealed interface Value {
     public static final Constant ZERO = new Constant(0);
   }
 
-  /** Part of a register, as the statements so far have left it. */
+  /**
+   * A lane, that is 64 bits, of a register, as the instruction's earlier statements have left it.
+   */
   record Lane(Reg register, int lane) implements Value {}
 
   /** Set once, by an earlier statement of the same instruction. */
@@ -45,7 +51,10 @@ public sealed interface Value {
   /** An address, without its segment's base. */
   record Offset(Address address) implements Value {}
 
-  /** Whatever the CPU leaves in a lane after the instruction. The IR cannot say more. */
+  /**
+   * An opaque result: whatever a register's lane holds after the instruction. The IR does not say
+   * how it is computed, so a recorder has to log it.
+   */
   record Result(Reg register, int lane) implements Value {}
 
   /** 1 if a condition, numbered as in {@code jcc}, holds before the instruction; else 0. */
