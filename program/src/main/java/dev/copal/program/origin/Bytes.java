@@ -4,7 +4,7 @@ import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.memory.MemoryBytes;
 import java.util.BitSet;
 
-/** Little-endian numbers. */
+/** Reads the bytes of registers, and turns bytes into little-endian numbers. */
 final class Bytes {
   private Bytes() {}
 

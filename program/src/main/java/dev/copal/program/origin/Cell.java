@@ -4,10 +4,10 @@ import dev.copal.trace.model.Register;
 import java.util.Comparator;
 
 /**
- * One byte of the guest.
+ * The location of one byte of the guest, in memory or in a register.
  *
- * @param owner an address space, or the thread of a register
- * @param position an address, or a byte's place among the thread's slots
+ * @param owner the address space of a byte of memory, or the thread of a register
+ * @param position an address, or the byte's offset in the thread's array of register slots
  */
 record Cell(boolean inMemory, int owner, long position) {
   static final Comparator<Cell> ORDER =
@@ -35,7 +35,7 @@ record Cell(boolean inMemory, int owner, long position) {
     return new Cell(inMemory, owner, position + distance);
   }
 
-  /** Of a register's byte; -1 in memory. */
+  /** The register slot that this byte is in, or -1 if it is in memory. */
   int slot() {
     return inMemory ? -1 : (int) (position / Long.BYTES);
   }

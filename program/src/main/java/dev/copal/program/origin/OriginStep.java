@@ -8,7 +8,7 @@ import dev.copal.x86.Disassembler;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One write on the way of a value. Just after {@code tick}, {@code place} held {@code bytes}.
+ * One write in the history of a value. Just after {@code tick}, {@code place} held {@code bytes}.
  *
  * @param firstByte which byte of the value that was asked about comes from the first of these
  * @param from where a copy took the first of them
@@ -58,7 +58,7 @@ public record OriginStep(
     return Bytes.littleEndian(bytes);
   }
 
-  /** Null for a step of the kernel other than a system call. */
+  /** The disassembly of the step, or null for a step of the kernel other than a system call. */
   public @Nullable String instruction() {
     Block block = tick.block();
     if (block == null) {

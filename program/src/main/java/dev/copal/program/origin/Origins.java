@@ -19,28 +19,28 @@ import org.jspecify.annotations.Nullable;
  * Follows values back to their sources. Thread-safe.
  *
  * <pre>
- * List&lt;Step&gt; steps = new Origins(recording).of(new Place.InMemory(space, address, 8), time);
+ * List&lt;OriginStep&gt; steps = origins.of(new Place.InMemory(space, address, 8), time);
  * </pre>
  */
 public final class Origins {
   /** The largest place that can be asked about. */
   public static final int MOST_BYTES = 1 << 20;
 
-  /** How many are followed, unless a question says otherwise. */
+  /** How many writes are followed, unless the caller gives a limit. */
   public static final int MOST_WRITES = 250_000;
 
   private static final int LONGEST_INSTRUCTION = 15;
 
-  /** What all questions share. */
-  record Parts(
+  /** The lookups and caches that all searches in one recording share. */
+  record Lookups(
       Recording recording,
       InstructionCache instructions,
       RegisterWriters registerWriters,
       KernelMoves kernel,
-      FirstContents firstContents) {
+      InitialContents initialContents) {
 
     /** Says where a tick took each byte that it may have written. */
-    Function<Cell, Source> movesOf(Tick tick, Collection<Cell> asked) {
+    Function<Cell, Source> sourcesAt(Tick tick, Collection<Cell> asked) {
       if (tick.block() == null) {
         return kernel.of(tick);
       }
@@ -74,9 +74,9 @@ public final class Origins {
   }
 
   private final Recording recording;
-  private @Nullable Parts parts;
+  private @Nullable Lookups lookups;
 
-  /** Reads nothing of the trace. */
+  /** Creating it is cheap: it reads nothing of the trace until the first search. */
   public Origins(Recording recording) {
     this.recording = recording;
   }
@@ -89,12 +89,15 @@ public final class Origins {
     return of(place, time, MOST_WRITES);
   }
 
-  /** Likewise, but gives up after looking at some writes. */
+  /** As {@link #of(Place, long)}, but gives up after looking at {@code mostWrites} writes. */
   public List<OriginStep> of(Place place, long time, int mostWrites) {
     return of(place, time, mostWrites, Integer.MAX_VALUE);
   }
 
-  /** Likewise, or after reading some segments. */
+  /**
+   * As {@link #of(Place, long, int)}, but also gives up after reading {@code mostSegments}
+   * segments.
+   */
   public List<OriginStep> of(Place place, long time, int mostWrites, int mostSegments) {
     if (place.size() < 1 || place.size() > MOST_BYTES) {
       throw new IllegalArgumentException(
@@ -107,12 +110,13 @@ public final class Origins {
     Trace trace = recording.trace();
     return time < recording.firstTime() || trace.startTime() == trace.endTime()
         ? List.of()
-        : new Walk(recording, parts(), new WorkLimit(mostWrites, mostSegments)).follow(place, time);
+        : new BackwardSearch(recording, lookups(), new WorkLimit(mostWrites, mostSegments))
+            .follow(place, time);
   }
 
   /** What the instruction of a tick read. Ask {@link #of} about each at that tick's time. */
   public List<Input> inputsOf(Tick tick) {
-    ExecutedInstruction executed = tick.block() == null ? null : parts().executedAt(tick);
+    ExecutedInstruction executed = tick.block() == null ? null : lookups().executedAt(tick);
     return executed == null ? List.of() : executed.inputs();
   }
 
@@ -120,23 +124,23 @@ public final class Origins {
   public @Nullable Attempt attemptAt(GuestThread thread, long pc, long time) {
     MemoryBytes code = recording.memory().read(thread.space(), pc, LONGEST_INSTRUCTION, time);
     DecodedInstruction instruction =
-        parts().instructions().decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
+        lookups().instructions().decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
     return instruction == null
         ? null
         : new ExecutedInstruction(recording, instruction, thread, time).attempt();
   }
 
-  private synchronized Parts parts() {
-    if (parts == null) {
+  private synchronized Lookups lookups() {
+    if (lookups == null) {
       InstructionCache instructions = new InstructionCache(recording.trace());
-      parts =
-          new Parts(
+      lookups =
+          new Lookups(
               recording,
               instructions,
               new RegisterWriters(recording, instructions),
               new KernelMoves(recording),
-              new FirstContents(recording));
+              new InitialContents(recording));
     }
-    return parts;
+    return lookups;
   }
 }

@@ -23,13 +23,17 @@ final class RegisterWriters {
     this.instructions = instructions;
   }
 
-  /** Every tick of a thread writes {@link Place#RIP}. Null if the trace or the allowance ends. */
-  @Nullable Tick before(int tid, Register register, long time, WorkLimit allowance) {
+  /**
+   * The last tick before a time that may have written a thread's register, or null if the search
+   * reaches the start of the trace or the work limit. Every tick of a thread writes {@link
+   * Place#RIP}.
+   */
+  @Nullable Tick before(int tid, Register register, long time, WorkLimit workLimit) {
     Trace trace = recording.trace();
     for (int number = trace.segmentAt(time - 1); number >= 0; number--) {
       SegmentInfo info = trace.segments().get(number);
       if (info.threads().stream().anyMatch(thread -> thread.tid() == tid)) {
-        if (!allowance.takeSegment(number)) {
+        if (!workLimit.takeSegment(number)) {
           return null;
         }
         int limit = (int) (Math.min(time, info.endTime()) - info.startTime());

@@ -17,12 +17,16 @@ final class SignalFrame {
 
   private static final int EXTENDED_POINTER_AT = REGISTERS_AT + 184;
 
-  /** In the extended state: a mark that it has an xsave header, and then its components. */
+  /**
+   * Offsets in the save area: of a magic number that says it has an xsave header, and of the mask
+   * of its components.
+   */
   private static final int MAGIC_AT = 464;
 
   private static final int COMPONENTS_AT = 472;
   private static final int MAGIC = 0x46505853;
 
+  /** The registers in the order of the kernel's {@code struct sigcontext}. */
   private static final List<Integer> SLOTS =
       List.of(
           8,

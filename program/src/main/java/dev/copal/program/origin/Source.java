@@ -15,17 +15,25 @@ sealed interface Source {
     }
   }
 
-  /** The tick left it alone, though its name may have changed, as when the x87 stack turns. */
+  /**
+   * The tick left the byte alone. Its name may still have changed: after an x87 push, {@code st1}
+   * is the untouched {@code st0}.
+   */
   record Untouched(Cell before) implements Source {}
 
+  /** The byte is part of a number that an x87 load or store converted from another format. */
   record Converted(Place from) implements Source {}
 
   /** It went into a pipe in the system call at {@code sendTime}. */
   record Received(Cell from, long sendTime, String note, String sendNote) implements Source {}
 
-  /** It pads a narrower value, and only counts when none of that value is asked about. */
+  /**
+   * The byte pads a narrower value, and belongs to that value's step. If none of that value is
+   * asked about, the byte ends as {@code alone}.
+   */
   record Extension(End alone) implements Source {}
 
+  /** The byte is not a copy, so its history starts here. */
   record End(OriginStep.Kind kind, @Nullable String note) implements Source {}
 
   static Source unknown(String why) {

@@ -3,13 +3,13 @@ package dev.copal.program.origin;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** How much more one question may look at. Once it has run out, it stays so. */
+/** A limit on the writes and segments that one search may look at. Once reached, it stays so. */
 final class WorkLimit {
   private final int mostWrites;
   private final int mostSegments;
   private final BitSet segments = new BitSet();
   private int writes;
-  private @Nullable String spent;
+  private @Nullable String exhaustedBy;
 
   WorkLimit(int mostWrites, int mostSegments) {
     this.mostWrites = mostWrites;
@@ -17,29 +17,29 @@ final class WorkLimit {
   }
 
   boolean takeWrite(int segment) {
-    if (spent == null && writes++ == mostWrites) {
-      spent = mostWrites + " writes; ask again at the next tick";
+    if (exhaustedBy == null && writes++ == mostWrites) {
+      exhaustedBy = mostWrites + " writes; ask again at the next tick";
     }
     return takeSegment(segment);
   }
 
   boolean takeSegment(int segment) {
-    if (spent == null && !segments.get(segment)) {
-      spent =
+    if (exhaustedBy == null && !segments.get(segment)) {
+      exhaustedBy =
           segments.cardinality() == mostSegments
               ? "reading " + mostSegments + " of the slices"
               : null;
       segments.set(segment);
     }
-    return spent == null;
+    return exhaustedBy == null;
   }
 
   boolean hasRunOut() {
-    return spent != null;
+    return exhaustedBy != null;
   }
 
-  /** The note of a step that is not followed, once this has run out. */
+  /** The note for a step that is not followed because the limit was reached. */
   String note() {
-    return "stopped after " + spent;
+    return "stopped after " + exhaustedBy;
   }
 }

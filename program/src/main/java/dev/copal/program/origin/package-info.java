@@ -1,7 +1,11 @@
 /**
  * Where a value came from. {@link dev.copal.program.origin.Origins} follows each of its bytes back
- * in time: it finds the last write to the byte, asks what that instruction or step of the kernel
- * took it from, and goes on there until it was not a copy.
+ * in time. It finds the last write to the byte and asks where that write took it from, and it
+ * repeats this until it reaches a write that was not a copy.
+ *
+ * <p>Nothing here knows what an instruction does: {@link dev.copal.x86.flow.DataFlow} answers for
+ * instructions, {@code KernelMoves} for steps of the kernel, and {@code InitialContents} for memory
+ * that was never written.
  */
 @NullMarked
 package dev.copal.program.origin;

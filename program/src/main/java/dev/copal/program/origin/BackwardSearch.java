@@ -21,57 +21,59 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One question. It always takes the latest write that is waiting, so bytes that parted, as in a
- * copy of a byte at a time, are together again at the write that they share.
+ * The search for the origin of one value. It keeps the writes that are still to be explained, and
+ * always explains the latest next. So bytes that were moved separately, as by a byte-wise memcpy,
+ * are together again when the search reaches the write that they share.
  */
-final class Walk {
+final class BackwardSearch {
   static final String CHANGED_UNSEEN = "it was changed by something that was not recorded";
 
-  /** Bytes that a tick may have written, where it put them. */
-  private record Waiting(Tick tick, List<Followed> bytes) {}
+  /** A tick that is still to be explained, with the bytes of the value that it may have written. */
+  private record PendingWrite(Tick tick, List<TrackedByte> bytes) {}
 
-  /** What the bytes of one step have in common. */
+  /** The kind and note of a step. Neighbouring bytes with the same label make one step. */
   private record Label(OriginStep.Kind kind, @Nullable String note) {}
 
   private final Recording recording;
-  private final Origins.Parts parts;
-  private final NavigableMap<Long, Waiting> waiting = new TreeMap<>();
-  private final WorkLimit allowance;
-  private final Chain chain = new Chain();
+  private final Origins.Lookups lookups;
+  private final NavigableMap<Long, PendingWrite> pending = new TreeMap<>();
+  private final WorkLimit workLimit;
+  private final StepList steps = new StepList();
 
-  Walk(Recording recording, Origins.Parts parts, WorkLimit allowance) {
-    this.allowance = allowance;
+  BackwardSearch(Recording recording, Origins.Lookups lookups, WorkLimit workLimit) {
+    this.workLimit = workLimit;
     this.recording = recording;
-    this.parts = parts;
+    this.lookups = lookups;
   }
 
   List<OriginStep> follow(Place place, long time) {
     start(place, time, 0);
-    while (!waiting.isEmpty()) {
-      Waiting next = waiting.pollLastEntry().getValue();
-      if (allowance.takeWrite(recording.trace().segmentAt(next.tick.time()))) {
+    while (!pending.isEmpty()) {
+      PendingWrite next = pending.pollLastEntry().getValue();
+      if (workLimit.takeWrite(recording.trace().segmentAt(next.tick.time()))) {
         explain(next.tick, next.bytes);
       } else {
-        add(next.tick, new Label(OriginStep.Kind.UNKNOWN, allowance.note()), next.bytes, Map.of());
+        add(next.tick, new Label(OriginStep.Kind.UNKNOWN, workLimit.note()), next.bytes, Map.of());
       }
     }
-    return chain.steps();
+    return steps.latestFirst();
   }
 
   private void start(Place place, long time, int firstIndex) {
-    MemoryBytes value = parts.read(place, time);
-    List<Followed> known = new ArrayList<>();
-    List<Followed> unknown = new ArrayList<>();
+    MemoryBytes value = lookups.read(place, time);
+    List<TrackedByte> known = new ArrayList<>();
+    List<TrackedByte> unknown = new ArrayList<>();
     for (int i = 0; i < place.size(); i++) {
-      Followed each = new Followed(Cell.first(place).plus(i), firstIndex + i, value.bytes()[i]);
+      TrackedByte each =
+          new TrackedByte(Cell.first(place).plus(i), firstIndex + i, value.bytes()[i]);
       (value.known().get(i) ? known : unknown).add(each);
     }
-    for (List<Followed> run : Followed.runs(unknown)) {
+    for (List<TrackedByte> run : TrackedByte.runs(unknown)) {
       OriginStep step =
           place instanceof Place.InMemory
-              ? parts.firstContents().of(run, time)
-              : parts.firstContents().unknown(run, time, "the thread does not live then");
-      chain.add(
+              ? lookups.initialContents().of(run, time)
+              : lookups.initialContents().unknown(run, time, "the thread does not live then");
+      steps.add(
           new OriginStep(
               step.tick(),
               OriginStep.Kind.UNKNOWN,
@@ -86,8 +88,8 @@ final class Walk {
   }
 
   /** Finds the last write to each byte before a time. */
-  private void seek(List<Followed> bytes, long time) {
-    for (List<Followed> run : Followed.runs(bytes)) {
+  private void seek(List<TrackedByte> bytes, long time) {
+    for (List<TrackedByte> run : TrackedByte.runs(bytes)) {
       Cell first = run.getFirst().cell();
       if (first.inMemory()) {
         for (int from = 0; from < run.size(); ) {
@@ -99,26 +101,26 @@ final class Walk {
         continue;
       }
       Tick writer =
-          parts.registerWriters().before(first.owner(), first.register(), time, allowance);
+          lookups.registerWriters().before(first.owner(), first.register(), time, workLimit);
       if (writer != null) {
-        await(writer).addAll(run);
-      } else if (allowance.hasRunOut()) {
-        chain.add(parts.firstContents().unknown(run, time, allowance.note()));
+        pendingAt(writer).addAll(run);
+      } else if (workLimit.hasRunOut()) {
+        steps.add(lookups.initialContents().unknown(run, time, workLimit.note()));
       } else {
-        chain.add(parts.firstContents().beforeRecording(run));
+        steps.add(lookups.initialContents().beforeRecording(run));
       }
     }
   }
 
-  private void seekInPage(List<Followed> bytes, long time) {
-    Deque<List<Followed>> left = new ArrayDeque<>(List.of(bytes));
+  private void seekInPage(List<TrackedByte> bytes, long time) {
+    Deque<List<TrackedByte>> left = new ArrayDeque<>(List.of(bytes));
     while (!left.isEmpty()) {
-      List<Followed> run = left.pop();
+      List<TrackedByte> run = left.pop();
       Cell first = run.getFirst().cell();
       Access write =
           recording.memory().lastWrite(first.owner(), first.position(), run.size(), time);
       if (write == null) {
-        chain.add(parts.firstContents().of(run, time));
+        steps.add(lookups.initialContents().of(run, time));
         continue;
       }
       long skipped = first.position() - write.askedAddress();
@@ -127,10 +129,10 @@ final class Walk {
       Cell written = Cell.ofMemory(write.tick().thread().space(), write.address() + skipped);
       if (IntStream.range(from, to)
           .allMatch(i -> run.get(i).value() == write.bytes()[(int) skipped + i])) {
-        List<Followed> there = await(write.tick());
+        List<TrackedByte> there = pendingAt(write.tick());
         IntStream.range(from, to).forEach(i -> there.add(run.get(i).at(written.plus(i))));
       } else {
-        chain.add(parts.firstContents().unknown(run.subList(from, to), time, CHANGED_UNSEEN));
+        steps.add(lookups.initialContents().unknown(run.subList(from, to), time, CHANGED_UNSEEN));
       }
       Stream.of(run.subList(0, from), run.subList(to, run.size()))
           .filter(rest -> !rest.isEmpty())
@@ -138,19 +140,22 @@ final class Walk {
     }
   }
 
-  private List<Followed> await(Tick tick) {
-    return waiting.computeIfAbsent(tick.time(), _ -> new Waiting(tick, new ArrayList<>())).bytes;
+  private List<TrackedByte> pendingAt(Tick tick) {
+    return pending.computeIfAbsent(tick.time(), _ -> new PendingWrite(tick, new ArrayList<>()))
+        .bytes;
   }
 
-  private void explain(Tick tick, List<Followed> bytes) {
-    Function<Cell, Source> moves = parts.movesOf(tick, bytes.stream().map(Followed::cell).toList());
-    Map<Label, List<Followed>> groups = new LinkedHashMap<>();
+  /** Adds the steps of one tick, and looks for the earlier writes of whatever it copied. */
+  private void explain(Tick tick, List<TrackedByte> bytes) {
+    Function<Cell, Source> moves =
+        lookups.sourcesAt(tick, bytes.stream().map(TrackedByte::cell).toList());
+    Map<Label, List<TrackedByte>> groups = new LinkedHashMap<>();
     Map<Cell, Cell> origins = new HashMap<>();
-    Map<Followed, Source.End> extensions = new LinkedHashMap<>();
+    Map<TrackedByte, Source.End> extensions = new LinkedHashMap<>();
     Map<Place, Integer> converted = new LinkedHashMap<>();
-    Map<Source.Received, List<Followed>> sent = new LinkedHashMap<>();
-    List<Followed> earlier = new ArrayList<>();
-    for (Followed each : bytes) {
+    Map<Source.Received, List<TrackedByte>> sent = new LinkedHashMap<>();
+    List<TrackedByte> earlier = new ArrayList<>();
+    for (TrackedByte each : bytes) {
       Label label = null;
       switch (moves.apply(each.cell())) {
         case Source.Untouched(Cell before) -> earlier.add(each.at(before));
@@ -176,6 +181,7 @@ final class Walk {
         groups.computeIfAbsent(label, _ -> new ArrayList<>()).add(each);
       }
     }
+    // An extension joins the step of the value that it pads, if that value is asked about too.
     Label padded = groups.keySet().stream().findFirst().orElse(null);
     extensions.forEach(
         (each, alone) ->
@@ -193,8 +199,8 @@ final class Walk {
         });
   }
 
-  private void add(Tick tick, Label label, List<Followed> bytes, Map<Cell, Cell> origins) {
-    for (List<Followed> run : Followed.runs(bytes)) {
+  private void add(Tick tick, Label label, List<TrackedByte> bytes, Map<Cell, Cell> origins) {
+    for (List<TrackedByte> run : TrackedByte.runs(bytes)) {
       Cell from = origins.get(run.getFirst().cell());
       int size = 1;
       while (from != null
@@ -202,8 +208,9 @@ final class Walk {
           && from.plus(size).equals(origins.get(run.get(size).cell()))) {
         size++;
       }
-      chain.add(
-          Followed.step(run, tick, label.kind, from == null ? null : from.place(size), label.note));
+      steps.add(
+          TrackedByte.step(
+              run, tick, label.kind, from == null ? null : from.place(size), label.note));
     }
   }
 

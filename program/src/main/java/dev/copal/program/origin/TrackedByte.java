@@ -7,21 +7,28 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A byte of the value that was asked about, and where it is at some point of its way. */
-record Followed(Cell cell, int index, byte value) {
-  Followed at(Cell other) {
-    return new Followed(other, index, value);
+/**
+ * One byte of the value that was asked about, at some point in its history.
+ *
+ * @param cell where the byte is at that point
+ * @param index which byte of the value it becomes
+ */
+record TrackedByte(Cell cell, int index, byte value) {
+  TrackedByte at(Cell other) {
+    return new TrackedByte(other, index, value);
   }
 
   /**
-   * Cuts bytes into runs of neighbours. Of several in one cell, as after a broadcast, one stays.
+   * Sorts bytes into runs that lie in consecutive cells. If several bytes are in one cell, as
+   * happens before a broadcast, only the first is kept.
    */
-  static List<List<Followed>> runs(Collection<Followed> bytes) {
-    List<Followed> sorted = new ArrayList<>(bytes);
-    sorted.sort(Comparator.comparing(Followed::cell, Cell.ORDER).thenComparingInt(Followed::index));
-    List<List<Followed>> runs = new ArrayList<>();
+  static List<List<TrackedByte>> runs(Collection<TrackedByte> bytes) {
+    List<TrackedByte> sorted = new ArrayList<>(bytes);
+    sorted.sort(
+        Comparator.comparing(TrackedByte::cell, Cell.ORDER).thenComparingInt(TrackedByte::index));
+    List<List<TrackedByte>> runs = new ArrayList<>();
     Cell last = null;
-    for (Followed each : sorted) {
+    for (TrackedByte each : sorted) {
       if (each.cell.equals(last)) {
         continue;
       }
@@ -35,7 +42,7 @@ record Followed(Cell cell, int index, byte value) {
   }
 
   static OriginStep step(
-      List<Followed> run,
+      List<TrackedByte> run,
       Tick tick,
       OriginStep.Kind kind,
       @Nullable Place from,
@@ -44,7 +51,7 @@ record Followed(Cell cell, int index, byte value) {
     for (int i = 0; i < bytes.length; i++) {
       bytes[i] = run.get(i).value;
     }
-    Followed first = run.getFirst();
+    TrackedByte first = run.getFirst();
     return new OriginStep(
         tick, kind, first.cell.place(run.size()), bytes, first.index, from, note, 0);
   }

@@ -7,8 +7,11 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The steps found so far. Once it is long, it leaves out copies that repeat a listed one. */
-final class Chain {
+/**
+ * The steps that a search has found. Once the list is long, it only counts a copy that repeats a
+ * listed one: the same instruction between the same two places.
+ */
+final class StepList {
   /** A register that is saved and restored in a loop can make millions of steps. */
   private static final int STEPS_IN_FULL = 100;
 
@@ -28,8 +31,7 @@ final class Chain {
     }
   }
 
-  /** The latest first. */
-  List<OriginStep> steps() {
+  List<OriginStep> latestFirst() {
     return steps.stream().sorted(Comparator.comparingLong(OriginStep::time).reversed()).toList();
   }
 }

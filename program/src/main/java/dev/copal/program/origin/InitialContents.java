@@ -14,15 +14,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Explains bytes of memory that nothing has written since they were mapped. */
-final class FirstContents {
+final class InitialContents {
   private final Recording recording;
 
-  FirstContents(Recording recording) {
+  InitialContents(Recording recording) {
     this.recording = recording;
   }
 
   /** The step of some bytes of one page, at the tick that mapped it. */
-  OriginStep of(List<Followed> run, long time) {
+  OriginStep of(List<TrackedByte> run, long time) {
     Cell cell = run.getFirst().cell();
     Mapping page = recording.spaces().pageAt(cell.owner(), cell.position(), time);
     if (page == null) {
@@ -34,7 +34,7 @@ final class FirstContents {
     }
     byte[] held = recording.memory().read(cell.owner(), cell.position(), run.size(), time).bytes();
     if (IntStream.range(0, held.length).anyMatch(i -> held[i] != run.get(i).value())) {
-      return unknown(run, time, Walk.CHANGED_UNSEEN);
+      return unknown(run, time, BackwardSearch.CHANGED_UNSEEN);
     }
     int space = cell.owner();
     long address = cell.position();
@@ -63,34 +63,38 @@ final class FirstContents {
   }
 
   /** Bytes that were in their place when a trace that starts late began. */
-  OriginStep beforeRecording(List<Followed> run) {
+  OriginStep beforeRecording(List<TrackedByte> run) {
     long start = recording.trace().startTime();
     Tick tick = new Tick(start - 1, recording.threadAt(start), 0, null, 0);
-    return Followed.step(
+    return TrackedByte.step(
         run, tick, OriginStep.Kind.INITIAL, null, "there when the recording started");
   }
 
   /** Bytes that cannot be followed from a time. The step has the tick before it. */
-  OriginStep unknown(List<Followed> run, long time, String why) {
-    return Followed.step(run, tick(time - 1), OriginStep.Kind.UNKNOWN, null, why);
+  OriginStep unknown(List<TrackedByte> run, long time, String why) {
+    return TrackedByte.step(run, tick(time - 1), OriginStep.Kind.UNKNOWN, null, why);
   }
 
   private OriginStep mapped(
-      List<Followed> run, Timed timed, long address, Mapping page, @Nullable MemoryObject object) {
-    List<Followed> there = moved(run, timed.thread().space(), address);
+      List<TrackedByte> run,
+      Timed timed,
+      long address,
+      Mapping page,
+      @Nullable MemoryObject object) {
+    List<TrackedByte> there = moved(run, timed.thread().space(), address);
     Tick tick = new Tick(timed.time(), timed.thread(), timed.pc(), null, 0);
     if (timed.time() < recording.trace().startTime() && (object == null || page.shared())) {
       return beforeRecording(there);
     } else if (object == null || object.kind() == MemoryObject.Kind.PRIVATE_TO_TRACE) {
-      return Followed.step(
+      return TrackedByte.step(
           there, tick, OriginStep.Kind.INITIAL, null, "never written since it was mapped");
     }
     long offset = page.offsetOf(run.getFirst().cell().position());
     String note = object.path() + " at offset 0x" + Long.toHexString(offset);
-    return Followed.step(there, tick, OriginStep.Kind.FILE, null, note);
+    return TrackedByte.step(there, tick, OriginStep.Kind.FILE, null, note);
   }
 
-  private static List<Followed> moved(List<Followed> run, int space, long address) {
+  private static List<TrackedByte> moved(List<TrackedByte> run, int space, long address) {
     return IntStream.range(0, run.size())
         .mapToObj(i -> run.get(i).at(Cell.ofMemory(space, address + i)))
         .toList();
