@@ -76,7 +76,7 @@ class DataFlowTest {
           0fc8         | bswap eax                   | rax.2  | 3 | rax.1 rax.0 0
           8f0424       | pop qword ptr [rsp]         | @1008  | 1 | @1000
           f30fb8c3     | popcnt eax, ebx             | rax.3  | 2 | * 0
-          66ab         | stosw                       | @3000  | 2 | rax.0 rax.1
+          66ab         | stosw [rdi]                 | @3000  | 2 | rax.0 rax.1
           660f60c1     | punpcklbw xmm0, xmm1        | zmm0.0 | 4 | zmm0.0 zmm1.0 zmm0.1 zmm1.1
           660f70c11b   | pshufd xmm0, xmm1, 0x1b     | zmm0.3 | 2 | zmm1.15 zmm1.8
           660f3820c1   | pmovsxbw xmm0, xmm1         | zmm0.0 | 3 | zmm1.0 s zmm1.1
@@ -123,7 +123,8 @@ class DataFlowTest {
   @Test
   void anOverlappingStringMoveRepeatsItsStart() {
     before.set("rdi", 0x2002);
-    assertThat(sources(flow("f3a4", "rep movsb"), "@2002", 4)).isEqualTo("@2000 @2001 @2000 @2001");
+    assertThat(sources(flow("f3a4", "rep movsb [rdi], [rsi]"), "@2002", 4))
+        .isEqualTo("@2000 @2001 @2000 @2001");
   }
 
   @Test
@@ -137,7 +138,7 @@ class DataFlowTest {
   @Test
   void anX87PushConvertsItsOperandAndRenamesTheRest() {
     after.set("fsw", 7 << 11);
-    DataFlow flow = flow("dd06", "fld qword ptr [rsi]");
+    DataFlow flow = flow("dd06", "fld st, qword ptr [rsi]");
     assertThat(flow.sourceOf(at("st0.9"))).isEqualTo(new ByteSource.Converted(at("@2000").span(8)));
     assertThat(flow.sourceOf(at("st1.9"))).isEqualTo(new ByteSource.Untouched(at("st0.9")));
   }
