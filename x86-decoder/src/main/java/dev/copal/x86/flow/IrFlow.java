@@ -46,9 +46,13 @@ final class IrFlow {
   /** Whether some statement may write a register. */
   boolean writes(Reg register) {
     for (Statement statement : statements) {
-      if (statement instanceof Statement.SetFlags || statement instanceof Statement.MergeFlags
-          ? register.equals(Reg.FLAGS)
-          : statement instanceof Statement.Put put && put.register().equals(register)) {
+      Reg written =
+          switch (statement) {
+            case Statement.Put put -> put.register();
+            case Statement.SetFlags _, Statement.MergeFlags _ -> Reg.FLAGS;
+            default -> null;
+          };
+      if (register.equals(written)) {
         return true;
       }
     }
