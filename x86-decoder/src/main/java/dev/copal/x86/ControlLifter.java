@@ -15,8 +15,11 @@ final class ControlLifter {
 
   private ControlLifter() {}
 
-  /** Returns {@link Control#NEXT}, having added nothing, for any other instruction. */
-  static Control lift(Lifting out) {
+  /**
+   * How control leaves the instruction. For an ordinary one this adds no statement, and returns
+   * {@link Control#NEXT}.
+   */
+  static Control lift(IrBuilder out) {
     Instruction instruction = out.instruction;
     if (instruction.isStringInstruction()) {
       return instruction.getRepPrefix() || instruction.getRepnePrefix()
@@ -33,7 +36,7 @@ final class ControlLifter {
     return instruction.getMnemonic() == Mnemonic.IN || instruction.getMnemonic() == Mnemonic.OUT;
   }
 
-  private static Control special(Lifting out) {
+  private static Control special(IrBuilder out) {
     return switch (out.instruction.getMnemonic()) {
       case Mnemonic.XSAVE, Mnemonic.XSAVE64, Mnemonic.XSAVEOPT, Mnemonic.XSAVEOPT64 ->
           new Control.StateTransfer(true, false, out.memory());
@@ -47,7 +50,7 @@ final class ControlLifter {
     };
   }
 
-  private static Control transfer(Lifting out) {
+  private static Control transfer(IrBuilder out) {
     Instruction instruction = out.instruction;
     long target = instruction.getNearBranchTarget();
     if (instruction.isJccShortOrNear()) {
@@ -96,7 +99,7 @@ final class ControlLifter {
     };
   }
 
-  private static void countDown(Lifting out) {
+  private static void countDown(IrBuilder out) {
     switch (out.instruction.getCode()) {
       case Code.LOOP_REL8_64_RCX, Code.LOOPE_REL8_64_RCX, Code.LOOPNE_REL8_64_RCX ->
           out.put(Reg.RCX, Reg.RCX.value().apply(Value.Operator.ADD, -1));
@@ -106,7 +109,7 @@ final class ControlLifter {
     }
   }
 
-  private static Control leave(Lifting out, int arguments) {
+  private static Control leave(IrBuilder out, int arguments) {
     Value target = out.load(Address.at(Reg.RSP, 0), Long.BYTES, null).getFirst();
     int popped = Long.BYTES + arguments;
     out.put(Reg.RSP, Reg.RSP.value().apply(Value.Operator.ADD, popped));

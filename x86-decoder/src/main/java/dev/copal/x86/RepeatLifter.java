@@ -16,8 +16,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A {@code rep} instruction is any number of rounds, which do the work, and a last part, which
- * stands for the instruction, sets the flags and reports the registers that the rounds changed.
+ * Lifts string instructions that have a {@code rep} prefix. One execution is split into any number
+ * of rounds, each of which does one or more elements, and a last part. The last part stands for the
+ * instruction as a whole: it sets the flags and reports the registers that the rounds changed.
  */
 public final class RepeatLifter {
   private RepeatLifter() {}
@@ -39,7 +40,7 @@ public final class RepeatLifter {
     return stores
         && instruction.getRflagsModified() == 0
         && !instruction.isPrivileged()
-        && Lifting.segment(instruction.getSegmentPrefix()) == null;
+        && IrBuilder.segment(instruction.getSegmentPrefix()) == null;
   }
 
   public static boolean copies(Instruction instruction) {
@@ -49,16 +50,19 @@ public final class RepeatLifter {
     };
   }
 
-  /** The number which, times an element, repeats it through 64 bits. */
+  /**
+   * The multiplier that repeats an element through 64 bits: {@code 0x0001000100010001} for an
+   * element of 2 bytes.
+   */
   public static long spreader(int elementSize) {
     return Long.divideUnsigned(-1L, -1L >>> (Long.SIZE - elementSize * Byte.SIZE));
   }
 
-  static Control lastPart(Lifting out) {
+  static Control lastPart(IrBuilder out) {
     Set<Reg> changed = new LinkedHashSet<>();
     for (UsedRegister used : out.info.getUsedRegisters()) {
       if (used.getAccess() != OpAccess.READ && used.getAccess() != OpAccess.COND_READ) {
-        changed.add(Lifting.general(used.getRegister()));
+        changed.add(IrBuilder.general(used.getRegister()));
       }
     }
     // CPUs differ in which upper halves they clear when the count is 32 bits of zero.
@@ -69,15 +73,18 @@ public final class RepeatLifter {
   }
 
   /** One element, in either direction. {@code out} is of the instruction without its prefix. */
-  static void round(Lifting out) {
+  static void round(IrBuilder out) {
     OpaqueLifter.lift(out);
     out.statements.removeIf(Statement.MergeFlags.class::isInstance);
     Value left = Reg.RCX.value().apply(Value.Operator.ADD, -1);
     out.put(Reg.RCX, isNarrow(out.instruction) ? left.truncate(Integer.SIZE) : left);
   }
 
-  /** Whole lanes of elements, upwards, where source and destination do not overlap harmfully. */
-  static void bulkRound(Lifting out, int size) {
+  /**
+   * A round that does a multiple of 8 bytes at ascending addresses. It is valid only if it reads no
+   * byte that it has itself written.
+   */
+  static void bulkRound(IrBuilder out, int size) {
     int elementSize = out.memorySize();
     List<Value> lanes;
     if (copies(out.instruction)) {
@@ -93,7 +100,7 @@ public final class RepeatLifter {
     advance(out, Reg.RCX, -size / elementSize);
   }
 
-  private static void advance(Lifting out, Reg register, long distance) {
+  private static void advance(IrBuilder out, Reg register, long distance) {
     out.put(register, register.value().apply(Value.Operator.ADD, distance));
   }
 }

@@ -7,6 +7,7 @@ import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.store.Trace;
+import dev.copal.x86.flow.DecodedInstruction;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
@@ -18,34 +19,43 @@ import org.jspecify.annotations.Nullable;
  * Follows values back to their sources. Thread-safe.
  *
  * <pre>
- * List&lt;Step&gt; steps = new Origins(recording).of(new Place.InMemory(space, address, 8), time);
+ * List&lt;OriginStep&gt; steps = origins.of(new Place.InMemory(space, address, 8), time);
  * </pre>
  */
 public final class Origins {
   /** The largest place that can be asked about. */
   public static final int MOST_BYTES = 1 << 20;
 
-  /** How many are followed, unless a question says otherwise. */
+  /** How many writes are followed, unless the caller gives a limit. */
   public static final int MOST_WRITES = 250_000;
 
   private static final int LONGEST_INSTRUCTION = 15;
 
-  /** What all questions share. */
-  record Parts(
+  /** The lookups and caches that all searches in one recording share. */
+  record Lookups(
       Recording recording,
-      Decoded decoded,
+      InstructionCache instructions,
       RegisterWriters registerWriters,
       KernelMoves kernel,
-      FirstContents firstContents) {
+      InitialContents initialContents) {
 
-    Function<Cell, Source> movesOf(Tick tick, Collection<Cell> asked) {
-      Block block = tick.block();
-      return block == null ? kernel.of(tick) : new InstructionMoves(execution(tick, block), asked);
+    /** Says where a tick took each byte that it may have written. */
+    Function<Cell, Source> sourcesAt(Tick tick, Collection<Cell> asked) {
+      if (tick.block() == null) {
+        return kernel.of(tick);
+      }
+      ExecutedInstruction executed = executedAt(tick);
+      return executed == null ? _ -> Source.COMPUTED : executed.sources(asked);
     }
 
-    Execution execution(Tick tick, Block block) {
-      return new Execution(
-          recording, decoded.at(block, tick.instruction()), tick.thread(), tick.time());
+    /** Null for a step of the kernel, or an instruction that the decoder does not know. */
+    @Nullable ExecutedInstruction executedAt(Tick tick) {
+      Block block = tick.block();
+      DecodedInstruction instruction =
+          block == null ? null : instructions.at(block, tick.instruction());
+      return instruction == null
+          ? null
+          : new ExecutedInstruction(recording, instruction, tick.thread(), tick.time());
     }
 
     MemoryBytes read(Place place, long time) {
@@ -64,9 +74,9 @@ public final class Origins {
   }
 
   private final Recording recording;
-  private @Nullable Parts parts;
+  private @Nullable Lookups lookups;
 
-  /** Reads nothing of the trace. */
+  /** Creating it is cheap: it reads nothing of the trace until the first search. */
   public Origins(Recording recording) {
     this.recording = recording;
   }
@@ -79,12 +89,15 @@ public final class Origins {
     return of(place, time, MOST_WRITES);
   }
 
-  /** Likewise, but gives up after looking at some writes. */
+  /** As {@link #of(Place, long)}, but gives up after looking at {@code mostWrites} writes. */
   public List<OriginStep> of(Place place, long time, int mostWrites) {
     return of(place, time, mostWrites, Integer.MAX_VALUE);
   }
 
-  /** Likewise, or after reading some segments. */
+  /**
+   * As {@link #of(Place, long, int)}, but also gives up after reading {@code mostSegments}
+   * segments.
+   */
   public List<OriginStep> of(Place place, long time, int mostWrites, int mostSegments) {
     if (place.size() < 1 || place.size() > MOST_BYTES) {
       throw new IllegalArgumentException(
@@ -97,35 +110,37 @@ public final class Origins {
     Trace trace = recording.trace();
     return time < recording.firstTime() || trace.startTime() == trace.endTime()
         ? List.of()
-        : new Walk(recording, parts(), new WorkLimit(mostWrites, mostSegments)).follow(place, time);
+        : new BackwardSearch(recording, lookups(), new WorkLimit(mostWrites, mostSegments))
+            .follow(place, time);
   }
 
   /** What the instruction of a tick read. Ask {@link #of} about each at that tick's time. */
   public List<Input> inputsOf(Tick tick) {
-    Block block = tick.block();
-    return block == null ? List.of() : Inputs.of(parts().execution(tick, block));
+    ExecutedInstruction executed = tick.block() == null ? null : lookups().executedAt(tick);
+    return executed == null ? List.of() : executed.inputs();
   }
 
   /** The instruction that a thread is about to run, or null if there is no code to read there. */
   public @Nullable Attempt attemptAt(GuestThread thread, long pc, long time) {
     MemoryBytes code = recording.memory().read(thread.space(), pc, LONGEST_INSTRUCTION, time);
-    Decoded.One one = Decoded.decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
-    return one.instruction().isInvalid()
+    DecodedInstruction instruction =
+        lookups().instructions().decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
+    return instruction == null
         ? null
-        : Attempt.of(new Execution(recording, one, thread, time));
+        : new ExecutedInstruction(recording, instruction, thread, time).attempt();
   }
 
-  private synchronized Parts parts() {
-    if (parts == null) {
-      Decoded decoded = new Decoded(recording.trace());
-      parts =
-          new Parts(
+  private synchronized Lookups lookups() {
+    if (lookups == null) {
+      InstructionCache instructions = new InstructionCache(recording.trace());
+      lookups =
+          new Lookups(
               recording,
-              decoded,
-              new RegisterWriters(recording, decoded),
+              instructions,
+              new RegisterWriters(recording, instructions),
               new KernelMoves(recording),
-              new FirstContents(recording));
+              new InitialContents(recording));
     }
-    return parts;
+    return lookups;
   }
 }
