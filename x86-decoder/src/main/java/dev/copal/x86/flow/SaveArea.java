@@ -55,6 +55,8 @@ public final class SaveArea {
   private final long requested;
   private final long inUse;
   private final List<Part> parts;
+private final MachineState memory;
+private final MachineState registers;
 
   /**
    * Describes the area at an address. The two states must agree, because comparing them is the only
@@ -72,7 +74,7 @@ public final class SaveArea {
       MachineState memory,
       MachineState registers) {
     this.address = address;
-    this.requested = requested;
+    this.requested = requested;this.memory = memory;this.registers = registers;
     ByteBuffer area =
         ByteBuffer.wrap(memory.read(address, hasHeader ? LARGEST_SIZE : 0))
             .order(ByteOrder.LITTLE_ENDIAN);
@@ -82,7 +84,8 @@ public final class SaveArea {
       parts = parts(compactedOffsets(compacted), compacted);
     } else {
       List<Part> intel = parts(INTEL_OFFSETS, requested);
-      parts = agrees(intel, area, registers) ? intel : parts(AMD_OFFSETS, requested);
+      List<Part> amd = parts(AMD_OFFSETS, requested);
+parts = agrees(intel, area, registers) || !agrees(amd, area, registers) ? intel : amd;
     }
   }
 
@@ -107,7 +110,10 @@ public final class SaveArea {
     long offset = byteAddress - address;
     for (Part part : parts) {
       if (offset >= part.offset && offset < part.offset + part.register.size()) {
-        return new Copy(part.register.start().plus(offset - part.offset));
+        Location source = part.register.start().plus(offset - part.offset);
+Location target = Location.memory(byteAddress);
+// xsaveopt and xsavec skip a component that is initial, or that they take to be saved already.
+return memory.byteAt(target) == registers.byteAt(source) ? new Copy(source) : new Untouched(target);
       }
     }
     return COMPUTED;
