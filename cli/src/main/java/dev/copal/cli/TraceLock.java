@@ -1,7 +1,7 @@
 package dev.copal.cli;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.linux.Errno;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

@@ -1,5 +1,6 @@
 package dev.copal.dbt;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.GuestClock;
 import dev.copal.dbt.context.RecorderContext;
@@ -21,7 +22,6 @@ import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.window.Release;
 import dev.copal.instrument.Translator;
@@ -169,7 +169,7 @@ public final class Recorder implements AutoCloseable {
   @Override
   public void close() {
     List<Task> left = List.copyOf(tasks.all());
-    left.forEach(task -> Signals.send(task.process.pid, Signals.KILL));
+    left.forEach(task -> Libc.kill(task.process.pid, Signals.KILL));
     if (!left.isEmpty()) {
       tasks.take(_ -> false, true);
     }

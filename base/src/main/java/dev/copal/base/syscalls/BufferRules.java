@@ -3,6 +3,7 @@ package dev.copal.base.syscalls;
 import static dev.copal.base.syscalls.Sizes.IOVEC;
 import static dev.copal.base.syscalls.Sizes.PAGE;
 
+import dev.copal.base.linux.Errno;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.copal.base.syscalls;
 
-import static dev.copal.base.syscalls.Errno.EFAULT;
+import static dev.copal.base.linux.Errno.EFAULT;
 import static dev.copal.base.syscalls.Rules.NOTHING;
 import static dev.copal.base.syscalls.Rules.UNKNOWN;
 import static dev.copal.base.syscalls.Rules.all;
@@ -141,7 +141,7 @@ final class ControlCalls {
   private static Rule.Effect readDescriptors(Invocation call) {
     return out -> {
       int result = (int) out.result();
-      out.wrote(call.word(1), result == -EFAULT ? Outcome.transferable(call.word(2)) : result);
+      out.wrote(call.word(1), result == EFAULT ? Outcome.transferable(call.word(2)) : result);
     };
   }
 }

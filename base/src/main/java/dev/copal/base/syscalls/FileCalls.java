@@ -1,6 +1,9 @@
 package dev.copal.base.syscalls;
 
-import static dev.copal.base.syscalls.Errno.EOVERFLOW;
+import static dev.copal.base.linux.Errno.EOVERFLOW;
+import static dev.copal.base.syscalls.BufferLayout.IOVECS;
+import static dev.copal.base.syscalls.BufferLayout.NO_MEMORY;
+import static dev.copal.base.syscalls.BufferLayout.ONE_BUFFER;
 import static dev.copal.base.syscalls.Rules.NOTHING;
 import static dev.copal.base.syscalls.Rules.UNKNOWN;
 import static dev.copal.base.syscalls.Rules.all;
@@ -29,8 +32,20 @@ import static dev.copal.base.syscalls.Sizes.STATFS;
 import static dev.copal.base.syscalls.Sizes.STATX;
 import static dev.copal.base.syscalls.Sizes.USTAT;
 
+import dev.copal.base.syscalls.SyscallFact.Closes;
+import dev.copal.base.syscalls.SyscallFact.ClosesRange;
+import dev.copal.base.syscalls.SyscallFact.Condition;
+import dev.copal.base.syscalls.SyscallFact.Duplicates;
+import dev.copal.base.syscalls.SyscallFact.ForCommand;
+import dev.copal.base.syscalls.SyscallFact.MakesPipe;
+import dev.copal.base.syscalls.SyscallFact.OpensPath;
+import dev.copal.base.syscalls.SyscallFact.Reads;
+import dev.copal.base.syscalls.SyscallFact.SetsCloseOnExec;
+import dev.copal.base.syscalls.SyscallFact.Trait;
+import dev.copal.base.syscalls.SyscallFact.Writes;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 
 /** Files, directories, descriptors and mounts. */
 final class FileCalls {
@@ -43,6 +58,11 @@ final class FileCalls {
   private static final int IOCB_OPCODE = 16;
   private static final int IOCB_CMD_PREAD = 0;
   private static final int IOCB_CMD_PREADV = 7;
+  private static final int F_DUPFD = 0;
+  private static final int F_SETFD = 2;
+  private static final int F_DUPFD_CLOEXEC = 1030;
+  private static final int FD_CLOEXEC = 1;
+  private static final int CLOSE_RANGE_CLOEXEC = 4;
 
   private static final Commands FCNTL =
       Commands.by(1)
@@ -62,14 +82,8 @@ final class FileCalls {
   private FileCalls() {}
 
   static void addTo(TableBuilder rows) {
-    rows.add(stream(1, 2), Syscall.READ, Syscall.PREAD64);
-    rows.add(scattered(1, 2), Syscall.READV, Syscall.PREADV, Syscall.PREADV2);
-    rows.add(FileCalls::vmsplice, Syscall.VMSPLICE);
-    rows.add(always(2, LONG), Syscall.SENDFILE);
-    rows.add(all(fixed(1, LONG), fixed(3, LONG)), Syscall.SPLICE);
-    rows.add(all(ifPositive(1, LONG), ifPositive(3, LONG)), Syscall.COPY_FILE_RANGE);
-    rows.add(fixed(0, 2 * INT), Syscall.PIPE, Syscall.PIPE2);
-    rows.add(FCNTL, Syscall.FCNTL);
+    addTransfers(rows);
+    addDescriptors(rows);
 
     rows.add(fixed(1, STAT), Syscall.STAT, Syscall.FSTAT, Syscall.LSTAT);
     rows.add(fixed(2, STAT), Syscall.NEWFSTATAT);
@@ -106,23 +120,10 @@ final class FileCalls {
 
     rows.add(
         NOTHING,
-        Syscall.WRITE,
-        Syscall.PWRITE64,
-        Syscall.WRITEV,
-        Syscall.PWRITEV,
-        Syscall.PWRITEV2,
-        Syscall.TEE,
         Syscall.LSEEK,
-        Syscall.OPEN,
-        Syscall.OPENAT,
         Syscall.OPENAT2,
         Syscall.CREAT,
         Syscall.OPEN_BY_HANDLE_AT,
-        Syscall.CLOSE,
-        Syscall.CLOSE_RANGE,
-        Syscall.DUP,
-        Syscall.DUP2,
-        Syscall.DUP3,
         Syscall.FLOCK,
         Syscall.FSYNC,
         Syscall.FDATASYNC,
@@ -202,6 +203,48 @@ final class FileCalls {
         Syscall.FSMOUNT,
         Syscall.FSPICK,
         Syscall.MOUNT_SETATTR);
+  }
+
+  /** The calls that move bytes through descriptors. */
+  private static void addTransfers(TableBuilder rows) {
+    rows.add(stream(1, 2), new Reads(0, ONE_BUFFER), Syscall.READ, Syscall.PREAD64);
+    rows.add(scattered(1, 2), new Reads(0, IOVECS), Syscall.READV, Syscall.PREADV, Syscall.PREADV2);
+    rows.add(NOTHING, List.of(new Writes(0, ONE_BUFFER), Trait.DELIVERS_IN_PART), Syscall.WRITE);
+    rows.add(NOTHING, new Writes(0, ONE_BUFFER), Syscall.PWRITE64);
+    rows.add(NOTHING, new Writes(0, IOVECS), Syscall.WRITEV, Syscall.PWRITEV, Syscall.PWRITEV2);
+    rows.add(FileCalls::vmsplice, new Writes(0, IOVECS), Syscall.VMSPLICE);
+    rows.add(always(2, LONG), new Writes(0, NO_MEMORY), Syscall.SENDFILE);
+    rows.add(NOTHING, new Writes(1, NO_MEMORY), Syscall.TEE);
+    rows.add(
+        all(fixed(1, LONG), fixed(3, LONG)),
+        List.of(new Reads(0, NO_MEMORY), new Writes(2, NO_MEMORY)),
+        Syscall.SPLICE);
+    rows.add(
+        all(ifPositive(1, LONG), ifPositive(3, LONG)),
+        new Writes(2, NO_MEMORY),
+        Syscall.COPY_FILE_RANGE);
+  }
+
+  /** The calls that make, copy and close descriptors. */
+  private static void addDescriptors(TableBuilder rows) {
+    rows.add(NOTHING, new OpensPath(0, 1), Syscall.OPEN);
+    rows.add(NOTHING, new OpensPath(1, 2), Syscall.OPENAT);
+    rows.add(fixed(0, 2 * INT), new MakesPipe(0, SyscallFact.ABSENT), Syscall.PIPE);
+    rows.add(fixed(0, 2 * INT), new MakesPipe(0, 1), Syscall.PIPE2);
+    rows.add(NOTHING, new Duplicates(0, Condition.NEVER), Syscall.DUP, Syscall.DUP2);
+    rows.add(NOTHING, new Duplicates(0, Condition.flag(2, SyscallFact.O_CLOEXEC)), Syscall.DUP3);
+    rows.add(NOTHING, new Closes(0), Syscall.CLOSE);
+    rows.add(
+        NOTHING,
+        new ClosesRange(0, 1, Condition.flag(2, CLOSE_RANGE_CLOEXEC)),
+        Syscall.CLOSE_RANGE);
+    rows.add(
+        FCNTL,
+        List.of(
+            new ForCommand(1, F_DUPFD, new Duplicates(0, Condition.NEVER)),
+            new ForCommand(1, F_DUPFD_CLOEXEC, new Duplicates(0, Condition.ALWAYS)),
+            new ForCommand(1, F_SETFD, new SetsCloseOnExec(0, Condition.flag(2, FD_CLOEXEC)))),
+        Syscall.FCNTL);
   }
 
   /** Reads from a pipe or writes to it, depending on which end the descriptor is. */

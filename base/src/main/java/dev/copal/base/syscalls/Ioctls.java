@@ -6,11 +6,18 @@ import static dev.copal.base.syscalls.Rules.ifChanged;
 import static dev.copal.base.syscalls.Rules.sized;
 import static dev.copal.base.syscalls.Rules.when;
 
+import dev.copal.base.syscalls.SyscallFact.Condition;
+import dev.copal.base.syscalls.SyscallFact.ForCommand;
+import dev.copal.base.syscalls.SyscallFact.SetsCloseOnExec;
+import java.util.List;
+
 /** The requests of ioctl. Its third argument is the pointer in every row. */
 final class Ioctls {
   private static final long DIRECTION_READ = 1L << 31;
   private static final int SIZE_SHIFT = 16;
   private static final int SIZE_MASK = 0x3fff;
+  private static final int FIONCLEX = 0x5450;
+  private static final int FIOCLEX = 0x5451;
 
   /** The structure whose size is in the request's number, if that says the kernel writes it. */
   static final Rule ENCODED = sized(2, Ioctls::encodedSize);
@@ -18,6 +25,15 @@ final class Ioctls {
   static final Commands REQUESTS = requests();
 
   private Ioctls() {}
+
+  static void addTo(TableBuilder rows) {
+    rows.add(
+        REQUESTS,
+        List.of(
+            new ForCommand(1, FIOCLEX, new SetsCloseOnExec(0, Condition.ALWAYS)),
+            new ForCommand(1, FIONCLEX, new SetsCloseOnExec(0, Condition.NEVER))),
+        Syscall.IOCTL);
+  }
 
   private static long encodedSize(Invocation call) {
     long request = call.unsigned(1);

@@ -1,6 +1,6 @@
 package dev.copal.base.syscalls;
 
-import static dev.copal.base.syscalls.Errno.E2BIG;
+import static dev.copal.base.linux.Errno.E2BIG;
 import static dev.copal.base.syscalls.Rules.NOTHING;
 import static dev.copal.base.syscalls.Rules.UNKNOWN;
 import static dev.copal.base.syscalls.Rules.all;

@@ -1,21 +1,19 @@
 package dev.copal.base.syscalls;
 
-import static dev.copal.base.syscalls.Errno.EACCES;
-import static dev.copal.base.syscalls.Errno.EBADF;
-import static dev.copal.base.syscalls.Errno.EFAULT;
-import static dev.copal.base.syscalls.Errno.EINTR;
-import static dev.copal.base.syscalls.Errno.EINVAL;
-import static dev.copal.base.syscalls.Errno.ENODEV;
-import static dev.copal.base.syscalls.Errno.ENOSYS;
-import static dev.copal.base.syscalls.Errno.ENOTSOCK;
-import static dev.copal.base.syscalls.Errno.ENOTTY;
-import static dev.copal.base.syscalls.Errno.EOPNOTSUPP;
-import static dev.copal.base.syscalls.Errno.EPERM;
-import static dev.copal.base.syscalls.Errno.ERESTARTSYS;
-import static dev.copal.base.syscalls.Errno.ERESTART_RESTARTBLOCK;
-import static dev.copal.base.syscalls.Errno.ESRCH;
-import static dev.copal.base.syscalls.Errno.MAX_ERRNO;
+import static dev.copal.base.linux.Errno.EACCES;
+import static dev.copal.base.linux.Errno.EBADF;
+import static dev.copal.base.linux.Errno.EFAULT;
+import static dev.copal.base.linux.Errno.EINTR;
+import static dev.copal.base.linux.Errno.EINVAL;
+import static dev.copal.base.linux.Errno.ENODEV;
+import static dev.copal.base.linux.Errno.ENOSYS;
+import static dev.copal.base.linux.Errno.ENOTSOCK;
+import static dev.copal.base.linux.Errno.ENOTTY;
+import static dev.copal.base.linux.Errno.EOPNOTSUPP;
+import static dev.copal.base.linux.Errno.EPERM;
+import static dev.copal.base.linux.Errno.ESRCH;
 
+import dev.copal.base.linux.Errno;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -30,7 +28,7 @@ final class Outcome {
   private static final long USER_SPACE_END = 1L << 56;
 
   /** Errors that mean that a request was turned down before it did anything. */
-  private static final Set<Integer> REFUSALS =
+  private static final Set<Long> REFUSALS =
       Set.of(ENOSYS, ENOTTY, EINVAL, EBADF, EPERM, EACCES, EOPNOTSUPP, ENOTSOCK, ENODEV, ESRCH);
 
   private final long result;
@@ -52,11 +50,11 @@ final class Outcome {
   }
 
   boolean succeeded() {
-    return result >= 0 || result < -MAX_ERRNO;
+    return !Errno.isError(result);
   }
 
-  boolean failedWith(int errno) {
-    return result == -errno;
+  boolean failedWith(long errno) {
+    return result == errno;
   }
 
   /** Whether a copy may have stopped part-way, so that every output is a candidate. */
@@ -69,11 +67,11 @@ final class Outcome {
   }
 
   boolean interrupted() {
-    return failedWith(EINTR) || (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK);
+    return failedWith(EINTR) || Errno.isRestart(result);
   }
 
   boolean refused() {
-    return !succeeded() && REFUSALS.contains((int) -result);
+    return REFUSALS.contains(result);
   }
 
   /**

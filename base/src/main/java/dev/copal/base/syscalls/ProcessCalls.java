@@ -1,7 +1,7 @@
 package dev.copal.base.syscalls;
 
-import static dev.copal.base.syscalls.Errno.E2BIG;
-import static dev.copal.base.syscalls.Errno.ENOMEM;
+import static dev.copal.base.linux.Errno.E2BIG;
+import static dev.copal.base.linux.Errno.ENOMEM;
 import static dev.copal.base.syscalls.Rules.NOTHING;
 import static dev.copal.base.syscalls.Rules.UNKNOWN;
 import static dev.copal.base.syscalls.Rules.all;
@@ -25,6 +25,7 @@ import static dev.copal.base.syscalls.Sizes.RUSAGE;
 import static dev.copal.base.syscalls.Sizes.TIMESPEC;
 import static dev.copal.base.syscalls.Sizes.USER_DESC;
 
+import dev.copal.base.syscalls.SyscallFact.Trait;
 import java.nio.ByteBuffer;
 
 /** Processes, their credentials, scheduling and memory. */
@@ -41,8 +42,25 @@ final class ProcessCalls {
   private ProcessCalls() {}
 
   static void addTo(TableBuilder rows) {
-    rows.add(call -> cloned(call, call.word(0), call.word(2), call.word(2)), Syscall.CLONE);
-    rows.add(ProcessCalls::clone3, Syscall.CLONE3);
+    rows.add(
+        call -> cloned(call, call.word(0), call.word(2), call.word(2)),
+        Trait.GIVES_ID,
+        Syscall.CLONE);
+    rows.add(ProcessCalls::clone3, Trait.GIVES_ID, Syscall.CLONE3);
+    rows.add(
+        NOTHING,
+        Trait.GIVES_ID,
+        Syscall.FORK,
+        Syscall.VFORK,
+        Syscall.SET_TID_ADDRESS,
+        Syscall.GETPID,
+        Syscall.GETPPID,
+        Syscall.GETTID,
+        Syscall.GETPGRP,
+        Syscall.GETPGID,
+        Syscall.GETSID);
+    rows.add(NOTHING, Trait.ENDS_THREAD, Syscall.EXIT);
+    rows.add(NOTHING, Trait.ENDS_PROCESS, Syscall.EXIT_GROUP);
     rows.add(all(ifPositive(1, INT), ifPositive(3, RUSAGE)), Syscall.WAIT4);
     // Whatever the result: si_signo, si_errno and si_code; si_pid, si_uid and si_status.
     rows.add(
@@ -58,13 +76,8 @@ final class ProcessCalls {
     rows.add(when(Outcome::succeeded, UNKNOWN), Syscall.RSEQ);
     rows.add(
         NOTHING,
-        Syscall.FORK,
-        Syscall.VFORK,
         Syscall.EXECVE,
         Syscall.EXECVEAT,
-        Syscall.EXIT,
-        Syscall.EXIT_GROUP,
-        Syscall.SET_TID_ADDRESS,
         Syscall.SET_ROBUST_LIST,
         Syscall.UNSHARE,
         Syscall.SETNS,
@@ -73,13 +86,7 @@ final class ProcessCalls {
         Syscall.PIDFD_OPEN,
         Syscall.PIDFD_GETFD,
         Syscall.PROCESS_MRELEASE,
-        Syscall.GETPID,
-        Syscall.GETPPID,
-        Syscall.GETTID,
-        Syscall.GETPGRP,
-        Syscall.GETPGID,
         Syscall.SETPGID,
-        Syscall.GETSID,
         Syscall.SETSID);
 
     rows.add(elements(1, 0, INT), Syscall.GETGROUPS);
@@ -106,7 +113,7 @@ final class ProcessCalls {
 
     rows.add(fixed(1, RLIMIT), Syscall.GETRLIMIT);
     rows.add(fixed(3, RLIMIT), Syscall.PRLIMIT64);
-    rows.add(fixed(1, RUSAGE), Syscall.GETRUSAGE);
+    rows.add(fixed(1, RUSAGE), Trait.READS_CLOCK, Syscall.GETRUSAGE);
     rows.add(fixed(1, INT), Syscall.SCHED_GETPARAM);
     rows.add(fixed(1, TIMESPEC), Syscall.SCHED_RR_GET_INTERVAL);
     rows.add(elements(2, 1, 1), Syscall.SCHED_GETAFFINITY);

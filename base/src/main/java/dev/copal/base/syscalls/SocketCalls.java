@@ -1,5 +1,8 @@
 package dev.copal.base.syscalls;
 
+import static dev.copal.base.syscalls.BufferLayout.MESSAGE;
+import static dev.copal.base.syscalls.BufferLayout.MESSAGES;
+import static dev.copal.base.syscalls.BufferLayout.ONE_BUFFER;
 import static dev.copal.base.syscalls.Rules.NOTHING;
 import static dev.copal.base.syscalls.Rules.all;
 import static dev.copal.base.syscalls.Rules.fixed;
@@ -14,6 +17,9 @@ import static dev.copal.base.syscalls.Sizes.MMSGHDR;
 import static dev.copal.base.syscalls.Sizes.MSGHDR;
 import static dev.copal.base.syscalls.Sizes.TIMESPEC;
 
+import dev.copal.base.syscalls.SyscallFact.MakesSocketPair;
+import dev.copal.base.syscalls.SyscallFact.Reads;
+import dev.copal.base.syscalls.SyscallFact.Writes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,24 +44,26 @@ final class SocketCalls {
 
   static void addTo(TableBuilder rows) {
     // The descriptors are stored before the sockets are made, so a failure can leave them there.
-    rows.add(all(fixed(3, 2 * INT), ifChanged(3, 2 * INT)), Syscall.SOCKETPAIR);
+    rows.add(
+        all(fixed(3, 2 * INT), ifChanged(3, 2 * INT)),
+        new MakesSocketPair(3, 1),
+        Syscall.SOCKETPAIR);
     rows.add(address(1, 2), Syscall.ACCEPT, Syscall.ACCEPT4);
     rows.add(valueResult(1, 2), Syscall.GETSOCKNAME, Syscall.GETPEERNAME);
     rows.add(SocketOptions.GET, Syscall.GETSOCKOPT);
     rows.add(SocketOptions.SET, Syscall.SETSOCKOPT);
-    rows.add(all(SocketCalls::receive, address(4, 5)), Syscall.RECVFROM);
-    rows.add(SocketCalls::receiveMessage, Syscall.RECVMSG);
-    rows.add(all(SocketCalls::receiveMessages, ifPositive(4, TIMESPEC)), Syscall.RECVMMSG);
-    rows.add(SocketCalls::sendMessages, Syscall.SENDMMSG);
     rows.add(
-        NOTHING,
-        Syscall.SOCKET,
-        Syscall.BIND,
-        Syscall.LISTEN,
-        Syscall.CONNECT,
-        Syscall.SHUTDOWN,
-        Syscall.SENDTO,
-        Syscall.SENDMSG);
+        all(SocketCalls::receive, address(4, 5)), new Reads(0, ONE_BUFFER, 3), Syscall.RECVFROM);
+    rows.add(SocketCalls::receiveMessage, new Reads(0, MESSAGE, 2), Syscall.RECVMSG);
+    rows.add(
+        all(SocketCalls::receiveMessages, ifPositive(4, TIMESPEC)),
+        new Reads(0, MESSAGES, 3),
+        Syscall.RECVMMSG);
+    rows.add(NOTHING, new Writes(0, ONE_BUFFER), Syscall.SENDTO);
+    rows.add(NOTHING, new Writes(0, MESSAGE), Syscall.SENDMSG);
+    rows.add(SocketCalls::sendMessages, new Writes(0, MESSAGES), Syscall.SENDMMSG);
+    rows.add(
+        NOTHING, Syscall.SOCKET, Syscall.BIND, Syscall.LISTEN, Syscall.CONNECT, Syscall.SHUTDOWN);
   }
 
   /** Without a buffer for the address, its length is left alone too. */

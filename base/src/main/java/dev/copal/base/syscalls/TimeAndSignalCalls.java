@@ -1,6 +1,6 @@
 package dev.copal.base.syscalls;
 
-import static dev.copal.base.syscalls.Errno.EINTR;
+import static dev.copal.base.linux.Errno.EINTR;
 import static dev.copal.base.syscalls.Rules.NOTHING;
 import static dev.copal.base.syscalls.Rules.UNKNOWN;
 import static dev.copal.base.syscalls.Rules.all;
@@ -24,6 +24,10 @@ import static dev.copal.base.syscalls.Sizes.TIMEX;
 import static dev.copal.base.syscalls.Sizes.TIMEZONE;
 import static dev.copal.base.syscalls.Sizes.TMS;
 
+import dev.copal.base.syscalls.SyscallFact.Recipient;
+import dev.copal.base.syscalls.SyscallFact.SendsSignal;
+import dev.copal.base.syscalls.SyscallFact.Trait;
+
 /** Clocks, timers and signals. */
 final class TimeAndSignalCalls {
   private static final int TIMER_ABSTIME = 1;
@@ -31,10 +35,11 @@ final class TimeAndSignalCalls {
   private TimeAndSignalCalls() {}
 
   static void addTo(TableBuilder rows) {
-    rows.add(fixed(0, LONG), Syscall.TIME);
-    rows.add(all(fixed(0, TIMEVAL), fixed(1, TIMEZONE)), Syscall.GETTIMEOFDAY);
-    rows.add(fixed(1, TIMESPEC), Syscall.CLOCK_GETTIME, Syscall.CLOCK_GETRES);
-    rows.add(fixed(0, TMS), Syscall.TIMES);
+    rows.add(fixed(0, LONG), Trait.READS_CLOCK, Syscall.TIME);
+    rows.add(all(fixed(0, TIMEVAL), fixed(1, TIMEZONE)), Trait.READS_CLOCK, Syscall.GETTIMEOFDAY);
+    rows.add(fixed(1, TIMESPEC), Trait.READS_CLOCK, Syscall.CLOCK_GETTIME);
+    rows.add(fixed(1, TIMESPEC), Syscall.CLOCK_GETRES);
+    rows.add(fixed(0, TMS), Trait.READS_CLOCK, Syscall.TIMES);
     rows.add(always(0, TIMEX), Syscall.ADJTIMEX);
     rows.add(fixed(1, TIMEX), Syscall.CLOCK_ADJTIME);
     rows.add(timeLeft(1), Syscall.NANOSLEEP);
@@ -64,15 +69,18 @@ final class TimeAndSignalCalls {
     rows.add(when(out -> !out.failedWith(EINTR), UNKNOWN), Syscall.RESTART_SYSCALL);
     rows.add(
         NOTHING,
+        new SendsSignal(Recipient.PROCESS_OR_GROUP, 1),
         Syscall.KILL,
-        Syscall.TKILL,
-        Syscall.TGKILL,
-        Syscall.RT_SIGQUEUEINFO,
-        Syscall.RT_TGSIGQUEUEINFO,
+        Syscall.RT_SIGQUEUEINFO);
+    rows.add(
+        NOTHING, new SendsSignal(Recipient.PROCESS, 2), Syscall.TGKILL, Syscall.RT_TGSIGQUEUEINFO);
+    rows.add(NOTHING, new SendsSignal(Recipient.THREAD, 1), Syscall.TKILL);
+    rows.add(NOTHING, Trait.RETURNS_FROM_HANDLER, Syscall.RT_SIGRETURN);
+    rows.add(
+        NOTHING,
         Syscall.PIDFD_SEND_SIGNAL,
         Syscall.PAUSE,
         Syscall.RT_SIGSUSPEND,
-        Syscall.RT_SIGRETURN,
         Syscall.SIGNALFD,
         Syscall.SIGNALFD4);
   }

@@ -17,6 +17,7 @@ import static dev.copal.base.syscalls.Sizes.SHORT;
 import static dev.copal.base.syscalls.Sizes.TIMESPEC;
 import static dev.copal.base.syscalls.Sizes.TIMEVAL;
 
+import dev.copal.base.syscalls.SyscallFact.Trait;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -55,7 +56,7 @@ final class WaitingCalls {
         Syscall.EVENTFD,
         Syscall.EVENTFD2);
 
-    rows.add(Futex.COMMANDS, Syscall.FUTEX);
+    rows.add(Futex.COMMANDS, Trait.SYNCHRONIZES, Syscall.FUTEX);
     rows.add(FUTEX_NODE, Syscall.FUTEX_WAKE, Syscall.FUTEX_WAIT);
     rows.add(call -> futexNodes(call, call.unsigned(1)), Syscall.FUTEX_WAITV);
     rows.add(call -> futexNodes(call, 2), Syscall.FUTEX_REQUEUE);

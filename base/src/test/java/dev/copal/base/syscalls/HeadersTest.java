@@ -56,7 +56,7 @@ class HeadersTest {
   void commandsMatch() throws Exception {
     Map<String, Long> commands = new HashMap<>(SocketIoctls.ETHTOOL.numbers());
     for (int number : SyscallTable.ROWS.numbers()) {
-      if (SyscallTable.ROWS.rule(number) instanceof Commands table) {
+      if (SyscallTable.ROWS.row(number).rule() instanceof Commands table) {
         commands.putAll(table.numbers());
       }
     }

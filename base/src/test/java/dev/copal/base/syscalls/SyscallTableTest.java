@@ -1,7 +1,9 @@
 package dev.copal.base.syscalls;
 
+import static dev.copal.base.syscalls.BufferLayout.NO_MEMORY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.base.linux.Errno;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -28,8 +30,8 @@ class SyscallTableTest {
   void unknownCallIsIncompleteUnlessRefused() {
     PendingCall call = SyscallTable.enter(999, new long[6], NO_MEMORY);
     assertThat(call.exit(0, NO_MEMORY).complete()).isFalse();
-    assertThat(call.exit(-Errno.EINTR, NO_MEMORY).complete()).isFalse();
-    assertThat(call.exit(-Errno.ENOSYS, NO_MEMORY).complete()).isTrue();
+    assertThat(call.exit(Errno.EINTR, NO_MEMORY).complete()).isFalse();
+    assertThat(call.exit(Errno.ENOSYS, NO_MEMORY).complete()).isTrue();
   }
 
   @Test
@@ -38,7 +40,7 @@ class SyscallTableTest {
         SyscallTable.enter(Syscall.IOCTL, new long[] {3, 0xffffffffc018ee01L, BUFFER}, NO_MEMORY);
     assertThat(call.exit(0, NO_MEMORY))
         .isEqualTo(new WrittenRanges(List.of(new Range(BUFFER, 0x18)), false));
-    assertThat(call.exit(-Errno.ENOTTY, NO_MEMORY)).isEqualTo(new WrittenRanges(List.of(), true));
+    assertThat(call.exit(Errno.ENOTTY, NO_MEMORY)).isEqualTo(new WrittenRanges(List.of(), true));
   }
 
   @Test
@@ -88,7 +90,7 @@ class SyscallTableTest {
         PendingCall call = SyscallTable.enter(number, arguments, memory);
         // The kernel refuses to poll more descriptors than a process may have.
         boolean polls = number == Syscall.POLL || number == Syscall.PPOLL;
-        for (long result : List.of(0, 1, -Errno.EFAULT, -Errno.EINVAL).subList(polls ? 2 : 0, 4)) {
+        for (long result : List.of(0L, 1L, Errno.EFAULT, Errno.EINVAL).subList(polls ? 2 : 0, 4)) {
           for (Range range : call.exit(result, memory).ranges()) {
             assertThat(range.address() + range.length()).isGreaterThan(range.address());
             ranges++;

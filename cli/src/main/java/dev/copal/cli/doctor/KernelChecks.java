@@ -1,5 +1,6 @@
 package dev.copal.cli.doctor;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.Libc;
@@ -8,7 +9,6 @@ import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.SharedMemory;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.linux.WaitingShell;
 import dev.copal.instrument.Layout;
@@ -80,7 +80,7 @@ record KernelChecks(Policy policy) {
     }
     Ptrace ptrace = new Ptrace();
     long result = ptrace.seize(pid);
-    Signals.send(pid, Signals.KILL);
+    Libc.kill(pid, Signals.KILL);
     Stop stop = ptrace.waitForChild(pid);
     while (stop != null && !stop.isDeath()) {
       // A tracee stops once more as it dies.

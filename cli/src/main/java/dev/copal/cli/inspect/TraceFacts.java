@@ -1,7 +1,7 @@
 package dev.copal.cli.inspect;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.cli.TraceLock;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCalls;

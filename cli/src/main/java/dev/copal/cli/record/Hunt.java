@@ -1,10 +1,10 @@
 package dev.copal.cli.record;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.trace.store.Manifest;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;

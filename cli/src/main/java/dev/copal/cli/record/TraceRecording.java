@@ -1,5 +1,6 @@
 package dev.copal.cli.record;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.output.SegmentProgress;
@@ -8,7 +9,6 @@ import dev.copal.dbt.DebugFileFinder;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.index.tables.Index;
 import dev.copal.index.tables.IndexWriter;
 import dev.copal.index.tables.Summarizer;

@@ -1,9 +1,9 @@
 package dev.copal.cli.record;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.output.StandardError;
 import dev.copal.dbt.Window;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.trace.model.Extent;
 import dev.copal.writer.Bounds;
 import java.util.Locale;

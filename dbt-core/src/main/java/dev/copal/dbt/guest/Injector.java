@@ -1,10 +1,10 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Dispatch;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.InheritedFilter;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Prctl;

@@ -1,7 +1,7 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import java.nio.ByteBuffer;

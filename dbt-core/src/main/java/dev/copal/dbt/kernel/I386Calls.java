@@ -44,7 +44,7 @@ public final class I386Calls {
 
   private static final int NO_EQUIVALENT = -1;
   private static final int ARGUMENTS = 6;
-  private static final int MOST_CALLS = 1024;
+
   private static final byte[] INSTRUCTION = {(byte) 0xcd, (byte) 0x80};
 
   private static final Map<Integer, Row> ROWS = read();
@@ -94,7 +94,7 @@ public final class I386Calls {
     String name =
         row.likeness() == Likeness.SAME
             ? SyscallTable.name(row.equivalent())
-            : "i386_" + row.name();
+            : SyscallTable.I386_PREFIX + row.name();
     PendingCall effects =
         row.equivalent() == NO_EQUIVALENT
             ? otherwise.get()
@@ -131,32 +131,27 @@ public final class I386Calls {
   }
 
   private static Map<Integer, Row> read() {
-    Map<String, Integer> numbers =
-        IntStream.range(0, MOST_CALLS)
-            .boxed()
-            .collect(Collectors.toMap((Integer each) -> SyscallTable.name(each), each -> each));
     try (InputStream table =
         Objects.requireNonNull(I386Calls.class.getResourceAsStream("i386.txt"))) {
       return new String(table.readAllBytes(), StandardCharsets.UTF_8)
           .lines()
           .filter(line -> !line.startsWith("#"))
           .map(line -> line.split(" ", -1))
-          .collect(
-              Collectors.toMap(
-                  fields -> Integer.valueOf(fields[0]), fields -> parse(fields, numbers)));
+          .collect(Collectors.toMap(fields -> Integer.valueOf(fields[0]), I386Calls::parse));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static Row parse(String[] fields, Map<String, Integer> numbers) {
+  private static Row parse(String[] fields) {
     String name = fields[1];
     Likeness likeness = Likeness.valueOf(fields[2].toUpperCase(Locale.ROOT));
     boolean hasEquivalent = likeness == Likeness.SAME || likeness == Likeness.ALIKE;
-    String equivalent = fields.length > 3 ? fields[3] : name;
-    return new Row(
-        name,
-        likeness,
-        hasEquivalent ? Objects.requireNonNull(numbers.get(equivalent), name) : NO_EQUIVALENT);
+    int equivalent =
+        hasEquivalent ? SyscallTable.number(fields.length > 3 ? fields[3] : name) : NO_EQUIVALENT;
+    if (hasEquivalent && equivalent < 0) {
+      throw new IllegalStateException("i386.txt gives " + name + " an unknown equivalent");
+    }
+    return new Row(name, likeness, equivalent);
   }
 }

@@ -1,8 +1,8 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestSyscall;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.ShadowStack;
 
 /**

@@ -1,5 +1,6 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -9,7 +10,6 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Register;
 import java.nio.ByteBuffer;

@@ -1,5 +1,7 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.linux.Errno;
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
@@ -8,13 +10,11 @@ import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.launch.JobControl;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.instrument.Routines;
 import dev.copal.trace.model.Change;

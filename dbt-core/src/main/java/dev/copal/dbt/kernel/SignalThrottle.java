@@ -1,12 +1,12 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.SignalPace;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.Set;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.RegisterReader;
@@ -10,7 +11,6 @@ import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Dispatch;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;

@@ -1,6 +1,6 @@
 package dev.copal.dbt.launch;
 
-import dev.copal.dbt.linux.Signals;
+import dev.copal.base.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import java.time.Duration;
 import java.util.List;

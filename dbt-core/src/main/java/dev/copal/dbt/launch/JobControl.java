@@ -2,6 +2,7 @@ package dev.copal.dbt.launch;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.Task;
@@ -9,7 +10,6 @@ import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Proxy;
@@ -154,12 +154,12 @@ public final class JobControl {
     if (!alive.isEmpty()) {
       interruption.because(why);
     }
-    alive.forEach(pid -> Signals.send(pid, Signals.KILL));
+    alive.forEach(pid -> Libc.kill(pid, Signals.KILL));
   }
 
   public void killIfRequested(Tasks tasks) {
     if (killRequested) {
-      tasks.all().forEach(task -> Signals.send(task.process.pid, Signals.KILL));
+      tasks.all().forEach(task -> Libc.kill(task.process.pid, Signals.KILL));
     }
   }
 
@@ -198,7 +198,7 @@ public final class JobControl {
   private void endTheRest(int signal) {
     LockSupport.parkNanos(SAME_SIGNAL.toNanos());
     if (passedOn == signal) {
-      recipients.forEach(pid -> Signals.send(pid, signal));
+      recipients.forEach(pid -> Libc.kill(pid, signal));
     }
     LockSupport.parkNanos(GRACE.toNanos());
     requestKill("");
@@ -206,7 +206,7 @@ public final class JobControl {
 
   private void stopAlong() {
     Libc.syscall(Syscall.TGKILL, self, Libc.syscall(Syscall.GETTID, 0, 0), Signals.STOP, 0);
-    Signals.send(first.pid, Signals.CONT);
+    Libc.kill(first.pid, Signals.CONT);
   }
 
   /** We wake the tracer by a SIGSTOP for the guest, which cannot block it and never gets it. */
@@ -228,7 +228,7 @@ public final class JobControl {
     OpeningSignal awaited = opening;
     boolean opens = awaited != null && signal == awaited.number && !awaited.hasOpened();
     if (opens) {
-      recipients.stream().limit(1).forEach(pid -> Signals.send(pid, Signals.STOP));
+      recipients.stream().limit(1).forEach(pid -> Libc.kill(pid, Signals.STOP));
     } else if (Interruption.SIGNALS.contains(signal)) {
       interruption.heard(signal);
     }
@@ -237,7 +237,7 @@ public final class JobControl {
       passedOn = signal;
       recipients.stream()
           .filter(pid -> awaited == null || !opens || awaited.isCaughtBy(pid))
-          .forEach(pid -> Signals.send(pid, signal));
+          .forEach(pid -> Libc.kill(pid, signal));
     }
   }
 

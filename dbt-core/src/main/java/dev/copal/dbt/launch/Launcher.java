@@ -1,5 +1,7 @@
 package dev.copal.dbt.launch;
 
+import dev.copal.base.linux.Errno;
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.RecordingFailure;
@@ -8,13 +10,11 @@ import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Limits;
 import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.linux.WaitingShell;
 import dev.copal.instrument.Routines;
@@ -59,7 +59,7 @@ public final class Launcher {
         exec(task, program);
         return task;
       } catch (RuntimeException e) {
-        Signals.send(shell.pid(), Signals.KILL);
+        Libc.kill(shell.pid(), Signals.KILL);
         throw e instanceof Ptrace.Gone
             ? new RecordingFailure(WaitingShell.PATH + " ended before it could start the program")
             : e;

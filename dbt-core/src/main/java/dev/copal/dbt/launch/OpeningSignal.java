@@ -1,10 +1,10 @@
 package dev.copal.dbt.launch;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import java.util.function.Consumer;
 
 /**

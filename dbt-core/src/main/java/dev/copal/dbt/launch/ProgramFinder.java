@@ -1,9 +1,9 @@
 package dev.copal.dbt.launch;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.WaitingShell;

@@ -2,6 +2,7 @@ package dev.copal.dbt.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

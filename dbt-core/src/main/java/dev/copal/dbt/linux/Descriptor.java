@@ -2,6 +2,7 @@ package dev.copal.dbt.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import java.io.ByteArrayOutputStream;
 import java.lang.foreign.Arena;

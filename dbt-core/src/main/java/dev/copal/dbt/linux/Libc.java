@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -72,6 +73,10 @@ public final class Libc {
 
   public static long syscall(int number, long a, long b) {
     return syscall(number, a, b, 0, 0, 0, 0);
+  }
+
+  public static void kill(int pid, int signal) {
+    syscall(Syscall.KILL, pid, signal);
   }
 
   /** Starts a program with an empty environment. Returns its pid, or a negative errno. */

@@ -2,6 +2,7 @@ package dev.copal.dbt.linux;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.copal.base.linux.Errno;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

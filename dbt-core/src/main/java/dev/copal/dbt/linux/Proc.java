@@ -1,5 +1,6 @@
 package dev.copal.dbt.linux;
 
+import dev.copal.base.linux.Signals;
 import java.util.Arrays;
 import java.util.List;
 

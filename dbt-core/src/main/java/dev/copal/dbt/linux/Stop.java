@@ -1,5 +1,7 @@
 package dev.copal.dbt.linux;
 
+import dev.copal.base.linux.Signals;
+
 /** What {@code wait4} reported of a thread. */
 public record Stop(int tid, int status) {
   /** Why a thread stopped, if it did. */

@@ -1,12 +1,12 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Range;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.dbt.linux.Registers;

@@ -1,10 +1,10 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.trace.model.Change;

@@ -2,6 +2,7 @@ package dev.copal.dbt.memory;
 
 import static dev.copal.dbt.memory.MemoryCalls.pages;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Range;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.AddressSpace;
@@ -10,7 +11,6 @@ import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.RangeSet;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.FileSystemKind;
 import dev.copal.dbt.linux.MemoryAreas.Area;

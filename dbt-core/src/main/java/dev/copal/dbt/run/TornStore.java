@@ -1,13 +1,13 @@
 package dev.copal.dbt.run;
 
 import com.github.icedland.iced.x86.Mnemonic;
+import dev.copal.base.linux.Signals;
 import dev.copal.dbt.context.EffectiveAddress;
 import dev.copal.dbt.context.XsaveArea;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.x86.Disassembler;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
@@ -15,7 +16,6 @@ import dev.copal.dbt.kernel.Lifecycle;
 import dev.copal.dbt.kernel.SignalDelivery;
 import dev.copal.dbt.kernel.UnrecordedThreads;
 import dev.copal.dbt.kernel.UserDispatch;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
 import dev.copal.dbt.context.RecorderContext;
@@ -8,7 +9,6 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.instrument.Detour;
 import dev.copal.instrument.Routines;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -7,7 +8,6 @@ import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.SeccompFilters;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.trace.model.Register;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
@@ -15,7 +16,6 @@ import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.memory.ProgramImage;
 import dev.copal.instrument.Layout;

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
@@ -14,10 +15,10 @@ import dev.copal.dbt.kernel.SignalDelivery;
 import dev.copal.dbt.kernel.SyscallHandler;
 import dev.copal.dbt.kernel.UserDispatch;
 import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Register;
@@ -78,7 +79,7 @@ public final class Release {
   private void halt(Task task) {
     if (task.inCache && task.state != Task.State.DYING) {
       machinery.notices().accept("process " + task.process.pid + " cannot run on, and is killed");
-      Signals.send(task.process.pid, Signals.KILL);
+      Libc.kill(task.process.pid, Signals.KILL);
       task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
     } else if (task.state == Task.State.READY && task.hasRegisters()) {
       deliverHeld(task);

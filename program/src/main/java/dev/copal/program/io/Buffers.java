@@ -1,86 +1,120 @@
 package dev.copal.program.io;
 
+import static dev.copal.program.io.SystemCallFacts.argument;
+
+import dev.copal.base.syscalls.BufferLayout;
+import dev.copal.base.syscalls.SyscallFact;
+import dev.copal.base.syscalls.SyscallFact.Reads;
+import dev.copal.base.syscalls.SyscallFact.Writes;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.memory.Memory;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Finds the buffers of the system calls that move bytes through descriptors. */
 public final class Buffers {
-  private static final int IOVEC_BYTES = 16;
+  private static final int POINTER_ARGUMENT = 1;
+  private static final int COUNT_ARGUMENT = 2;
   private static final int MOST_IOVECS = 1024;
-  private static final int MSG_IOV_AT = 16;
-  private static final int MSG_IOVLEN_AT = 24;
-  private static final int MSG_LEN_AT = 56;
-  private static final int MMSGHDR_BYTES = 64;
 
-  private final Memory memory;
+  // Sizes and offsets are in words of a pointer's size, so they hold for x86-64 and for i386.
+  private static final int IOVEC_WORDS = 2;
+  private static final int MSG_IOV_AT = 2;
+  private static final int MSG_IOVLEN_AT = 3;
+  private static final int MSGHDR_WORDS = 7;
+  private static final int MSG_LEN_AT = MSGHDR_WORDS;
+  private static final int MMSGHDR_WORDS = 8;
+
+  private final MemoryReader memory;
 
   public Buffers(Memory memory) {
+    this(MemoryReader.of(memory));
+  }
+
+  Buffers(MemoryReader memory) {
     this.memory = memory;
   }
 
-  /** What a call writes to, or -1. */
+  /** The descriptor that a call writes to, or -1. */
   public static int destination(SystemCall call) {
-    long[] arguments = call.entry().arguments();
-    return switch (call.entry().name()) {
-      case "write", "writev", "pwrite64", "pwritev", "pwritev2", "vmsplice" -> (int) arguments[0];
-      case "sendto", "sendmsg", "sendmmsg", "sendfile" -> (int) arguments[0];
-      case "tee" -> (int) arguments[1];
-      case "splice", "copy_file_range" -> (int) arguments[2];
-      default -> -1;
-    };
+    Writes writes = SystemCallFacts.find(call, Writes.class);
+    return writes == null ? -1 : (int) argument(call, writes.descriptor());
+  }
+
+  /** The descriptor that a call reads from, or -1. */
+  static int source(SystemCall call) {
+    Reads reads = SystemCallFacts.find(call, Reads.class);
+    return reads == null ? -1 : (int) argument(call, reads.descriptor());
   }
 
   /** The memory that a call with this result sent or filled; none if it was not memory. */
   public List<Write.Piece> of(SystemCall call, long result) {
-    long[] arguments = call.entry().arguments();
-    return switch (call.entry().name()) {
-      case "write", "pwrite64", "sendto", "read", "pread64", "recvfrom" ->
-          List.of(new Write.Piece(arguments[1], (int) result));
-      case "writev", "pwritev", "pwritev2", "vmsplice", "readv", "preadv", "preadv2" ->
-          gathered(call, arguments[1], arguments[2], result);
-      case "sendmsg", "recvmsg" ->
-          message(call, read(call, arguments[1], MSG_LEN_AT, call.time()), result);
-      case "sendmmsg", "recvmmsg" -> messages(call, arguments[1], result);
-      default -> List.of();
+    int word = SystemCallFacts.row(call).pointerBytes();
+    long address = argument(call, POINTER_ARGUMENT);
+    return switch (layoutOf(call)) {
+      case ONE_BUFFER -> List.of(new Write.Piece(address, (int) result));
+      case IOVECS -> gathered(call, word, address, argument(call, COUNT_ARGUMENT), result);
+      case MESSAGE ->
+          message(call, word, memory.before(call, address, MSGHDR_WORDS * word), result);
+      case MESSAGES -> messages(call, word, address, result);
+      case NO_MEMORY -> List.of();
     };
   }
 
-  private List<Write.Piece> messages(SystemCall call, long address, long count) {
+  /** How many bytes a call with this result moved. */
+  long byteCount(SystemCall call, long result) {
+    return layoutOf(call) == BufferLayout.MESSAGES
+        ? of(call, result).stream().mapToLong(Write.Piece::size).sum()
+        : result;
+  }
+
+  private static BufferLayout layoutOf(SystemCall call) {
+    for (SyscallFact fact : SystemCallFacts.all(call)) {
+      if (fact instanceof Reads reads) {
+        return reads.layout();
+      } else if (fact instanceof Writes writes) {
+        return writes.layout();
+      }
+    }
+    return BufferLayout.NO_MEMORY;
+  }
+
+  private List<Write.Piece> messages(SystemCall call, int word, long address, long count) {
     List<Write.Piece> pieces = new ArrayList<>();
+    int size = MMSGHDR_WORDS * word;
     for (long i = 0; i < count; i++) {
       // The kernel fills in each length as it returns.
-      ByteBuffer header =
-          read(call, address + i * MMSGHDR_BYTES, MMSGHDR_BYTES, call.endTime() + 1);
-      pieces.addAll(message(call, header, header.getInt(MSG_LEN_AT)));
+      ByteBuffer header = memory.after(call, address + i * size, size);
+      pieces.addAll(message(call, word, header, header.getInt(MSG_LEN_AT * word)));
     }
     return pieces;
   }
 
-  private List<Write.Piece> message(SystemCall call, ByteBuffer header, long written) {
-    return gathered(call, header.getLong(MSG_IOV_AT), header.getLong(MSG_IOVLEN_AT), written);
+  private List<Write.Piece> message(SystemCall call, int word, ByteBuffer header, long moved) {
+    return gathered(
+        call, word, wordAt(header, MSG_IOV_AT, word), wordAt(header, MSG_IOVLEN_AT, word), moved);
   }
 
-  private List<Write.Piece> gathered(SystemCall call, long address, long count, long written) {
-    ByteBuffer vectors =
-        read(call, address, Math.clamp(count, 0, MOST_IOVECS) * IOVEC_BYTES, call.time());
+  private List<Write.Piece> gathered(
+      SystemCall call, int word, long address, long count, long moved) {
+    int words = Math.clamp(count, 0, MOST_IOVECS) * IOVEC_WORDS;
+    ByteBuffer vectors = memory.before(call, address, words * word);
     List<Write.Piece> pieces = new ArrayList<>();
-    for (long left = written; left > 0 && vectors.hasRemaining(); ) {
-      long base = vectors.getLong();
-      int size = (int) Math.clamp(vectors.getLong(), 0, left);
+    long left = moved;
+    for (int at = 0; left > 0 && at < words; at += IOVEC_WORDS) {
+      int size = (int) Math.clamp(wordAt(vectors, at + 1, word), 0, left);
       if (size > 0) {
-        pieces.add(new Write.Piece(base, size));
+        pieces.add(new Write.Piece(wordAt(vectors, at, word), size));
       }
       left -= size;
     }
     return pieces;
   }
 
-  private ByteBuffer read(SystemCall call, long address, int size, long time) {
-    byte[] bytes = memory.read(call.thread().space(), address, size, time).bytes();
-    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  private static long wordAt(ByteBuffer structure, int index, int word) {
+    return word == Long.BYTES
+        ? structure.getLong(index * word)
+        : Integer.toUnsignedLong(structure.getInt(index * word));
   }
 }

@@ -9,9 +9,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** One direction of a pipe or socket pair: a stream of bytes, and the calls that filled it. */
-public final class Channel {
+final class Channel {
   /** A call that put in the bytes from {@code position} on. */
-  public record Sent(SystemCall call, long position, long size) {}
+  record Sent(SystemCall call, long position, long size) {}
 
   private final boolean keepsMessages;
   private final NavigableMap<Long, Sent> sent = new TreeMap<>();
@@ -23,7 +23,7 @@ public final class Channel {
     this.keepsMessages = keepsMessages;
   }
 
-  public void send(SystemCall call, long size) {
+  void send(SystemCall call, long size) {
     sent.put(written, new Sent(call, written, size));
     written += size;
     if (keepsMessages) {
@@ -32,16 +32,16 @@ public final class Channel {
   }
 
   /** The position of the next byte to be read. */
-  public long position() {
+  long position() {
     return read;
   }
 
-  /** What does not fit of a message is lost. */
-  public void receive(long size) {
+  /** Takes bytes out. If the channel keeps messages, the rest of the message is lost. */
+  void receive(long size) {
     read = messageEnds.isEmpty() ? read + size : messageEnds.remove();
   }
 
-  public @Nullable Sent senderOf(long position) {
+  @Nullable Sent senderOf(long position) {
     Map.Entry<Long, Sent> entry = sent.floorEntry(position);
     return entry == null || position - entry.getKey() >= entry.getValue().size
         ? null

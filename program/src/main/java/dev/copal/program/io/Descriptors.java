@@ -1,24 +1,28 @@
 package dev.copal.program.io;
 
+import static dev.copal.program.io.SystemCallFacts.argument;
+
+import dev.copal.base.syscalls.SyscallFact;
+import dev.copal.base.syscalls.SyscallFact.Closes;
+import dev.copal.base.syscalls.SyscallFact.ClosesRange;
+import dev.copal.base.syscalls.SyscallFact.Condition;
+import dev.copal.base.syscalls.SyscallFact.Duplicates;
+import dev.copal.base.syscalls.SyscallFact.MakesPipe;
+import dev.copal.base.syscalls.SyscallFact.MakesSocketPair;
+import dev.copal.base.syscalls.SyscallFact.OpensPath;
+import dev.copal.base.syscalls.SyscallFact.SetsCloseOnExec;
 import dev.copal.index.lookup.SystemCall;
-import dev.copal.index.lookup.memory.Memory;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Timed;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What each process's file descriptors stand for, as its system calls change them. */
-public final class Descriptors {
-  private static final long CLOSE_ON_EXEC = 0x80000;
-  private static final int F_DUPFD = 0;
-  private static final int F_SETFD = 2;
-  private static final int F_DUPFD_CLOEXEC = 1030;
-  private static final int FIONCLEX = 0x5450;
-  private static final int FIOCLEX = 0x5451;
-  private static final int CLOSE_RANGE_CLOEXEC = 4;
+final class Descriptors {
   private static final int SOCKET_TYPE_MASK = 0xf;
   private static final int SOCK_STREAM = 1;
 
@@ -28,89 +32,76 @@ public final class Descriptors {
    * @param opener the call that made it
    * @param in where its reads come from, if it is a pipe or one of a socket pair
    */
-  public record Open(SystemCall opener, @Nullable Channel in, @Nullable Channel out) {}
+  record OpenFile(SystemCall opener, @Nullable Channel in, @Nullable Channel out) {}
 
-  private record Entry(Open open, boolean closesOnExec) {}
+  private record Slot(OpenFile open, boolean closesOnExec) {}
 
-  private final Memory memory;
-  private final Map<Integer, Map<Integer, Entry>> tables = new HashMap<>();
+  private final MemoryReader memory;
+  private final Map<Integer, Map<Integer, Slot>> tables = new HashMap<>();
 
-  public Descriptors(Memory memory) {
+  Descriptors(MemoryReader memory) {
     this.memory = memory;
   }
 
-  public @Nullable Open get(int pid, long descriptor) {
-    Entry entry = table(pid).get((int) descriptor);
-    return entry == null ? null : entry.open;
+  @Nullable OpenFile get(int pid, long descriptor) {
+    Slot slot = table(pid).get((int) descriptor);
+    return slot == null ? null : slot.open;
   }
 
-  public void apply(Timed timed) {
+  /** Takes in a fork, which copies a table, or an exec, which closes a part of one. */
+  void apply(Timed timed) {
     int pid = timed.thread().pid();
     if (timed.change() instanceof Change.ThreadStart(GuestThread parent) && parent.pid() != pid) {
       tables.put(pid, new HashMap<>(table(parent.pid())));
     } else if (timed.change() instanceof Change.Exec) {
-      table(pid).values().removeIf(Entry::closesOnExec);
+      table(pid).values().removeIf(Slot::closesOnExec);
     }
   }
 
-  /** Takes a call that succeeded. */
-  public void apply(SystemCall call, int result) {
-    Map<Integer, Entry> table = table(call.thread().pid());
+  /** Takes in a call that succeeded. */
+  void apply(SystemCall call, int result) {
+    Map<Integer, Slot> table = table(call.thread().pid());
     long[] arguments = call.entry().arguments();
-    int first = (int) arguments[0];
-    switch (call.entry().name()) {
-      case "open" -> put(table, result, new Open(call, null, null), arguments[1]);
-      case "openat" -> put(table, result, new Open(call, null, null), arguments[2]);
-      case "pipe" -> pipe(table, call, 0);
-      case "pipe2" -> pipe(table, call, arguments[1]);
-      case "socketpair" -> socketPair(table, call);
-      case "dup", "dup2" -> copy(table, first, result, false);
-      case "dup3" -> copy(table, first, result, (arguments[2] & CLOSE_ON_EXEC) != 0);
-      case "close" -> table.remove(first);
-      case "close_range" -> closeRange(table, arguments);
-      case "fcntl" -> {
-        int command = (int) arguments[1];
-        if (command == F_DUPFD || command == F_DUPFD_CLOEXEC) {
-          copy(table, first, result, command == F_DUPFD_CLOEXEC);
-        } else if (command == F_SETFD) {
-          mark(table, first, (arguments[2] & 1) != 0);
-        }
+    for (SyscallFact fact : SystemCallFacts.all(call)) {
+      switch (fact) {
+        case OpensPath opens ->
+            put(table, result, new OpenFile(call, null, null), argument(call, opens.flags()));
+        case MakesPipe pipe -> pipe(table, call, pipe);
+        case MakesSocketPair pair -> socketPair(table, call, pair);
+        case Duplicates(int descriptor, Condition closeOnExec) ->
+            copy(table, (int) arguments[descriptor], result, closeOnExec.holds(arguments));
+        case SetsCloseOnExec(int descriptor, Condition closeOnExec) ->
+            mark(table, (int) arguments[descriptor], closeOnExec.holds(arguments));
+        case Closes(int descriptor) -> table.remove((int) arguments[descriptor]);
+        case ClosesRange(int first, int last, Condition deferred) ->
+            closeRange(
+                table, (int) arguments[first], (int) arguments[last], deferred.holds(arguments));
+        default -> {}
       }
-      case "ioctl" -> {
-        if ((int) arguments[1] == FIOCLEX || (int) arguments[1] == FIONCLEX) {
-          mark(table, first, (int) arguments[1] == FIOCLEX);
-        }
-      }
-      default -> {}
     }
   }
 
-  private void pipe(Map<Integer, Entry> table, SystemCall call, long flags) {
-    long pair = pairAt(call, 0);
+  private void pipe(Map<Integer, Slot> table, SystemCall call, MakesPipe pipe) {
+    ByteBuffer ends = memory.after(call, argument(call, pipe.ends()), 2 * Integer.BYTES);
+    long flags = argument(call, pipe.flags());
     Channel channel = new Channel(false);
-    put(table, (int) pair, new Open(call, channel, null), flags);
-    put(table, (int) (pair >>> Integer.SIZE), new Open(call, null, channel), flags);
+    put(table, ends.getInt(), new OpenFile(call, channel, null), flags);
+    put(table, ends.getInt(), new OpenFile(call, null, channel), flags);
   }
 
-  private void socketPair(Map<Integer, Entry> table, SystemCall call) {
-    long pair = pairAt(call, 3);
-    long type = call.entry().arguments()[1];
+  private void socketPair(Map<Integer, Slot> table, SystemCall call, MakesSocketPair pair) {
+    ByteBuffer ends = memory.after(call, argument(call, pair.ends()), 2 * Integer.BYTES);
+    long type = argument(call, pair.type());
     Channel there = new Channel((type & SOCKET_TYPE_MASK) != SOCK_STREAM);
     Channel back = new Channel((type & SOCKET_TYPE_MASK) != SOCK_STREAM);
-    put(table, (int) pair, new Open(call, back, there), type);
-    put(table, (int) (pair >>> Integer.SIZE), new Open(call, there, back), type);
+    put(table, ends.getInt(), new OpenFile(call, back, there), type);
+    put(table, ends.getInt(), new OpenFile(call, there, back), type);
   }
 
-  private long pairAt(SystemCall call, int argument) {
-    long address = call.entry().arguments()[argument];
-    return memory.read(call.thread().space(), address, Long.BYTES, call.endTime() + 1).value();
-  }
-
-  private static void closeRange(Map<Integer, Entry> table, long[] arguments) {
+  private static void closeRange(Map<Integer, Slot> table, int first, int last, boolean atExec) {
     for (int descriptor : List.copyOf(table.keySet())) {
-      if (descriptor >= (int) arguments[0]
-          && Integer.compareUnsigned(descriptor, (int) arguments[1]) <= 0) {
-        if ((arguments[2] & CLOSE_RANGE_CLOEXEC) != 0) {
+      if (descriptor >= first && Integer.compareUnsigned(descriptor, last) <= 0) {
+        if (atExec) {
           mark(table, descriptor, true);
         } else {
           table.remove(descriptor);
@@ -119,24 +110,24 @@ public final class Descriptors {
     }
   }
 
-  private static void put(Map<Integer, Entry> table, int descriptor, Open open, long flags) {
-    table.put(descriptor, new Entry(open, (flags & CLOSE_ON_EXEC) != 0));
+  private static void put(Map<Integer, Slot> table, int descriptor, OpenFile open, long flags) {
+    table.put(descriptor, new Slot(open, (flags & SyscallFact.O_CLOEXEC) != 0));
   }
 
-  private static void copy(Map<Integer, Entry> table, int from, int to, boolean closesOnExec) {
-    Entry entry = table.get(from);
-    if (entry == null) {
+  private static void copy(Map<Integer, Slot> table, int from, int to, boolean closesOnExec) {
+    Slot slot = table.get(from);
+    if (slot == null) {
       table.remove(to);
     } else if (from != to) {
-      table.put(to, new Entry(entry.open, closesOnExec));
+      table.put(to, new Slot(slot.open, closesOnExec));
     }
   }
 
-  private static void mark(Map<Integer, Entry> table, int descriptor, boolean closesOnExec) {
-    table.computeIfPresent(descriptor, (_, entry) -> new Entry(entry.open, closesOnExec));
+  private static void mark(Map<Integer, Slot> table, int descriptor, boolean closesOnExec) {
+    table.computeIfPresent(descriptor, (_, slot) -> new Slot(slot.open, closesOnExec));
   }
 
-  private Map<Integer, Entry> table(int pid) {
+  private Map<Integer, Slot> table(int pid) {
     return tables.computeIfAbsent(pid, _ -> new HashMap<>());
   }
 }

@@ -1,6 +1,8 @@
 /**
- * What went in and out through file descriptors, and the lines of standard output and standard
- * error.
+ * What went in and out through file descriptors. {@link dev.copal.program.io.Output} has the lines
+ * of standard output and standard error, {@link dev.copal.program.io.ReadSources} leads from a read
+ * to its file or its sender, and {@link dev.copal.program.io.SystemCallFacts} says what any
+ * recorded system call does.
  */
 @NullMarked
 package dev.copal.program.io;

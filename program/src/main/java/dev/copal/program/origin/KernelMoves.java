@@ -4,6 +4,7 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.io.SystemCallFacts;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
@@ -49,7 +50,7 @@ final class KernelMoves {
     SystemCall call = callOf(tick);
     if (call == null) {
       return cell -> changedOrNot(tick, cell, new Source.End(OriginStep.Kind.KERNEL, null));
-    } else if (call.entry().name().equals("rt_sigreturn")) {
+    } else if (SystemCallFacts.returnsFromHandler(call)) {
       return returned(tick, call);
     }
     Function<Cell, Source> written = pipes.writtenBy(call);

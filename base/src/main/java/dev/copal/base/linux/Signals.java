@@ -1,21 +1,25 @@
-package dev.copal.dbt.linux;
+package dev.copal.base.linux;
 
-import dev.copal.base.syscalls.Syscall;
 import java.util.List;
 
-/** Signal numbers, names and sets. */
+/**
+ * Signal numbers and names. A set of signals is a {@code long} with one {@link #bit} for each, as
+ * in the kernel.
+ */
 public final class Signals {
   public static final int HUP = 1;
   public static final int INT = 2;
   public static final int QUIT = 3;
   public static final int ILL = 4;
   public static final int TRAP = 5;
+  public static final int ABRT = 6;
   public static final int BUS = 7;
   public static final int FPE = 8;
   public static final int KILL = 9;
   public static final int USR1 = 10;
   public static final int SEGV = 11;
   public static final int USR2 = 12;
+  public static final int PIPE = 13;
   public static final int ALRM = 14;
   public static final int TERM = 15;
   public static final int STKFLT = 16;
@@ -33,12 +37,13 @@ public final class Signals {
   public static final int SYS = 31;
   public static final int LAST = 64;
 
-  /** Those that an instruction can raise. */
+  /** The set of signals that an instruction can raise. */
   public static final long FAULTS = bit(ILL) | bit(TRAP) | bit(BUS) | bit(FPE) | bit(SEGV);
 
-  /** The kernel's {@code struct sigaction}, whose first word is the handler. */
+  /** The size of the kernel's {@code struct sigaction}, whose first word is the handler. */
   public static final int ACTION_BYTES = 32;
 
+  /** SIG_IGN, the handler that ignores a signal. */
   public static final long IGNORE = 1;
 
   private static final List<String> NAMES =
@@ -53,21 +58,21 @@ public final class Signals {
     return 1L << (signal - 1);
   }
 
-  /** Real-time signals are named as gdb names them, since libc hides the first two. */
+  /**
+   * A name such as "SIGSEGV". Real-time signals go by their numbers, as in gdb ("SIG34"), since
+   * libc hides the first two.
+   */
   public static String name(int signal) {
     return "SIG" + (signal <= NAMES.size() ? NAMES.get(signal - 1) : signal);
   }
 
-  /** Unlike the others, these are queued: none is merged with one that is pending. */
+  /** Unlike the others, real-time signals are queued: none is merged with one that is pending. */
   public static boolean isRealTime(int signal) {
     return signal > SYS;
   }
 
+  /** Whether the default action of a signal is to stop the process for job control. */
   public static boolean stops(int signal) {
     return signal >= STOP && signal <= TTOU;
-  }
-
-  public static void send(int pid, int signal) {
-    Libc.syscall(Syscall.KILL, pid, signal);
   }
 }
