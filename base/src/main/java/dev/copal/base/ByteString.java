@@ -54,6 +54,15 @@ public final class ByteString implements Comparable<ByteString> {
     return bytes.clone();
   }
 
+  /** The byte at an index, from 0 to 255. */
+  public int at(int index) {
+    return Byte.toUnsignedInt(bytes[index]);
+  }
+
+  public ByteString slice(int from) {
+    return slice(from, bytes.length);
+  }
+
   public ByteString slice(int from, int to) {
     return of(bytes, from, to);
   }
@@ -82,6 +91,26 @@ public final class ByteString implements Comparable<ByteString> {
         && Arrays.equals(bytes, index, index + part.size(), part.bytes, 0, part.size());
   }
 
+  public boolean startsWith(String prefix) {
+    return hasAt(0, of(prefix));
+  }
+
+  public boolean endsWith(String suffix) {
+    ByteString part = of(suffix);
+    return part.size() <= size() && hasAt(size() - part.size(), part);
+  }
+
+  /** Whether the bytes are exactly the UTF-8 of a text. */
+  public boolean spells(String text) {
+    return Arrays.equals(bytes, text.getBytes(UTF_8));
+  }
+
+  public ByteString concat(ByteString other) {
+    byte[] both = Arrays.copyOf(bytes, bytes.length + other.bytes.length);
+    System.arraycopy(other.bytes, 0, both, bytes.length, other.bytes.length);
+    return new ByteString(both);
+  }
+
   /** The first index at which the two differ, or -1 if they are equal. */
   public int mismatch(ByteString other) {
     return Arrays.mismatch(bytes, other.bytes);
@@ -102,6 +131,11 @@ public final class ByteString implements Comparable<ByteString> {
   /** A character for each byte, so that a pattern's matches are offsets of bytes. */
   public Matcher match(Pattern pattern) {
     return pattern.matcher(new String(bytes, StandardCharsets.ISO_8859_1));
+  }
+
+  /** The bytes as UTF-8, with U+FFFD for what is not valid there. */
+  public String decode() {
+    return new String(bytes, UTF_8);
   }
 
   /** The bytes as UTF-8, with each one that is not valid there spelled as {@code \xff}. */

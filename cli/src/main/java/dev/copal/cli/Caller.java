@@ -1,9 +1,9 @@
 package dev.copal.cli;
 
+import dev.copal.base.ByteString;
 import dev.copal.dbt.Launch;
 import java.io.IOException;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -22,7 +22,7 @@ public final class Caller {
   private static final String ENVIRONMENT_FILE = System.getProperty("copal.caller.environment", "");
   private static final String USUAL_OPEN_FILE_LIMIT = "1024";
 
-  private static @Nullable List<String> environment;
+  private static @Nullable List<ByteString> environment;
 
   private Caller() {}
 
@@ -42,9 +42,8 @@ public final class Caller {
   public static ProcessBuilder command(List<String> command) throws IOException {
     Charset charset = Charset.forName(System.getProperty("sun.jnu.encoding"));
     Map<String, String> wanted = new HashMap<>();
-    for (String variable : environment()) {
-      String[] parts =
-          new String(variable.getBytes(StandardCharsets.ISO_8859_1), charset).split("=", 2);
+    for (ByteString variable : environment()) {
+      String[] parts = new String(variable.toArray(), charset).split("=", 2);
       if (parts.length == 2) {
         wanted.putIfAbsent(parts[0], parts[1]);
       }
@@ -61,7 +60,7 @@ public final class Caller {
   /** How to launch the command that makes up the last arguments of our own. */
   public static Launch launch(int argumentCount, boolean randomiseAddresses) throws IOException {
     // Java's own arguments are decoded, which loses any bytes that are not text.
-    List<String> ours = strings("/proc/self/cmdline");
+    List<ByteString> ours = strings("/proc/self/cmdline");
     String limit = System.getProperty("copal.caller.files", USUAL_OPEN_FILE_LIMIT);
     return new Launch(
         ours.subList(ours.size() - argumentCount, ours.size()),
@@ -73,7 +72,7 @@ public final class Caller {
         randomiseAddresses);
   }
 
-  private static List<String> environment() throws IOException {
+  private static List<ByteString> environment() throws IOException {
     return environment != null
         ? environment
         : strings(ENVIRONMENT_FILE.isEmpty() ? "/proc/self/environ" : ENVIRONMENT_FILE);
@@ -90,10 +89,8 @@ public final class Caller {
     return Long.parseUnsignedLong(System.getProperty(property, "0"), 16);
   }
 
-  /** Strings that each end in a zero, with a character for each byte. */
-  private static List<String> strings(String file) throws IOException {
-    String all = new String(Files.readAllBytes(Path.of(file)), StandardCharsets.ISO_8859_1);
-    List<String> parts = List.of(all.split("\0", -1));
-    return parts.subList(0, parts.size() - 1);
+  /** The strings in a file, each of which ends in a zero. */
+  private static List<ByteString> strings(String file) throws IOException {
+    return ByteString.of(Files.readAllBytes(Path.of(file))).split(0);
   }
 }

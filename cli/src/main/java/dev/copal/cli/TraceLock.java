@@ -1,9 +1,9 @@
 package dev.copal.cli;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.dbt.linux.Descriptor;
 import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -50,6 +50,6 @@ public final class TraceLock implements AutoCloseable {
   private static @Nullable Descriptor open(Path directory) {
     byte[] name =
         directory.toString().getBytes(Charset.forName(System.getProperty("sun.jnu.encoding")));
-    return Descriptor.open(new String(name, StandardCharsets.ISO_8859_1), false);
+    return Descriptor.open(ByteString.of(name), false);
   }
 }

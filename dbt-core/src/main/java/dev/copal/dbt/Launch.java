@@ -1,19 +1,19 @@
 package dev.copal.dbt;
 
+import dev.copal.base.ByteString;
 import java.util.List;
 import java.util.Set;
 
 /**
- * What to run, and the state that it would have inherited had the user run it directly. Strings
- * have one character for each byte.
+ * What to run, and the state that it would have inherited had the user run it directly.
  *
  * @param descriptors those of this process that the guest gets
  * @param blockedSignals a set as the kernel keeps it; likewise {@code ignoredSignals}
  * @param openFileLimit the soft limit, which the JVM raises for itself
  */
 public record Launch(
-    List<String> arguments,
-    List<String> environment,
+    List<ByteString> arguments,
+    List<ByteString> environment,
     Set<Integer> descriptors,
     long blockedSignals,
     long ignoredSignals,

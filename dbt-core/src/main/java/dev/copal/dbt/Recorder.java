@@ -1,5 +1,6 @@
 package dev.copal.dbt;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.GuestClock;
@@ -105,7 +106,7 @@ public final class Recorder implements AutoCloseable {
    */
   public void standIn() {
     jobControl.activate();
-    try (Descriptor nothing = Descriptor.open("/dev/null", true)) {
+    try (Descriptor nothing = Descriptor.open(ByteString.of("/dev/null"), true)) {
       for (int number : launch.descriptors()) {
         if (number != STANDARD_ERROR && nothing != null) {
           Libc.syscall(Syscall.DUP2, nothing.number(), number);

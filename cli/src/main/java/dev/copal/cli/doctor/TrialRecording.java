@@ -1,5 +1,6 @@
 package dev.copal.cli.doctor;
 
+import dev.copal.base.ByteString;
 import dev.copal.cli.record.ShutdownGuard;
 import dev.copal.cli.record.TraceRecording;
 import dev.copal.dbt.Launch;
@@ -48,7 +49,15 @@ final class TrialRecording {
   }
 
   private static Finding recordAndQuery(Path trace) throws SQLException {
-    Launch launch = new Launch(GUEST, List.of(), Set.of(), 0, 0, OPEN_FILES, false);
+    Launch launch =
+        new Launch(
+            GUEST.stream().map(ByteString::of).toList(),
+            List.of(),
+            Set.of(),
+            0,
+            0,
+            OPEN_FILES,
+            false);
     try (Recorder recorder = new Recorder(launch, OptionalLong.empty())) {
       Recorder.Outcome outcome = TraceRecording.record(recorder, trace, true);
       if (outcome.signal() != 0 || outcome.exitCode() != STATUS) {

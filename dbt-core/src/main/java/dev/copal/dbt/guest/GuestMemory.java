@@ -1,5 +1,6 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.RecordingFailure;
@@ -13,7 +14,6 @@ import dev.copal.trace.model.MappingTable;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -56,7 +56,8 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
 
   /** For a process whose memory we cannot or need not read. */
   public static GuestMemory unreadable() {
-    return new GuestMemory(Objects.requireNonNull(Descriptor.open("/dev/null", false)), NO_THREAD);
+    return new GuestMemory(
+        Objects.requireNonNull(Descriptor.open(ByteString.of("/dev/null"), false)), NO_THREAD);
   }
 
   void describedBy(MappingTable table) {
@@ -177,8 +178,8 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
         .order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  /** A C string, with a character for each byte. */
-  public String readString(long address) {
+  /** A C string, without its terminator. */
+  public ByteString readString(long address) {
     ByteArrayOutputStream string = new ByteArrayOutputStream();
     while (true) {
       byte[] piece = read(address + string.size(), STRING_PIECE);
@@ -188,7 +189,7 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
       }
       string.write(piece, 0, length);
       if (length < STRING_PIECE) {
-        return string.toString(StandardCharsets.ISO_8859_1);
+        return ByteString.of(string.toByteArray());
       }
     }
   }

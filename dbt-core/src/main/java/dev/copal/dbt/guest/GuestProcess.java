@@ -1,5 +1,6 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.ByteString;
 import dev.copal.dbt.linux.Stop;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,8 +16,8 @@ public final class GuestProcess {
 
   public int parentPid;
 
-  /** With a character for each byte. */
-  public String executable = "";
+  /** The path of the program that it runs. */
+  public ByteString executable = ByteString.EMPTY;
 
   public List<byte[]> arguments = List.of();
 

@@ -1,5 +1,6 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
@@ -80,7 +81,7 @@ public final class Injector implements AutoCloseable {
     long pc = ptrace.registers(task.tid).pc();
     long vdso =
         Proc.maps(task.tid).stream()
-            .filter(region -> region.name().equals("[vdso]"))
+            .filter(region -> region.name().spells("[vdso]"))
             .mapToLong(Proc.Region::start)
             .findAny()
             .orElse(pc);
@@ -168,11 +169,11 @@ public final class Injector implements AutoCloseable {
   }
 
   private String whyNot(long result) {
-    String namespace = Descriptor.readLink(Proc.path(task.tid, "ns/ipc"));
+    ByteString namespace = Descriptor.readLink(Proc.path(task.tid, "ns/ipc"));
     if (!permitted) {
       return "it is under a seccomp filter of its own that copal could not adapt";
     } else if (!namespace.isEmpty()
-        && !namespace.equals(Descriptor.readLink("/proc/self/ns/ipc"))) {
+        && !namespace.equals(Descriptor.readLink(ByteString.of("/proc/self/ns/ipc")))) {
       return "it is in an IPC namespace of its own";
     }
     return result == Errno.EINVAL

@@ -1,5 +1,6 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
@@ -15,7 +16,6 @@ import dev.copal.dbt.guest.RobustList;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.launch.JobControl;
-import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
@@ -43,7 +43,7 @@ public final class Lifecycle {
   private final MemoryCalls memory;
   private final JobControl jobControl;
 
-  private final Set<String> told = new HashSet<>();
+  private final Set<ByteString> told = new HashSet<>();
   private int spaces;
 
   /** The flags that the clone3 in progress asked for, if we changed them in its memory. */
@@ -162,8 +162,7 @@ public final class Lifecycle {
   /** The warning for a program that runs unrecorded. The user is told once of each. */
   public Change notRecorded(GuestProcess process) {
     String text =
-        "%s runs unrecorded, as %s"
-            .formatted(Descriptor.readable(process.executable), process.unrecorded);
+        "%s runs unrecorded, as %s".formatted(process.executable.decode(), process.unrecorded);
     if (told.add(process.executable)) {
       machinery.notices().accept(text);
     }

@@ -1,5 +1,6 @@
 package dev.copal.dbt.launch;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
@@ -18,10 +19,8 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.linux.WaitingShell;
 import dev.copal.instrument.Routines;
-import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -88,13 +87,13 @@ public final class Launcher {
     // The shell has just returned from kill, so there is a syscall instruction behind it.
     long gadget = ptrace.registers(task.tid).pc() - Routines.SYSCALL_BYTES;
     Injector injector = new Injector(ptrace, tasks, task, gadget);
-    List<String> strings = new ArrayList<>(program.arguments());
+    List<ByteString> strings = new ArrayList<>(program.arguments());
     strings.addAll(launch.environment());
     strings.add(program.path());
     int size = 2 * Signals.ACTION_BYTES + (strings.size() + 2) * Long.BYTES;
     int stringsAt = size;
-    for (String string : strings) {
-      size += string.length() + 1;
+    for (ByteString string : strings) {
+      size += string.size() + 1;
     }
     long base = injector.call(Syscall.MMAP, 0, size, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0);
 
@@ -107,7 +106,7 @@ public final class Launcher {
       path = base + block.position();
       int slot = i + (i >= arguments ? 1 : 0) + (i == strings.size() - 1 ? 1 : 0);
       block.putLong(2 * Signals.ACTION_BYTES + slot * Long.BYTES, path);
-      block.put(strings.get(i).getBytes(StandardCharsets.ISO_8859_1)).put((byte) 0);
+      block.put(strings.get(i).toArray()).put((byte) 0);
     }
     try (Descriptor memory = Descriptor.open(Proc.path(task.tid, "mem"), true)) {
       if (memory == null || !memory.write(base, block.array())) {
@@ -134,9 +133,9 @@ public final class Launcher {
         injector.call(Syscall.RT_SIGACTION, signal, action, 0, Long.BYTES);
       }
     }
-    for (String name : Objects.requireNonNull(new File(Proc.path(pid, "fd")).list())) {
-      if (!launch.descriptors().contains(Integer.valueOf(name))) {
-        injector.call(Syscall.CLOSE, Integer.parseInt(name));
+    for (int number : Objects.requireNonNull(Proc.descriptors(pid))) {
+      if (!launch.descriptors().contains(number)) {
+        injector.call(Syscall.CLOSE, number);
       }
     }
     Limits.setSoft(pid, Limits.OPEN_FILES, launch.openFileLimit());

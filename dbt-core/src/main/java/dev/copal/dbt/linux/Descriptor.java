@@ -2,19 +2,19 @@ package dev.copal.dbt.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import java.io.ByteArrayOutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An open file. Java's own cannot name every file, nor reach every offset of {@code /proc/PID/mem},
- * so paths here have one character for each byte.
+ * An open file. Java's own classes would not do: they cannot name a file whose path is not text,
+ * nor reach every offset of {@code /proc/PID/mem}.
  */
 public final class Descriptor implements AutoCloseable {
   private static final int READ_WRITE = 2;
@@ -37,7 +37,7 @@ public final class Descriptor implements AutoCloseable {
     this.number = number;
   }
 
-  public static @Nullable Descriptor open(String path, boolean writable) {
+  public static @Nullable Descriptor open(ByteString path, boolean writable) {
     try (Arena arena = Arena.ofConfined()) {
       long name = Libc.path(arena, path).address();
       long result = Libc.syscall(Syscall.OPEN, name, HARMLESS | (writable ? READ_WRITE : 0));
@@ -45,8 +45,8 @@ public final class Descriptor implements AutoCloseable {
     }
   }
 
-  /** All of a file of {@code /proc}, a character for each byte; empty if it cannot be read. */
-  public static String readText(String path) {
+  /** All of a file of {@code /proc}; empty if it cannot be read. */
+  public static ByteString readAll(ByteString path) {
     try (Descriptor file = open(path, false)) {
       ByteArrayOutputStream text = new ByteArrayOutputStream();
       while (file != null) {
@@ -56,24 +56,18 @@ public final class Descriptor implements AutoCloseable {
           break;
         }
       }
-      return text.toString(StandardCharsets.ISO_8859_1);
+      return ByteString.of(text.toByteArray());
     }
   }
 
   /** Where a link points, or nothing. */
-  public static String readLink(String path) {
+  public static ByteString readLink(ByteString path) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment target = BUFFER.get();
       long name = Libc.path(arena, path).address();
       long length = Libc.syscall(Syscall.READLINK, name, target.address(), LONGEST_PATH, 0);
-      byte[] bytes = target.asSlice(0, Math.max(0, length)).toArray(JAVA_BYTE);
-      return new String(bytes, StandardCharsets.ISO_8859_1);
+      return ByteString.of(target.asSlice(0, Math.max(0, length)).toArray(JAVA_BYTE));
     }
-  }
-
-  /** A path of bytes as people read it. */
-  public static String readable(String path) {
-    return new String(path.getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8);
   }
 
   /** By which other code of this process can open it. */

@@ -3,6 +3,7 @@ package dev.copal.dbt.linux;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -31,8 +32,8 @@ public record FileStatus(
   private static final int MAJOR_MASK = 0xfff;
   private static final int X_OK = 1;
 
-  /** Follows links. The path has one character for each byte. */
-  public static @Nullable FileStatus of(String path) {
+  /** Follows links. Null if there is no such file, or we may not reach it. */
+  public static @Nullable FileStatus of(ByteString path) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment stat = arena.allocate(BYTES, Long.BYTES);
       if (Libc.syscall(Syscall.STAT, Libc.path(arena, path).address(), stat.address()) < 0) {
@@ -51,7 +52,7 @@ public record FileStatus(
   }
 
   /** Returns 0 if we may execute the file, or else a negative errno. */
-  public static long checkExecutable(String path) {
+  public static long checkExecutable(ByteString path) {
     try (Arena arena = Arena.ofConfined()) {
       return Libc.syscall(Syscall.ACCESS, Libc.path(arena, path).address(), X_OK);
     }

@@ -2,6 +2,7 @@ package dev.copal.dbt.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Syscall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -22,7 +23,7 @@ public enum FileSystemKind {
   private static final int TRACEFS_MAGIC = 0x74726163;
   private static final int SELINUX_MAGIC = 0xf97cff8c;
 
-  public static FileSystemKind of(String path) {
+  public static FileSystemKind of(ByteString path) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment statfs = arena.allocate(JAVA_LONG, STATFS_WORDS);
       Libc.syscall(Syscall.STATFS, Libc.path(arena, path).address(), statfs.address());

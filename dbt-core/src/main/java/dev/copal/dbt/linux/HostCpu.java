@@ -2,9 +2,9 @@ package dev.copal.dbt.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import dev.copal.base.ByteString;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Set;
 
@@ -107,9 +107,9 @@ public final class HostCpu {
   }
 
   private static List<String> readFlags() {
-    try (Descriptor file = Descriptor.open("/proc/cpuinfo", false)) {
+    try (Descriptor file = Descriptor.open(ByteString.of("/proc/cpuinfo"), false)) {
       byte[] firstCpu = file == null ? new byte[0] : file.read(0, 2 * PAGE);
-      return List.of(new String(firstCpu, StandardCharsets.ISO_8859_1).split("\\s+"));
+      return List.of(ByteString.of(firstCpu).decode().split("\\s+"));
     }
   }
 }

@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import java.lang.foreign.Arena;
@@ -13,7 +14,7 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
-import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.HexFormat;
@@ -139,9 +140,9 @@ public final class Libc {
     return MemorySegment.ofAddress(address).reinterpret(size);
   }
 
-  /** A C string from a path that has one character for each byte. */
-  static MemorySegment path(Arena arena, String path) {
-    return arena.allocateFrom(JAVA_BYTE, (path + '\0').getBytes(StandardCharsets.ISO_8859_1));
+  /** A path as a C string. */
+  static MemorySegment path(Arena arena, ByteString path) {
+    return arena.allocateFrom(JAVA_BYTE, Arrays.copyOf(path.toArray(), path.size() + 1));
   }
 
   private static long invoke(

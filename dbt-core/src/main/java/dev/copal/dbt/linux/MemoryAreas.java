@@ -1,7 +1,7 @@
 package dev.copal.dbt.linux;
 
+import dev.copal.base.ByteString;
 import java.io.ByteArrayOutputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -63,25 +63,29 @@ public final class MemoryAreas implements AutoCloseable {
   /** Empty if the file could not be opened, or the thread that it was opened for has gone. */
   public List<Area> read() {
     List<Area> areas = new ArrayList<>();
-    String heading = "";
+    ByteString heading = ByteString.EMPTY;
     long pageSize = 0;
     boolean lazilyFreed = false;
-    for (String line : text().split("\n", -1)) {
-      if (!line.isEmpty() && !Character.isUpperCase(line.charAt(0))) {
+    for (ByteString line : text().split('\n')) {
+      if (!line.isEmpty() && !Character.isUpperCase(line.at(0))) {
         heading = line;
       } else if (line.startsWith("KernelPageSize:")) {
-        pageSize = bytes(line);
+        pageSize = bytes(line.decode());
       } else if (line.startsWith("LazyFree:")) {
-        lazilyFreed = bytes(line) > 0;
+        lazilyFreed = bytes(line.decode()) > 0;
       } else if (line.startsWith("VmFlags:")) {
         areas.add(
-            new Area(Proc.region(tid, heading), List.of(line.split(" ")), pageSize, lazilyFreed));
+            new Area(
+                Proc.region(tid, heading),
+                List.of(line.decode().split(" ")),
+                pageSize,
+                lazilyFreed));
       }
     }
     return areas;
   }
 
-  private String text() {
+  private ByteString text() {
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     while (file != null && text.size() % PIECE == 0) {
       byte[] piece = file.read(text.size(), PIECE);
@@ -90,7 +94,7 @@ public final class MemoryAreas implements AutoCloseable {
       }
       text.writeBytes(piece);
     }
-    return text.toString(StandardCharsets.ISO_8859_1);
+    return ByteString.of(text.toByteArray());
   }
 
   private static long bytes(String line) {

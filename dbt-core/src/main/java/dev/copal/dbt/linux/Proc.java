@@ -1,14 +1,25 @@
 package dev.copal.dbt.linux;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Signals;
+import java.io.File;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** What {@code /proc} says of a thread. Names have one character for each byte. */
+/** What {@code /proc} says of a thread. */
 public final class Proc {
   /** A line of {@code maps}. {@code permissions} is as in {@code r-xp}. */
   public record Region(
-      long start, long end, String permissions, long offset, long device, long inode, String name) {
+      long start,
+      long end,
+      String permissions,
+      long offset,
+      long device,
+      long inode,
+      ByteString name) {
     public boolean contains(long address) {
       return address >= start && address < end;
     }
@@ -37,29 +48,44 @@ public final class Proc {
   public static final int START_OF_HEAP = 47;
   private static final int STATE = 3;
 
+  /** Start, end, permissions, offset, device and inode. The rest of the line is the name. */
+  private static final Pattern MAPS_FIELDS =
+      Pattern.compile("(\\w+)-(\\w+) (\\S+) (\\w+) (\\S+) (\\d+) *");
+
+  private static final ByteString ESCAPED_NEWLINE = ByteString.of("\\012");
+
   private Proc() {}
 
-  public static String path(int tid, String entry) {
-    return "/proc/" + tid + "/" + entry;
+  public static ByteString path(int tid, String entry) {
+    return ByteString.of("/proc/" + tid + "/" + entry);
+  }
+
+  /** The numbers of a thread's open descriptors, or null if it has gone or hides them. */
+  public static @Nullable List<Integer> descriptors(int tid) {
+    String[] names = new File(path(tid, "fd").decode()).list();
+    return names == null ? null : Arrays.stream(names).map(Integer::valueOf).toList();
   }
 
   public static List<Region> maps(int tid) {
-    return lines(tid, "maps").stream().map(line -> region(tid, line)).toList();
+    return Descriptor.readAll(path(tid, "maps")).split('\n').stream()
+        .filter(line -> !line.isEmpty())
+        .map(line -> region(tid, line))
+        .toList();
   }
 
   /**
    * A path that leads to the very file of a region, if we are allowed to reach it; else to nothing.
    */
-  public static String fileOf(int tid, Region region) {
-    String exact = path(tid, "map_files/%x-%x".formatted(region.start(), region.end()));
+  public static ByteString fileOf(int tid, Region region) {
+    ByteString exact = path(tid, "map_files/%x-%x".formatted(region.start(), region.end()));
     if (FileStatus.of(exact) != null) {
       return exact;
     } else if (region.name().equals(Descriptor.readLink(path(tid, "exe")))) {
       return path(tid, "exe");
     }
     return region.name().startsWith("/") && !region.name().endsWith(" (deleted)")
-        ? path(tid, "root") + region.name()
-        : "";
+        ? path(tid, "root").concat(region.name())
+        : ByteString.EMPTY;
   }
 
   /** Whether a set of signals in {@code status}, such as {@code SigCgt}, has one. */
@@ -70,7 +96,8 @@ public final class Proc {
 
   /** A /proc of another pid namespace would describe other processes than ours. */
   public static boolean isOurs() {
-    return Descriptor.readLink("/proc/self").equals(Long.toString(ProcessHandle.current().pid()));
+    return Descriptor.readLink(ByteString.of("/proc/self"))
+        .spells(Long.toString(ProcessHandle.current().pid()));
   }
 
   public static boolean isThreadOf(int pid, int tid) {
@@ -98,26 +125,27 @@ public final class Proc {
         : Arrays.stream(ids.split("\t")).map(Integer::valueOf).toList();
   }
 
-  /** Not {@link String#lines}, which would also split at a carriage return in a file's name. */
-  private static List<String> lines(int tid, String entry) {
-    String text = Descriptor.readText(path(tid, entry));
-    return Arrays.stream(text.split("\n")).filter(line -> !line.isEmpty()).toList();
+  /** A file whose fields are ASCII. A thread's name, which may be anything, is decoded too. */
+  private static String text(int tid, String entry) {
+    return Descriptor.readAll(path(tid, entry)).decode();
   }
 
-  static Region region(int tid, String line) {
-    String[] fields = line.split(" ", 6);
-    int dash = fields[0].indexOf('-');
-    long start = Long.parseUnsignedLong(fields[0].substring(0, dash), 16);
-    long end = Long.parseUnsignedLong(fields[0].substring(dash + 1), 16);
-    String name = fields.length < 6 ? "" : fields[5].stripLeading();
-    if (name.contains("\\012")) {
+  static Region region(int tid, ByteString line) {
+    Matcher fields = line.match(MAPS_FIELDS);
+    if (!fields.lookingAt()) {
+      throw new IllegalStateException("not a line of maps: " + line);
+    }
+    long start = Long.parseUnsignedLong(fields.group(1), 16);
+    long end = Long.parseUnsignedLong(fields.group(2), 16);
+    ByteString name = line.slice(fields.end());
+    if (name.indexOf(ESCAPED_NEWLINE, 0) >= 0) {
       // That is a newline, or just those characters: the kernel does not escape a backslash.
-      String exact = Descriptor.readLink(path(tid, "map_files/%x-%x".formatted(start, end)));
+      ByteString exact = Descriptor.readLink(path(tid, "map_files/%x-%x".formatted(start, end)));
       name = exact.isEmpty() ? name : exact;
     }
-    long offset = Long.parseUnsignedLong(fields[2], 16);
-    long inode = Long.parseUnsignedLong(fields[4]);
-    return new Region(start, end, fields[1], offset, device(fields[3]), inode, name);
+    long offset = Long.parseUnsignedLong(fields.group(4), 16);
+    long inode = Long.parseUnsignedLong(fields.group(6));
+    return new Region(start, end, fields.group(3), offset, device(fields.group(5)), inode, name);
   }
 
   /** From {@code major:minor} to the number that {@code stat} gives. */
@@ -130,7 +158,7 @@ public final class Proc {
 
   /** The value after {@code key:} in a file such as {@code status}, or nothing. */
   public static String value(int tid, String entry, String key) {
-    return Descriptor.readText(path(tid, entry))
+    return text(tid, entry)
         .lines()
         .filter(line -> line.startsWith(key + ":"))
         .map(line -> line.substring(key.length() + 1).strip())
@@ -139,14 +167,14 @@ public final class Proc {
   }
 
   public static long statField(int tid, int field) {
-    String stat = Descriptor.readText(path(tid, "stat"));
+    String stat = text(tid, "stat");
     String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", -1);
     return field - STATE < fields.length ? Long.parseLong(fields[field - STATE]) : 0;
   }
 
   /** R if it runs, S or D if it waits, t if it is stopped for us, Z or X once it has ended. */
   public static char state(int pid, int tid) {
-    String stat = Descriptor.readText(path(pid, "task/" + tid + "/stat"));
+    String stat = text(pid, "task/" + tid + "/stat");
     return stat.isEmpty() ? 'X' : stat.charAt(stat.lastIndexOf(')') + 2);
   }
 }

@@ -2,10 +2,13 @@ package dev.copal.dbt.linux;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +22,7 @@ public final class SecretFile implements AutoCloseable {
   private static final int PROT_READ = 1;
   private static final int MAP_SHARED = 1;
   private static final int PAGE = 4096;
+  private static final Pattern DESCRIPTOR_PATH = Pattern.compile(".*/fd/(\\d+)");
 
   private final long descriptor;
 
@@ -31,16 +35,17 @@ public final class SecretFile implements AutoCloseable {
    *
    * @param path a descriptor of the process, as {@code /proc/TID/fd/NUMBER}
    */
-  public static @Nullable SecretFile take(int pid, String path) {
+  public static @Nullable SecretFile take(int pid, ByteString path) {
     FileStatus wanted = FileStatus.of(path);
-    if (wanted == null || !path.matches(".*/fd/\\d+")) {
+    Matcher descriptorPath = path.match(DESCRIPTOR_PATH);
+    if (wanted == null || !descriptorPath.matches()) {
       return null;
     }
     long process = Libc.syscall(Syscall.PIDFD_OPEN, pid, 0);
     if (process < 0) {
       return null;
     }
-    int number = Integer.parseInt(path.substring(path.lastIndexOf('/') + 1));
+    int number = Integer.parseInt(descriptorPath.group(1));
     long taken = Libc.syscall(Syscall.PIDFD_GETFD, process, number, 0, 0);
     Libc.syscall(Syscall.CLOSE, process, 0);
     if (taken < 0) {
@@ -78,7 +83,7 @@ public final class SecretFile implements AutoCloseable {
   }
 
   private @Nullable FileStatus status() {
-    return FileStatus.of("/proc/self/fd/" + descriptor);
+    return FileStatus.of(ByteString.of("/proc/self/fd/" + descriptor));
   }
 
   @Override

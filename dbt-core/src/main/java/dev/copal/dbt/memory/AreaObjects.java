@@ -1,5 +1,6 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.ByteString;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
@@ -9,10 +10,10 @@ import dev.copal.dbt.linux.Proc;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.MemoryObject;
-import java.io.File;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,11 +21,11 @@ import org.jspecify.annotations.Nullable;
 final class AreaObjects {
   private static final String DELETED = " (deleted)";
 
-  private record Unlinked(String name, long inode) {}
+  private record Unlinked(ByteString name, long inode) {}
 
   private final ObjectStore objects;
   private final Task task;
-  private @Nullable Map<Unlinked, String> openFiles;
+  private @Nullable Map<Unlinked, ByteString> openFiles;
 
   AreaObjects(ObjectStore objects, Task task) {
     this.objects = objects;
@@ -49,7 +50,7 @@ final class AreaObjects {
   /** The caller has yet to extend the object through the mapping. */
   Mapping mappingOf(Area area, List<Change> changes) {
     Proc.Region region = area.region();
-    String name = Descriptor.readable(region.name());
+    String name = region.name().decode();
     int object = objectOf(area, mapping(region, MemoryObject.NONE, region.offset(), name), changes);
     return mapping(
         region,
@@ -71,7 +72,7 @@ final class AreaObjects {
     } else if (!region.isShared() && (region.inode() == 0 || isAnonymous(name))) {
       return MemoryObject.NONE;
     }
-    String path = pathOf(region);
+    ByteString path = pathOf(region);
     if (path != null) {
       return objects.file(task, path, place, changes);
     }
@@ -80,12 +81,12 @@ final class AreaObjects {
         : objects.outOfReach(region, changes);
   }
 
-  private @Nullable String pathOf(Proc.Region region) {
-    String open =
+  private @Nullable ByteString pathOf(Proc.Region region) {
+    ByteString open =
         region.name().endsWith(DELETED)
             ? openFiles().get(new Unlinked(region.name(), region.inode()))
             : null;
-    String path = open != null ? open : Proc.fileOf(task.tid, region);
+    ByteString path = open != null ? open : Proc.fileOf(task.tid, region);
     if (FileStatus.of(path) != null) {
       return path;
     }
@@ -95,13 +96,13 @@ final class AreaObjects {
   }
 
   /** The descriptors of files that have no name any more, or never had one. */
-  private Map<Unlinked, String> openFiles() {
+  private Map<Unlinked, ByteString> openFiles() {
     if (openFiles == null) {
       openFiles = new HashMap<>();
-      String[] numbers = new File(Proc.path(task.tid, "fd")).list();
-      for (String number : numbers == null ? new String[0] : numbers) {
-        String path = Proc.path(task.tid, "fd/" + number);
-        String name = Descriptor.readLink(path);
+      for (int number :
+          Objects.requireNonNullElse(Proc.descriptors(task.tid), List.<Integer>of())) {
+        ByteString path = Proc.path(task.tid, "fd/" + number);
+        ByteString name = Descriptor.readLink(path);
         FileStatus status = name.endsWith(DELETED) ? FileStatus.of(path) : null;
         if (status != null) {
           openFiles.put(new Unlinked(name, status.inode()), path);

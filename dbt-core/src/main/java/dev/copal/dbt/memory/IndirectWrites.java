@@ -1,5 +1,6 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestMemory;
@@ -127,7 +128,7 @@ final class IndirectWrites {
 
   private void wrote(
       Task task, GuestSyscall call, int number, long offset, long length, List<Change> changes) {
-    String path = descriptor(task, number);
+    ByteString path = descriptor(task, number);
     FileStatus status = length == 0 ? null : files.statusOf(task, path, changes);
     if (status == null || !status.isRegular()) {
       int driver = status == null ? 0 : status.characterDriver();
@@ -211,14 +212,14 @@ final class IndirectWrites {
   }
 
   /** A path of the guest's as we can follow it. Links to "self" would lead to us. */
-  private static String reachable(Task task, String path) {
-    Matcher own = OWN_DESCRIPTORS.matcher(path);
+  private static ByteString reachable(Task task, ByteString path) {
+    Matcher own = path.match(OWN_DESCRIPTORS);
     return own.lookingAt()
-        ? Proc.path(task.tid, "fd/") + path.substring(own.end())
-        : Proc.path(task.tid, path.startsWith("/") ? "root" : "cwd/") + path;
+        ? Proc.path(task.tid, "fd/").concat(path.slice(own.end()))
+        : Proc.path(task.tid, path.startsWith("/") ? "root" : "cwd/").concat(path);
   }
 
-  private static String descriptor(Task task, int number) {
+  private static ByteString descriptor(Task task, int number) {
     return Proc.path(task.tid, "fd/" + number);
   }
 }

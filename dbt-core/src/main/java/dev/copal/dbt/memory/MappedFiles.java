@@ -1,5 +1,6 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.PageNotes;
@@ -35,7 +36,7 @@ final class MappedFiles {
    * @param mayDiscard whether private copies of its pages may have gone too
    */
   void changed(
-      Task task, String path, long start, long end, boolean mayDiscard, List<Change> changes) {
+      Task task, ByteString path, long start, long end, boolean mayDiscard, List<Change> changes) {
     FileStatus status = statusOf(task, path, changes);
     ObjectStore.Stored stored = status == null ? null : objects.changing(status);
     if (status == null || stored == null) {
@@ -64,7 +65,7 @@ final class MappedFiles {
   }
 
   /** After a call that set a file's size. */
-  void resized(Task task, String path, List<Change> changes) {
+  void resized(Task task, ByteString path, List<Change> changes) {
     FileStatus status = statusOf(task, path, changes);
     ObjectStore.Stored stored = status == null ? null : objects.changing(status);
     if (status != null && stored != null) {
@@ -80,7 +81,7 @@ final class MappedFiles {
   }
 
   /** Null, with a warning if it could matter, for a file that a thread has changed. */
-  @Nullable FileStatus statusOf(Task task, String path, List<Change> changes) {
+  @Nullable FileStatus statusOf(Task task, ByteString path, List<Change> changes) {
     FileStatus status = FileStatus.of(path);
     PageNotes notes = task.space().notes;
     if (status == null

@@ -2,6 +2,7 @@ package dev.copal.dbt.memory;
 
 import static dev.copal.dbt.memory.MemoryCalls.pages;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Range;
 import dev.copal.base.syscalls.Syscall;
@@ -128,7 +129,7 @@ final class MappingCalls {
   private void mapped(long start) {
     long flags = call.arguments[3];
     boolean shared = (flags & MAP_SHARED) != 0;
-    String path = Proc.path(task.tid, "fd/" + call.intArgument(4));
+    ByteString path = Proc.path(task.tid, "fd/" + call.intArgument(4));
     boolean ofFile = (flags & MAP_ANONYMOUS) == 0;
     FileStatus status = ofFile ? FileStatus.of(path) : null;
     long end = start + pages(call.arguments[1]);
@@ -146,7 +147,7 @@ final class MappingCalls {
       mapping = new AreaObjects(objects, task).mappingOf(area, changes).clip(start, end);
       objects.extend(space, mapping, changes);
     } else if (ofFile && (status == null || !status.isZeroDevice())) {
-      String name = Descriptor.readable(Descriptor.readLink(path));
+      String name = Descriptor.readLink(path).decode();
       Mapping place =
           new Mapping(start, end, protection, shared, MemoryObject.NONE, call.arguments[5], name);
       mapping = place.showing(objects.file(task, path, place, changes));

@@ -1,5 +1,6 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.DebugFileFinder;
@@ -19,7 +20,6 @@ import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.MemoryObject;
 import dev.copal.trace.model.TraceSink;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -105,7 +105,7 @@ public final class ObjectStore implements AutoCloseable {
    * @param path by which we can reach it, if we are allowed to
    * @param place the mapping, which has no object yet
    */
-  int file(Task task, String path, Mapping place, List<Change> changes) {
+  int file(Task task, ByteString path, Mapping place, List<Change> changes) {
     String name = place.name();
     FileStatus status = FileStatus.of(path);
     if (name.equals(SecretFile.NAME)) {
@@ -133,7 +133,7 @@ public final class ObjectStore implements AutoCloseable {
 
   /** The object of a mapping whose file we cannot open. It has to be read through that mapping. */
   int outOfReach(Proc.Region region, List<Change> changes) {
-    String name = Descriptor.readable(region.name());
+    String name = region.name().decode();
     if (name.equals(SecretFile.NAME)) {
       return hidden(changes);
     } else if (region.end() - region.start() > LARGEST_FILE) {
@@ -223,7 +223,7 @@ public final class ObjectStore implements AutoCloseable {
     return stored.id;
   }
 
-  private int secret(Task task, String path, Mapping place, List<Change> changes) {
+  private int secret(Task task, ByteString path, Mapping place, List<Change> changes) {
     closeUnmapped();
     SecretFile file = SecretFile.take(task.process.pid, path);
     if (file == null) {
@@ -309,7 +309,7 @@ public final class ObjectStore implements AutoCloseable {
         .toList();
   }
 
-  private void keepOpen(Stored stored, String path) {
+  private void keepOpen(Stored stored, ByteString path) {
     if (sink.dropsOldest() && stored.file == null) {
       if (++filesKept % FILES_BETWEEN_SWEEPS == 0) {
         closeUnmapped();
@@ -368,10 +368,10 @@ public final class ObjectStore implements AutoCloseable {
   /** A System V segment, which {@code maps} lists with its id as the inode. */
   int systemV(Task task, Proc.Region region, List<Change> changes) {
     FileStatus namespace = FileStatus.of(Proc.path(task.tid, "ns/ipc"));
-    namespace = namespace != null ? namespace : FileStatus.of("/proc/self/ns/ipc");
+    namespace = namespace != null ? namespace : FileStatus.of(ByteString.of("/proc/self/ns/ipc"));
     return whileMapped(
         new Identity(namespace == null ? -1 : -namespace.inode(), region.inode()),
-        () -> fresh(region.name(), MemoryObject.Kind.REACHABLE, changes));
+        () -> fresh(region.name().decode(), MemoryObject.Kind.REACHABLE, changes));
   }
 
   /** Stores what the trace lacks of the part of an object that a new mapping shows. */
@@ -443,7 +443,7 @@ public final class ObjectStore implements AutoCloseable {
   }
 
   private int storeDebugFile(String name, List<Change> changes) {
-    String path = new String(name.getBytes(StandardCharsets.UTF_8), StandardCharsets.ISO_8859_1);
+    ByteString path = ByteString.of(name);
     FileStatus status = FileStatus.of(path);
     try (Descriptor file = Descriptor.open(path, false)) {
       int none = MemoryObject.NONE;
@@ -494,7 +494,7 @@ public final class ObjectStore implements AutoCloseable {
 
   private static boolean isElf(Descriptor file) {
     String magic = ProgramFinder.ELF_MAGIC;
-    return magic.equals(new String(file.read(0, magic.length()), StandardCharsets.ISO_8859_1));
+    return ByteString.of(file.read(0, magic.length())).spells(magic);
   }
 
   private static boolean sameContents(@Nullable FileStatus before, @Nullable FileStatus now) {

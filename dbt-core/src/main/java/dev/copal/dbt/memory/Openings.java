@@ -7,7 +7,6 @@ import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
-import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Timed;
@@ -70,7 +69,7 @@ public final class Openings {
       if (processes.add(process)) {
         changes.add(
             new Change.ProcessFound(
-                process.parentPid, Descriptor.readable(process.executable), process.arguments));
+                process.parentPid, process.executable.decode(), process.arguments));
       }
       changes.add(new Change.ThreadFound(task.parentTid));
       if (state.isEmpty()) {

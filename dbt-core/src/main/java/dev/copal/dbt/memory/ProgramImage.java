@@ -1,5 +1,6 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.ByteString;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
@@ -18,7 +19,6 @@ import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.MappingTable;
 import dev.copal.trace.model.MemoryObject;
 import dev.copal.trace.model.Register;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -42,10 +42,9 @@ public final class ProgramImage {
   public List<Change> load(Task task, int spaceId, int formerTid) {
     Registers registers = task.registers();
     GuestMemory memory = identify(task, registers);
-    String executable = task.process.executable;
+    ByteString executable = task.process.executable;
     List<Change> changes = new ArrayList<>();
-    changes.add(
-        new Change.Exec(formerTid, Descriptor.readable(executable), task.process.arguments));
+    changes.add(new Change.Exec(formerTid, executable.decode(), task.process.arguments));
     List<Proc.Region> regions = Proc.maps(task.tid);
     CodeCache cache = new CodeCache(machinery.tuning().cacheBytes());
     attach(machinery, task, memory, injector -> injector.attachAll(machinery.shared(), cache));
@@ -105,14 +104,13 @@ public final class ProgramImage {
     if (first.unrecorded != null) {
       throw new RecordingFailure(
           RecordingFailure.Kind.CANNOT_RUN,
-          "cannot record %s: %s"
-              .formatted(Descriptor.readable(first.executable), first.unrecorded));
+          "cannot record %s: %s".formatted(first.executable.decode(), first.unrecorded));
     }
   }
 
   /** Notes which program a thread's exec has started and whether it can be recorded. */
   public static GuestMemory identify(Task task, Registers registers) {
-    String executable = Descriptor.readLink(Proc.path(task.tid, "exe"));
+    ByteString executable = Descriptor.readLink(Proc.path(task.tid, "exe"));
     GuestMemory memory = GuestMemory.open(task.tid);
     GuestProcess process = task.process;
     process.unrecorded =
@@ -120,7 +118,8 @@ public final class ProgramImage {
             ? "it is a 32-bit program"
             : memory == null ? "it is not readable" : null;
     // The kernel hides the path of an unreadable program, but not its name.
-    process.executable = executable.isEmpty() ? Proc.value(task.tid, "status", "Name") : executable;
+    process.executable =
+        executable.isEmpty() ? ByteString.of(Proc.value(task.tid, "status", "Name")) : executable;
     process.arguments =
         memory == null || process.unrecorded != null
             ? commandLine(task.tid)
@@ -131,12 +130,12 @@ public final class ProgramImage {
     return memory != null ? memory : GuestMemory.unreadable();
   }
 
-  private void map(Task task, Proc.Region region, String executable, List<Change> changes) {
-    String name = Descriptor.readable(region.name());
-    String path =
+  private void map(Task task, Proc.Region region, ByteString executable, List<Change> changes) {
+    String name = region.name().decode();
+    ByteString path =
         region.name().equals(executable)
             ? Proc.path(task.tid, "exe")
-            : Proc.path(task.tid, "root") + region.name();
+            : Proc.path(task.tid, "root").concat(region.name());
     long length = region.end() - region.start();
     int object = MemoryObject.NONE;
     Mapping place =
@@ -164,7 +163,7 @@ public final class ProgramImage {
 
   /** The kernel clears the part of a segment's last page that belongs to its bss. */
   private static void noteZeroedTail(
-      GuestMemory memory, Mapping mapping, String path, List<Change> changes) {
+      GuestMemory memory, Mapping mapping, ByteString path, List<Change> changes) {
     long page = mapping.end() - Mapping.PAGE_SIZE;
     byte[] mapped = memory.read(page, Mapping.PAGE_SIZE);
     try (Descriptor file = Descriptor.open(path, false)) {
@@ -180,16 +179,15 @@ public final class ProgramImage {
     List<byte[]> arguments = new ArrayList<>();
     long count = memory.readLong(stackPointer);
     for (long i = 1; i <= count; i++) {
-      String argument = memory.readString(memory.readLong(stackPointer + i * Long.BYTES));
-      arguments.add(argument.getBytes(StandardCharsets.ISO_8859_1));
+      ByteString argument = memory.readString(memory.readLong(stackPointer + i * Long.BYTES));
+      arguments.add(argument.toArray());
     }
     return arguments;
   }
 
   private static List<byte[]> commandLine(int tid) {
-    List<String> parts = List.of(Descriptor.readText(Proc.path(tid, "cmdline")).split("\0", -1));
-    return parts.subList(0, parts.size() - 1).stream()
-        .map(part -> part.getBytes(StandardCharsets.ISO_8859_1))
+    return Descriptor.readAll(Proc.path(tid, "cmdline")).split(0).stream()
+        .map(ByteString::toArray)
         .toList();
   }
 }

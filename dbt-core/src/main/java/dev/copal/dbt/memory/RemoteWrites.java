@@ -1,5 +1,6 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.ByteString;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestMemory;
@@ -38,13 +39,14 @@ final class RemoteWrites {
   }
 
   /** The recorded thread whose memory a file is, if it is one's. */
-  @Nullable Task ownerOf(Task writer, String path, FileStatus status) {
-    Matcher name = MEMORY_FILE.matcher(status.size() == 0 ? Descriptor.readLink(path) : "");
+  @Nullable Task ownerOf(Task writer, ByteString path, FileStatus status) {
+    Matcher name =
+        (status.size() == 0 ? Descriptor.readLink(path) : ByteString.EMPTY).match(MEMORY_FILE);
     if (!name.matches() || FileSystemKind.of(path) != FileSystemKind.KERNEL_DATA) {
       return null;
     }
     int tid = Integer.parseInt(name.group(1));
-    FileStatus ourProc = FileStatus.of("/proc/self");
+    FileStatus ourProc = FileStatus.of(ByteString.of("/proc/self"));
     return ourProc != null && ourProc.device() == status.device()
         ? machinery.tasks().get(tid)
         : namedBy(writer, tid);
@@ -84,7 +86,7 @@ final class RemoteWrites {
     return inner;
   }
 
-  private static String namespaceOf(Task task) {
+  private static ByteString namespaceOf(Task task) {
     return Descriptor.readLink(Proc.path(task.tid, "ns/pid"));
   }
 }

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.FunctionFinder;
 import dev.copal.dbt.RecordingFailure;
@@ -83,7 +84,7 @@ final class Patcher {
   }
 
   private List<FunctionFinder.Code> search(Task task, Proc.Region region) {
-    String path = Proc.fileOf(task.tid, region);
+    ByteString path = Proc.fileOf(task.tid, region);
     FileStatus status = FileStatus.of(path);
     try (Descriptor file =
         status == null || !status.isRegular() ? null : Descriptor.open(path, false)) {
@@ -91,7 +92,7 @@ final class Patcher {
           ? List.of()
           : found.computeIfAbsent(
               new Key(status.device(), status.inode(), status.changed()),
-              _ -> finder.find(Descriptor.readable(region.name()), file.path()));
+              _ -> finder.find(region.name().decode(), file.path()));
     }
   }
 
@@ -161,7 +162,7 @@ final class Patcher {
     List<Long> candidates = new ArrayList<>();
     long free = LOWEST_ADDRESS;
     for (Proc.Region region : Proc.maps(task.tid)) {
-      long limit = region.start() - (region.name().equals("[stack]") ? STACK_ROOM : 0);
+      long limit = region.start() - (region.name().spells("[stack]") ? STACK_ROOM : 0);
       long first = Math.max(free + Trampoline.START, lowest);
       long last = Math.min(limit - Trampoline.MOST_BYTES + Trampoline.START, highest);
       if (region.start() >= 0 && first <= last) {

@@ -1,5 +1,6 @@
 package dev.copal.system.recording;
 
+import dev.copal.base.ByteString;
 import dev.copal.cli.record.TraceRecording;
 import dev.copal.cli.record.WindowOptions;
 import dev.copal.dbt.Launch;
@@ -32,7 +33,13 @@ public final class InThisJvm {
     Files.createDirectories(trace);
     Launch launch =
         new Launch(
-            List.of(program.toString(), argument), environment, Set.of(), 0, 0, OPEN_FILES, true);
+            List.of(ByteString.of(program.toString()), ByteString.of(argument)),
+            environment.stream().map(ByteString::of).toList(),
+            Set.of(),
+            0,
+            0,
+            OPEN_FILES,
+            true);
     // The tracer waits for any child of its thread, so that must be a new one.
     return CompletableFuture.supplyAsync(
             () -> {
