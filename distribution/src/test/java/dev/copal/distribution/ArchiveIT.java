@@ -49,6 +49,7 @@ class ArchiveIT {
     }
     assertThat(TREE.resolve("licenses"))
         .isDirectoryRecursivelyContaining("glob:**/arrow-vector-*/NOTICE")
+        .isDirectoryRecursivelyContaining("glob:**/caffeine-*/LICENSE")
         .isDirectoryRecursivelyContaining("glob:**/commons-io-*/LICENSE.txt");
     assertThat(TREE.resolve("lib/java/bin/javac")).doesNotExist();
   }

@@ -10,7 +10,6 @@ import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +61,7 @@ public final class GdbCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     GdbServer server = options.open(directory);
-    Path scratch = Files.createTempDirectory("copal-gdb");
+    Path scratch = SocketDirectory.create();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> delete(scratch)));
     Path socket = scratch.resolve("socket");
     ServerSocketChannel listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);

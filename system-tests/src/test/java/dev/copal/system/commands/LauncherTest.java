@@ -41,6 +41,7 @@ class LauncherTest {
             set -e
             unset COPAL_NO_BUILD
             mkdir -p bin 'a b/cli/src/main'
+            cp -r "$1/cli/src/main/sh" 'a b/cli/src/main'
             cp "$1/copal" 'a b'
             touch 'a b/pom.xml' 'a b/cli/src/main/A.java'
             cat >bin/mvn <<'END'
