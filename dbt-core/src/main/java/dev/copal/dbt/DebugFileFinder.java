@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds the separate debug information of an ELF file, so that the trace can keep it too. */
 public interface DebugFileFinder {
   /** A debug file, and the file that either refers to for shared parts. */
-  record Found(@Nullable Path debugFile, @Nullable Path supplement) {}
+  record DebugPaths(@Nullable Path debugFile, @Nullable Path supplement) {}
 
   /**
    * Looks for a file's debug information.
@@ -14,5 +14,5 @@ public interface DebugFileFinder {
    * @param name the path by which the guest knows it
    * @param readable a path by which we can read it
    */
-  Found find(String name, Path readable);
+  DebugPaths find(String name, Path readable);
 }

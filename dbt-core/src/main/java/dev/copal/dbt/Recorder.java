@@ -3,12 +3,12 @@ package dev.copal.dbt;
 import dev.copal.base.ByteString;
 import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.ClosingFunction;
 import dev.copal.dbt.context.GuestClock;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.context.Tuning;
-import dev.copal.dbt.context.Until;
 import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
@@ -134,7 +134,7 @@ public final class Recorder implements AutoCloseable {
     RegisterReader registers = new RegisterReader(ptrace, cpu);
     TraceLog log =
         new TraceLog(sink, shared, translator, registers, tuning, clock, window.mostInstructions());
-    RecorderContext machinery =
+    RecorderContext context =
         new RecorderContext(
             tuning,
             cpu,
@@ -145,13 +145,13 @@ public final class Recorder implements AutoCloseable {
             registers,
             log,
             new ChangeableCode(tasks),
-            new Until(window.until()),
+            new ClosingFunction(window.until()),
             clock,
             notices);
-    Stages stages = new Stages(machinery, sink, debugFiles, jobControl);
-    Window.Fate fate = stages.record(first, window, chaosSeed);
+    RecordingSession session = new RecordingSession(context, sink, debugFiles, jobControl);
+    Window.Fate fate = session.record(first, window, chaosSeed);
     if (!tasks.all().isEmpty()) {
-      release = new Release(machinery, stages.signals, jobControl, first.process);
+      release = new Release(context, session.signals, jobControl, first.process);
       release.begin();
     }
     return fate;

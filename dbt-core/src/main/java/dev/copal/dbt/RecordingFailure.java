@@ -5,24 +5,24 @@ public class RecordingFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   /** Whose fault it is. */
-  public enum Kind {
+  public enum FailureKind {
     NOT_FOUND,
     CANNOT_RUN,
     RECORDER
   }
 
-  private final Kind kind;
+  private final FailureKind kind;
 
   public RecordingFailure(String message) {
-    this(Kind.RECORDER, message);
+    this(FailureKind.RECORDER, message);
   }
 
-  public RecordingFailure(Kind kind, String message) {
+  public RecordingFailure(FailureKind kind, String message) {
     super(message);
     this.kind = kind;
   }
 
-  public Kind kind() {
+  public FailureKind kind() {
     return kind;
   }
 }

@@ -40,10 +40,10 @@ final class BlockEmitter {
   private final List<Translation.Link> links = new ArrayList<>(2);
   private final int checkedEntry;
   private final int entry;
-  private final boolean step;
+  private final boolean singleStep;
 
-  BlockEmitter(Assembler code, Translation.Placement placement, boolean step) {
-    this.step = step;
+  BlockEmitter(Assembler code, Translation.Placement placement, boolean singleStep) {
+    this.singleStep = singleStep;
     this.code = code;
     this.placement = placement;
     Operand spilledCount = Operand.slot(Layout.spill(RCX));
@@ -89,40 +89,40 @@ final class BlockEmitter {
     int unchanged = code.jumpLater();
     mismatches.forEach(code::land);
     restoreAccumulatorAndCount();
-    Routines.leave(code, Leave.STALE, placement.number());
+    Routines.leave(code, CacheExit.STALE, placement.number());
     code.land(unchanged);
     restoreAccumulatorAndCount();
     faults.mark(code.offset(), 0, 0);
   }
 
   void body(Block block, List<Lifted> instructions, LoggingPass.Plan plan, int taken) {
-    Frame frame = new Frame(code, faults, taken);
-    frame.openRecord(block.id());
+    EmitContext context = new EmitContext(code, faults, taken);
+    context.openRecord(block.id());
     for (int i = 0; i < instructions.size(); i++) {
       Lifted instruction = instructions.get(i);
-      frame.startInstruction(i);
+      context.startInstruction(i);
       if (instruction.control() instanceof Control.Next) {
-        new InstructionEmitter(frame, instruction, plan.captures().get(i)).emit(false);
+        new InstructionEmitter(context, instruction, plan.captures().get(i)).emit(false);
       } else {
-        beforeTransfer(frame, instruction, plan.captures().get(i));
+        beforeTransfer(context, instruction, plan.captures().get(i));
       }
     }
-    frame.closeRecord(block.logWords());
-    frame.release();
+    context.closeRecord(block.logWords());
+    context.release();
     transfer(instructions.getLast());
-    frame.emitColdCode();
+    context.emitColdCode();
   }
 
   /** Runs an instruction that the CPU has to see, logs nothing, and leaves. */
   void assisted(Lifted instruction, int taken) {
     switch (instruction.control()) {
       case Control.StateTransfer transfer -> {
-        Frame frame = new Frame(code, faults, taken);
+        EmitContext context = new EmitContext(code, faults, taken);
         if (transfer.saves() && !transfer.compacted()) {
-          noteHeader(frame, transfer.area());
+          noteHeader(context, transfer.area());
         }
-        new InstructionEmitter(frame, instruction, List.of()).emit(false);
-        frame.release();
+        new InstructionEmitter(context, instruction, List.of()).emit(false);
+        context.release();
       }
       case Control.Trap _ -> code.copy(instruction.code());
       // AMX may well fault, on a CPU or in a process that lacks it, and that can be recorded.
@@ -134,33 +134,33 @@ final class BlockEmitter {
       default -> {}
     }
     faults.mark(code.offset(), 1, 0);
-    Routines.leave(code, Leave.ASSIST, placement.number());
+    Routines.leave(code, CacheExit.ASSIST, placement.number());
   }
 
   void jumpTo(long pc) {
     links.add(new Translation.Link(code.jumpLater(), pc));
   }
 
-  private void noteHeader(Frame frame, Address area) {
-    int value = frame.value();
-    int loading = frame.mark();
-    code.load(value, frame.operand(area.plus(XSAVE_HEADER_AT), value));
+  private void noteHeader(EmitContext context, Address area) {
+    int value = context.value();
+    int loading = context.mark();
+    code.load(value, context.operand(area.plus(XSAVE_HEADER_AT), value));
     code.store(Operand.slot(Layout.FORMER_HEADER), value);
     faults.retry(loading, code.offset());
-    frame.mark();
+    context.mark();
   }
 
   /** The part of a branch that touches memory or registers, and so may fault. */
-  private void beforeTransfer(Frame frame, Lifted branch, List<Capture> captures) {
+  private void beforeTransfer(EmitContext context, Lifted branch, List<Capture> captures) {
     switch (branch.control()) {
-      case Control.Call _ -> pushReturnAddress(frame, branch);
-      case Control.IndirectJump(Value target) -> noteTarget(frame, target, captures);
+      case Control.Call _ -> pushReturnAddress(context, branch);
+      case Control.IndirectJump(Value target) -> noteTarget(context, target, captures);
       case Control.IndirectCall(Value target) -> {
-        noteTarget(frame, target, captures);
-        pushReturnAddress(frame, branch);
+        noteTarget(context, target, captures);
+        pushReturnAddress(context, branch);
       }
       case Control.Return(Value target, int poppedBytes) -> {
-        noteTarget(frame, target, captures);
+        noteTarget(context, target, captures);
         code.loadAddress(RSP, Operand.at(RSP, poppedBytes));
       }
       case Control.Jump _ when !branch.statements().isEmpty() -> code.move(RAX, 0); // xbegin
@@ -168,20 +168,20 @@ final class BlockEmitter {
     }
   }
 
-  private void noteTarget(Frame frame, Value target, List<Capture> captures) {
+  private void noteTarget(EmitContext context, Value target, List<Capture> captures) {
     int register;
     if (target instanceof Value.Lane lane) {
       register = lane.register().number();
     } else {
-      InstructionEmitter.load(frame, (Capture.MemoryBefore) captures.getFirst());
-      register = frame.value();
+      InstructionEmitter.load(context, (Capture.MemoryBefore) captures.getFirst());
+      register = context.value();
     }
     code.store(Operand.slot(Layout.BRANCH_TARGET), register);
   }
 
-  private void pushReturnAddress(Frame frame, Lifted call) {
-    code.move(frame.value(), call.nextPc());
-    code.push(frame.value());
+  private void pushReturnAddress(EmitContext context, Lifted call) {
+    code.move(context.value(), call.nextPc());
+    code.push(context.value());
   }
 
   private void transfer(Lifted last) {
@@ -200,8 +200,8 @@ final class BlockEmitter {
         jumpTo(target);
       }
       case Control.IndirectJump _, Control.IndirectCall _, Control.Return _ -> {
-        if (step) {
-          Routines.leave(code, Leave.NOT_FOUND, 0);
+        if (singleStep) {
+          Routines.leave(code, CacheExit.NOT_FOUND, 0);
         } else {
           Routines.lookUp(code);
         }

@@ -12,9 +12,9 @@ import java.util.Map;
 /** Gives blocks their ids. The same code at the same place is one block, in whichever process. */
 final class BlockRegistry {
   /** {@code variant} tells apart the blocks of one instruction, such as a rep's rounds. */
-  private record Key(Block.Origin origin, ByteBuffer code, Object variant) {}
+  private record BlockIdentity(Block.Origin origin, ByteBuffer code, Object variant) {}
 
-  private final Map<Key, Block> known = new HashMap<>();
+  private final Map<BlockIdentity, Block> known = new HashMap<>();
   private Block[] byId = new Block[1 << 12];
 
   Block define(
@@ -31,11 +31,11 @@ final class BlockRegistry {
       System.arraycopy(
           instruction.code(), 0, code, (int) (instruction.pc() - origin.pc()), lengths[i]);
     }
-    Key key = new Key(origin, ByteBuffer.wrap(code), variant);
+    BlockIdentity key = new BlockIdentity(origin, ByteBuffer.wrap(code), variant);
     Block block = known.get(key);
     if (block == null) {
       int id = known.size();
-      block = new Block(id, origin, code, lengths, exit, plan.words(), plan.steps());
+      block = new Block(id, origin, code, lengths, exit, plan.words(), plan.recipe());
       known.put(key, block);
       if (id == byId.length) {
         byId = Arrays.copyOf(byId, 2 * id);

@@ -4,7 +4,10 @@ import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Reg;
 import dev.copal.x86.ir.Statement;
 
-/** A value that has to be logged, and the word of the block's record where it starts. */
+/**
+ * A value that translated code has to log, because a replay could not compute it. {@code word} is
+ * where it starts in the block's record.
+ */
 sealed interface Capture {
   int word();
 

@@ -15,13 +15,14 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * A place in a program that runs natively, where a jump to a {@link Trampoline} replaces a few
- * instructions. If they are shorter than the jump, the bytes after them stay and serve as the high
- * bytes of its displacement, which limits where the trampoline can lie.
+ * A patch in a program that runs natively: a 5-byte jump to a {@link Trampoline}, in place of a few
+ * instructions. If those instructions are shorter than the jump, the bytes after them stay as they
+ * are and serve as the high bytes of its displacement. That limits where the trampoline can lie.
+ * With room for 3 bytes, for example, only the low 16 bits are free.
  */
 public final class Detour {
   /** What its trampoline does before the instructions that it replaces. */
-  public enum Kind {
+  public enum Action {
     /** Counts a call, and stops when the count runs out. */
     COUNT,
     STOP,
@@ -35,7 +36,7 @@ public final class Detour {
    * @param part whether the compiler split it from a function of the same name, which jumps to it
    */
   @SuppressWarnings("ArrayRecordComponent") // Bulk data, never compared or changed.
-  public record Function(long address, int size, byte[] code, Kind kind, boolean part) {
+  public record Function(long address, int size, byte[] code, Action action, boolean part) {
     /** How many bytes {@code code} should have beyond the function's size. */
     public static final int BEYOND = 32;
   }
@@ -49,7 +50,7 @@ public final class Detour {
   private static final long FARTHEST = 7L << 28;
 
   public final long address;
-  public final Kind kind;
+  public final Action action;
   final List<Instruction> displaced;
 
   /** The entries that a displaced jump must not be counted at. */
@@ -60,9 +61,10 @@ public final class Detour {
   private long farthest = FARTHEST;
   private boolean crowded;
 
-  private Detour(Function function, Kind kind, List<Instruction> displaced, Set<Long> bypassed) {
+  private Detour(
+      Function function, Action action, List<Instruction> displaced, Set<Long> bypassed) {
     this.address = displaced.getFirst().getIP();
-    this.kind = kind;
+    this.action = action;
     this.displaced = displaced;
     this.bypassed = bypassed;
     int at = (int) (address - function.address());
@@ -81,12 +83,12 @@ public final class Detour {
       Set<Long> bypassed = new HashSet<>(Set.of(function.address()));
       functions.stream().filter(Function::part).forEach(part -> bypassed.add(part.address()));
       List<Instruction> body = decode(function);
-      Detour entry = new Detour(function, function.kind(), replaceable(body), bypassed);
+      Detour entry = new Detour(function, function.action(), replaceable(body), bypassed);
       found.put(entry.address, entry);
       for (Instruction jump : body.subList(entry.displaced.size(), body.size())) {
         if (exact && isJump(jump) && bypassed.contains(jump.getNearBranchTarget())) {
           found.putIfAbsent(
-              jump.getIP(), new Detour(function, Kind.BYPASS, List.of(jump), bypassed));
+              jump.getIP(), new Detour(function, Action.BYPASS, List.of(jump), bypassed));
         }
       }
     }

@@ -2,7 +2,10 @@ package dev.copal.instrument;
 
 import java.util.Arrays;
 
-/** For each place in a translation that can fault, the guest's state there. */
+/**
+ * Maps each offset of a translation that can fault to the guest's state there, so that the guest
+ * can be shown the fault at its own instruction and with its own registers.
+ */
 public final class FaultMap {
   /**
    * How things stand at a fault.
@@ -14,7 +17,7 @@ public final class FaultMap {
    * @param retryAt if not 0, the fault is that of a load of ours, and the guest's own instruction
    *     at this offset has to raise the true one
    */
-  public record Place(int completed, boolean unlogged, int spilled, int retryAt) {}
+  public record FaultSite(int completed, boolean unlogged, int spilled, int retryAt) {}
 
   private static final int FIELDS = 4;
 
@@ -22,9 +25,10 @@ public final class FaultMap {
   private int size;
 
   /**
-   * What lies from an offset on, until the next mark. Returns the mark's number.
+   * Notes the state that holds from an offset until the next mark. Returns the mark's number.
    *
-   * @param completed inverted if the next instruction has run but is not logged
+   * @param completed how many instructions are done; inverted, as by {@code ~}, if the next one has
+   *     run too but is not logged
    */
   int mark(int offset, int completed, int spilled) {
     if (size == entries.length) {
@@ -37,19 +41,22 @@ public final class FaultMap {
     return size / FIELDS - 1;
   }
 
-  /** Sends the faults under a mark on to an offset. */
+  /**
+   * Makes a thread that faults under a mark go on at an offset, where the guest's own instruction
+   * raises the true fault.
+   */
   void retry(int mark, int offset) {
     entries[(mark + 1) * FIELDS - 1] = offset;
   }
 
-  public Place at(int offset) {
+  public FaultSite at(int offset) {
     for (int i = size - FIELDS; i >= 0; i -= FIELDS) {
       if (entries[i] <= offset) {
         int completed = entries[i + 1];
-        return new Place(
+        return new FaultSite(
             Math.max(completed, ~completed), completed < 0, entries[i + 2], entries[i + 3]);
       }
     }
-    return new Place(0, false, 0, 0);
+    return new FaultSite(0, false, 0, 0);
   }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * nothing of the guest's has changed; after it, nothing can fault.
  */
 final class InstructionEmitter {
-  private final Frame frame;
+  private final EmitContext context;
   private final Assembler code;
   private final Lifted lifted;
   private final List<Capture> captures;
@@ -28,9 +28,9 @@ final class InstructionEmitter {
 
   private int end;
 
-  InstructionEmitter(Frame frame, Lifted lifted, List<Capture> captures) {
-    this.frame = frame;
-    this.code = frame.code;
+  InstructionEmitter(EmitContext context, Lifted lifted, List<Capture> captures) {
+    this.context = context;
+    this.code = context.code;
     this.lifted = lifted;
     this.captures = captures;
   }
@@ -39,17 +39,17 @@ final class InstructionEmitter {
   void emit(boolean reencode) {
     for (Capture capture : captures) {
       switch (capture) {
-        case Capture.ConditionBefore c -> code.storeCondition(c.condition(), frame.log(c.word()));
-        case Capture.Masked c -> MaskedEmitter.before(frame, c, lifted.decoded());
+        case Capture.ConditionBefore c -> code.storeCondition(c.condition(), context.log(c.word()));
+        case Capture.Masked c -> MaskedEmitter.before(context, c, lifted.decoded());
         case Capture.MemoryAfter c -> {
-          code.loadAddress(frame.value(), frame.operand(c.address(), frame.value()));
-          code.store(frame.log(c.word()), frame.value());
+          code.loadAddress(context.value(), context.operand(c.address(), context.value()));
+          code.store(context.log(c.word()), context.value());
         }
         case Capture.MemoryBefore _, Capture.RegisterAfter _ -> {}
       }
     }
-    if (Elements.count(lifted) > 0) {
-      Elements.noteMask(frame, lifted);
+    if (GatherProgress.count(lifted) > 0) {
+      GatherProgress.noteMask(context, lifted);
     }
     Capture.MemoryBefore staged = stageable();
     if (staged != null) {
@@ -61,16 +61,16 @@ final class InstructionEmitter {
     after();
   }
 
-  /** Copies memory to the log. Up to 8 bytes stay in {@link Frame#value} too. */
-  static void load(Frame frame, Capture.MemoryBefore capture) {
-    Operand from = frame.operand(capture.address(), scratchFor(frame, capture));
-    frame.copy(from, frame.log(capture.word()), capture.size());
+  /** Copies memory to the log. Up to 8 bytes stay in {@link EmitContext#value} too. */
+  static void load(EmitContext context, Capture.MemoryBefore capture) {
+    Operand from = context.operand(capture.address(), scratchFor(context, capture));
+    context.copy(from, context.log(capture.word()), capture.size());
   }
 
   /** The register for a load's address: a load in several pieces needs one of its own. */
-  private static int scratchFor(Frame frame, Capture.MemoryBefore capture) {
+  private static int scratchFor(EmitContext context, Capture.MemoryBefore capture) {
     boolean single = Integer.bitCount(capture.size()) == 1 && capture.size() <= Long.BYTES;
-    return single ? frame.value() : frame.address();
+    return single ? context.value() : context.address();
   }
 
   /**
@@ -114,17 +114,17 @@ final class InstructionEmitter {
    * since it may have a fault that comes first: misalignment, or a pending x87 exception.
    */
   private void onCopy(Capture.MemoryBefore capture) {
-    frame.value();
-    scratchFor(frame, capture);
-    int loading = frame.mark();
-    load(frame, capture);
-    Frame atFault = frame.fork();
-    frame.mark();
+    context.value();
+    scratchFor(context, capture);
+    int loading = context.mark();
+    load(context, capture);
+    EmitContext atFault = context.fork();
+    context.mark();
     encode(withOperand(stage(capture), Register.NONE));
     long next = code.address();
-    frame.later(
+    context.later(
         () -> {
-          frame.faults.retry(loading, code.offset());
+          context.faults.retry(loading, code.offset());
           atFault.mark();
           new InstructionEmitter(atFault, lifted, List.of()).original(false);
           code.jump(next);
@@ -133,16 +133,16 @@ final class InstructionEmitter {
 
   /** Returns where the copy is. A wide one is as misaligned as the original, to fault alike. */
   private Operand stage(Capture.MemoryBefore capture) {
-    Operand logged = frame.log(capture.word());
+    Operand logged = context.log(capture.word());
     if (capture.size() <= Long.BYTES) {
       return logged;
     }
-    int copy = frame.address();
-    code.loadAddress(copy, frame.operand(capture.address(), copy));
-    frame.lowByte(copy, copy);
-    code.loadAddress(frame.value(), Operand.slot(Layout.SCRATCH));
-    code.loadAddress(copy, Operand.indexed(copy, frame.value(), 0, 0));
-    frame.copy(logged, Operand.at(copy, 0), capture.size());
+    int copy = context.address();
+    code.loadAddress(copy, context.operand(capture.address(), copy));
+    context.lowByte(copy, copy);
+    code.loadAddress(context.value(), Operand.slot(Layout.SCRATCH));
+    code.loadAddress(copy, Operand.indexed(copy, context.value(), 0, 0));
+    context.copy(logged, Operand.at(copy, 0), capture.size());
     return Operand.at(copy, 0);
   }
 
@@ -152,27 +152,28 @@ final class InstructionEmitter {
     for (Capture capture : captures) {
       if (capture instanceof Capture.MemoryBefore load) {
         if (loading < 0) {
-          frame.value();
-          frame.address();
-          loading = frame.mark();
+          context.value();
+          context.address();
+          loading = context.mark();
         }
-        load(frame, load);
+        load(context, load);
       }
     }
     if (loading >= 0) {
-      frame.faults.retry(loading, code.offset());
-      frame.mark();
+      context.faults.retry(loading, code.offset());
+      context.mark();
     }
   }
 
   private void original(boolean reencode) {
     Instruction instruction = lifted.decoded();
     if (instruction.isIPRelativeMemoryOperand()) {
-      code.move(frame.value(), instruction.ipRelativeMemoryAddress());
-      Instruction moved = withOperand(Operand.at(frame.value(), 0), instruction.getSegmentPrefix());
+      code.move(context.value(), instruction.ipRelativeMemoryAddress());
+      Instruction moved =
+          withOperand(Operand.at(context.value(), 0), instruction.getSegmentPrefix());
       if (instruction.getMemoryBase() == Register.EIP) {
         // The size of the address is also that of the destination of movdir64b and enqcmd.
-        moved.setMemoryBase(Register.EAX + frame.value());
+        moved.setMemoryBase(Register.EAX + context.value());
       }
       encode(moved);
     } else if (reencode) {
@@ -206,16 +207,16 @@ final class InstructionEmitter {
     if (captures.isEmpty()) {
       return;
     }
-    frame.startLogging();
-    RegisterEmitter registers = new RegisterEmitter(frame, lifted.decoded());
+    context.startLogging();
+    RegisterEmitter registers = new RegisterEmitter(context, lifted.decoded());
     for (int i = 0; i < captures.size(); ) {
       switch (captures.get(i)) {
         case Capture.RegisterAfter _ -> i += registers.emit(captures, i) - 1;
-        case Capture.Masked c -> MaskedEmitter.after(frame, c);
+        case Capture.Masked c -> MaskedEmitter.after(context, c);
         case Capture.MemoryAfter c -> {
-          code.load(frame.address(), frame.log(c.word()));
-          Operand written = Operand.at(frame.address(), 0).in(Frame.segment(c.address()));
-          frame.copy(written, frame.log(c.word()), c.size());
+          code.load(context.address(), context.log(c.word()));
+          Operand written = Operand.at(context.address(), 0).in(EmitContext.segment(c.address()));
+          context.copy(written, context.log(c.word()), c.size());
         }
         case Capture.ConditionBefore _, Capture.MemoryBefore _ -> {}
       }
@@ -224,7 +225,7 @@ final class InstructionEmitter {
     if (X87Pointers.areSetBy(lifted.decoded())) {
       registers.saveX87();
       byte[] emitted = Arrays.copyOfRange(code.toArray(), start, end);
-      new X87Pointers(frame).correct(lifted, emitted, memoryOperand());
+      new X87Pointers(context).correct(lifted, emitted, memoryOperand());
     }
   }
 

@@ -34,7 +34,7 @@ public final class Layout {
   /** Where the latest indirect branch goes. */
   public static final long BRANCH_TARGET = LOG_POINTER + Long.BYTES;
 
-  /** Why translated code left: see {@link Leave}. */
+  /** Why translated code left: see {@link CacheExit}. */
   public static final long LEAVE_CODE = BRANCH_TARGET + Long.BYTES;
 
   /** Not zero while a {@code rep} instruction has logged rounds but not its last part. */

@@ -13,8 +13,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Decides what a block logs: what it loads, and the results that the IR leaves to the CPU. All else
- * goes into the recipe, to be derived from those.
+ * Decides what a block logs when it runs: what it loads, and the results that the IR leaves to the
+ * CPU. Everything else goes into the block's recipe, by which a replay derives it from those. For
+ * example, {@code add rax, [rbx]} logs only the 8 bytes that it loads. Their address, the sum and
+ * the flags are derived.
  */
 final class LoggingPass {
   /**
@@ -24,14 +26,14 @@ final class LoggingPass {
    * @param words of a run's record
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  record Plan(long[] steps, List<List<Capture>> captures, int words) {}
+  record Plan(long[] recipe, List<List<Capture>> captures, int words) {}
 
   /** Records are padded to this, so that a log's length bounds the instructions in it. */
   private static final int INSTRUCTIONS_PER_WORD = 4;
 
   private static final long CARRY = 1;
 
-  private final StepWriter out = new StepWriter();
+  private final RecipeWriter out = new RecipeWriter();
   private final Map<Reg, Statement.Certainty> written = new LinkedHashMap<>();
 
   /** Plans a block. The rounds of a {@code rep} change registers without reporting them. */
@@ -51,7 +53,7 @@ final class LoggingPass {
       captures.add(out.captures);
     }
     int padded = Math.ceilDiv(instructions.size(), INSTRUCTIONS_PER_WORD);
-    return new Plan(out.steps(), captures, Math.max(out.words(), padded));
+    return new Plan(out.recipe(), captures, Math.max(out.words(), padded));
   }
 
   private void statement(Statement statement, Statement next) {
@@ -71,7 +73,7 @@ final class LoggingPass {
       case Statement.Store store -> store(store);
       case Statement.MaskedAccess access -> masked(access);
       case Statement.ElementAccess access -> {
-        int address = out.sum(out.address(access.address()), StepWriter.ANYWHERE, Long.SIZE);
+        int address = out.sum(out.address(access.address()), RecipeWriter.ANYWHERE, Long.SIZE);
         int enabled = out.slot(access.enabled());
         int size = access.size();
         reportMasked(access.write(), out.slot(access.value()), address, enabled, size, size);
@@ -87,7 +89,7 @@ final class LoggingPass {
         out.detail = (flags.mask() & ~Flags.ARITHMETIC) == 0;
         mergeFlags(
             flags.value() instanceof Value.Result result
-                ? out.observe(result, StepWriter.ANYWHERE, flags.mask())
+                ? out.observe(result, RecipeWriter.ANYWHERE, flags.mask())
                 : out.slot(flags.value()),
             flags.mask());
       }
@@ -108,7 +110,7 @@ final class LoggingPass {
 
   private void load(Statement.Load load, int first) {
     int lanes = lanes(load.size());
-    StepWriter.Sum address = out.address(load.address());
+    RecipeWriter.Sum address = out.address(load.address());
     Reg landsIn = load.landsIn();
     if (landsIn == null) {
       out.capture(lanes, word -> new Capture.MemoryBefore(word, load.address(), load.size()));
@@ -149,16 +151,16 @@ final class LoggingPass {
     }
     int first = out.allocate(slots.length);
     for (int i = 0; i < slots.length; i++) {
-      out.sum(new StepWriter.Sum(slots[i], RecipeStep.ZERO, 0, 0), first + i, Long.SIZE);
+      out.sum(new RecipeWriter.Sum(slots[i], RecipeStep.ZERO, 0, 0), first + i, Long.SIZE);
     }
     return first;
   }
 
   private void masked(Statement.MaskedAccess access) {
     out.capture(1 + lanes(access.size()), word -> new Capture.Masked(word, access));
-    int mask = out.observe(StepWriter.ANYWHERE, -1L);
+    int mask = out.observe(RecipeWriter.ANYWHERE, -1L);
     int first = observeBytes(access.size());
-    int address = out.sum(out.address(access.address()), StepWriter.ANYWHERE, Long.SIZE);
+    int address = out.sum(out.address(access.address()), RecipeWriter.ANYWHERE, Long.SIZE);
     reportMasked(access.write(), first, address, mask, access.size(), access.elementSize());
   }
 
@@ -166,7 +168,7 @@ final class LoggingPass {
       boolean write, int first, int address, int mask, int size, int elementSize) {
     int kind = write ? RecipeStep.WRITE_MASKED : RecipeStep.READ_MASKED;
     int scale = Integer.numberOfTrailingZeros(elementSize);
-    out.step(
+    out.add(
         RecipeStep.withSize(RecipeStep.of(kind, first, address, mask, scale, Long.SIZE), size), 0);
   }
 
@@ -178,10 +180,10 @@ final class LoggingPass {
     return first;
   }
 
-  private void access(int kind, int first, StepWriter.Sum address, int size) {
+  private void access(int kind, int first, RecipeWriter.Sum address, int size) {
     int bits = Math.min(size, Long.BYTES) * Byte.SIZE;
-    long step = RecipeStep.of(kind, first, address.a(), address.b(), address.scale(), bits);
-    out.step(RecipeStep.withSize(step, size), address.constant());
+    long recipeStep = RecipeStep.of(kind, first, address.a(), address.b(), address.scale(), bits);
+    out.add(RecipeStep.withSize(recipeStep, size), address.constant());
   }
 
   private void setFlags(Statement.SetFlags flags) {
@@ -202,7 +204,7 @@ final class LoggingPass {
 
   private void mergeFlags(int from, long mask) {
     if (mask != 0) {
-      out.step(
+      out.add(
           RecipeStep.of(RecipeStep.MERGE, Register.RFLAGS, Register.RFLAGS, from, 0, Long.SIZE),
           mask);
     }
@@ -213,7 +215,7 @@ final class LoggingPass {
     int kind =
         certainty == Statement.Certainty.WRITTEN ? RecipeStep.WROTE : RecipeStep.WROTE_IF_CHANGED;
     out.detail = true;
-    out.step(RecipeStep.of(kind, Slots.of(register, 0), 0, 0, 0, Long.SIZE), 0);
+    out.add(RecipeStep.of(kind, Slots.of(register, 0), 0, 0, 0, Long.SIZE), 0);
   }
 
   private static int lanes(int size) {

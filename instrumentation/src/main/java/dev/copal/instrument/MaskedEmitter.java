@@ -21,49 +21,50 @@ final class MaskedEmitter {
 
   private MaskedEmitter() {}
 
-  static void before(Frame frame, Capture.Masked capture, Instruction instruction) {
-    Assembler code = frame.code;
+  static void before(EmitContext context, Capture.Masked capture, Instruction instruction) {
+    Assembler code = context.code;
     Statement.MaskedAccess access = capture.access();
-    int value = frame.value();
-    code.loadAddress(value, frame.operand(access.address(), value));
-    code.store(frame.log(capture.word() + 1), value);
+    int value = context.value();
+    code.loadAddress(value, context.operand(access.address(), value));
+    code.store(context.log(capture.word() + 1), value);
     if (access.mask() instanceof Statement.InRegister mask) {
       boolean legacy = instruction.getEncoding() == EncodingKind.LEGACY;
       code.encode(readMask(mask, access.elementSize(), value, legacy));
-      code.store(frame.log(capture.word()), value);
+      code.store(context.log(capture.word()), value);
     }
   }
 
-  static void after(Frame frame, Capture.Masked capture) {
-    Assembler code = frame.code;
+  static void after(EmitContext context, Capture.Masked capture) {
+    Assembler code = context.code;
     Statement.MaskedAccess access = capture.access();
-    int mask = frame.value();
-    int address = frame.address();
-    int index = unborrowed(frame, 0);
-    int element = unborrowed(frame, index + 1);
-    Operand data = frame.log(capture.word() + 1);
-    code.load(mask, frame.log(capture.word()));
+    int mask = context.value();
+    int address = context.address();
+    int index = unborrowed(context, 0);
+    int element = unborrowed(context, index + 1);
+    Operand data = context.log(capture.word() + 1);
+    code.load(mask, context.log(capture.word()));
     code.load(address, data);
     for (int done = 0; done < access.size(); done += Long.BYTES) {
       code.storeConstant(data.plus(done), 0);
     }
-    frame.saveFlags();
+    context.saveFlags();
     code.push(index);
     code.push(element);
     int elements = access.size() / access.elementSize();
     if (access.mask() instanceof Statement.MaskRegister register) {
       toElements(code, register, elements, mask, index);
-      code.store(frame.log(capture.word()), mask);
+      code.store(context.log(capture.word()), mask);
     } else if (access.mask() instanceof Statement.NoX87Exception) {
       allUnlessX87Exception(code, elements, mask, index);
-      code.store(frame.log(capture.word()), mask);
+      code.store(context.log(capture.word()), mask);
     }
     int shift = Integer.numberOfTrailingZeros(access.elementSize());
     long loop = code.address();
     code.encode(Instruction.create(Code.BSF_R64_RM64, iced(index), iced(mask)));
     int done = code.jumpLaterIf(Assembler.EQUAL);
     code.encode(Instruction.create(Code.BTR_RM64_R64, iced(mask), iced(index)));
-    Operand source = Operand.indexed(address, index, shift, 0).in(Frame.segment(access.address()));
+    Operand source =
+        Operand.indexed(address, index, shift, 0).in(EmitContext.segment(access.address()));
     code.load(element, source, access.elementSize());
     code.store(
         Operand.indexed(data.base(), index, shift, data.displacement()),
@@ -73,7 +74,7 @@ final class MaskedEmitter {
     code.land(done);
     code.pop(element);
     code.pop(index);
-    frame.restoreFlags();
+    context.restoreFlags();
   }
 
   static Instruction readMask(
@@ -136,9 +137,9 @@ final class MaskedEmitter {
     code.encode(Instruction.create(Code.SHR_RM64_IMM8, iced(register), Long.SIZE - bits));
   }
 
-  private static int unborrowed(Frame frame, int from) {
+  private static int unborrowed(EmitContext context, int from) {
     int register = from;
-    while (register == RSP || frame.isBorrowed(register)) {
+    while (register == RSP || context.isBorrowed(register)) {
       register++;
     }
     return register;

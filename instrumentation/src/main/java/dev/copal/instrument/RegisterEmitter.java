@@ -18,7 +18,7 @@ final class RegisterEmitter {
   private static final int LOW_VECTORS = 16;
   private static final Operand SCRATCH = Operand.slot(Layout.SCRATCH);
 
-  private final Frame frame;
+  private final EmitContext context;
   private final Assembler code;
 
   /** Legacy and VEX code run slowly when mixed, so ours is of the guest's kind. */
@@ -26,9 +26,9 @@ final class RegisterEmitter {
 
   private boolean x87Saved;
 
-  RegisterEmitter(Frame frame, Instruction instruction) {
-    this.frame = frame;
-    this.code = frame.code;
+  RegisterEmitter(EmitContext context, Instruction instruction) {
+    this.context = context;
+    this.code = context.code;
     this.legacy = instruction.getEncoding() == EncodingKind.LEGACY;
   }
 
@@ -36,10 +36,10 @@ final class RegisterEmitter {
   int emit(List<Capture> captures, int index) {
     Capture.RegisterAfter capture = (Capture.RegisterAfter) captures.get(index);
     Reg register = capture.register();
-    Operand word = frame.log(capture.word());
+    Operand word = context.log(capture.word());
     switch (register.bank()) {
       case GENERAL -> code.store(word, register.number());
-      case FLAGS -> frame.storeFlags(word);
+      case FLAGS -> context.storeFlags(word);
       case FS_BASE -> base(Code.RDFSBASE_R64, word);
       case GS_BASE -> base(Code.RDGSBASE_R64, word);
       case MXCSR -> code.encode(Instruction.create(Code.STMXCSR_M32, Assembler.iced(word)));
@@ -74,12 +74,12 @@ final class RegisterEmitter {
 
   private int vector(Capture.RegisterAfter capture, int lanes) {
     int number = capture.register().number();
-    Operand word = frame.log(capture.word());
+    Operand word = context.log(capture.word());
     if (capture.lane() == 0) {
       storeLanes(word, number, lanes);
     } else {
       storeLanes(SCRATCH, number, 2 * Integer.highestOneBit(capture.lane()));
-      frame.copy(SCRATCH.plus(capture.lane() * Long.BYTES), word, Long.BYTES);
+      context.copy(SCRATCH.plus(capture.lane() * Long.BYTES), word, Long.BYTES);
       x87Saved = false;
     }
     return lanes;
@@ -116,8 +116,8 @@ final class RegisterEmitter {
   }
 
   private void base(int opcode, Operand word) {
-    code.encode(Instruction.create(opcode, Assembler.iced(frame.value())));
-    code.store(word, frame.value());
+    code.encode(Instruction.create(opcode, Assembler.iced(context.value())));
+    code.store(word, context.value());
   }
 
   /** fxsave is the one way to read x87 state that neither changes it nor raises its exceptions. */
@@ -130,6 +130,6 @@ final class RegisterEmitter {
 
   private void x87(int offset, Operand word, int size) {
     saveX87();
-    frame.copy(SCRATCH.plus(offset), word, size);
+    context.copy(SCRATCH.plus(offset), word, size);
   }
 }

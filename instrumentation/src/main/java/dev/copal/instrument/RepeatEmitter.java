@@ -19,8 +19,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Emits a {@code rep} instruction as a loop of rounds, each with a record of its own. A bulk round
- * stays within one page on each side, so it faults before it has done anything or not at all.
+ * Emits a {@code rep} instruction as a loop. Each pass through it, a round, has a record of its
+ * own, and does either one element or, for speed, a bulk of several. A bulk round stays within one
+ * page of its source and one of its destination, so it faults before it has done anything or not at
+ * all.
  */
 final class RepeatEmitter {
   /** A round that does {@code size} bytes, or one element if that is 0. */
@@ -60,63 +62,64 @@ final class RepeatEmitter {
       }
     }
     jumpsToEnd.forEach(code::land);
-    Frame frame = new Frame(code, block.faults, taken);
-    frame.openRecord(lastPart.id());
-    new InstructionEmitter(frame, repeat, lastCaptures).after();
-    frame.closeRecord(lastPart.logWords());
-    frame.release();
+    EmitContext context = new EmitContext(code, block.faults, taken);
+    context.openRecord(lastPart.id());
+    new InstructionEmitter(context, repeat, lastCaptures).after();
+    context.closeRecord(lastPart.logWords());
+    context.release();
     code.storeConstant(Operand.slot(Layout.REPEATING), 0);
     block.jumpTo(repeat.nextPc());
   }
 
   /**
-   * Some CPUs clear the upper halves of rcx, rsi or rdi before any element, so this one is asked.
+   * Runs the instruction with a count of zero. With 32-bit addresses, some CPUs clear the upper
+   * halves of rcx, rsi or rdi before any element, and this has the same effect as they would.
    */
   private void runWithNoCount() {
-    Frame frame = new Frame(code, block.faults, taken);
+    EmitContext context = new EmitContext(code, block.faults, taken);
     Operand count = Operand.slot(Layout.spill(RCX));
     code.store(count, RCX);
-    code.move(frame.value(), 0);
-    code.store(count, frame.value(), Integer.BYTES);
-    code.loadAddress(frame.value(), new Operand(RCX, Operand.NONE, 0, 0, 0, true));
+    code.move(context.value(), 0);
+    code.store(count, context.value(), Integer.BYTES);
+    code.loadAddress(context.value(), new Operand(RCX, Operand.NONE, 0, 0, 0, true));
     code.load(RCX, count);
     code.copy(repeat.code());
-    code.loadAddress(RCX, Operand.indexed(RCX, frame.value(), 0, 0));
-    frame.release();
+    code.loadAddress(RCX, Operand.indexed(RCX, context.value(), 0, 0));
+    context.release();
   }
 
   private void single(Round round) {
-    Frame frame = new Frame(code, block.faults, taken);
-    frame.openRecord(round.block().id());
+    EmitContext context = new EmitContext(code, block.faults, taken);
+    context.openRecord(round.block().id());
     if (instruction.getRflagsModified() != 0) {
-      noteFlags(frame);
+      noteFlags(context);
     }
-    new InstructionEmitter(frame, round.lifted(), round.captures()).emit(true);
+    new InstructionEmitter(context, round.lifted(), round.captures()).emit(true);
     code.loadAddress(RCX, new Operand(RCX, Operand.NONE, 0, -1, 0, narrow));
-    endRound(frame, round);
+    endRound(context, round);
   }
 
   /** Sets {@link Layout#FLAGS_BEFORE_REPEAT} in the first round, and its spare word in others. */
-  private void noteFlags(Frame frame) {
-    code.load(frame.value(), Operand.slot(Layout.REPEATING));
-    code.loadAddress(frame.address(), Operand.slot(Layout.FLAGS_BEFORE_REPEAT));
-    frame.storeFlags(Operand.indexed(frame.address(), frame.value(), WORD_SHIFT, 0));
+  private void noteFlags(EmitContext context) {
+    code.load(context.value(), Operand.slot(Layout.REPEATING));
+    code.loadAddress(context.address(), Operand.slot(Layout.FLAGS_BEFORE_REPEAT));
+    context.storeFlags(Operand.indexed(context.address(), context.value(), WORD_SHIFT, 0));
   }
 
   private void bulk(Round round) {
     int size = round.size();
     int elementSize = MemorySize.getSize(instruction.getMemorySize());
-    Frame frame = new Frame(code, block.faults, taken);
-    frame.openRecord(round.block().id());
-    int value = frame.value();
-    frame.address();
-    frame.saveFlags();
-    List<Integer> unfit = testFit(frame, size, elementSize);
-    frame.restoreFlags();
+    EmitContext context = new EmitContext(code, block.faults, taken);
+    context.openRecord(round.block().id());
+    int value = context.value();
+    context.address();
+    context.saveFlags();
+    List<Integer> unfit = testFit(context, size, elementSize);
+    context.restoreFlags();
     if (RepeatLifter.copies(instruction)) {
       Capture.MemoryBefore load = (Capture.MemoryBefore) round.captures().getFirst();
-      InstructionEmitter.load(frame, load);
-      frame.copy(frame.log(load.word()), Operand.at(RDI, 0), size);
+      InstructionEmitter.load(context, load);
+      context.copy(context.log(load.word()), Operand.at(RDI, 0), size);
       code.loadAddress(RSI, Operand.at(RSI, size));
     } else {
       for (int done = 0; done < size; done += Long.BYTES) {
@@ -125,8 +128,8 @@ final class RepeatEmitter {
     }
     code.loadAddress(RDI, Operand.at(RDI, size));
     code.loadAddress(RCX, Operand.at(RCX, -size / elementSize));
-    Frame abandoned = frame.fork();
-    endRound(frame, round);
+    EmitContext abandoned = context.fork();
+    endRound(context, round);
     unfit.forEach(code::land);
     abandoned.restoreFlags();
     abandoned.release();
@@ -135,9 +138,9 @@ final class RepeatEmitter {
   /**
    * Returns the jumps taken if the round cannot run. Leaves stos's pattern in the value register.
    */
-  private List<Integer> testFit(Frame frame, int size, int elementSize) {
+  private List<Integer> testFit(EmitContext context, int size, int elementSize) {
     List<Integer> unfit = new ArrayList<>();
-    int value = frame.value();
+    int value = context.value();
     code.encode(Instruction.create(Code.TEST_RM64_IMM32, iced(Operand.at(RSP, 0)), DIRECTION_FLAG));
     unfit.add(code.jumpLaterIf(Assembler.NOT_EQUAL));
     code.encode(Instruction.create(Code.CMP_RM64_IMM32, iced(RCX), size / elementSize));
@@ -152,8 +155,8 @@ final class RepeatEmitter {
     } else {
       code.move(value, Slots.lowBytes(elementSize));
       code.encode(Instruction.create(Code.AND_RM64_R64, iced(value), iced(RAX)));
-      code.move(frame.address(), RepeatLifter.spreader(elementSize));
-      code.encode(Instruction.create(Code.IMUL_R64_RM64, iced(value), iced(frame.address())));
+      code.move(context.address(), RepeatLifter.spreader(elementSize));
+      code.encode(Instruction.create(Code.IMUL_R64_RM64, iced(value), iced(context.address())));
     }
     return unfit;
   }
@@ -165,9 +168,9 @@ final class RepeatEmitter {
     return code.jumpLaterIf(Assembler.ABOVE);
   }
 
-  private void endRound(Frame frame, Round round) {
-    frame.closeRecord(round.block().logWords());
-    frame.release();
+  private void endRound(EmitContext context, Round round) {
+    context.closeRecord(round.block().logWords());
+    context.release();
     if (instruction.getRflagsModified() != 0) {
       jumpsToEnd.add(
           code.jumpLaterIf(instruction.getRepnePrefix() ? Assembler.EQUAL : Assembler.NOT_EQUAL));

@@ -52,7 +52,7 @@ public final class Routines {
     code.padTo(NOT_FOUND);
     code.load(RCX, Operand.slot(Layout.spill(RCX)));
     code.load(RAX, Operand.slot(Layout.spill(RAX)));
-    leave(code, Leave.NOT_FOUND, 0);
+    leave(code, CacheExit.NOT_FOUND, 0);
     code.padTo(SYSCALL);
     code.bytes(0x0f, 0x05);
     code.padTo(I386_SYSCALL);
@@ -66,13 +66,15 @@ public final class Routines {
   /** Where branches to a guest address go while it has no translation. */
   public static byte[] stub(Assembler code, long address, int number) {
     code.start(address);
-    leave(code, Leave.CONTINUE, number);
+    leave(code, CacheExit.CONTINUE, number);
     return code.toArray();
   }
 
   /**
-   * Takes indirect branches to one guest address, and passes others on to the next landing with the
-   * same low bits. The caller fills in both jumps.
+   * The code of a landing, which is one entry of the hash table for indirect branches. It compares
+   * the branch's target with one guest address. If they are equal it jumps to that address's
+   * translation, and otherwise to the next landing with the same low 16 bits. The caller fills in
+   * both jumps.
    */
   public static byte[] landing(Assembler code, long address, long pc) {
     code.start(address);
@@ -97,7 +99,7 @@ public final class Routines {
   }
 
   static void leave(Assembler code, int reason, int number) {
-    code.storeConstant(Operand.slot(Layout.LEAVE_CODE), Leave.code(reason, number));
+    code.storeConstant(Operand.slot(Layout.LEAVE_CODE), CacheExit.code(reason, number));
     code.jump(LEAVE);
   }
 }

@@ -3,7 +3,10 @@ package dev.copal.instrument;
 import dev.copal.trace.model.Register;
 import dev.copal.x86.ir.Reg;
 
-/** Where a trace keeps the IR's registers. */
+/**
+ * Maps the IR's registers to slots. A slot is one 64-bit word of a thread's registers in a trace,
+ * so a vector register has several.
+ */
 final class Slots {
   private Slots() {}
 

@@ -36,7 +36,7 @@ public final class Trampoline {
    * @param pushed how many bytes to pop
    * @param counted whether its call has been counted, and would be again from {@code pc}
    */
-  public record Place(long pc, int saved, int pushed, boolean counted) {}
+  public record ResumePoint(long pc, int saved, int pushed, boolean counted) {}
 
   /** rax, rcx, r11, rdi and rsi. */
   public static final List<Integer> SAVED_REGISTERS = List.of(0, 1, 11, 7, 6);
@@ -70,7 +70,7 @@ public final class Trampoline {
   public final Detour detour;
   public final long address;
 
-  private final TreeMap<Integer, Place> places = new TreeMap<>();
+  private final TreeMap<Integer, ResumePoint> places = new TreeMap<>();
   private final ByteBuffer code = ByteBuffer.allocate(MOST_BYTES).order(ByteOrder.LITTLE_ENDIAN);
 
   /**
@@ -82,9 +82,9 @@ public final class Trampoline {
     this.detour = detour;
     address = Objects.requireNonNull(addresses.get(detour.address));
     code.put(HexFormat.of().parseHex(HEAD.replace(" ", ""))).putLong(COUNTERS_AT, counter(0));
-    if (detour.kind == Detour.Kind.STOP) {
+    if (detour.action == Detour.Action.STOP) {
       code.put(SAVED, SHORT_JUMP).put(SAVED + 1, (byte) -(SAVED + 2));
-    } else if (detour.kind == Detour.Kind.BYPASS) {
+    } else if (detour.action == Detour.Action.BYPASS) {
       code.put(START, SHORT_JUMP).put(START + 1, (byte) (BODY - START - 2));
     }
     for (Instruction instruction : detour.displaced) {
@@ -124,7 +124,7 @@ public final class Trampoline {
     return address + BODY;
   }
 
-  public Place placeOf(long pc, long flags) {
+  public ResumePoint resumePointOf(long pc, long flags) {
     int offset = (int) (pc - address);
     if (offset >= BODY) {
       return places.floorEntry(offset).getValue();
@@ -132,7 +132,7 @@ public final class Trampoline {
     boolean stopping = offset >= STOP_SAVED && offset < START;
     int saved = stopping ? SAVED_REGISTERS.size() : offset >= START && offset < SAVED ? 0 : 2;
     boolean counted = offset > COUNTED || (offset == COUNTED && (flags & SIGN_FLAG) == 0);
-    return new Place(detour.address, saved, 0, counted);
+    return new ResumePoint(detour.address, saved, 0, counted);
   }
 
   static boolean canHold(Instruction instruction) {
@@ -162,8 +162,8 @@ public final class Trampoline {
   }
 
   private void note(long pc, int pushed) {
-    boolean counted = detour.kind == Detour.Kind.COUNT && pc == detour.address;
-    places.put(code.position(), new Place(pc, 0, pushed, counted));
+    boolean counted = detour.action == Detour.Action.COUNT && pc == detour.address;
+    places.put(code.position(), new ResumePoint(pc, 0, pushed, counted));
   }
 
   private void emit(Instruction instruction) {

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Guest code to blocks and their translations, for one recording. For one thread. */
+/**
+ * Translates guest code for one recording. It lifts a block to IR, plans what the block logs, gives
+ * it an id, and emits machine code that runs and logs it. Not thread-safe.
+ */
 public final class Translator {
   /** An instruction with ah, bh, ch or dh has no REX prefix, so it cannot name these. */
   private static final int NEED_REX = 0xff00;
@@ -54,7 +57,8 @@ public final class Translator {
         break;
       }
       taken |= taken(next);
-      if (!instructions.isEmpty() && (standsAlone(next.control()) || !Frame.leavesEnough(taken))) {
+      if (!instructions.isEmpty()
+          && (standsAlone(next.control()) || !EmitContext.leavesEnough(taken))) {
         break;
       }
       instructions.add(next);
@@ -79,12 +83,16 @@ public final class Translator {
    * Likewise for one instruction, or one element of a {@code rep}, as a thread with the trap flag
    * runs it. An indirect branch leaves the cache.
    */
-  public @Nullable Translation translateStep(GuestCode code, Translation.Placement placement) {
+  public @Nullable Translation translateSingleStep(
+      GuestCode code, Translation.Placement placement) {
     return translate(code, lift(code).stream().limit(1).toList(), placement, true);
   }
 
   private @Nullable Translation translate(
-      GuestCode code, List<Lifted> instructions, Translation.Placement placement, boolean step) {
+      GuestCode code,
+      List<Lifted> instructions,
+      Translation.Placement placement,
+      boolean singleStep) {
     if (instructions.isEmpty()) {
       return null;
     }
@@ -97,14 +105,14 @@ public final class Translator {
     Block block =
         registry.define(
             code.origin(), instructions, BlockRegistry.exit(last.control()), WHOLE, plan);
-    BlockEmitter emitter = new BlockEmitter(assembler, placement, step);
-    if (code.changeable() && !step) {
+    BlockEmitter emitter = new BlockEmitter(assembler, placement, singleStep);
+    if (code.changeable() && !singleStep) {
       emitter.checkUnchanged(block.pc(), block.code());
     }
     if (last.control() instanceof Control.Repeat) {
       List<RepeatEmitter.Round> rounds = rounds(code.origin(), last);
       new RepeatEmitter(emitter, last, taken)
-          .emit(step ? List.of(rounds.getLast()) : rounds, block, plan.captures().getFirst());
+          .emit(singleStep ? List.of(rounds.getLast()) : rounds, block, plan.captures().getFirst());
     } else if (standsAlone(last.control())) {
       emitter.assisted(last, taken);
       return emitter.finish(block, last);
@@ -114,7 +122,10 @@ public final class Translator {
     return emitter.finish(block, null);
   }
 
-  /** The block of another's first instructions, whose record is the start of the other's. */
+  /**
+   * The block that consists of another's first instructions, for a run that stopped after those.
+   * Its record is the start of the other's.
+   */
   public Block prefix(Block block, int count) {
     List<Lifted> instructions =
         lift(new GuestCode(block.origin(), block.code(), 0, false)).subList(0, count);
@@ -123,7 +134,8 @@ public final class Translator {
   }
 
   /**
-   * The record of an assisted instruction that has just run.
+   * The record of an assisted instruction that has just run. That is one, such as {@code syscall}
+   * or {@code xsave}, for which translated code logs nothing and the tracer makes the record.
    *
    * @param accesses of an xsave area; empty for other instructions
    * @param read gives the 8 bytes at an offset of that area, as the instruction found them
@@ -154,8 +166,8 @@ public final class Translator {
    */
   public long @Nullable [] elementsDone(
       Block.Origin origin, Lifted faulted, long enabled, long[] registers) {
-    long done = Elements.done(faulted, enabled, registers);
-    return done == 0 ? null : record(origin, Elements.only(faulted, done), done, registers);
+    long done = GatherProgress.done(faulted, enabled, registers);
+    return done == 0 ? null : record(origin, GatherProgress.only(faulted, done), done, registers);
   }
 
   private long[] record(Block.Origin origin, Lifted instruction, Object variant, long[] registers) {

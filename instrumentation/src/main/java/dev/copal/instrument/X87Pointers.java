@@ -33,12 +33,12 @@ final class X87Pointers {
 
   private static final int ESCAPE_MASK = 0xf8;
 
-  private final Frame frame;
+  private final EmitContext context;
   private final Assembler code;
 
-  X87Pointers(Frame frame) {
-    this.frame = frame;
-    this.code = frame.code;
+  X87Pointers(EmitContext context) {
+    this.context = context;
+    this.code = context.code;
   }
 
   /** True for x87 instructions other than those that only control the unit. */
@@ -74,12 +74,12 @@ final class X87Pointers {
    * @param operand its memory operand, if it has one
    */
   void correct(Lifted instruction, byte[] emitted, @Nullable Address operand) {
-    int value = frame.value();
-    int address = frame.address();
+    int value = context.value();
+    int address = context.address();
     if (operand != null) {
-      code.loadAddress(address, frame.operand(operand, address).in(0));
+      code.loadAddress(address, context.operand(operand, address).in(0));
     }
-    frame.saveFlags();
+    context.saveFlags();
     code.load(value, INSTRUCTION);
     compare(value, 0);
     int hidden = code.jumpLaterIf(EQUAL);
@@ -106,12 +106,12 @@ final class X87Pointers {
     code.store(INSTRUCTION, value);
     code.encode(Instruction.create(Code.FXRSTOR64_M512BYTE, Assembler.iced(IMAGE)));
     code.land(untouched);
-    frame.restoreFlags();
+    context.restoreFlags();
   }
 
   /** Jumps unless a field holds an address in the recorder's memory. */
   private int jumpUnlessOurs(Operand field) {
-    int value = frame.value();
+    int value = context.value();
     code.move(value, -Layout.DATA);
     code.encode(
         Instruction.create(Code.ADD_R64_RM64, Assembler.iced(value), Assembler.iced(field)));

@@ -21,7 +21,7 @@ class TrampolineTest {
             FUNCTION,
             function.length,
             Arrays.copyOf(function, function.length + Detour.Function.BEYOND),
-            Detour.Kind.COUNT,
+            Detour.Action.COUNT,
             false);
     Trampoline trampoline =
         new Trampoline(Detour.plan(List.of(counted), true).getFirst(), Map.of(FUNCTION, 0L));
@@ -36,7 +36,7 @@ class TrampolineTest {
 
     StringBuilder listing = new StringBuilder();
     for (Disassembler.Line line : Disassembler.listing(trampoline.code(), 0)) {
-      Trampoline.Place place = trampoline.placeOf(line.address(), 0);
+      Trampoline.ResumePoint place = trampoline.resumePointOf(line.address(), 0);
       listing.append(
           "%2x  %-36s %d%s%s\n"
               .formatted(

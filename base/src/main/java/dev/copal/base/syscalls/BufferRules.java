@@ -8,8 +8,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The buffers that a read fills in order: one, or those of an iovec array. */
-record BufferRules(List<Range> parts) {
+/**
+ * The rules for the buffers that a read fills in order: a single one, or those of an iovec array.
+ */
+record BufferRules(List<ByteRange> parts) {
   private static final int UIO_MAXIOV = 1024;
 
   /** The largest piece that a pipe or socket copies and then leaves uncounted if it faults. */
@@ -19,15 +21,15 @@ record BufferRules(List<Range> parts) {
   private static final int SECTOR = 512;
 
   static BufferRules single(long address, long length) {
-    return new BufferRules(List.of(new Range(address, Outcome.transferable(length))));
+    return new BufferRules(List.of(new ByteRange(address, Outcome.transferable(length))));
   }
 
   static BufferRules vector(CallerMemory memory, long address, long count) {
-    List<Range> parts = new ArrayList<>();
+    List<ByteRange> parts = new ArrayList<>();
     if (count > 0 && count <= UIO_MAXIOV) {
       ByteBuffer vector = memory.struct(address, (int) count * IOVEC);
       while (vector.hasRemaining()) {
-        parts.add(new Range(vector.getLong(), Outcome.transferable(vector.getLong())));
+        parts.add(new ByteRange(vector.getLong(), Outcome.transferable(vector.getLong())));
       }
     }
     return new BufferRules(parts);
@@ -41,7 +43,7 @@ record BufferRules(List<Range> parts) {
     if (out.faulted() || out.failedWith(Errno.EBADMSG)) {
       parts.forEach(part -> out.wrote(part.address(), part.length()));
     } else if (count > 0) {
-      slice(0, count).forEach(part -> out.wrote(part.address(), part.length()));
+      subrange(0, count).forEach(part -> out.wrote(part.address(), part.length()));
       reportUncounted(out, count);
     }
   }
@@ -59,7 +61,7 @@ record BufferRules(List<Range> parts) {
     Watched watched = watch(memory);
     return out -> {
       counted.exit(out);
-      if (out.result() > 0 && !slice(out.result(), 1).isEmpty()) {
+      if (out.result() > 0 && !subrange(out.result(), 1).isEmpty()) {
         watched.reportChanges(out, out.result() + LARGEST_PIECE);
       } else if (out.failedWith(Errno.EIO)) {
         watched.reportChanges(out, MemoryBeforeCall.LIMIT);
@@ -68,17 +70,18 @@ record BufferRules(List<Range> parts) {
   }
 
   /**
-   * For buffers that run into memory that cannot be written. A call that faults there may still
-   * succeed, with a result that leaves out the piece that it partly copied, so we compare.
+   * The effect for buffers that run into unwritable memory. A call that faults there may still
+   * succeed, with a result that leaves out the piece that it partly copied. So the memory before
+   * that edge is compared with what it was.
    */
   Rule.Effect watchEdge(CallerMemory memory) {
     long room = 0;
-    for (Range part : parts) {
+    for (ByteRange part : parts) {
       long writable = memory.writable(part.address(), part.length());
       room += writable;
       if (writable < part.length()) {
         long first = Math.max(0, room - LARGEST_PIECE);
-        Watched edge = new BufferRules(slice(first, room - first)).watch(memory);
+        Watched edge = new BufferRules(subrange(first, room - first)).watch(memory);
         return out -> edge.reportChanges(out, LARGEST_PIECE);
       }
     }
@@ -86,11 +89,11 @@ record BufferRules(List<Range> parts) {
   }
 
   /**
-   * For calls that return a count whether or not they fill the buffers, depending on the
-   * descriptor. Use the result at the exit stop in place of {@link #report}.
+   * Takes a copy of the buffers, for a call that returns a count whether or not it fills them,
+   * depending on the descriptor. Use the result at the exit stop in place of {@link #report}.
    */
   Watched watch(CallerMemory memory) {
-    List<Range> watched = slice(0, MemoryBeforeCall.LIMIT);
+    List<ByteRange> watched = subrange(0, MemoryBeforeCall.LIMIT);
     return new Watched(
         this,
         watched.stream()
@@ -102,7 +105,7 @@ record BufferRules(List<Range> parts) {
   record Watched(BufferRules buffers, List<MemoryBeforeCall> snapshots) {
     void report(Outcome out, long count) {
       boolean unwatched =
-          count > MemoryBeforeCall.LIMIT && !buffers.slice(MemoryBeforeCall.LIMIT, 1).isEmpty();
+          count > MemoryBeforeCall.LIMIT && !buffers.subrange(MemoryBeforeCall.LIMIT, 1).isEmpty();
       if (unwatched
           || out.faulted()
           || snapshots.stream()
@@ -113,9 +116,9 @@ record BufferRules(List<Range> parts) {
 
     /** Reports each buffer through its last changed byte, among the first bytes of them all. */
     void reportChanges(Outcome out, long within) {
-      List<Range> reach = buffers.slice(0, Math.min(within, MemoryBeforeCall.LIMIT));
+      List<ByteRange> reach = buffers.subrange(0, Math.min(within, MemoryBeforeCall.LIMIT));
       for (int i = 0; i < reach.size(); i++) {
-        Range part = reach.get(i);
+        ByteRange part = reach.get(i);
         out.wrote(part.address(), snapshots.get(i).changedPrefix(out.memory(), part.length()));
       }
     }
@@ -123,9 +126,9 @@ record BufferRules(List<Range> parts) {
 
   /** The same as {@link #watchEdge}, for a hole that only reading finds, such as a guard page. */
   private void reportUncounted(Outcome out, long count) {
-    List<Range> piece = slice(count, LARGEST_PIECE);
+    List<ByteRange> piece = subrange(count, LARGEST_PIECE);
     for (int i = 0; i < piece.size(); i++) {
-      Range part = piece.get(i);
+      ByteRange part = piece.get(i);
       long last = part.address() + part.length() - 1;
       long nextPage = (part.address() | (PAGE - 1)) + 1;
       boolean crosses = nextPage <= last;
@@ -143,17 +146,17 @@ record BufferRules(List<Range> parts) {
     }
   }
 
-  private List<Range> slice(long offset, long length) {
-    List<Range> slice = new ArrayList<>();
+  private List<ByteRange> subrange(long offset, long length) {
+    List<ByteRange> subrange = new ArrayList<>();
     long start = 0;
-    for (Range part : parts) {
+    for (ByteRange part : parts) {
       long from = Math.max(offset - start, 0);
       long to = Math.min(offset + length - start, part.length());
       if (from < to) {
-        slice.add(new Range(part.address() + from, to - from));
+        subrange.add(new ByteRange(part.address() + from, to - from));
       }
       start += part.length();
     }
-    return slice;
+    return subrange;
   }
 }

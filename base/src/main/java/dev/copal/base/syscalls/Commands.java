@@ -7,7 +7,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 
-/** The rows of a call that does different things according to a command argument. */
+/**
+ * The rule of a call that does different things according to a command argument, as {@code fcntl}
+ * and {@code prctl} do. It holds a rule for each command.
+ */
 final class Commands implements Rule {
   private final ToLongFunction<Invocation> selector;
   private final Rule otherwise;

@@ -34,8 +34,8 @@ import static dev.copal.base.syscalls.Sizes.USTAT;
 
 import dev.copal.base.syscalls.SyscallFact.Closes;
 import dev.copal.base.syscalls.SyscallFact.ClosesRange;
-import dev.copal.base.syscalls.SyscallFact.Condition;
 import dev.copal.base.syscalls.SyscallFact.Duplicates;
+import dev.copal.base.syscalls.SyscallFact.FlagTest;
 import dev.copal.base.syscalls.SyscallFact.ForCommand;
 import dev.copal.base.syscalls.SyscallFact.MakesPipe;
 import dev.copal.base.syscalls.SyscallFact.OpensPath;
@@ -231,19 +231,17 @@ final class FileCalls {
     rows.add(NOTHING, new OpensPath(1, 2), Syscall.OPENAT);
     rows.add(fixed(0, 2 * INT), new MakesPipe(0, SyscallFact.ABSENT), Syscall.PIPE);
     rows.add(fixed(0, 2 * INT), new MakesPipe(0, 1), Syscall.PIPE2);
-    rows.add(NOTHING, new Duplicates(0, Condition.NEVER), Syscall.DUP, Syscall.DUP2);
-    rows.add(NOTHING, new Duplicates(0, Condition.flag(2, SyscallFact.O_CLOEXEC)), Syscall.DUP3);
+    rows.add(NOTHING, new Duplicates(0, FlagTest.NEVER), Syscall.DUP, Syscall.DUP2);
+    rows.add(NOTHING, new Duplicates(0, FlagTest.flag(2, SyscallFact.O_CLOEXEC)), Syscall.DUP3);
     rows.add(NOTHING, new Closes(0), Syscall.CLOSE);
     rows.add(
-        NOTHING,
-        new ClosesRange(0, 1, Condition.flag(2, CLOSE_RANGE_CLOEXEC)),
-        Syscall.CLOSE_RANGE);
+        NOTHING, new ClosesRange(0, 1, FlagTest.flag(2, CLOSE_RANGE_CLOEXEC)), Syscall.CLOSE_RANGE);
     rows.add(
         FCNTL,
         List.of(
-            new ForCommand(1, F_DUPFD, new Duplicates(0, Condition.NEVER)),
-            new ForCommand(1, F_DUPFD_CLOEXEC, new Duplicates(0, Condition.ALWAYS)),
-            new ForCommand(1, F_SETFD, new SetsCloseOnExec(0, Condition.flag(2, FD_CLOEXEC)))),
+            new ForCommand(1, F_DUPFD, new Duplicates(0, FlagTest.NEVER)),
+            new ForCommand(1, F_DUPFD_CLOEXEC, new Duplicates(0, FlagTest.ALWAYS)),
+            new ForCommand(1, F_SETFD, new SetsCloseOnExec(0, FlagTest.flag(2, FD_CLOEXEC)))),
         Syscall.FCNTL);
   }
 

@@ -6,7 +6,7 @@ import static dev.copal.base.syscalls.Rules.ifChanged;
 import static dev.copal.base.syscalls.Rules.sized;
 import static dev.copal.base.syscalls.Rules.when;
 
-import dev.copal.base.syscalls.SyscallFact.Condition;
+import dev.copal.base.syscalls.SyscallFact.FlagTest;
 import dev.copal.base.syscalls.SyscallFact.ForCommand;
 import dev.copal.base.syscalls.SyscallFact.SetsCloseOnExec;
 import java.util.List;
@@ -30,8 +30,8 @@ final class Ioctls {
     rows.add(
         REQUESTS,
         List.of(
-            new ForCommand(1, FIOCLEX, new SetsCloseOnExec(0, Condition.ALWAYS)),
-            new ForCommand(1, FIONCLEX, new SetsCloseOnExec(0, Condition.NEVER))),
+            new ForCommand(1, FIOCLEX, new SetsCloseOnExec(0, FlagTest.ALWAYS)),
+            new ForCommand(1, FIONCLEX, new SetsCloseOnExec(0, FlagTest.NEVER))),
         Syscall.IOCTL);
   }
 

@@ -1,8 +1,9 @@
 package dev.copal.base.syscalls;
 
 /**
- * Memory as it was at the entry stop, for calls whose arguments and result do not say whether, or
- * how far, they wrote. Comparing never misses a changed byte; it can miss a write of equal bytes.
+ * A copy of some memory as it was at a call's entry, to be compared at its exit. It is for calls
+ * whose arguments and result do not say whether, or how far, they wrote. Comparing never misses a
+ * changed byte, but it can miss a write of equal bytes.
  */
 final class MemoryBeforeCall {
   /** Bounds the cost of a call that passes a huge buffer. */

@@ -33,7 +33,7 @@ final class Outcome {
 
   private final long result;
   private final CallerMemory memory;
-  private final List<Range> ranges = new ArrayList<>();
+  private final List<ByteRange> ranges = new ArrayList<>();
   private boolean complete = true;
 
   Outcome(long result, CallerMemory memory) {
@@ -83,7 +83,7 @@ final class Outcome {
       long possible = Math.min(length, USER_SPACE_END - address);
       possible = faulted() ? memory.writable(address, possible) : possible;
       if (possible > 0) {
-        ranges.add(new Range(address, possible));
+        ranges.add(new ByteRange(address, possible));
       }
     }
   }
@@ -94,14 +94,15 @@ final class Outcome {
 
   /** The writes in address order, with those that touch joined. */
   WrittenRanges written() {
-    ranges.sort(Comparator.comparingLong(Range::address));
-    List<Range> joined = new ArrayList<>();
-    for (Range range : ranges) {
+    ranges.sort(Comparator.comparingLong(ByteRange::address));
+    List<ByteRange> joined = new ArrayList<>();
+    for (ByteRange range : ranges) {
       if (joined.isEmpty() || joined.getLast().end() < range.address()) {
         joined.add(range);
       } else {
-        Range last = joined.removeLast();
-        joined.add(new Range(last.address(), Math.max(last.end(), range.end()) - last.address()));
+        ByteRange last = joined.removeLast();
+        joined.add(
+            new ByteRange(last.address(), Math.max(last.end(), range.end()) - last.address()));
       }
     }
     return new WrittenRanges(joined, complete);

@@ -1,6 +1,10 @@
 package dev.copal.base.syscalls;
 
-/** One row's knowledge of a call: what to note at its entry, and what that means at its exit. */
+/**
+ * Says which memory a system call writes. It has two halves: {@link #enter} runs at the call's
+ * entry, to note what the kernel may overwrite, and the {@link Effect} that it returns runs at the
+ * exit.
+ */
 @FunctionalInterface
 interface Rule {
   Effect enter(Invocation call);

@@ -8,8 +8,10 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * The vocabulary of the rows. Parameters named {@code pointer}, {@code capacity}, {@code count} and
- * {@code length} are argument positions, counted from 0; sizes are in bytes.
+ * The vocabulary in which the table's rules are written. Parameters named {@code pointer}, {@code
+ * capacity}, {@code count} and {@code length} are argument positions, counted from 0, and sizes are
+ * in bytes. For example, {@code fstat(descriptor, buffer)} has {@code fixed(1, STAT)}: on success,
+ * it writes a {@code struct stat} at argument 1.
  */
 final class Rules {
   static final Rule NOTHING = _ -> _ -> {};
@@ -129,14 +131,21 @@ final class Rules {
             .read(call.memory());
   }
 
-  /** An array of records, of which the last may be stored in part and then left uncounted. */
+  /**
+   * Covers an array of records that runs into unwritable memory. The kernel may store a part of the
+   * last record there, and then leave it out of the result.
+   */
   static Rule tornRecord(int pointer, int count, int size) {
     return call ->
         BufferRules.single(call.word(pointer), call.unsigned(count) * size)
             .watchEdge(call.memory());
   }
 
-  /** A buffer whose {@code int} length is its room going in, and its full size coming out. */
+  /**
+   * A buffer with a value-result length, as in {@code getsockname}. The {@code int} at {@code
+   * length} is the buffer's size going in, and the size of the whole value coming out, which may be
+   * more.
+   */
   static Rule valueResult(int pointer, int length) {
     return call -> {
       int room = call.memory().integer(call.word(length));

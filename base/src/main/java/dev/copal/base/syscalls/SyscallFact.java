@@ -48,16 +48,16 @@ public sealed interface SyscallFact {
   record MakesSocketPair(int ends, int type) implements SyscallFact {}
 
   /** Returns a copy of a descriptor, which an exec will close if {@code closeOnExec} holds. */
-  record Duplicates(int descriptor, Condition closeOnExec) implements SyscallFact {}
+  record Duplicates(int descriptor, FlagTest closeOnExec) implements SyscallFact {}
 
   /** Closes a descriptor. */
   record Closes(int descriptor) implements SyscallFact {}
 
   /** Closes a range of descriptors. If {@code deferred} holds, it leaves that to the next exec. */
-  record ClosesRange(int first, int last, Condition deferred) implements SyscallFact {}
+  record ClosesRange(int first, int last, FlagTest deferred) implements SyscallFact {}
 
   /** Decides whether an exec will close a descriptor. */
-  record SetsCloseOnExec(int descriptor, Condition closeOnExec) implements SyscallFact {}
+  record SetsCloseOnExec(int descriptor, FlagTest closeOnExec) implements SyscallFact {}
 
   /** Sends a signal to the process or thread whose id is argument 0. */
   record SendsSignal(Recipient recipient, int signal) implements SyscallFact {}
@@ -74,12 +74,12 @@ public sealed interface SyscallFact {
   record ForCommand(int argument, int command, SyscallFact fact) implements SyscallFact {}
 
   /** A yes or no. It is yes if {@code always} is, or if an argument has one of some bits set. */
-  record Condition(boolean always, int argument, long bits) {
-    static final Condition ALWAYS = new Condition(true, ABSENT, 0);
-    static final Condition NEVER = new Condition(false, ABSENT, 0);
+  record FlagTest(boolean always, int argument, long bits) {
+    static final FlagTest ALWAYS = new FlagTest(true, ABSENT, 0);
+    static final FlagTest NEVER = new FlagTest(false, ABSENT, 0);
 
-    static Condition flag(int argument, long bits) {
-      return new Condition(false, argument, bits);
+    static FlagTest flag(int argument, long bits) {
+      return new FlagTest(false, argument, bits);
     }
 
     public boolean holds(long[] arguments) {

@@ -9,7 +9,7 @@ import java.util.List;
  *     of readable memory
  * @param complete false when the call may also have written memory that is not listed
  */
-public record WrittenRanges(List<Range> ranges, boolean complete) {
+public record WrittenRanges(List<ByteRange> ranges, boolean complete) {
   public WrittenRanges {
     ranges = List.copyOf(ranges);
   }

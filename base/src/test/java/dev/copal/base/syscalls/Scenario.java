@@ -150,7 +150,7 @@ final class Scenario {
 
   private static BitSet bytes(WrittenRanges written, Scratch memory) {
     BitSet bytes = new BitSet();
-    for (Range range : written.ranges()) {
+    for (ByteRange range : written.ranges()) {
       long end = Math.min(range.address() + range.length(), memory.end());
       bytes.set(memory.offset(range.address()), memory.offset(end));
     }

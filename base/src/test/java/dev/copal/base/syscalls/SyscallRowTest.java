@@ -3,8 +3,8 @@ package dev.copal.base.syscalls;
 import static dev.copal.base.syscalls.BufferLayout.IOVECS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.base.syscalls.SyscallFact.Condition;
 import dev.copal.base.syscalls.SyscallFact.Duplicates;
+import dev.copal.base.syscalls.SyscallFact.FlagTest;
 import dev.copal.base.syscalls.SyscallFact.Writes;
 import org.junit.jupiter.api.Test;
 
@@ -37,7 +37,7 @@ class SyscallRowTest {
   void aCommandSelectsItsFactByTheLowHalfOfItsArgument() {
     SyscallRow fcntl = SyscallTable.row("fcntl");
     assertThat(fcntl.facts(new long[] {3, 1L << 40 | 1030, 10}))
-        .containsExactly(new Duplicates(0, Condition.ALWAYS));
+        .containsExactly(new Duplicates(0, FlagTest.ALWAYS));
     assertThat(fcntl.find(Duplicates.class, new long[] {3, 4, 0})).isNull();
   }
 }

@@ -39,15 +39,15 @@ class SyscallTableTest {
     PendingCall call =
         SyscallTable.enter(Syscall.IOCTL, new long[] {3, 0xffffffffc018ee01L, BUFFER}, NO_MEMORY);
     assertThat(call.exit(0, NO_MEMORY))
-        .isEqualTo(new WrittenRanges(List.of(new Range(BUFFER, 0x18)), false));
+        .isEqualTo(new WrittenRanges(List.of(new ByteRange(BUFFER, 0x18)), false));
     assertThat(call.exit(Errno.ENOTTY, NO_MEMORY)).isEqualTo(new WrittenRanges(List.of(), true));
   }
 
   @Test
   void restartedSleepGivesTimeLeftAtEachInterruptionOnly() {
     PendingCall call = SyscallTable.enter(Syscall.NANOSLEEP, new long[] {8, BUFFER}, NO_MEMORY);
-    assertThat(call.exit(-516, NO_MEMORY).ranges()).containsExactly(new Range(BUFFER, 16));
-    assertThat(call.exit(-516, NO_MEMORY).ranges()).containsExactly(new Range(BUFFER, 16));
+    assertThat(call.exit(-516, NO_MEMORY).ranges()).containsExactly(new ByteRange(BUFFER, 16));
+    assertThat(call.exit(-516, NO_MEMORY).ranges()).containsExactly(new ByteRange(BUFFER, 16));
     assertThat(call.exit(0, NO_MEMORY).ranges()).isEmpty();
   }
 
@@ -65,7 +65,7 @@ class SyscallTableTest {
     GuestReader memory = (address, _) -> address == BUFFER ? arguments.array() : new byte[0];
     PendingCall call = SyscallTable.enter(Syscall.CLONE3, new long[] {BUFFER, 88}, memory);
     assertThat(call.exit(77, memory).ranges())
-        .containsExactly(new Range(0x100, 4), new Range(0x300, 4));
+        .containsExactly(new ByteRange(0x100, 4), new ByteRange(0x300, 4));
     assertThat(call.exit(0, memory).ranges()).isEmpty();
   }
 
@@ -91,7 +91,7 @@ class SyscallTableTest {
         // The kernel refuses to poll more descriptors than a process may have.
         boolean polls = number == Syscall.POLL || number == Syscall.PPOLL;
         for (long result : List.of(0L, 1L, Errno.EFAULT, Errno.EINVAL).subList(polls ? 2 : 0, 4)) {
-          for (Range range : call.exit(result, memory).ranges()) {
+          for (ByteRange range : call.exit(result, memory).ranges()) {
             assertThat(range.address() + range.length()).isGreaterThan(range.address());
             ranges++;
           }

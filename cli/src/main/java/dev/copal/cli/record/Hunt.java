@@ -28,9 +28,9 @@ final class Hunt implements AutoCloseable {
    * @param failure how it failed, as a verb phrase; null if it passed
    * @param killed whether we ended it
    */
-  record Run(long seed, @Nullable String failure, boolean killed) {}
+  record HuntedRun(long seed, @Nullable String failure, boolean killed) {}
 
-  private static final Duration TICK = Duration.ofMillis(50);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
   private static final Duration PROGRESS_EVERY = Duration.ofSeconds(3);
 
   /** The longest that a signal to the whole group may take to reach us, after it ended a run. */
@@ -76,7 +76,7 @@ final class Hunt implements AutoCloseable {
             watch();
           }
         };
-    clock.schedule(watching, TICK.toMillis(), TICK.toMillis());
+    clock.schedule(watching, POLL_INTERVAL.toMillis(), POLL_INTERVAL.toMillis());
     guard = new ShutdownGuard();
   }
 
@@ -89,7 +89,7 @@ final class Hunt implements AutoCloseable {
   }
 
   /** Records the next run into an empty directory. Null if an interrupt kept it from starting. */
-  @Nullable Run run(Path directory) throws IOException {
+  @Nullable HuntedRun run(Path directory) throws IOException {
     if (input != null) {
       input.position(inputStart);
     }
@@ -142,14 +142,15 @@ final class Hunt implements AutoCloseable {
     return Duration.ofNanos(System.nanoTime() - runStarted);
   }
 
-  private synchronized Run judge(long seed, Recorder.Outcome outcome) {
+  private synchronized HuntedRun judge(long seed, Recorder.Outcome outcome) {
     if (!cutShort.isEmpty()) {
-      return new Run(seed, cutShort.equals(TIMED_OUT) ? "timed out" : "was interrupted", true);
+      return new HuntedRun(
+          seed, cutShort.equals(TIMED_OUT) ? "timed out" : "was interrupted", true);
     } else if (outcome.signal() != 0) {
-      return new Run(seed, "was killed by " + Signals.name(outcome.signal()), false);
+      return new HuntedRun(seed, "was killed by " + Signals.name(outcome.signal()), false);
     }
     int status = outcome.exitCode();
-    return new Run(seed, status == 0 ? null : "exited with status " + status, false);
+    return new HuntedRun(seed, status == 0 ? null : "exited with status " + status, false);
   }
 
   private synchronized void watch() {

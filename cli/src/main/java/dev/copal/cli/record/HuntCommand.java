@@ -97,11 +97,11 @@ public final class HuntCommand implements Callable<Integer> {
   /** Each run is recorded beside its destination, which only a run worth keeping replaces. */
   private int hunt(Hunt hunt, Path planned) throws IOException, SQLException {
     Path failing = planned;
-    Hunt.Run failure = null;
+    Hunt.HuntedRun failure = null;
     boolean wantsPassing = passing != null;
     try (RunDirectory scratch = RunDirectory.beside(failing)) {
       while (hunt.tried() < runs && !hunt.isInterrupted() && (failure == null || wantsPassing)) {
-        Hunt.Run run = hunt.run(scratch.emptied());
+        Hunt.HuntedRun run = hunt.run(scratch.emptied());
         if (run == null) {
           break;
         } else if (run.failure() != null && failure == null) {

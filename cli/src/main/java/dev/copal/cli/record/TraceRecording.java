@@ -217,13 +217,13 @@ public final class TraceRecording {
     }
   }
 
-  private static DebugFileFinder.Found findDebugFiles(String name, Path readable) {
+  private static DebugFileFinder.DebugPaths findDebugFiles(String name, Path readable) {
     try (Arena arena = Arena.ofConfined()) {
       DebugFiles found = DebugFiles.find(Path.of(name), FunctionSearch.map(readable, arena));
-      return new DebugFileFinder.Found(
+      return new DebugFileFinder.DebugPaths(
           found.debug().orElse(null), found.supplementary().orElse(null));
     } catch (IOException e) {
-      return new DebugFileFinder.Found(null, null);
+      return new DebugFileFinder.DebugPaths(null, null);
     }
   }
 }

@@ -22,11 +22,11 @@ public record RecorderContext(
     Ptrace ptrace,
     Tasks tasks,
     Translator translator,
-    SharedLog shared,
+    SharedLog sharedLog,
     RegisterReader registers,
     TraceLog log,
     ChangeableCode changeableCode,
-    Until until,
+    ClosingFunction until,
     GuestClock clock,
     Consumer<String> notices) {
   /** For a thread whose address space has our routines. */

@@ -26,7 +26,10 @@ public final class RegisterReader {
     this.cpu = cpu;
   }
 
-  /** Only those that a {@link Task} keeps. */
+  /**
+   * The slots of the registers that a {@link Task} keeps: the general ones, the flags, and the fs
+   * and gs bases. The others are zero.
+   */
   public static long[] general(Registers registers) {
     long[] slots = new long[Register.SLOTS];
     for (int number = 0; number < GENERAL_REGISTERS; number++) {

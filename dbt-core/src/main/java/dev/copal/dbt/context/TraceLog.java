@@ -17,7 +17,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts translated code's records and the kernel's steps in one order, and cuts it into segments.
+ * Builds the raw log of a trace. It puts the records of translated code and the steps of the kernel
+ * in one order, and cuts that into segments, which it hands to the {@link TraceSink}.
  */
 public final class TraceLog implements AutoCloseable {
   /** How far a segment may grow past its size to keep one {@code rep} instruction whole. */
@@ -85,13 +86,16 @@ public final class TraceLog implements AutoCloseable {
     return segment.bytes() < LARGEST_SEGMENT_BYTES;
   }
 
-  /** Notes a stopped thread's registers, for history to be checked against. */
+  /** Logs all of a stopped thread's registers, against which a replay can be checked. */
   public void checkpoint(Task task) {
     checkpoint(task, registers.all(task));
   }
 
-  /** For a thread that is about to go where its registers cannot be read. */
-  public void leavingReach(Task task) {
+  /**
+   * Copies the registers of a thread that is about to enter a call or a group stop, where ptrace
+   * cannot read them. Only a trace that drops its oldest part needs that, for its next opening.
+   */
+  public void keepRegistersIfNeeded(Task task) {
     if (sink.dropsOldest()) {
       keepRegisters(task);
     }
@@ -122,10 +126,12 @@ public final class TraceLog implements AutoCloseable {
     turnHolder = current;
   }
 
+  /** Logs a change that takes no tick, such as the entry of a system call. */
   public void remark(long pc, Change change) {
     add(new Event.Remark(pc, change));
   }
 
+  /** Logs a step of the kernel, which takes one tick of the thread. */
   public void step(Task task, long pc, List<Change> changes) {
     giveTurnTo(task);
     add(new Event.KernelStep(pc, changes));
@@ -135,7 +141,7 @@ public final class TraceLog implements AutoCloseable {
     }
   }
 
-  /** The thread has ended, or is no longer who it was. */
+  /** Forgets a thread that has ended, or whose exec gives it a new identity. */
   public void forget(Task task) {
     checkpointed.remove(task.identity());
     turnHolder = task.equals(turnHolder) ? null : turnHolder;
@@ -161,7 +167,7 @@ public final class TraceLog implements AutoCloseable {
   }
 
   public void cut() {
-    if (current != null && current.state == Task.State.READY) {
+    if (current != null && current.state == Task.RunState.READY) {
       try {
         checkpoint(current);
       } catch (Ptrace.Gone _) {
@@ -213,7 +219,10 @@ public final class TraceLog implements AutoCloseable {
     checkpointed.add(task.identity());
   }
 
-  /** The switch takes a tick of the outgoing thread: see {@link Change.SwitchedOut}. */
+  /**
+   * Starts a thread's turn. Ending the previous one takes a tick of the outgoing thread: see {@link
+   * Change.SwitchedOut}.
+   */
   private void giveTurnTo(Task task) {
     drain();
     Task outgoing = turnHolder;

@@ -3,7 +3,10 @@ package dev.copal.dbt.guest;
 import dev.copal.trace.model.Mapping;
 import java.util.BitSet;
 
-/** Knows which code a store could change, and so has to check its own bytes. */
+/**
+ * Knows which of the guest's code a plain store could change, such as a JIT compiler's. No system
+ * call announces such a change, so each translation of that code starts by checking its bytes.
+ */
 public final class ChangeableCode {
   private final Tasks tasks;
 

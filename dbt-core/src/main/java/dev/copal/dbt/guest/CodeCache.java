@@ -24,8 +24,9 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Translated code, in memory shared with a guest, and the jumps that chain it. It is only changed
- * while no thread is inside it.
+ * The translated code of an address space, in memory that is shared with the guest. Blocks are
+ * chained: a direct jump is aimed at its target's translation, or at a stub that leaves the cache
+ * while there is none. The cache is changed only while no thread is inside it.
  */
 public final class CodeCache {
   /** A guest address that some branch goes to. */
@@ -35,12 +36,17 @@ public final class CodeCache {
     private final List<Jump> jumps = new ArrayList<>(2);
     private boolean stubWritten;
     private boolean hasLanding;
-    public @Nullable Placed placed;
+    public @Nullable PlacedBlock placed;
 
-    /** How many more times a jump here leaves the cache although there is a translation. */
+    /**
+     * How many more times a jump here leaves the cache although there is a translation. That lets
+     * the scheduler preempt the thread here.
+     */
     public int pauses;
 
-    /** Whether every jump here does. */
+    /**
+     * Whether every jump here leaves the cache, as it must at the function that closes the window.
+     */
     public boolean watched;
 
     private Target(long pc, int number) {
@@ -54,7 +60,7 @@ public final class CodeCache {
   }
 
   /** A translation, and where it is. */
-  public record Placed(Target target, long address, Translation translation) {
+  public record PlacedBlock(Target target, long address, Translation translation) {
     public long entry() {
       return address + translation.entry();
     }
@@ -68,8 +74,14 @@ public final class CodeCache {
     }
   }
 
-  /** Where a displacement is, and whether it has to pass the check for a full log. */
-  private record Jump(long at, boolean checked, @Nullable Placed owner) {}
+  /**
+   * A jump that is aimed at a target.
+   *
+   * @param at the address of its 32-bit displacement
+   * @param checked whether it has to pass the check for a full log
+   * @param owner the block that holds it, or null if it is in a landing
+   */
+  private record Jump(long at, boolean checked, @Nullable PlacedBlock owner) {}
 
   private static final int MOST_TARGETS = 1 << 22;
   private static final long BLOCKS = Layout.STUBS + (long) MOST_TARGETS * Routines.STUB_BYTES;
@@ -94,8 +106,8 @@ public final class CodeCache {
   private final Assembler assembler = new Assembler();
   private final Map<Long, Target> targets = new HashMap<>();
   private final List<Target> byNumber = new ArrayList<>();
-  private final List<Placed> byAddress = new ArrayList<>();
-  private final TreeMap<Long, List<Placed>> byGuestPage = new TreeMap<>();
+  private final List<PlacedBlock> byAddress = new ArrayList<>();
+  private final TreeMap<Long, List<PlacedBlock>> byGuestPage = new TreeMap<>();
   private long next;
   private int users = 1;
   private int generation;
@@ -167,7 +179,7 @@ public final class CodeCache {
   }
 
   /** The translation that holds an address of the cache, if one does. */
-  public @Nullable Placed holding(long address) {
+  public @Nullable PlacedBlock holding(long address) {
     int low = 0;
     int high = byAddress.size() - 1;
     while (low < high) {
@@ -184,14 +196,14 @@ public final class CodeCache {
   }
 
   /** Translates a target's code and links it in, unless its first instruction is cut off. */
-  public @Nullable Placed install(Target target, GuestCode code, Translator translator) {
+  public @Nullable PlacedBlock install(Target target, GuestCode code, Translator translator) {
     Translation.Placement placement = new Translation.Placement(next, target.stub(), target.number);
     Translation translation = translator.translate(code, placement);
     if (translation == null) {
       return null;
     }
     writeStub(target);
-    Placed placed = new Placed(target, next, translation);
+    PlacedBlock placed = new PlacedBlock(target, next, translation);
     append(translation.code());
     byAddress.add(placed);
     byGuestPage.computeIfAbsent(target.pc / Mapping.PAGE_SIZE, _ -> new ArrayList<>()).add(placed);
@@ -208,9 +220,10 @@ public final class CodeCache {
    * Translates a target's first instruction, so that every way out of it leaves the cache. Nothing
    * leads to it, and the next translation overwrites it.
    */
-  public @Nullable Placed installStep(Target target, GuestCode code, Translator translator) {
+  public @Nullable PlacedBlock installSingleStep(
+      Target target, GuestCode code, Translator translator) {
     Translation.Placement placement = new Translation.Placement(next, target.stub(), target.number);
-    Translation translation = translator.translateStep(code, placement);
+    Translation translation = translator.translateSingleStep(code, placement);
     if (translation == null) {
       return null;
     }
@@ -220,10 +233,13 @@ public final class CodeCache {
       writeStub(following);
       aim(next + link.offset(), following.stub());
     }
-    return new Placed(target, next, translation);
+    return new PlacedBlock(target, next, translation);
   }
 
-  /** Lets indirect branches reach a target without leaving the cache. */
+  /**
+   * Lets indirect branches reach a target without leaving the cache. A landing is an entry of the
+   * hash table that they search, in the form of code: see {@link Routines#landing}.
+   */
   public void addLanding(Target target) {
     if (target.hasLanding) {
       return;
@@ -241,9 +257,9 @@ public final class CodeCache {
   /** Drops the translations of any code in a range. */
   public void invalidate(long start, long end) {
     long firstPage = (start - LONGEST_BLOCK) / Mapping.PAGE_SIZE;
-    for (List<Placed> page :
+    for (List<PlacedBlock> page :
         byGuestPage.subMap(firstPage, Math.ceilDiv(end, Mapping.PAGE_SIZE)).values()) {
-      for (Placed placed : page) {
+      for (PlacedBlock placed : page) {
         Block block = placed.translation().block();
         if (placed.isLive() && block.pc() < end && block.endPc() > start) {
           point(placed.target(), null);
@@ -253,7 +269,7 @@ public final class CodeCache {
     }
   }
 
-  private void point(Target target, @Nullable Placed placed) {
+  private void point(Target target, @Nullable PlacedBlock placed) {
     target.placed = placed;
     if (placed == null) {
       target.jumps.removeIf(jump -> jump.owner() != null && !jump.owner().isLive());
@@ -269,7 +285,7 @@ public final class CodeCache {
   }
 
   private void aim(Jump jump, Target target) {
-    Placed placed = target.placed;
+    PlacedBlock placed = target.placed;
     if (placed == null || target.pauses > 0 || target.watched) {
       writeStub(target);
       aim(jump.at(), target.stub());

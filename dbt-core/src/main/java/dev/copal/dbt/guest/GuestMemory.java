@@ -1,8 +1,8 @@
 package dev.copal.dbt.guest;
 
 import dev.copal.base.ByteString;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.GuestReader;
-import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.MemoryAreas;
@@ -104,8 +104,8 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
   }
 
   /**
-   * For an address that cannot be read: how far the kernel may have been able to write from there
-   * all the same, as it can to a device's memory. Zero where a write faults too.
+   * How many bytes, from an address that we cannot read, the kernel may have been able to write all
+   * the same. A device's memory is an example. It is zero where a write would fault too.
    */
   public long hiddenFrom(long address) {
     Mapping mapping = mappingAt(address);
@@ -133,7 +133,7 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
       found.add(start, end);
       return found;
     }
-    for (PageMap.Run run : pages.ownPages(start, end)) {
+    for (PageMap.PageRun run : pages.ownPages(start, end)) {
       found.add(run.start(), run.end());
       // A page under MADV_GUARD_INSTALL counts as swapped, but has no contents.
       for (long page = run.start(); run.swapped() && page < run.end(); page += Mapping.PAGE_SIZE) {
@@ -145,8 +145,11 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
     return found;
   }
 
-  /** The pages of a mapping through which its object can be read: no guards and no copies. */
-  public List<Range> pagesShowingObject(long start, long end) {
+  /**
+   * The pages of a mapping that still show its file or other object. Guard pages and pages that
+   * were copied on write do not.
+   */
+  public List<ByteRange> pagesShowingObject(long start, long end) {
     RangeSet others = new RangeSet();
     if (pages != null) {
       pages.ownPages(start, end).forEach(run -> others.add(run.start(), run.end()));
@@ -156,7 +159,7 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
 
   /** Takes back a {@code MADV_FREE}: the kernel keeps a page that has been written since. */
   public void keepPages(long start, long end) {
-    for (Range range : privatePages(start, end).all()) {
+    for (ByteRange range : privatePages(start, end).all()) {
       for (long at = range.address(); at < range.end(); at += KEPT_AT_A_TIME) {
         file.write(at, file.read(at, (int) Math.min(KEPT_AT_A_TIME, range.end() - at)));
       }

@@ -11,7 +11,7 @@ public final class GuestProcess {
   public final int pid;
   public final List<Task> threads = new ArrayList<>();
 
-  /** Its first thread's. */
+  /** Orders processes by age. It is the serial of the first thread. */
   public long serial;
 
   public int parentPid;
@@ -24,7 +24,10 @@ public final class GuestProcess {
   /** Why its program runs natively and is not recorded; null if it is recorded. */
   public @Nullable String unrecorded;
 
-  /** Whether it believes that the kernel has {@link Rseq}. */
+  /**
+   * Whether a thread registered an {@link Rseq} before the window. The process then relies on the
+   * call, so we pretend that it succeeds.
+   */
   public boolean hadRseq;
 
   /** Whether the next signal of the kind that opened the window is only a copy of that one. */

@@ -1,7 +1,7 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.PendingCall;
-import dev.copal.base.syscalls.Range;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.base.syscalls.SyscallTable;
 import dev.copal.trace.model.Change;
@@ -12,20 +12,20 @@ import java.util.Set;
 public final class GuestSyscall {
   public final long pc;
 
-  /** As the trace shows it. */
+  /** The call as the trace shows it. */
   public final Change.SyscallEntry entry;
 
   /** Whether it came by {@code int 0x80}. Its number and arguments are then x86-64's equivalent. */
   public final boolean i386;
 
-  /** The kernel looks only at the low half of rax. */
+  /** The x86-64 number of the call. The kernel looks only at the low half of rax. */
   public final int number;
 
   public final long[] arguments;
   public final PendingCall effects;
 
   /** What it has written so far, over all of its restarts. */
-  public final Set<Range> written = new LinkedHashSet<>();
+  public final Set<ByteRange> written = new LinkedHashSet<>();
 
   public boolean writesKnown = true;
 
@@ -49,7 +49,7 @@ public final class GuestSyscall {
     this.effects = SyscallTable.enter(this.number, arguments, memory);
   }
 
-  /** One by {@code int 0x80}. */
+  /** A call that a thread makes by {@code int 0x80}. */
   public GuestSyscall(
       long pc, Change.SyscallEntry entry, int number, long[] arguments, PendingCall effects) {
     this.pc = pc;

@@ -20,12 +20,13 @@ import dev.copal.trace.model.Register;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a stopped thread run system calls of ours, with its signals blocked. Its registers are left
- * changed, which does not matter: they are set from the {@link Task} whenever it goes on.
+ * Makes a stopped thread of the guest run system calls of ours, with its signals blocked. Its
+ * registers are left changed, which does not matter: they are set from the {@link Task} whenever it
+ * goes on.
  *
- * <p>A seccomp filter of the guest's sees these calls too, and might kill it for them. So they seem
- * to come from {@link #EXEMPT_PC}, which each filter was made to allow as it was installed. Under
- * any other filter no call is made, and each fails with EPERM.
+ * <p>A seccomp filter of the guest's sees these calls too, and might kill the thread for them. So
+ * they seem to come from {@link #EXEMPT_PC}, which each filter was made to allow as it was
+ * installed. Under any other filter no call is made, and each fails with EPERM.
  */
 public final class Injector implements AutoCloseable {
   /** Not canonical, so no code can be there: only a tracer can make a call seem to come from it. */
@@ -35,7 +36,7 @@ public final class Injector implements AutoCloseable {
   public static final class CannotAttach extends RecordingFailure {
     private static final long serialVersionUID = 1;
 
-    /** A clause that starts with "it". */
+    /** Why, as a clause such as "it is in an IPC namespace of its own". */
     public final String reason;
 
     private CannotAttach(int pid, String reason) {
@@ -49,7 +50,7 @@ public final class Injector implements AutoCloseable {
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final Task task;
-  private final long gadget;
+  private final long syscallPc;
   private final long blocked;
   private final boolean permitted;
 
@@ -58,12 +59,12 @@ public final class Injector implements AutoCloseable {
 
   private Runnable undo = () -> {};
 
-  /** {@code gadget} is the address of a {@code syscall} instruction. */
-  public Injector(Ptrace ptrace, Tasks tasks, Task task, long gadget) {
+  /** {@code syscallPc} is the address of a {@code syscall} instruction. */
+  public Injector(Ptrace ptrace, Tasks tasks, Task task, long syscallPc) {
     this.ptrace = ptrace;
     this.tasks = tasks;
     this.task = task;
-    this.gadget = gadget;
+    this.syscallPc = syscallPc;
     permitted = Proc.seccompFilters(task.tid) <= InheritedFilter.count() + task.passableFilters;
     blocked = ptrace.blockedSignals(task.tid);
     ptrace.setBlockedSignals(task.tid, -1L);
@@ -74,8 +75,9 @@ public final class Injector implements AutoCloseable {
   }
 
   /**
-   * For a space without our routines, in which no other thread runs. It uses a {@code syscall}
-   * instruction of the vDSO, or failing that displaces the thread's next one.
+   * An injector for an address space that lacks our routines, and in which no other thread runs. It
+   * uses a {@code syscall} instruction of the vDSO. Failing that, it overwrites the thread's next
+   * instruction for a while.
    */
   public static Injector borrowing(Ptrace ptrace, Tasks tasks, Task task, GuestMemory memory) {
     long pc = ptrace.registers(task.tid).pc();
@@ -122,7 +124,7 @@ public final class Injector implements AutoCloseable {
       return Errno.EPERM;
     }
     Registers registers = ptrace.registers(task.tid);
-    registers.setPc(gadget);
+    registers.setPc(syscallPc);
     registers.setSyscallNumber(Registers.NO_SYSCALL);
     registers.set(Register.RAX, number);
     registers.setArguments(arguments);
@@ -131,14 +133,14 @@ public final class Injector implements AutoCloseable {
     while (true) {
       ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
       Stop stop = tasks.await(task);
-      if (stop.kind() == Stop.Kind.SIGNAL) {
+      if (stop.reason() == Stop.Reason.SIGNAL) {
         task.heldSignals.add(ptrace.signalInfo(task.tid));
-      } else if (stop.kind() == Stop.Kind.SYSCALL) {
+      } else if (stop.reason() == Stop.Reason.SYSCALL) {
         registers = ptrace.registers(task.tid);
         boolean returned = entered;
-        entered = !entered && registers.pc() != gadget;
+        entered = !entered && registers.pc() != syscallPc;
         if (task.passableFilters > 0 && (entered || returned)) {
-          registers.setPc(entered ? EXEMPT_PC : gadget + SYSCALL_INSTRUCTION.length);
+          registers.setPc(entered ? EXEMPT_PC : syscallPc + SYSCALL_INSTRUCTION.length);
           ptrace.setRegisters(task.tid, registers);
         }
         if (returned && !Errno.isRestart(registers.get(Register.RAX))) {

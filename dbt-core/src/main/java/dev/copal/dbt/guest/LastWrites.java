@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class LastWrites {
   private LastWrites() {}
 
-  /** To be asked once the thread has left. */
+  /** The writes of a thread. Call it once the thread has left its address space. */
   public static List<Change> of(Task task, Tasks tasks) {
     List<Change> writes = new ArrayList<>(task.writesAtExit);
     long address = task.clearTidAddress;
@@ -25,7 +25,7 @@ public final class LastWrites {
     List<AddressSpace> living =
         tasks.all().stream()
             .filter(other -> !other.equals(task))
-            .filter(other -> other.state != Task.State.DYING && other.hasSpace())
+            .filter(other -> other.state != Task.RunState.DYING && other.hasSpace())
             .map(Task::space)
             .toList();
     if (living.contains(space) || isSeenCleared(space.mappings.at(address), address, living)) {
@@ -37,8 +37,9 @@ public final class LastWrites {
   }
 
   /**
-   * The last thread to leave a space clears nothing. Which that is, of several that end together,
-   * shows only in memory that another process shares.
+   * Whether the word shows as cleared through another process's shared mapping of it. The kernel
+   * clears nothing for the last thread to leave an address space. When several end together, that
+   * mapping is the only evidence of which was last.
    */
   private static boolean isSeenCleared(
       @Nullable Mapping mapping, long address, List<AddressSpace> living) {

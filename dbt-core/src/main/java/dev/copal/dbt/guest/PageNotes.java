@@ -6,9 +6,15 @@ import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import java.util.List;
 
-/** What we know of an address space's pages beyond its mappings. For most spaces it is empty. */
+/**
+ * What the recorder knows of an address space's pages that its table of mappings does not say. Most
+ * address spaces need none of it.
+ */
 public final class PageNotes {
-  /** Private pages of which the trace has said that they no longer follow their object. */
+  /**
+   * The pages of private file mappings that the trace already shows as copied on write, so that a
+   * change to the file no longer reaches them.
+   */
   public final RangeSet copied = new RangeSet();
 
   /** Mappings that grow down like the stack, with the room that the trace gives them for that. */
@@ -17,8 +23,11 @@ public final class PageNotes {
   /** The pages of {@code MAP_DROPPABLE} mappings that had contents when we last looked. */
   public final RangeSet droppable = new RangeSet();
 
-  /** What has been written by process id since its last turn, which may be code. */
-  public final RangeSet poked = new RangeSet();
+  /**
+   * The memory that {@code process_vm_writev} or {@code /proc/PID/mem} has changed since the last
+   * turn in this address space. It may hold code, whose translations are then stale.
+   */
+  public final RangeSet writtenRemotely = new RangeSet();
 
   /** The mappings of huge or droppable pages, as the kernel last listed them. */
   public List<MemoryAreas.Area> unusualAreas = List.of();
@@ -26,7 +35,10 @@ public final class PageNotes {
   /** Whether a forked child may lack some mappings, or get them as zeros. */
   public boolean differsInChild;
 
-  /** Whether a private mapping may show an object that a shared mapping can write. */
+  /**
+   * Whether a private mapping here may show a file that some shared mapping can write. A store
+   * through that one then changes the pages of this one that have not been copied.
+   */
   public boolean mayFollowStores = true;
 
   /** Whether mappings were changed or locked since we last looked for copied pages. */
@@ -43,7 +55,7 @@ public final class PageNotes {
 
   void inherit(PageNotes parent) {
     copied.addAll(parent.copied);
-    poked.addAll(parent.poked);
+    writtenRemotely.addAll(parent.writtenRemotely);
     growing.addAll(parent.growing);
     unusualAreas = parent.unusualAreas;
     differsInChild = parent.differsInChild;

@@ -1,6 +1,6 @@
 package dev.copal.dbt.guest;
 
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -41,31 +41,31 @@ public final class RangeSet {
 
   /** Adds, from {@code to} on, what the set has of a range. */
   public void copy(long start, long end, long to) {
-    for (Range part : within(start, end)) {
+    for (ByteRange part : within(start, end)) {
       add(part.address() - start + to, part.address() - start + to + part.length());
     }
   }
 
   /** The parts of a range that are in the set. */
-  public List<Range> within(long start, long end) {
-    List<Range> parts = new ArrayList<>();
+  public List<ByteRange> within(long start, long end) {
+    List<ByteRange> parts = new ArrayList<>();
     Long first = ends.floorKey(start);
     for (var range : ends.subMap(first == null ? start : first, Math.max(start, end)).entrySet()) {
       long from = Math.max(start, range.getKey());
       long to = Math.min(end, range.getValue());
       if (from < to) {
-        parts.add(new Range(from, to - from));
+        parts.add(new ByteRange(from, to - from));
       }
     }
     return parts;
   }
 
-  public List<Range> all() {
+  public List<ByteRange> all() {
     return within(0, Long.MAX_VALUE);
   }
 
   /** The parts of a range that are not in the set. */
-  public List<Range> missing(long start, long end) {
+  public List<ByteRange> missing(long start, long end) {
     RangeSet gaps = new RangeSet();
     gaps.add(start, end);
     within(start, end).forEach(part -> gaps.remove(part.address(), part.address() + part.length()));

@@ -29,7 +29,10 @@ public final class RobustList {
     this.owner = owner;
   }
 
-  /** To be asked just before the thread ends, since its memory may go with it. */
+  /**
+   * What the kernel will write as a thread ends. Call it just before that, since the memory may go
+   * with the thread.
+   */
   static List<Change> writesAtExit(Task task) {
     return writes(task, task.tid);
   }
@@ -72,7 +75,10 @@ public final class RobustList {
     }
   }
 
-  /** Returns false if the kernel cannot. */
+  /**
+   * Notes that a mutex gets FUTEX_OWNER_DIED, if the thread owns it. Returns false if the kernel
+   * could not reach the mutex.
+   */
   private boolean mark(long address) {
     if (address % Integer.BYTES != 0 || memory.read(address, Integer.BYTES).length == 0) {
       return false;

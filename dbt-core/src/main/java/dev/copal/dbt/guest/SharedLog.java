@@ -10,7 +10,11 @@ import dev.copal.trace.model.Block;
 import dev.copal.trace.model.RawSegment;
 import java.lang.foreign.MemorySegment;
 
-/** The memory that translated code writes to, seen from our side: its slots and its log. */
+/**
+ * The recorder's view of the memory that translated code writes to: the slots that {@link Layout}
+ * names, and the log. The log has a record for each run of a block, which is the block's id and
+ * then the values that it captured.
+ */
 public final class SharedLog {
   public final SharedMemory shared = new SharedMemory(Layout.DATA_BYTES);
   private final MemorySegment memory = shared.memory();
@@ -56,14 +60,17 @@ public final class SharedLog {
     start = end;
   }
 
-  /** Closes the record that was begun, as one of a block that it is the start of. */
+  /**
+   * Closes the record that a block had begun when it was stopped part-way. {@code block} stands for
+   * the instructions that did run.
+   */
   public void closeAs(Block block) {
     long record = get(Layout.LOG_POINTER);
     set(record, block.id());
     set(Layout.LOG_POINTER, record + (long) block.logWords() * Long.BYTES);
   }
 
-  /** Takes back the closing of the last record, which is not drained yet, and gives its block. */
+  /** Reopens the last record, which must not have been drained yet, and returns its block. */
   public Block reopenLast(Block[] blocksById) {
     long end = get(Layout.LOG_POINTER);
     long record = start;

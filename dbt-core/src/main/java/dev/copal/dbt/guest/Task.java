@@ -14,10 +14,13 @@ import java.util.Objects;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** A thread of the guest. */
+/**
+ * A thread of the guest, with what the recorder keeps about it. As in the kernel, a task may be the
+ * only thread of its process or one of many.
+ */
 public final class Task {
   /** What the kernel is doing with it. */
-  public enum State {
+  public enum RunState {
     /** Stopped for us, between two instructions. */
     READY,
     IN_SYSCALL,
@@ -31,24 +34,36 @@ public final class Task {
 
   public int tid;
   public final GuestProcess process;
-  public State state = State.READY;
+  public RunState state = RunState.READY;
 
-  /** The call that it is in. A ready task has one if a signal broke into it. */
+  /**
+   * The system call that the thread is in. A ready thread has one if a signal interrupted the call,
+   * which the kernel may yet restart.
+   */
   public @Nullable GuestSyscall call;
 
   /** Signals that came inside a block, or during a call of ours, and wait to be delivered. */
   public final Queue<SignalInfo> heldSignals = new ArrayDeque<>();
 
-  /** Whether its last stop was for a system call of its own, as its next then probably is. */
+  /**
+   * Whether the thread last stopped for a system call of its own. Its next stop then probably is
+   * one too, so it is resumed in a way that lets that call run without a second stop.
+   */
   public boolean expectsSyscall;
 
-  /** Whether it is under a seccomp filter, which must not see the calls by which code leaves. */
+  /**
+   * Whether the thread is under a seccomp filter. Translated code leaves the cache by a {@code
+   * syscall} instruction, and a filter must not see that as a call.
+   */
   public boolean filtersSyscalls = InheritedFilter.count() > 0;
 
   /** How many of the filters that it has installed let our calls through: see {@link Injector}. */
   public int passableFilters;
 
-  /** What it has asked for. The kernel has a setting of ours instead while it is recorded. */
+  /**
+   * The syscall user dispatch that the thread has asked for. While it is recorded, the kernel has a
+   * setting of ours instead.
+   */
   public @Nullable Dispatch dispatch;
 
   /** Whether it is inside translated code, so that {@link #registers} are out of date. */
@@ -56,7 +71,9 @@ public final class Task {
 
   public final SignalPace pace = new SignalPace();
 
-  /** The CPUs that it believes it may run on, if it does not run on those: see {@link Cores}. */
+  /**
+   * The CPUs that it believes it may run on, if it does not run on those: see {@link CorePinning}.
+   */
   byte @Nullable [] affinity;
 
   /** Orders threads by age. */
@@ -64,13 +81,22 @@ public final class Task {
 
   public int parentTid;
 
-  /** What it has registered, and we have taken back while it is recorded. */
+  /**
+   * The restartable-sequence area that the thread has registered. We unregister it while the thread
+   * is recorded.
+   */
   public @Nullable Rseq rseq;
 
-  /** Whether it ran natively, and has yet to be asked what only it can tell. */
+  /**
+   * Whether the thread ran natively before the window, and has yet to be made to ask the kernel for
+   * its robust list and its clear-tid address. {@code FoundThread} does that.
+   */
   public boolean unsettled;
 
-  /** All its registers for an opening, which cannot read them while it is in a call or stopped. */
+  /**
+   * A copy of all its registers. An opening needs them, and ptrace cannot read them while the
+   * thread is in a call or a group stop.
+   */
   public long @Nullable [] keptRegisters;
 
   public long clearTidAddress;
@@ -135,7 +161,10 @@ public final class Task {
     return registers().pc();
   }
 
-  /** For a thread that will run natively. Their senders and values are lost. */
+  /**
+   * Hands the held signals back to the kernel, for a thread that will run natively. Their senders
+   * and values are lost.
+   */
   public void sendHeldSignalsAgain() {
     heldSignals.forEach(
         signal -> Libc.syscall(Syscall.TGKILL, process.pid, tid, signal.number(), 0));

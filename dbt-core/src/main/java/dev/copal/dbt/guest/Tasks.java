@@ -15,8 +15,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The guest's threads, and their stops. Waiting for one thread keeps the others' stops for later,
- * except that a thread that is exiting is let go at once: an exec or a core dump may wait for it.
+ * The guest's threads, and the queue of their ptrace stops. {@code wait4} reports stops in any
+ * order, so waiting for one thread keeps the others' stops for later. A thread that is exiting is
+ * the exception. It is resumed at once, because an exec or a core dump may be waiting for it.
  */
 public final class Tasks {
   /** How often to look for a quick call's return before asking /proc whether it has blocked. */
@@ -48,12 +49,12 @@ public final class Tasks {
 
   /** Keeps the stop of a new thread that reported before its parent did, until it is added. */
   public void keepUntilAdded(Stop stop) {
-    if (!stop.isDeath() && stop.kind() != Stop.Kind.EXECUTED && get(stop.tid()) == null) {
+    if (!stop.isDeath() && stop.reason() != Stop.Reason.EXECUTED && get(stop.tid()) == null) {
       early.put(stop.tid(), stop);
     }
   }
 
-  /** Those added since the last call. */
+  /** The threads that have been added since the last call. */
   public List<Task> takeNew() {
     List<Task> taken = List.copyOf(added);
     added.clear();
@@ -73,7 +74,7 @@ public final class Tasks {
   /** The thread that a stop is about. An exec is reported under the id of the thread's process. */
   public @Nullable Task of(Stop stop) {
     try {
-      return get(stop.kind() == Stop.Kind.EXECUTED ? ptrace.eventTid(stop.tid()) : stop.tid());
+      return get(stop.reason() == Stop.Reason.EXECUTED ? ptrace.eventTid(stop.tid()) : stop.tid());
     } catch (Ptrace.Gone _) {
       return null;
     }
@@ -146,14 +147,14 @@ public final class Tasks {
       if (polls > POLLS_BEFORE_ASKING && "Rt".indexOf(Proc.state(task.process.pid, task.tid)) < 0) {
         return;
       }
-      Cores.giveWay();
+      CorePinning.giveWay();
     }
   }
 
   /** A process's end and its exec are reported under its leader's id, even once that has gone. */
   private static boolean isOfProcess(Stop stop, Task task) {
     return task.tid == task.process.pid
-        && (stop.kind() == Stop.Kind.ENDED || stop.kind() == Stop.Kind.EXECUTED);
+        && (stop.reason() == Stop.Reason.ENDED || stop.reason() == Stop.Reason.EXECUTED);
   }
 
   private @Nullable Stop receive(boolean block) {
@@ -166,9 +167,9 @@ public final class Tasks {
     }
     Task task = byTid.get(stop.tid());
     if (task != null) {
-      task.state = Task.State.DYING;
+      task.state = Task.RunState.DYING;
     }
-    if (stop.kind() == Stop.Kind.EXITING) {
+    if (stop.reason() == Stop.Reason.EXITING) {
       if (task != null && task.hasSpace()) {
         task.writesAtExit = RobustList.writesAtExit(task);
       }

@@ -40,14 +40,14 @@ public final class I386Calls {
     UNSUPPORTED
   }
 
-  private record Row(String name, Likeness likeness, int equivalent) {}
+  private record I386Row(String name, Likeness likeness, int equivalent) {}
 
   private static final int NO_EQUIVALENT = -1;
   private static final int ARGUMENTS = 6;
 
   private static final byte[] INSTRUCTION = {(byte) 0xcd, (byte) 0x80};
 
-  private static final Map<Integer, Row> ROWS = read();
+  private static final Map<Integer, I386Row> ROWS = read();
 
   private I386Calls() {}
 
@@ -64,7 +64,7 @@ public final class I386Calls {
   /** The call that a thread is about to make. Throws if it cannot be recorded. */
   static GuestSyscall entered(Task task) {
     long number = task.registers().get(Register.RAX);
-    Row row = row((int) number);
+    I386Row row = row((int) number);
     long option = task.registers().i386Arguments()[0];
     boolean sandboxes = option == Prctl.SET_SECCOMP || option == Prctl.SET_SYSCALL_USER_DISPATCH;
     if (row.likeness() == Likeness.UNSUPPORTED || (row.name().equals("prctl") && sandboxes)) {
@@ -87,7 +87,7 @@ public final class I386Calls {
       Registers registers,
       GuestMemory memory,
       Supplier<PendingCall> otherwise) {
-    Row row = row((int) number);
+    I386Row row = row((int) number);
     long[] given = registers.i386Arguments();
     long[] arguments = converted(row.name(), given, memory);
     // Whoever reads the trace takes a call of an x86-64 name to have x86-64's structures.
@@ -125,12 +125,12 @@ public final class I386Calls {
     return high << Integer.SIZE | low;
   }
 
-  private static Row row(int number) {
-    Row row = ROWS.get(number);
-    return row != null ? row : new Row("syscall_" + number, Likeness.OTHER, NO_EQUIVALENT);
+  private static I386Row row(int number) {
+    I386Row row = ROWS.get(number);
+    return row != null ? row : new I386Row("syscall_" + number, Likeness.OTHER, NO_EQUIVALENT);
   }
 
-  private static Map<Integer, Row> read() {
+  private static Map<Integer, I386Row> read() {
     try (InputStream table =
         Objects.requireNonNull(I386Calls.class.getResourceAsStream("i386.txt"))) {
       return new String(table.readAllBytes(), StandardCharsets.UTF_8)
@@ -143,7 +143,7 @@ public final class I386Calls {
     }
   }
 
-  private static Row parse(String[] fields) {
+  private static I386Row parse(String[] fields) {
     String name = fields[1];
     Likeness likeness = Likeness.valueOf(fields[2].toUpperCase(Locale.ROOT));
     boolean hasEquivalent = likeness == Likeness.SAME || likeness == Likeness.ALIKE;
@@ -152,6 +152,6 @@ public final class I386Calls {
     if (hasEquivalent && equivalent < 0) {
       throw new IllegalStateException("i386.txt gives " + name + " an unknown equivalent");
     }
-    return new Row(name, likeness, equivalent);
+    return new I386Row(name, likeness, equivalent);
   }
 }

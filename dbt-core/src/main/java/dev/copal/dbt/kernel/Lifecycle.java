@@ -6,7 +6,7 @@ import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.CloneFlags;
-import dev.copal.dbt.guest.Cores;
+import dev.copal.dbt.guest.CorePinning;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -35,7 +35,7 @@ import java.util.Set;
 public final class Lifecycle {
   private static final int CLONE3_CHILD_TID_AT = 16;
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final TraceLog log;
@@ -50,11 +50,11 @@ public final class Lifecycle {
   private long untracedFlags;
 
   public Lifecycle(
-      RecorderContext machinery, ProgramImage images, MemoryCalls memory, JobControl jobControl) {
-    this.machinery = machinery;
-    this.ptrace = machinery.ptrace();
-    this.tasks = machinery.tasks();
-    this.log = machinery.log();
+      RecorderContext context, ProgramImage images, MemoryCalls memory, JobControl jobControl) {
+    this.context = context;
+    this.ptrace = context.ptrace();
+    this.tasks = context.tasks();
+    this.log = context.log();
     this.images = images;
     this.memory = memory;
     this.jobControl = jobControl;
@@ -80,7 +80,7 @@ public final class Lifecycle {
       untracedFlags = flags(task, call);
       task.space().memory.write(call.arguments[0], bytes(untracedFlags & ~CloneFlags.UNTRACED));
     } else if (call.number == Syscall.EXIT_GROUP) {
-      task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
+      task.process.threads.forEach(thread -> thread.state = Task.RunState.DYING);
     } else if (call.number == Syscall.EXECVE || call.number == Syscall.EXECVEAT) {
       task.writesAtExit = RobustList.writesAtExec(task);
     }
@@ -109,7 +109,7 @@ public final class Lifecycle {
     try {
       start(child, parent, call, flags);
     } catch (Ptrace.Gone _) {
-      child.state = Task.State.DYING;
+      child.state = Task.RunState.DYING;
     }
     jobControl.processesChanged(tasks);
     return (flags & CloneFlags.VFORK) != 0;
@@ -164,25 +164,28 @@ public final class Lifecycle {
     String text =
         "%s runs unrecorded, as %s".formatted(process.executable.decode(), process.unrecorded);
     if (told.add(process.executable)) {
-      machinery.notices().accept(text);
+      context.notices().accept(text);
     }
     return new Change.Warning(text);
   }
 
   private List<Change> load(Task task, int formerTid) {
     task.setRegisters(ptrace.registers(task.tid));
-    task.state = Task.State.READY;
-    return machinery.clock().without(() -> images.load(task, nextSpaceId(), formerTid));
+    task.state = Task.RunState.READY;
+    return context.clock().without(() -> images.load(task, nextSpaceId(), formerTid));
   }
 
-  /** Sees a dying thread out. Until it is gone, the kernel may still write to its memory. */
+  /**
+   * Logs the end of a dying thread. It first waits for the thread to be gone, since until then the
+   * kernel may still write to its memory.
+   */
   public void died(Task task, Stop stop) {
     GuestProcess process = task.process;
-    Stop end = stop.kind() == Stop.Kind.ENDED ? stop : null;
+    Stop end = stop.reason() == Stop.Reason.ENDED ? stop : null;
     if (task.tid != process.pid) {
       end = end != null ? end : awaitEnd(task.tid);
     } else if (end != null) {
-      // A leader is reported last, so the others went without a word.
+      // A leader is reported last, so the other threads have ended unreported.
       process.threads.stream()
           .filter(other -> !other.equals(task))
           .toList()
@@ -192,7 +195,7 @@ public final class Lifecycle {
       while (process.threads.size() > 1
           && !tasks.hasStop(task)
           && "ZX".indexOf(Proc.state(process.pid, task.tid)) < 0) {
-        Cores.giveWay();
+        CorePinning.giveWay();
       }
     }
     if (process.threads.size() > 1) {
@@ -228,7 +231,7 @@ public final class Lifecycle {
       child.space().memory.noteWritten(tidAddress, Integer.BYTES, changes);
     }
     child.clearTidAddress = (flags & CloneFlags.CHILD_CLEARTID) != 0 ? tidAddress : 0;
-    changes.add(new Change.RegistersSet(machinery.registers().all(child), true));
+    changes.add(new Change.RegistersSet(context.registers().all(child), true));
     log.step(child, call.pc, changes);
   }
 
@@ -237,13 +240,13 @@ public final class Lifecycle {
     if (opened != null) {
       return opened;
     }
-    try (Injector injector = machinery.injector(child)) {
+    try (Injector injector = context.injector(child)) {
       return injector.openNonDumpable();
     }
   }
 
   private void end(Task task, List<Change> last) {
-    task.state = Task.State.DYING;
+    task.state = Task.RunState.DYING;
     task.process.threads.remove(task);
     tasks.remove(task);
     if (!task.hasSpace()) {
@@ -273,7 +276,7 @@ public final class Lifecycle {
   }
 
   private Stop awaitEnd(int tid) {
-    Stop end = tasks.take(stop -> stop.tid() == tid && stop.kind() == Stop.Kind.ENDED, true);
+    Stop end = tasks.take(stop -> stop.tid() == tid && stop.reason() == Stop.Reason.ENDED, true);
     if (end == null) {
       throw new RecordingFailure("lost track of thread " + tid);
     }

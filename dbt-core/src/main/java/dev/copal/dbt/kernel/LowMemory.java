@@ -1,7 +1,7 @@
 package dev.copal.dbt.kernel;
 
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.PendingCall;
-import dev.copal.base.syscalls.Range;
 import dev.copal.base.syscalls.WrittenRanges;
 import dev.copal.dbt.guest.Task;
 import dev.copal.trace.model.Mapping;
@@ -40,14 +40,15 @@ final class LowMemory {
           each.start(), task.space().memory.read(each.start(), (int) (each.end() - each.start())));
     }
     return (_, memory) -> {
-      List<Range> changed = new ArrayList<>();
+      List<ByteRange> changed = new ArrayList<>();
       copies.forEach(
           (start, copy) -> addDifferences(start, copy, memory.read(start, copy.length), changed));
       return new WrittenRanges(changed, true);
     };
   }
 
-  private static void addDifferences(long start, byte[] before, byte[] after, List<Range> changed) {
+  private static void addDifferences(
+      long start, byte[] before, byte[] after, List<ByteRange> changed) {
     int length = Math.min(before.length, after.length);
     for (int at = 0; at < length; at++) {
       int from = at;
@@ -55,7 +56,7 @@ final class LowMemory {
         at++;
       }
       if (at > from) {
-        changed.add(new Range(start + from, at - from));
+        changed.add(new ByteRange(start + from, at - from));
       }
     }
   }

@@ -33,7 +33,10 @@ import java.util.OptionalLong;
  * signal of our own and swap the held one in at its stop.
  */
 public final class SignalDelivery {
-  /** Ours to send, since Linux never does. */
+  /**
+   * The signal that we send to get a stop, at which a held signal is swapped in. Linux itself never
+   * sends it.
+   */
   private static final int STAND_IN = Signals.STKFLT;
 
   /** Offsets in a signal frame, which starts at the handler's stack pointer. */
@@ -46,7 +49,7 @@ public final class SignalDelivery {
   /** In the frame's xsave area: that area's size. */
   private static final int EXTENDED_SIZE_AT = 468;
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final TraceLog log;
   private final SyscallReturns returns;
@@ -56,10 +59,10 @@ public final class SignalDelivery {
   /** The running thread's own mask, while we block more. */
   private OptionalLong maskBeforeHolding = OptionalLong.empty();
 
-  public SignalDelivery(RecorderContext machinery, SyscallReturns returns, JobControl jobControl) {
-    this.machinery = machinery;
-    this.ptrace = machinery.ptrace();
-    this.log = machinery.log();
+  public SignalDelivery(RecorderContext context, SyscallReturns returns, JobControl jobControl) {
+    this.context = context;
+    this.ptrace = context.ptrace();
+    this.log = context.log();
     this.returns = returns;
     this.jobControl = jobControl;
     throttle = new SignalThrottle(ptrace);
@@ -69,7 +72,10 @@ public final class SignalDelivery {
     return throttle;
   }
 
-  /** Keeps a signal for later, and the others in the kernel's queues until {@link #unblock}. */
+  /**
+   * Keeps a signal that came inside a block for later. Other signals are blocked, and stay in the
+   * kernel's queues, until {@link #unblock}.
+   */
   public void hold(Task task, SignalInfo signal) {
     if (task.heldSignals.isEmpty()) {
       long mask = ptrace.blockedSignals(task.tid);
@@ -97,10 +103,10 @@ public final class SignalDelivery {
     ptrace.setRegisters(task.tid, parked);
     while (true) {
       ptrace.resume(task.tid, Ptrace.Resume.TO_SKIPPED_SYSCALL, 0);
-      Stop stop = machinery.tasks().await(task);
-      if (stop.kind() == Stop.Kind.SIGNAL && stop.signal() == STAND_IN) {
+      Stop stop = context.tasks().await(task);
+      if (stop.reason() == Stop.Reason.SIGNAL && stop.signal() == STAND_IN) {
         break;
-      } else if (stop.kind() == Stop.Kind.SIGNAL) {
+      } else if (stop.reason() == Stop.Reason.SIGNAL) {
         task.heldSignals.add(ptrace.signalInfo(task.tid));
       }
     }
@@ -154,7 +160,7 @@ public final class SignalDelivery {
       after = ptrace.registers(task.tid);
     } catch (Ptrace.Gone fatal) {
       log.step(task, task.pc(), List.of(describe(signal, 0)));
-      task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
+      task.process.threads.forEach(thread -> thread.state = Task.RunState.DYING);
       throw fatal;
     }
     if (!after.is64Bit()) {
@@ -167,7 +173,7 @@ public final class SignalDelivery {
     } else {
       enteredHandler(task, signal, after);
     }
-    if (stop.kind() == Stop.Kind.GROUP_STOP) {
+    if (stop.reason() == Stop.Reason.GROUP_STOP) {
       stop(task, stop);
     }
   }
@@ -178,9 +184,9 @@ public final class SignalDelivery {
     if (call != null && call.restartIsOurs) {
       returns.complete(task, Errno.EINTR, new ArrayList<>());
     }
-    log.leavingReach(task);
+    log.keepRegistersIfNeeded(task);
     ptrace.resume(task.tid, Ptrace.Resume.LISTEN, 0);
-    task.state = Task.State.STOPPED;
+    task.state = Task.RunState.STOPPED;
     jobControl.stopped(task, stop.signal());
   }
 
@@ -191,36 +197,39 @@ public final class SignalDelivery {
   public void stopBeforeSignals(Task task) {
     ptrace.interrupt(task.tid);
     ptrace.resume(task.tid, Ptrace.Resume.TO_SKIPPED_SYSCALL, 0);
-    Stop stop = machinery.tasks().await(task);
-    if (stop.kind() == Stop.Kind.GROUP_STOP) {
+    Stop stop = context.tasks().await(task);
+    if (stop.reason() == Stop.Reason.GROUP_STOP) {
       stop(task, stop);
     }
   }
 
-  /** The thread stops again at its handler's first instruction, or where it was. */
+  /**
+   * Lets the kernel deliver a signal, but lets no instruction run. The thread stops again at its
+   * handler's first instruction, or where it was.
+   */
   private Stop resumeOnlyToStop(Task task, SignalInfo signal) {
     ptrace.interrupt(task.tid);
     ptrace.resume(task.tid, Ptrace.Resume.TO_SKIPPED_SYSCALL, signal.number());
-    return machinery.tasks().await(task);
+    return context.tasks().await(task);
   }
 
   private void enteredHandler(Task task, SignalInfo signal, Registers after) {
     GuestMemory memory = task.space().memory;
     long frame = after.get(Register.RSP);
-    ByteBuffer context = memory.padded(frame, EXTENDED_STATE_POINTER_AT + Long.BYTES);
-    long interruptedPc = context.getLong(SAVED_RIP_AT);
+    ByteBuffer saved = memory.padded(frame, EXTENDED_STATE_POINTER_AT + Long.BYTES);
+    long interruptedPc = saved.getLong(SAVED_RIP_AT);
     GuestSyscall call = task.call;
     if (call != null) {
       boolean restarts = interruptedPc != task.pc();
-      long result = restarts ? call.interruptedResult : context.getLong(SAVED_RAX_AT);
+      long result = restarts ? call.interruptedResult : saved.getLong(SAVED_RAX_AT);
       returns.complete(task, result, new ArrayList<>());
     }
-    long extendedState = context.getLong(EXTENDED_STATE_POINTER_AT);
+    long extendedState = saved.getLong(EXTENDED_STATE_POINTER_AT);
     long end = extendedState + memory.readInt(extendedState + EXTENDED_SIZE_AT);
     List<Change> changes = new ArrayList<>(List.of(describe(signal, after.pc())));
     memory.noteWritten(frame, Math.toIntExact(end - frame), changes);
     task.setRegisters(after);
-    changes.add(new Change.RegistersSet(machinery.registers().all(task), false));
+    changes.add(new Change.RegistersSet(context.registers().all(task), false));
     log.step(task, interruptedPc, changes);
   }
 
@@ -229,8 +238,9 @@ public final class SignalDelivery {
   }
 
   /**
-   * SIGCONT cancels the stop signals that wait, so it must cancel those that we hold. They cancel
-   * it too, so one that is pending was sent after them.
+   * Whether a SIGCONT is pending. The kernel discards pending stop signals when SIGCONT is sent, so
+   * we must discard those that we hold. A stop signal likewise discards a pending SIGCONT, so one
+   * that is still pending was sent after them.
    */
   private static boolean isContinuePending(Task task) {
     return task.process.threads.stream()

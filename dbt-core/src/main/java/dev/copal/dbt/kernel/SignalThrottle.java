@@ -36,8 +36,9 @@ public final class SignalThrottle {
   }
 
   /**
-   * For a signal that has come before a thread could do anything. If this blocks it, the caller has
-   * to resume the thread with it, so that the kernel queues it again.
+   * Decides whether a signal that has come before a thread could make progress has to wait. If so,
+   * this blocks it, and the caller has to resume the thread with it, so that the kernel queues it
+   * again.
    */
   public boolean defers(Task task, SignalInfo signal) {
     SignalPace pace = task.pace;
@@ -66,7 +67,7 @@ public final class SignalThrottle {
     return true;
   }
 
-  public void beforeSlice(Task task) {
+  public void beforeTurn(Task task) {
     if (task.pace.deferred != 0 && System.nanoTime() - task.pace.deferredUntil >= 0) {
       end(task);
     }
@@ -80,7 +81,7 @@ public final class SignalThrottle {
       long left = task.pace.deferredUntil - System.nanoTime();
       if (left > 0) {
         soonest = Math.min(soonest, left);
-      } else if (task.state != Task.State.READY) {
+      } else if (task.state != Task.RunState.READY) {
         tasks.remove();
         interruptCall(task);
       }
@@ -135,7 +136,7 @@ public final class SignalThrottle {
 
   private void interruptCall(Task task) {
     try {
-      if (task.state == Task.State.IN_SYSCALL) {
+      if (task.state == Task.RunState.IN_SYSCALL) {
         ptrace.interrupt(task.tid);
       }
     } catch (Ptrace.Gone _) {

@@ -5,7 +5,7 @@ import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.context.TraceLog;
-import dev.copal.dbt.guest.Cores;
+import dev.copal.dbt.guest.CorePinning;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
@@ -29,14 +29,15 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * Sees a system call through the kernel. Other threads may run while it blocks, unless it changes
- * what they would see without our knowing when: mappings, threads, or a whole set of registers.
+ * Takes a system call of the guest's from its entry to its exit, and logs it. Other threads may run
+ * while the call blocks. The exceptions are calls that change mappings, threads or a whole set of
+ * registers, since the others would see that change without our knowing when.
  */
 public final class SyscallHandler {
   private static final int ARCH_SET_GS = 0x1001;
   private static final int ARCH_SET_FS = 0x1002;
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final TraceLog log;
@@ -44,39 +45,40 @@ public final class SyscallHandler {
   private final SyscallReturns returns;
   private final Lifecycle lifecycle;
   private final MemoryCalls memory;
-  private final Cores cores;
+  private final CorePinning cores;
   private final SeccompFilters filters;
 
   public SyscallHandler(
-      RecorderContext machinery,
+      RecorderContext context,
       SignalDelivery signals,
       SyscallReturns returns,
       Lifecycle lifecycle,
       MemoryCalls memory,
-      Cores cores) {
-    this.machinery = machinery;
-    this.ptrace = machinery.ptrace();
-    this.tasks = machinery.tasks();
-    this.log = machinery.log();
+      CorePinning cores) {
+    this.context = context;
+    this.ptrace = context.ptrace();
+    this.tasks = context.tasks();
+    this.log = context.log();
     this.signals = signals;
     this.returns = returns;
     this.lifecycle = lifecycle;
     this.memory = memory;
     this.cores = cores;
-    filters = new SeccompFilters(machinery.shared());
+    filters = new SeccompFilters(context.sharedLog());
   }
 
   /**
    * Starts the call of a thread that has left the cache at a {@code syscall} instruction.
    *
-   * @param skipped whether the stop that it is in cannot become the call's entry
+   * @param skipped whether the thread was resumed with PTRACE_SYSEMU. Its present stop then cannot
+   *     become the call's entry, and it has to be taken to another.
    */
   public void enter(Task task, Block.Origin origin, Lifted instruction, boolean skipped) {
     Registers registers = task.registers();
     byte selector = UserDispatch.selectorFor(task, instruction.nextPc());
     boolean i386 = instruction.control() instanceof Control.Syscall syscall && syscall.i386();
     if (selector != Dispatch.ALLOW) {
-      dispatch(task, origin, instruction, selector, gadget(i386));
+      dispatch(task, origin, instruction, selector, syscallPc(i386));
       return;
     }
     GuestSyscall call =
@@ -84,11 +86,13 @@ public final class SyscallHandler {
             ? I386Calls.entered(task)
             : new GuestSyscall(
                 task.pc(), registers.get(Register.RAX), registers.arguments(), task.space().memory);
-    OurMemory.protectFrom(call);
+    ReservedMemory.protectFrom(call);
     boolean pretended = call.number == Syscall.RSEQ && task.process.hadRseq;
-    long refusal = Refusals.errorFor(call);
+    long refusal = DeniedSyscalls.errorFor(call);
     // A call that we answer ourselves never gets as far as a seccomp filter.
-    if (refusal == 0 && (skipped || i386) && !reachEntry(task, registers.copy(), gadget(i386), 0)) {
+    if (refusal == 0
+        && (skipped || i386)
+        && !reachEntry(task, registers.copy(), syscallPc(i386), 0)) {
       return;
     }
     if (endsHistory(call)) {
@@ -127,8 +131,9 @@ public final class SyscallHandler {
     Registers real = task.registers().copy();
     real.set(Register.RAX, call.interruptedResult);
     real.setSyscallNumber(call.restartNumber);
-    // To restart the call the kernel steps back by one syscall instruction, which has to be ours.
-    if (reachEntry(task, real, gadget(call.i386), Routines.SYSCALL_BYTES)) {
+    // To restart the call the kernel moves the pc back by one syscall instruction, which has to be
+    // ours.
+    if (reachEntry(task, real, syscallPc(call.i386), Routines.SYSCALL_BYTES)) {
       real.setSyscallNumber(ptrace.registers(task.tid).syscallNumber());
       real.set(Register.RAX, Errno.ENOSYS);
       run(task, real);
@@ -138,7 +143,7 @@ public final class SyscallHandler {
   /** Handles a stop of a thread that is in a call. */
   public void stopped(Task task, Stop stop) {
     GuestSyscall call = Objects.requireNonNull(task.call);
-    switch (stop.kind()) {
+    switch (stop.reason()) {
       case SYSCALL -> exited(task, call);
       case CLONED -> {
         boolean parentWaits = lifecycle.cloned(task, call);
@@ -152,7 +157,7 @@ public final class SyscallHandler {
     }
   }
 
-  private static long gadget(boolean i386) {
+  private static long syscallPc(boolean i386) {
     return i386 ? Routines.I386_SYSCALL : Routines.SYSCALL;
   }
 
@@ -166,26 +171,26 @@ public final class SyscallHandler {
     }
     long[] slots = RegisterReader.general(registers);
     log.append(
-        machinery.translator().complete(origin, instruction, List.of(), slots, _ -> 0, _ -> 0));
+        context.translator().complete(origin, instruction, List.of(), slots, _ -> 0, _ -> 0));
   }
 
   /** Has the kernel turn a call into SIGSYS. The trace has the instruction, but no call. */
   private void dispatch(
-      Task task, Block.Origin origin, Lifted instruction, byte selector, long gadget) {
+      Task task, Block.Origin origin, Lifted instruction, byte selector, long syscallPc) {
     Registers real = task.registers().copy();
-    real.setPc(gadget);
+    real.setPc(syscallPc);
     ptrace.setRegisters(task.tid, real);
-    machinery.shared().set(Layout.DISPATCH_SELECTOR, selector);
+    context.sharedLog().set(Layout.DISPATCH_SELECTOR, selector);
     Stop stop;
     try {
       do {
         ptrace.resume(task.tid, Ptrace.Resume.TO_SKIPPED_SYSCALL, 0);
         stop = tasks.await(task);
-      } while (stop.kind() == Stop.Kind.TRAPPED);
+      } while (stop.reason() == Stop.Reason.TRAPPED);
     } finally {
-      machinery.shared().set(Layout.DISPATCH_SELECTOR, Dispatch.ALLOW);
+      context.sharedLog().set(Layout.DISPATCH_SELECTOR, Dispatch.ALLOW);
     }
-    if (stop.kind() == Stop.Kind.GROUP_STOP) {
+    if (stop.reason() == Stop.Reason.GROUP_STOP) {
       signals.stop(task, stop);
       return;
     }
@@ -202,25 +207,26 @@ public final class SyscallHandler {
    *
    * @param past how far after that instruction the thread starts
    */
-  private boolean reachEntry(Task task, Registers real, long gadget, int past) {
-    real.setPc(gadget + past);
+  private boolean reachEntry(Task task, Registers real, long syscallPc, int past) {
+    real.setPc(syscallPc + past);
     ptrace.setRegisters(task.tid, real);
     int requeued = 0;
     while (true) {
       ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, requeued);
       requeued = 0;
       Stop stop = tasks.await(task);
-      if (stop.kind() == Stop.Kind.SIGNAL) {
+      if (stop.reason() == Stop.Reason.SIGNAL) {
         SignalInfo signal = ptrace.signalInfo(task.tid);
         if (task.call != null || !signals.throttle().defers(task, signal)) {
           signals.deliver(task, signal, List.of());
           return false;
         }
         requeued = signal.number();
-      } else if (stop.kind() == Stop.Kind.GROUP_STOP) {
+      } else if (stop.reason() == Stop.Reason.GROUP_STOP) {
         signals.stop(task, stop);
         return false;
-      } else if (stop.kind() == Stop.Kind.SYSCALL && ptrace.registers(task.tid).pc() != gadget) {
+      } else if (stop.reason() == Stop.Reason.SYSCALL
+          && ptrace.registers(task.tid).pc() != syscallPc) {
         return true;
       }
     }
@@ -229,18 +235,18 @@ public final class SyscallHandler {
   /** From the entry stop, until the call returns or blocks. */
   private void run(Task task, Registers real) {
     GuestSyscall call = Objects.requireNonNull(task.call);
-    log.leavingReach(task);
+    log.keepRegistersIfNeeded(task);
     real.setPc(task.pc());
     ptrace.setRegisters(task.tid, real);
     ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
-    task.state = Task.State.IN_SYSCALL;
+    task.state = Task.RunState.IN_SYSCALL;
     if (isExclusive(call)) {
       // After an exec, the thread reports under its process's id.
       int pid = task.process.pid;
       stopped(
           task,
           tasks.await(
-              s -> s.tid() == task.tid || (s.tid() == pid && s.kind() == Stop.Kind.EXECUTED)));
+              s -> s.tid() == task.tid || (s.tid() == pid && s.reason() == Stop.Reason.EXECUTED)));
     } else if (!tasks.isAlone()) {
       tasks.waitWhileRunning(task);
     }
@@ -249,7 +255,7 @@ public final class SyscallHandler {
   private void exited(Task task, GuestSyscall call) {
     Registers after = ptrace.registers(task.tid);
     long result = after.get(Register.RAX);
-    task.state = Task.State.READY;
+    task.state = Task.RunState.READY;
     // Should the recording fail from here on, the thread goes on with this result.
     call.interruptedResult = result;
     call.restartNumber = Registers.NO_SYSCALL;
@@ -260,7 +266,7 @@ public final class SyscallHandler {
     } else if (call.number == Syscall.RT_SIGRETURN) {
       task.setRegisters(after);
       task.call = null;
-      Change restored = new Change.RegistersSet(machinery.registers().all(task), false);
+      Change restored = new Change.RegistersSet(context.registers().all(task), false);
       log.step(task, call.pc, List.of(restored, new Change.SyscallReturn(task.tid, result, true)));
       return;
     }
@@ -275,11 +281,11 @@ public final class SyscallHandler {
     log.resume(task);
     List<Change> changes = new ArrayList<>();
     if (task.unsettled) {
-      FoundThread.settle(machinery, task, changes);
+      FoundThread.settle(context, task, changes);
     }
     cores.returned(task, call, result);
     if (call.number == Syscall.MMAP) {
-      machinery.clock().without(() -> memory.returned(task, call, result, changes));
+      context.clock().without(() -> memory.returned(task, call, result, changes));
     } else {
       memory.returned(task, call, result, changes);
     }
@@ -302,7 +308,11 @@ public final class SyscallHandler {
     task.setRegisters(after);
   }
 
-  /** For a thread that runs natively: restarts such a call, unless a handler is about to run. */
+  /**
+   * Changes the registers of a thread that runs natively so that a call restarts, if it failed with
+   * EINTR only because it is traced. A handler that is about to run still makes it fail. Returns
+   * whether the registers changed.
+   */
   public static boolean restartIfWoken(Registers registers) {
     int number = (int) registers.syscallNumber();
     boolean woken =
@@ -330,7 +340,7 @@ public final class SyscallHandler {
     return endsHistory(call)
         || Lifecycle.clones(call)
         || MemoryCalls.changesMappings(call)
-        || Cores.concerns(call)
+        || CorePinning.concerns(call)
         || SeccompFilters.concern(call)
         || call.isPrctl(Prctl.SET_SYSCALL_USER_DISPATCH);
   }

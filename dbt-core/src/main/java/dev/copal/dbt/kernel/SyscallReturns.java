@@ -1,6 +1,6 @@
 package dev.copal.dbt.kernel;
 
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.WrittenRanges;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -35,7 +35,7 @@ public final class SyscallReturns {
     log.resume(task);
     List<Change> step = new ArrayList<>();
     long room = MOST_BYTES_OF_A_STEP;
-    for (Range range : call.written) {
+    for (ByteRange range : call.written) {
       for (long done = 0; done < range.length(); ) {
         int wanted = (int) Math.min(range.length() - done, room);
         byte[] bytes = task.space().memory.read(range.address() + done, wanted);

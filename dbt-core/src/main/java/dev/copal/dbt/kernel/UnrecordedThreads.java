@@ -20,29 +20,29 @@ import java.util.Objects;
  * execs a program that can be recorded.
  */
 public final class UnrecordedThreads {
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final Lifecycle lifecycle;
   private final JobControl jobControl;
 
-  public UnrecordedThreads(RecorderContext machinery, Lifecycle lifecycle, JobControl jobControl) {
-    this.machinery = machinery;
-    this.ptrace = machinery.ptrace();
-    this.tasks = machinery.tasks();
+  public UnrecordedThreads(RecorderContext context, Lifecycle lifecycle, JobControl jobControl) {
+    this.context = context;
+    this.ptrace = context.ptrace();
+    this.tasks = context.tasks();
     this.lifecycle = lifecycle;
     this.jobControl = jobControl;
   }
 
   /** Lets a stopped thread go on with its own registers. */
   public static void resume(Ptrace ptrace, Task task, int signal) {
-    task.state = Task.State.NATIVE;
+    task.state = Task.RunState.NATIVE;
     task.sendHeldSignalsAgain();
     ptrace.resume(task.tid, Ptrace.Resume.FREELY, signal);
   }
 
   public void report(Task task, Stop stop) {
-    switch (stop.kind()) {
+    switch (stop.reason()) {
       case CLONED -> {
         cloned(task);
         resume(ptrace, task, 0);
@@ -66,7 +66,7 @@ public final class UnrecordedThreads {
 
   private void stop(Task task, Stop stop) {
     ptrace.resume(task.tid, Ptrace.Resume.LISTEN, 0);
-    task.state = Task.State.STOPPED;
+    task.state = Task.RunState.STOPPED;
     jobControl.stopped(task, stop.signal());
   }
 
@@ -74,22 +74,22 @@ public final class UnrecordedThreads {
     int tid = ptrace.eventTid(parent.tid);
     boolean isThread = Proc.isThreadOf(parent.process.pid, tid);
     Task child = tasks.add(parent.child(tid, isThread));
-    child.state = Task.State.NATIVE;
+    child.state = Task.RunState.NATIVE;
     try {
       Stop first = tasks.await(child);
       child.setRegisters(ptrace.registers(tid));
-      machinery.log().keepRegisters(child);
+      context.log().keepRegisters(child);
       child.moveTo(
           isThread
               ? parent.space()
               : parent.space().fork(lifecycle.nextSpaceId(), GuestMemory.unreadable()));
       Change registers = new Change.RegistersSet(Objects.requireNonNull(child.keptRegisters), true);
-      machinery
+      context
           .log()
           .step(child, child.pc(), List.of(new Change.ThreadStart(parent.identity()), registers));
       report(child, first);
     } catch (Ptrace.Gone _) {
-      child.state = Task.State.DYING;
+      child.state = Task.RunState.DYING;
     }
     jobControl.processesChanged(tasks);
   }

@@ -17,7 +17,10 @@ import dev.copal.instrument.Layout;
  * away, so that the kernel raises the signal as it would have.
  */
 public final class UserDispatch {
-  /** Like any other value, it kills. The kernel does that too if it cannot read the selector. */
+  /**
+   * Stands for a selector that cannot be read. The kernel kills the process for that, as it does
+   * for this invalid value.
+   */
   private static final byte UNREADABLE = -1;
 
   private UserDispatch() {}

@@ -21,9 +21,9 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the recorder stand in for the guest towards the shell. What the terminal sends reaches both
- * of them, so the recorder lets it pass; what is sent to the recorder alone goes on to the guest;
- * and when the guest stops, so does the recorder.
+ * Makes the recorder behave towards the user's shell as the guest would. A signal from the terminal
+ * reaches both of them, so the recorder does not pass it on. A signal that is sent to the recorder
+ * alone is forwarded to the guest. When the guest stops, so does the recorder.
  */
 public final class JobControl {
   private static final List<Integer> FORWARDED =
@@ -93,7 +93,7 @@ public final class JobControl {
 
   public boolean opensWindow(SignalInfo signal) {
     OpeningSignal awaited = opening;
-    return awaited != null && (signal.number() == awaited.number || isKnock(signal));
+    return awaited != null && (signal.number() == awaited.number || isWakeUp(signal));
   }
 
   /** Whether the guest must not get a signal: ours, or one that {@link OpeningSignal} swallows. */
@@ -103,7 +103,7 @@ public final class JobControl {
       seen(signal.number());
       return awaited.swallows(task, signal);
     }
-    return isKnock(signal);
+    return isWakeUp(signal);
   }
 
   /** Whether a thread has to stay traced after the window, for {@link #withholds} to protect it. */
@@ -140,7 +140,10 @@ public final class JobControl {
     return interruption.why(active);
   }
 
-  /** True once after the guest gets SIGTERM, since a SIGKILL may follow if it holds out. */
+  /**
+   * Whether the log should be written out now. It is true once after the guest gets SIGTERM, since
+   * a SIGKILL may follow if the guest does not exit.
+   */
   public boolean wantsSaving() {
     boolean wanted = saveWanted;
     saveWanted = false;
@@ -176,9 +179,11 @@ public final class JobControl {
   }
 
   /**
-   * Called when nothing can run. SIGSTOP need not come from a shell, and whoever sent it may
-   * continue just the guest, so we follow it only on a terminal and when no process of the guest's
-   * could.
+   * Stops the recorder too if the guest has stopped. Call it when no thread can run.
+   *
+   * <p>SIGSTOP need not come from a shell, and whoever sent it may continue just the guest. So we
+   * follow that signal only on a terminal, and only when all of the guest's processes are stopped,
+   * so that none of them could send the SIGCONT.
    */
   public void idle(Tasks tasks, Runnable beforeStopping) {
     if (!active || stopSignal == 0 || first.threads.isEmpty() || !allStopped(first.threads)) {
@@ -194,7 +199,10 @@ public final class JobControl {
     }
   }
 
-  /** They may have had the signal already, as members of the group. */
+  /**
+   * Ends the processes that an interrupted first process left behind. They get the signal unless
+   * they have had it as members of the group, and are killed after a time.
+   */
   private void endTheRest(int signal) {
     LockSupport.parkNanos(SAME_SIGNAL.toNanos());
     if (passedOn == signal) {
@@ -209,13 +217,16 @@ public final class JobControl {
     Libc.kill(first.pid, Signals.CONT);
   }
 
-  /** We wake the tracer by a SIGSTOP for the guest, which cannot block it and never gets it. */
-  private boolean isKnock(SignalInfo signal) {
+  /**
+   * Whether a signal is the SIGSTOP that we send to the guest to wake the tracer from {@code
+   * wait4}. The guest cannot block that signal, and never gets it.
+   */
+  private boolean isWakeUp(SignalInfo signal) {
     return signal.number() == Signals.STOP && signal.isFrom(self);
   }
 
   private static boolean allStopped(Collection<Task> tasks) {
-    return tasks.stream().allMatch(task -> task.state == Task.State.STOPPED);
+    return tasks.stream().allMatch(task -> task.state == Task.RunState.STOPPED);
   }
 
   private void forward(int signal) {

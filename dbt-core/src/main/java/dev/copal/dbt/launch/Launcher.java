@@ -77,7 +77,8 @@ public final class Launcher {
     }
     Task task = tasks.add(new Task(pid, new GuestProcess(pid)));
     shell.proceed();
-    while (tasks.await(task).kind() != Stop.Kind.SIGNAL || !ptrace.signalInfo(pid).isFrom(pid)) {
+    while (tasks.await(task).reason() != Stop.Reason.SIGNAL
+        || !ptrace.signalInfo(pid).isFrom(pid)) {
       ptrace.resume(pid, Ptrace.Resume.FREELY, 0);
     }
     return task;
@@ -85,8 +86,8 @@ public final class Launcher {
 
   private void exec(Task task, ProgramFinder.Program program) {
     // The shell has just returned from kill, so there is a syscall instruction behind it.
-    long gadget = ptrace.registers(task.tid).pc() - Routines.SYSCALL_BYTES;
-    Injector injector = new Injector(ptrace, tasks, task, gadget);
+    long syscallPc = ptrace.registers(task.tid).pc() - Routines.SYSCALL_BYTES;
+    Injector injector = new Injector(ptrace, tasks, task, syscallPc);
     List<ByteString> strings = new ArrayList<>(program.arguments());
     strings.addAll(launch.environment());
     strings.add(program.path());

@@ -25,7 +25,10 @@ public final class OpeningSignal {
     this.notices = notices;
   }
 
-  /** Every thread is stopped. A signal sent to the whole group may still be waiting in some. */
+  /**
+   * Notes that the window opens, while every thread is stopped. If the signal was sent to the whole
+   * group, copies of it may still be pending in some processes.
+   */
   public void windowOpens() {
     for (Task task : tasks.all()) {
       task.process.openingSignalPending |= Proc.isPending(task.tid, number);

@@ -54,7 +54,7 @@ public final class ProgramFinder {
   static RecordingFailure cannotRun(ByteString name, long error, String why) {
     boolean missing = error == Errno.ENOENT || error == Errno.ENOTDIR;
     return new RecordingFailure(
-        missing ? RecordingFailure.Kind.NOT_FOUND : RecordingFailure.Kind.CANNOT_RUN,
+        missing ? RecordingFailure.FailureKind.NOT_FOUND : RecordingFailure.FailureKind.CANNOT_RUN,
         "cannot run " + name.decode() + ": " + why);
   }
 

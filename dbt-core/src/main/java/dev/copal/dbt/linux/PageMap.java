@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Says which pages of a process are its own: written, and no longer a file's or plain zeros. */
 public final class PageMap implements AutoCloseable {
   /** Pages in a row, which are all in memory or all swapped out. */
-  public record Run(long start, long end, boolean swapped) {}
+  public record PageRun(long start, long end, boolean swapped) {}
 
   private static final long PAGE = 4096;
   private static final long PAGEMAP_SCAN = 0xc060_6610L;
@@ -46,14 +46,14 @@ public final class PageMap implements AutoCloseable {
     return file == null ? null : new PageMap(file);
   }
 
-  public List<Run> ownPages(long start, long end) {
-    List<Run> scanned = scan(start, end);
+  public List<PageRun> ownPages(long start, long end) {
+    List<PageRun> scanned = scan(start, end);
     return scanned != null ? scanned : readEntries(start, end);
   }
 
   /** Null before Linux 6.7. It passes over terabytes of untouched address space at once. */
-  @Nullable List<Run> scan(long start, long end) {
-    List<Run> runs = new ArrayList<>();
+  @Nullable List<PageRun> scan(long start, long end) {
+    List<PageRun> runs = new ArrayList<>();
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment found = arena.allocate(JAVA_LONG, (long) RUN_WORDS * MOST_RUNS);
       for (long at = start; at < end; ) {
@@ -79,8 +79,8 @@ public final class PageMap implements AutoCloseable {
     return runs;
   }
 
-  List<Run> readEntries(long start, long end) {
-    List<Run> runs = new ArrayList<>();
+  List<PageRun> readEntries(long start, long end) {
+    List<PageRun> runs = new ArrayList<>();
     for (long at = start; at < end; at += MOST_ENTRIES * PAGE) {
       int wanted = (int) Math.min(MOST_ENTRIES, (end - at) / PAGE);
       ByteBuffer entries =
@@ -96,12 +96,12 @@ public final class PageMap implements AutoCloseable {
     return runs;
   }
 
-  private static void add(List<Run> runs, long start, long end, boolean swapped) {
+  private static void add(List<PageRun> runs, long start, long end, boolean swapped) {
     if (!runs.isEmpty() && runs.getLast().end() >= start && runs.getLast().swapped() == swapped) {
-      Run last = runs.removeLast();
-      runs.add(new Run(last.start(), Math.max(end, last.end()), swapped));
+      PageRun last = runs.removeLast();
+      runs.add(new PageRun(last.start(), Math.max(end, last.end()), swapped));
     } else {
-      runs.add(new Run(start, end, swapped));
+      runs.add(new PageRun(start, end, swapped));
     }
   }
 

@@ -51,7 +51,7 @@ public record Policy(Path root) {
         : String.join("; ", fixes);
   }
 
-  /** For the error that {@code shmget} or {@code shmat} gave for a segment of this size. */
+  /** For the error that {@code shmget} or {@code shmat} gave for shared memory of this size. */
   public String howToGetSharedMemory(long error, long size) {
     if (error == Errno.EINVAL) {
       return "run 'sudo sysctl kernel.shmmax=%d'; it is %s"

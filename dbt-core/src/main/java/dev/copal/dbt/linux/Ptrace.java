@@ -12,7 +12,10 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** ptrace and wait4. The kernel ties both to the thread that attached, and so is this. */
+/**
+ * The calls {@code ptrace} and {@code wait4}. The kernel accepts them only from the thread that
+ * attached, so only that thread may use this object.
+ */
 public final class Ptrace implements AutoCloseable {
   /** The thread is no longer in the stop that we left it in: it was killed. */
   public static final class Gone extends RuntimeException {
@@ -152,7 +155,10 @@ public final class Ptrace implements AutoCloseable {
     return registers;
   }
 
-  /** Leaves segments alone: the kernel would refuse some bases that the guest can set itself. */
+  /**
+   * Leaves the segment registers alone: the kernel would refuse some bases that the guest can set
+   * itself.
+   */
   public void setRegisters(int tid, Registers registers) {
     MemorySegment.copy(registers.words, 0, buffer, JAVA_LONG, 0, Registers.WORDS);
     if (!registers.is64Bit()) {

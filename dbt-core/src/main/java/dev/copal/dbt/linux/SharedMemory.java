@@ -8,8 +8,9 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A System V segment, attached here. Unlike a memfd it needs no descriptor in the guest, whose
- * table may be full. It is marked for removal at once, so it goes with its last user.
+ * A piece of System V shared memory, attached in this process. Unlike a memfd it needs no
+ * descriptor in the guest, whose table may be full. It is marked for removal at once, so it goes
+ * with its last user.
  */
 public final class SharedMemory implements AutoCloseable {
   public static final int READ_ONLY = 0x1000;
@@ -29,7 +30,7 @@ public final class SharedMemory implements AutoCloseable {
   private final long size;
   private final MemorySegment memory;
 
-  /** The system gives no segment. */
+  /** The system gives us no shared memory. */
   public static final class Denied extends RuntimeException {
     private static final long serialVersionUID = 1;
 
@@ -45,7 +46,7 @@ public final class SharedMemory implements AutoCloseable {
 
   public SharedMemory(long size) {
     this.size = size;
-    // Without these a segment could not be removed, and would be left behind.
+    // Without these the memory could not be removed, and would be left behind.
     check(Libc.isFatal(Syscall.SHMCTL) || Libc.isFatal(Syscall.SHMDT) ? Errno.EPERM : 0);
     id = (int) check(Libc.syscall(Syscall.SHMGET, 0, size, CREATE, 0));
     long address = Libc.syscall(Syscall.SHMAT, id, 0, 0, 0);

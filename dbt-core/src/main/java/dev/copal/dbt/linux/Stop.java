@@ -2,10 +2,10 @@ package dev.copal.dbt.linux;
 
 import dev.copal.base.linux.Signals;
 
-/** What {@code wait4} reported of a thread. */
+/** What {@code wait4} reported of a traced thread: a ptrace stop, or the thread's end. */
 public record Stop(int tid, int status) {
   /** Why a thread stopped, if it did. */
-  public enum Kind {
+  public enum Reason {
     /** It is gone. */
     ENDED,
     SYSCALL,
@@ -30,16 +30,16 @@ public record Stop(int tid, int status) {
   private static final int EVENT_EXEC = 4;
   private static final int EVENT_EXIT = 6;
 
-  public Kind kind() {
+  public Reason reason() {
     if ((status & 0xff) != STOPPED) {
-      return Kind.ENDED;
+      return Reason.ENDED;
     }
     return switch (status >>> 16) {
-      case 0 -> signal() == SYSCALL_TRAP ? Kind.SYSCALL : Kind.SIGNAL;
-      case EVENT_FORK, EVENT_VFORK, EVENT_CLONE -> Kind.CLONED;
-      case EVENT_EXEC -> Kind.EXECUTED;
-      case EVENT_EXIT -> Kind.EXITING;
-      default -> Signals.stops(signal()) ? Kind.GROUP_STOP : Kind.TRAPPED;
+      case 0 -> signal() == SYSCALL_TRAP ? Reason.SYSCALL : Reason.SIGNAL;
+      case EVENT_FORK, EVENT_VFORK, EVENT_CLONE -> Reason.CLONED;
+      case EVENT_EXEC -> Reason.EXECUTED;
+      case EVENT_EXIT -> Reason.EXITING;
+      default -> Signals.stops(signal()) ? Reason.GROUP_STOP : Reason.TRAPPED;
     };
   }
 
@@ -49,7 +49,7 @@ public record Stop(int tid, int status) {
   }
 
   public boolean isDeath() {
-    return kind() == Kind.ENDED || kind() == Kind.EXITING;
+    return reason() == Reason.ENDED || reason() == Reason.EXITING;
   }
 
   /** The signal of a stop. */

@@ -8,8 +8,9 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /**
- * A child for a tracer to take over. It waits on a pipe that only this process can write to, so if
- * we die before it is traced, it exits. Once it is traced, the kernel kills it with its tracer.
+ * A shell that is started only for the tracer to take it over and make it exec the guest. It waits
+ * on a pipe that only this process can write to, so if we die before it is traced, it exits. Once
+ * it is traced, the kernel kills it with its tracer.
  */
 public final class WaitingShell implements AutoCloseable {
   public static final String PATH = "/bin/sh";

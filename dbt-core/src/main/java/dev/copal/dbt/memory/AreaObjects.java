@@ -37,17 +37,23 @@ final class AreaObjects {
     return Stream.of("/dev/zero", "/anon_hugepage", "[anon").anyMatch(name::startsWith);
   }
 
-  /** Whether it is a System V segment's. */
-  static boolean isSegment(String name) {
+  /** Whether a mapping of this name is System V shared memory. */
+  static boolean isSystemV(String name) {
     return name.startsWith("/SYSV");
   }
 
-  /** Whether it is a ring or the like, through which the kernel answers at times of its own. */
+  /**
+   * Whether a mapping of this name is a ring buffer or the like, which the kernel writes to without
+   * a system call.
+   */
   static boolean isKernelQueue(String name) {
     return Stream.of("anon_inode:", "socket:", "/[aio]").anyMatch(name::startsWith);
   }
 
-  /** The caller has yet to extend the object through the mapping. */
+  /**
+   * The mapping for an area, with its object. The caller has yet to store that part of the object,
+   * by {@link ObjectStore#extend}.
+   */
   Mapping mappingOf(Area area, List<Change> changes) {
     Proc.Region region = area.region();
     String name = region.name().decode();
@@ -67,7 +73,7 @@ final class AreaObjects {
       return objects.vdso(task.space().memory.read(area.start(), length), changes);
     } else if (isKernelQueue(name) || name.startsWith("[vvar")) {
       return objects.fresh(name, MemoryObject.Kind.UNKNOWN, changes);
-    } else if (isSegment(name)) {
+    } else if (isSystemV(name)) {
       return objects.systemV(task, region, changes);
     } else if (!region.isShared() && (region.inode() == 0 || isAnonymous(name))) {
       return MemoryObject.NONE;

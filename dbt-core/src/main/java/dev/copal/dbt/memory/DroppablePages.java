@@ -1,6 +1,6 @@
 package dev.copal.dbt.memory;
 
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.linux.MemoryAreas;
@@ -26,11 +26,11 @@ final class DroppablePages {
   /** Adds the pages that have gone since they were noted, and notes the new ones. */
   static void findLosses(AddressSpace space, List<Change> changes) {
     PageNotes notes = space.notes;
-    List<Range> before = notes.droppable.all();
+    List<ByteRange> before = notes.droppable.all();
     notes.droppable.remove(0, Long.MAX_VALUE);
     noteContents(space);
-    for (Range had : before) {
-      for (Range lost : notes.droppable.missing(had.address(), had.end())) {
+    for (ByteRange had : before) {
+      for (ByteRange lost : notes.droppable.missing(had.address(), had.end())) {
         changes.add(new Change.Discarded(lost.address(), lost.end()));
         if (!notes.warnedOfDrops) {
           notes.warnedOfDrops = true;

@@ -13,12 +13,12 @@ import java.util.List;
 
 /** Takes in the mappings of a process that ran natively, and what they show. */
 public final class FoundMappings {
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final ObjectStore objects;
   private final List<Change> warnings;
 
-  public FoundMappings(RecorderContext machinery, ObjectStore objects, List<Change> warnings) {
-    this.machinery = machinery;
+  public FoundMappings(RecorderContext context, ObjectStore objects, List<Change> warnings) {
+    this.context = context;
     this.objects = objects;
     this.warnings = warnings;
   }
@@ -36,7 +36,7 @@ public final class FoundMappings {
       Mapping mapping = found.mappingOf(area, changes);
       space.mappings.apply(new Change.Mapped(mapping));
       objects.extendUsed(space, mapping, changes);
-      machinery.changeableCode().note(mapping);
+      context.changeableCode().note(mapping);
       if (AreaObjects.isKernelQueue(mapping.name())) {
         changes.add(
             new Change.Warning(

@@ -1,7 +1,7 @@
 package dev.copal.dbt.memory;
 
 import dev.copal.base.ByteString;
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.Task;
@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Logs the changes that calls make to files and other objects while these are mapped. */
 final class MappedFiles {
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final ObjectStore objects;
   private final PrivateCopies copies;
 
-  MappedFiles(RecorderContext machinery, ObjectStore objects, PrivateCopies copies) {
-    this.machinery = machinery;
+  MappedFiles(RecorderContext context, ObjectStore objects, PrivateCopies copies) {
+    this.context = context;
     this.objects = objects;
     this.copies = copies;
   }
@@ -42,7 +42,7 @@ final class MappedFiles {
     if (status == null || stored == null) {
       return;
     }
-    List<Range> ranges = new ArrayList<>(formerTail(stored, Math.min(start, status.size())));
+    List<ByteRange> ranges = new ArrayList<>(formerTail(stored, Math.min(start, status.size())));
     ranges.addAll(stored.saved.within(start, end));
     stored.status = status;
     if (ranges.isEmpty()) {
@@ -53,7 +53,7 @@ final class MappedFiles {
         changes.add(new Change.Warning("a mapped file changed, and cannot be read to see how"));
         return;
       }
-      for (Range range : ranges) {
+      for (ByteRange range : ranges) {
         int source = objects.snapshot(file, range.address(), range.end());
         write(
             task,
@@ -70,7 +70,7 @@ final class MappedFiles {
     ObjectStore.Stored stored = status == null ? null : objects.changing(status);
     if (status != null && stored != null) {
       changed(task, path, status.size(), status.size(), false, changes);
-      for (Range range : stored.saved.within(status.size(), Long.MAX_VALUE)) {
+      for (ByteRange range : stored.saved.within(status.size(), Long.MAX_VALUE)) {
         zeroed(task, stored.id, range.address(), range.end(), changes);
       }
     }
@@ -101,9 +101,9 @@ final class MappedFiles {
    * A store past a file's end stays in its last page until the file grows, when some file systems
    * clear it. This is the part of that page before an offset.
    */
-  private List<Range> formerTail(ObjectStore.Stored stored, long before) {
+  private List<ByteRange> formerTail(ObjectStore.Stored stored, long before) {
     FileStatus was = stored.status;
-    return was == null || !machinery.changeableCode().isWritable(stored.id)
+    return was == null || !context.changeableCode().isWritable(stored.id)
         ? List.of()
         : stored.saved.within(was.size(), Math.min(before, MemoryCalls.pages(was.size())));
   }
@@ -113,6 +113,6 @@ final class MappedFiles {
     copies.beforeChange(task, write.object(), write.start(), write.end(), mayDiscard, changes);
     changes.add(write);
     objects.rewritten(write.object());
-    machinery.changeableCode().drop(write.object());
+    context.changeableCode().drop(write.object());
   }
 }

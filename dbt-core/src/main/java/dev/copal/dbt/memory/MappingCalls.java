@@ -4,7 +4,7 @@ import static dev.copal.dbt.memory.MemoryCalls.pages;
 
 import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -105,7 +105,7 @@ final class MappingCalls {
     }
   }
 
-  /** These calls do not undo what they had done by then. */
+  /** Follows a call that failed half-way. These calls do not undo what they had done by then. */
   private void failed() {
     long start = call.arguments[0];
     long end = start + pages(call.arguments[1]);
@@ -180,7 +180,7 @@ final class MappingCalls {
       RangeSet source = new RangeSet();
       List<Mapping> parts = space.mappings.within(from, from + kept);
       parts.forEach(part -> source.add(part.start(), part.end()));
-      for (Range run : source.all()) {
+      for (ByteRange run : source.all()) {
         changes.add(new Change.Moved(run.address(), run.end(), run.address() - from + to));
       }
       if ((call.arguments[3] & MREMAP_DONTUNMAP) != 0) {
@@ -201,7 +201,7 @@ final class MappingCalls {
     RangeSet arrived = new RangeSet();
     RangeSet present = present();
     for (Mapping part : space.mappings.within(start, end)) {
-      for (Range gone : present.missing(part.start(), part.end())) {
+      for (ByteRange gone : present.missing(part.start(), part.end())) {
         long target = gone.address() - start + to;
         if (call.arguments[1] == call.arguments[2]
             && present.missing(target, target + gone.length()).isEmpty()) {
@@ -252,7 +252,10 @@ final class MappingCalls {
     space.heapEnd = heapEnd;
   }
 
-  /** This maps nothing, but moves the place from which the next brk does. */
+  /**
+   * Follows {@code PR_SET_MM}. It maps nothing, but can move the break, from which the next {@code
+   * brk} maps or unmaps.
+   */
   private void redefinedHeap() {
     if (call.intArgument(0) == PR_SET_MM && call.intArgument(1) == PR_SET_MM_BRK) {
       space.heapEnd = call.arguments[2];
@@ -271,12 +274,15 @@ final class MappingCalls {
     }
   }
 
-  /** Every piece that is still where shmat put it, of the first segment that has such a piece. */
+  /**
+   * Follows {@code shmdt}. The kernel takes the first shared memory object that has a piece where
+   * {@code shmat} would have put it from this address, and unmaps all such pieces of it.
+   */
   private void detached(long start) {
     List<Mapping> parts =
         space.mappings.within(start, Long.MAX_VALUE).stream()
             .filter(
-                part -> AreaObjects.isSegment(part.name()) && part.offset() == part.start() - start)
+                part -> AreaObjects.isSystemV(part.name()) && part.offset() == part.start() - start)
             .toList();
     for (Mapping part : parts) {
       if (part.object() == parts.getFirst().object()) {
@@ -301,7 +307,7 @@ final class MappingCalls {
   private void unmapWhatIsGone(long start, long end) {
     RangeSet present = present();
     for (Mapping part : space.mappings.within(start, end)) {
-      for (Range gone : present.missing(part.start(), part.end())) {
+      for (ByteRange gone : present.missing(part.start(), part.end())) {
         changes.add(new Change.Unmapped(gone.address(), gone.end()));
       }
     }

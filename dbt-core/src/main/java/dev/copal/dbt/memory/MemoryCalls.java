@@ -21,22 +21,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows the calls that change an address space, and drops translations that they outdate. */
 public final class MemoryCalls {
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final ObjectStore objects;
   private final PrivateCopies copies;
-  private final Advice advice;
+  private final MadviseCalls advice;
   private final IndirectWrites indirectWrites;
 
   /** The thread that had the last turn. */
   private @Nullable Task previous;
 
-  public MemoryCalls(RecorderContext machinery, ObjectStore objects) {
-    this.machinery = machinery;
+  public MemoryCalls(RecorderContext context, ObjectStore objects) {
+    this.context = context;
     this.objects = objects;
-    copies = new PrivateCopies(machinery);
-    MappedFiles files = new MappedFiles(machinery, objects, copies);
-    advice = new Advice(objects, files);
-    indirectWrites = new IndirectWrites(files, new RemoteWrites(machinery));
+    copies = new PrivateCopies(context);
+    MappedFiles files = new MappedFiles(context, objects, copies);
+    advice = new MadviseCalls(objects, files);
+    indirectWrites = new IndirectWrites(files, new RemoteWrites(context));
   }
 
   /** Whether a call changes mappings, or which of their pages are private. */
@@ -65,7 +65,7 @@ public final class MemoryCalls {
 
   /** At a call's entry. */
   public void prepare(Task task, GuestSyscall call, Registers real) {
-    Advice.prepare(task, call, real);
+    MadviseCalls.prepare(task, call, real);
     DroppablePages.noteContents(task.space());
   }
 
@@ -119,9 +119,13 @@ public final class MemoryCalls {
     }
     previous = task;
     catchUp(space);
-    if (task.call == null && !space.notes.poked.isEmpty()) {
-      space.notes.poked.all().forEach(range -> outdate(task, range.address(), range.end(), false));
-      space.notes.poked.remove(0, Long.MAX_VALUE);
+    if (task.call == null && !space.notes.writtenRemotely.isEmpty()) {
+      space
+          .notes
+          .writtenRemotely
+          .all()
+          .forEach(range -> outdate(task, range.address(), range.end(), false));
+      space.notes.writtenRemotely.remove(0, Long.MAX_VALUE);
     }
   }
 
@@ -137,7 +141,7 @@ public final class MemoryCalls {
 
   /** A process's stack may have been given more room, by itself or by another. */
   private void limitsChanged(Task task, int pid, List<Change> changes) {
-    Task target = machinery.tasks().get(pid);
+    Task target = context.tasks().get(pid);
     if (target == null || !target.hasSpace() || target.space().equals(task.space())) {
       Stacks.extendMain(task, changes);
       return;
@@ -146,7 +150,7 @@ public final class MemoryCalls {
     Stacks.extendMain(target, room);
     room.forEach(target.space().mappings::apply);
     if (!room.isEmpty()) {
-      machinery.log().step(target, target.pc(), room);
+      context.log().step(target, target.pc(), room);
     }
   }
 
@@ -179,22 +183,25 @@ public final class MemoryCalls {
 
   /** For a mapping that is new, or has a new protection. */
   private void noteAccess(AddressSpace space, Mapping mapping) {
-    boolean wasWritable = machinery.changeableCode().isWritable(mapping.object());
-    machinery.changeableCode().note(mapping);
-    if (!wasWritable && machinery.changeableCode().isWritable(mapping.object())) {
+    boolean wasWritable = context.changeableCode().isWritable(mapping.object());
+    context.changeableCode().note(mapping);
+    if (!wasWritable && context.changeableCode().isWritable(mapping.object())) {
       copies.becameWritable(mapping.object());
     }
     space.notes.mayFollowStores |= copies.followsStores(mapping);
   }
 
-  /** A cache that is shared since a fork stops being right for both, so this side starts afresh. */
+  /**
+   * Drops the translations of a range. If the code cache has been shared since a fork, it cannot
+   * stay right for both processes, so this one gets an empty cache of its own.
+   */
   private void outdate(Task task, long start, long end, boolean withCode) {
     AddressSpace space = task.space();
     if (!space.cache.isShared()) {
       space.cache.invalidate(start, end);
     } else if (withCode || hasCode(space, start, end)) {
-      CodeCache own = new CodeCache(machinery.tuning().cacheBytes());
-      try (Injector injector = machinery.injector(task)) {
+      CodeCache own = new CodeCache(context.tuning().cacheBytes());
+      try (Injector injector = context.injector(task)) {
         int flags = SharedMemory.READ_ONLY | SharedMemory.EXECUTABLE | SharedMemory.REPLACE;
         injector.attach(own.shared, Layout.CODE, flags);
       }

@@ -1,6 +1,6 @@
 package dev.copal.dbt.memory;
 
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
@@ -36,12 +36,12 @@ final class MemoryImage {
       if (mapping.shared() || mapping.name().startsWith("[v")) {
         continue;
       }
-      List<Range> written = space.memory.privatePages(mapping.start(), mapping.end()).all();
+      List<ByteRange> written = space.memory.privatePages(mapping.start(), mapping.end()).all();
       boolean anonymous = mapping.object() == MemoryObject.NONE;
       if (anonymous && !written.isEmpty()) {
         changes.add(new Change.Restored(mapping.start(), mapping.end(), source));
       }
-      for (Range range : written) {
+      for (ByteRange range : written) {
         if (!anonymous) {
           changes.add(
               new Change.Restored(range.address(), range.address() + range.length(), source));
@@ -76,7 +76,7 @@ final class MemoryImage {
     int from = (int) first & (CHUNK - 1);
     int to = from + (int) (end - first);
     byte[] bytes = Arrays.copyOfRange(chunk, from, to);
-    if (!Copier.isZero(bytes)) {
+    if (!ContentCopier.isZero(bytes)) {
       sink.store(TraceSink.Holding.MEMORY, source, first, bytes);
       Arrays.fill(chunk, from, to, (byte) 0);
     }

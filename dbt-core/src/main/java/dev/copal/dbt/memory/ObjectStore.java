@@ -1,8 +1,8 @@
 package dev.copal.dbt.memory;
 
 import dev.copal.base.ByteString;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.GuestReader;
-import dev.copal.base.syscalls.Range;
 import dev.copal.dbt.DebugFileFinder;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
@@ -32,9 +32,15 @@ import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers what the guest maps, and sends each thing's contents to the trace once. */
+/**
+ * The memory objects of a recording. An object is what a mapping shows: a file, the vDSO or a piece
+ * of shared memory. This gives each an id, and sends its contents to the trace once.
+ */
 public final class ObjectStore implements AutoCloseable {
-  /** A file, or a System V segment under its IPC namespace as a negative device. */
+  /**
+   * A file's device and inode. System V shared memory has its IPC namespace, negated, as the
+   * device, and its id as the inode.
+   */
   private record Identity(long device, long inode) {}
 
   /** What the trace has of an object. */
@@ -42,7 +48,10 @@ public final class ObjectStore implements AutoCloseable {
     final int id;
     final RangeSet saved = new RangeSet();
 
-    /** What the latest opening lacks of that, because no mapping showed it then. */
+    /**
+     * The ranges of {@code saved} that the latest opening lacks, because no mapping showed them
+     * then.
+     */
     private final RangeSet forgotten = new RangeSet();
 
     @Nullable FileStatus status;
@@ -67,7 +76,7 @@ public final class ObjectStore implements AutoCloseable {
   private static final int FILES_BETWEEN_SWEEPS = 256;
 
   private final TraceSink sink;
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Tasks tasks;
   private final DebugFileFinder debugFiles;
   private final Map<Identity, Stored> byIdentity = new HashMap<>();
@@ -78,10 +87,10 @@ public final class ObjectStore implements AutoCloseable {
   private int lastId = MemoryObject.NONE;
   private int vdso = MemoryObject.NONE;
 
-  public ObjectStore(TraceSink sink, RecorderContext machinery, DebugFileFinder debugFiles) {
+  public ObjectStore(TraceSink sink, RecorderContext context, DebugFileFinder debugFiles) {
     this.sink = sink;
-    this.machinery = machinery;
-    this.tasks = machinery.tasks();
+    this.context = context;
+    this.tasks = context.tasks();
     this.debugFiles = debugFiles;
   }
 
@@ -120,7 +129,7 @@ public final class ObjectStore implements AutoCloseable {
     try (Descriptor file = status == null ? null : Descriptor.open(path, false)) {
       Stored stored = storedFile(file, status, name, changes);
       if (file != null) {
-        for (Range range : missing(stored, place)) {
+        for (ByteRange range : missing(stored, place)) {
           copier(stored.id).fromFile(file, range.address(), range.end());
           stored.saved.add(range.address(), range.end());
         }
@@ -170,7 +179,7 @@ public final class ObjectStore implements AutoCloseable {
         .filter(object -> object.path().startsWith("/") && !isProgram(object.id()))
         .filter(
             object ->
-                !AreaObjects.isAnonymous(object.path()) && !AreaObjects.isSegment(object.path()))
+                !AreaObjects.isAnonymous(object.path()) && !AreaObjects.isSystemV(object.path()))
         .map(object -> byId.get(object.id()))
         .anyMatch(stored -> stored != null && isMapped(stored));
   }
@@ -247,7 +256,7 @@ public final class ObjectStore implements AutoCloseable {
     Stored stored = byId.get(id);
     Descriptor file = stored == null ? null : stored.file;
     if (stored != null && file != null && isProgram(id)) {
-      new Copier(sink, TraceSink.Holding.FILE, id).whole(file);
+      new ContentCopier(sink, TraceSink.Holding.FILE, id).whole(file);
     } else if (stored != null && file != null) {
       stored.saved.all().forEach(range -> copier(id).fromFile(file, range.address(), range.end()));
     } else if (object.kind() != MemoryObject.Kind.UNKNOWN && !isProgram(id)) {
@@ -288,7 +297,7 @@ public final class ObjectStore implements AutoCloseable {
   }
 
   private void copyMissing(Stored stored, RangeSet present, AddressSpace space, Mapping mapping) {
-    for (Range range : present.missing(mapping.offset(), mapping.offsetOf(mapping.end()))) {
+    for (ByteRange range : present.missing(mapping.offset(), mapping.offsetOf(mapping.end()))) {
       copier(stored.id).from(reader(stored, space, mapping), range.address(), range.end());
       present.add(range.address(), range.end());
     }
@@ -344,7 +353,7 @@ public final class ObjectStore implements AutoCloseable {
 
   private boolean hasChanged(int id) {
     Stored stored = byId.get(id);
-    return machinery.changeableCode().isWritable(id) || (stored != null && stored.rewritten);
+    return context.changeableCode().isWritable(id) || (stored != null && stored.rewritten);
   }
 
   private boolean isProgram(int id) {
@@ -365,7 +374,9 @@ public final class ObjectStore implements AutoCloseable {
     return fresh(name, MemoryObject.Kind.UNKNOWN, changes);
   }
 
-  /** A System V segment, which {@code maps} lists with its id as the inode. */
+  /**
+   * The object of some System V shared memory, which {@code maps} lists with its id as the inode.
+   */
   int systemV(Task task, Proc.Region region, List<Change> changes) {
     FileStatus namespace = FileStatus.of(Proc.path(task.tid, "ns/ipc"));
     namespace = namespace != null ? namespace : FileStatus.of(ByteString.of("/proc/self/ns/ipc"));
@@ -382,14 +393,18 @@ public final class ObjectStore implements AutoCloseable {
     }
     copyMissing(stored, stored.saved, space, mapping);
     // Earlier parts of the trace may be kept, so these bytes cannot be what the object starts as.
-    for (Range range : stored.forgotten.within(mapping.offset(), mapping.offsetOf(mapping.end()))) {
+    for (ByteRange range :
+        stored.forgotten.within(mapping.offset(), mapping.offsetOf(mapping.end()))) {
       copier(++lastId).from(reader(stored, space, mapping), range.address(), range.end());
       changes.add(new Change.ObjectWrite(stored.id, range.address(), range.end(), lastId));
       stored.forgotten.remove(range.address(), range.end());
     }
   }
 
-  /** The same for a mapping that has been in use. What its own pages hide is left for later. */
+  /**
+   * Like {@link #extend}, for a mapping that has been in use. Where its pages have been copied on
+   * write they hide the object, and those parts are left for later.
+   */
   void extendUsed(AddressSpace space, Mapping mapping, List<Change> changes) {
     Stored stored = byId.get(mapping.object());
     if (stored != null && !(stored.forgotten.isEmpty() && missing(stored, mapping).isEmpty())) {
@@ -425,11 +440,11 @@ public final class ObjectStore implements AutoCloseable {
           unnamed ? MemoryObject.Kind.PRIVATE_TO_TRACE : MemoryObject.Kind.REACHABLE,
           changes);
     }
-    DebugFileFinder.Found found = debugFiles.find(name, file.path());
+    DebugFileFinder.DebugPaths found = debugFiles.find(name, file.path());
     int debug = debugObject(found.debugFile(), changes);
     int supplement = debugObject(found.supplement(), changes);
     int id = describe(name, MemoryObject.Kind.ELF, status.size(), debug, supplement, changes);
-    machinery.until().search(id, name, file.path());
+    context.until().search(id, name, file.path());
     copier(id).whole(file);
     byId.computeIfAbsent(id, Stored::new).saved.add(0, MemoryCalls.pages(status.size()));
     return id;
@@ -478,12 +493,12 @@ public final class ObjectStore implements AutoCloseable {
     return stored;
   }
 
-  private static List<Range> missing(Stored stored, Mapping place) {
+  private static List<ByteRange> missing(Stored stored, Mapping place) {
     return stored.saved.missing(place.offset(), place.offset() + place.end() - place.start());
   }
 
-  private Copier copier(int object) {
-    return new Copier(sink, holdingOf(object), object);
+  private ContentCopier copier(int object) {
+    return new ContentCopier(sink, holdingOf(object), object);
   }
 
   private boolean isMapped(Stored stored) {

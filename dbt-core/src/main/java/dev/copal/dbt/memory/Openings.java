@@ -17,28 +17,34 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Logs the whole state of the guest, from which a trace can start: see {@link Opening}. */
+/**
+ * Logs an {@link Opening}: a snapshot of the guest's whole state, from which a trace can start. One
+ * is taken when a window opens late, and from time to time in a trace that drops its oldest part.
+ */
 public final class Openings {
   private final Tasks tasks;
   private final TraceLog log;
   private final TraceSink sink;
   private final ObjectStore objects;
 
-  public Openings(RecorderContext machinery, TraceSink sink, ObjectStore objects) {
-    this.tasks = machinery.tasks();
-    this.log = machinery.log();
+  public Openings(RecorderContext context, TraceSink sink, ObjectStore objects) {
+    this.tasks = context.tasks();
+    this.log = context.log();
     this.sink = sink;
     this.objects = objects;
   }
 
-  /** Between two slices. It has to wait while a thread is dying, and may have lost its memory. */
+  /**
+   * Takes an opening if the sink wants one. Call it between two turns. It is put off while a thread
+   * is dying, since that thread may have lost its memory.
+   */
   public void takeIfDue() {
     if (!sink.wantsOpening() || !allAlive()) {
       return;
     }
     try {
       tasks.all().stream()
-          .filter(task -> task.state == Task.State.READY)
+          .filter(task -> task.state == Task.RunState.READY)
           .forEach(log::keepRegisters);
     } catch (Ptrace.Gone _) {
       return;
@@ -94,6 +100,7 @@ public final class Openings {
 
   private boolean allAlive() {
     tasks.take(_ -> false, false);
-    return tasks.all().stream().allMatch(task -> task.state != Task.State.DYING && task.hasSpace());
+    return tasks.all().stream()
+        .allMatch(task -> task.state != Task.RunState.DYING && task.hasSpace());
   }
 }

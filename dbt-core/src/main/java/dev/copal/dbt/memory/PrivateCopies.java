@@ -1,6 +1,6 @@
 package dev.copal.dbt.memory;
 
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.PageNotes;
@@ -21,10 +21,10 @@ final class PrivateCopies {
   /** A larger mapping is scanned only after calls that map or lock, and not before every turn. */
   private static final long LARGEST_SCANNED_OFTEN = 16 << 20;
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
 
-  PrivateCopies(RecorderContext machinery) {
-    this.machinery = machinery;
+  PrivateCopies(RecorderContext context) {
+    this.context = context;
   }
 
   /**
@@ -35,7 +35,7 @@ final class PrivateCopies {
    */
   void beforeChange(
       Task task, int object, long start, long end, boolean mayDiscard, List<Change> changes) {
-    for (AddressSpace space : machinery.tasks().spaces()) {
+    for (AddressSpace space : context.tasks().spaces()) {
       List<Change> found = new ArrayList<>();
       for (Mapping mapping : space.mappings.all()) {
         if (mapping.object() != object || mapping.shared()) {
@@ -56,9 +56,12 @@ final class PrivateCopies {
     }
   }
 
-  /** For an object that has just got a writable shared mapping: now any store may change it. */
+  /**
+   * Looks for copied pages of an object that has just got a writable shared mapping. From now on
+   * any store may change the object.
+   */
   void becameWritable(int object) {
-    for (AddressSpace space : machinery.tasks().spaces()) {
+    for (AddressSpace space : context.tasks().spaces()) {
       space.notes.mayFollowStores = true;
       List<Change> found = new ArrayList<>();
       for (Mapping mapping : space.mappings.all()) {
@@ -88,7 +91,7 @@ final class PrivateCopies {
   }
 
   boolean followsStores(Mapping mapping) {
-    return !mapping.shared() && machinery.changeableCode().isWritable(mapping.object());
+    return !mapping.shared() && context.changeableCode().isWritable(mapping.object());
   }
 
   /** Logs changes to a space as a step of one of its threads. They must not concern mappings. */
@@ -97,10 +100,10 @@ final class PrivateCopies {
       return;
     }
     changes.forEach(space.notes::apply);
-    machinery.tasks().all().stream()
+    context.tasks().all().stream()
         .filter(task -> task.hasSpace() && task.space().equals(space))
         .findFirst()
-        .ifPresent(task -> machinery.log().step(task, task.pc(), changes));
+        .ifPresent(task -> context.log().step(task, task.pc(), changes));
   }
 
   private static void compare(
@@ -109,8 +112,8 @@ final class PrivateCopies {
       return;
     }
     RangeSet copies = space.memory.privatePages(start, end);
-    for (Range copy : copies.all()) {
-      for (Range fresh : space.notes.copied.missing(copy.address(), copy.end())) {
+    for (ByteRange copy : copies.all()) {
+      for (ByteRange fresh : space.notes.copied.missing(copy.address(), copy.end())) {
         changes.add(new Change.Copied(fresh.address(), fresh.end()));
       }
     }

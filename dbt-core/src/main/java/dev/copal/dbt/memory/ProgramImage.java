@@ -27,11 +27,11 @@ import java.util.function.Consumer;
 /** Takes in what an exec has just built: its mappings, first stack and registers. */
 public final class ProgramImage {
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final ObjectStore objects;
 
-  public ProgramImage(RecorderContext machinery, ObjectStore objects) {
-    this.machinery = machinery;
+  public ProgramImage(RecorderContext context, ObjectStore objects) {
+    this.context = context;
     this.objects = objects;
   }
 
@@ -46,13 +46,13 @@ public final class ProgramImage {
     List<Change> changes = new ArrayList<>();
     changes.add(new Change.Exec(formerTid, executable.decode(), task.process.arguments));
     List<Proc.Region> regions = Proc.maps(task.tid);
-    CodeCache cache = new CodeCache(machinery.tuning().cacheBytes());
-    attach(machinery, task, memory, injector -> injector.attachAll(machinery.shared(), cache));
+    CodeCache cache = new CodeCache(context.tuning().cacheBytes());
+    attach(context, task, memory, injector -> injector.attachAll(context.sharedLog(), cache));
     if (task.process.unrecorded != null) {
       memory.close();
       cache.release();
       task.moveTo(AddressSpace.unknown(spaceId));
-      changes.add(new Change.RegistersSet(machinery.registers().all(task), true));
+      changes.add(new Change.RegistersSet(context.registers().all(task), true));
       return changes;
     }
     AddressSpace space = new AddressSpace(spaceId, memory, new MappingTable(), cache);
@@ -75,7 +75,7 @@ public final class ProgramImage {
     Stacks.extendMain(task, changes);
     changes.subList(mapped, changes.size()).forEach(space.mappings::apply);
     memory.noteWritten(stackPointer, Math.toIntExact(space.stackTop - stackPointer), changes);
-    changes.add(new Change.RegistersSet(machinery.registers().all(task), true));
+    changes.add(new Change.RegistersSet(context.registers().all(task), true));
     return changes;
   }
 
@@ -84,14 +84,14 @@ public final class ProgramImage {
    * that fails, it is not.
    */
   public static void attach(
-      RecorderContext machinery, Task task, GuestMemory memory, Consumer<Injector> attaching) {
+      RecorderContext context, Task task, GuestMemory memory, Consumer<Injector> attaching) {
     if (task.process.unrecorded != null) {
       return;
     }
-    Ptrace ptrace = machinery.ptrace();
+    Ptrace ptrace = context.ptrace();
     Registers registers = ptrace.registers(task.tid);
     try (Injector injector =
-        Injector.displacing(ptrace, machinery.tasks(), task, memory, registers.pc())) {
+        Injector.displacing(ptrace, context.tasks(), task, memory, registers.pc())) {
       attaching.accept(injector);
     } catch (Injector.CannotAttach failure) {
       task.process.unrecorded = failure.reason;
@@ -103,7 +103,7 @@ public final class ProgramImage {
   public static void requireRecorded(GuestProcess first) {
     if (first.unrecorded != null) {
       throw new RecordingFailure(
-          RecordingFailure.Kind.CANNOT_RUN,
+          RecordingFailure.FailureKind.CANNOT_RUN,
           "cannot record %s: %s".formatted(first.executable.decode(), first.unrecorded));
     }
   }
@@ -161,7 +161,7 @@ public final class ProgramImage {
     }
   }
 
-  /** The kernel clears the part of a segment's last page that belongs to its bss. */
+  /** The kernel clears the part of an ELF segment's last page that belongs to its bss. */
   private static void noteZeroedTail(
       GuestMemory memory, Mapping mapping, ByteString path, List<Change> changes) {
     long page = mapping.end() - Mapping.PAGE_SIZE;

@@ -22,10 +22,10 @@ final class RemoteWrites {
   private static final int IOVEC_BYTES = 16;
   private static final Pattern MEMORY_FILE = Pattern.compile(".*/(\\d+)/mem");
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
 
-  RemoteWrites(RecorderContext machinery) {
-    this.machinery = machinery;
+  RemoteWrites(RecorderContext context) {
+    this.context = context;
   }
 
   void wroteVector(Task writer, GuestSyscall call, long total, List<Change> changes) {
@@ -48,7 +48,7 @@ final class RemoteWrites {
     int tid = Integer.parseInt(name.group(1));
     FileStatus ourProc = FileStatus.of(ByteString.of("/proc/self"));
     return ourProc != null && ourProc.device() == status.device()
-        ? machinery.tasks().get(tid)
+        ? context.tasks().get(tid)
         : namedBy(writer, tid);
   }
 
@@ -61,9 +61,9 @@ final class RemoteWrites {
     boolean own = space.equals(writer.space());
     List<Change> written = own ? changes : new ArrayList<>();
     space.memory.noteWritten(address, Math.toIntExact(length), written);
-    space.notes.poked.add(address, address + length);
+    space.notes.writtenRemotely.add(address, address + length);
     if (!own) {
-      machinery.log().step(target, target.pc(), written);
+      context.log().step(target, target.pc(), written);
     }
   }
 
@@ -71,10 +71,10 @@ final class RemoteWrites {
   private @Nullable Task namedBy(Task writer, int id) {
     int level = Proc.namespaceTids(writer.tid).size() - 1;
     if (level == 0) {
-      return machinery.tasks().get(id);
+      return context.tasks().get(id);
     }
     Task inner = null;
-    for (Task task : machinery.tasks().all()) {
+    for (Task task : context.tasks().all()) {
       List<Integer> ids = Proc.namespaceTids(task.tid);
       if (ids.size() > level && ids.get(level) == id) {
         if (namespaceOf(task).equals(namespaceOf(writer))) {

@@ -1,6 +1,6 @@
 package dev.copal.dbt.memory;
 
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Limits;
@@ -33,7 +33,7 @@ final class Stacks {
 
   /** The lowest address of the stack that an address is in, or else that address. */
   static long bottomOf(AddressSpace space, long address) {
-    List<Range> below = space.notes.growing.within(0, address + 1);
+    List<ByteRange> below = space.notes.growing.within(0, address + 1);
     return !below.isEmpty() && below.getLast().end() > address
         ? below.getLast().address()
         : address;

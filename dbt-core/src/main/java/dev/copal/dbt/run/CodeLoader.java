@@ -1,9 +1,9 @@
 package dev.copal.dbt.run;
 
 import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.ClosingFunction;
 import dev.copal.dbt.context.GuestClock;
 import dev.copal.dbt.context.RecorderContext;
-import dev.copal.dbt.context.Until;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.CodeCache;
@@ -38,28 +38,28 @@ final class CodeLoader {
   private final Translator translator;
   private final ChangeableCode changeableCode;
   private final Turns turns;
-  private final Until until;
+  private final ClosingFunction until;
   private final GuestClock clock;
   private final boolean ahead;
-  private final Queue<Long> leads = new ArrayDeque<>();
+  private final Queue<Long> successors = new ArrayDeque<>();
 
-  CodeLoader(RecorderContext machinery, Turns turns) {
+  CodeLoader(RecorderContext context, Turns turns) {
     this.turns = turns;
-    this.clock = machinery.clock();
-    this.until = machinery.until();
-    this.translator = machinery.translator();
-    this.changeableCode = machinery.changeableCode();
-    this.ahead = machinery.tuning().translateAhead();
+    this.clock = context.clock();
+    this.until = context.until();
+    this.translator = context.translator();
+    this.changeableCode = context.changeableCode();
+    this.ahead = context.tuning().translateAhead();
   }
 
   /** The translation for where a thread is, or null if the CPU would fault on fetching there. */
-  CodeCache.@Nullable Placed load(Task task, boolean reachedIndirectly) {
+  CodeCache.@Nullable PlacedBlock load(Task task, boolean reachedIndirectly) {
     AddressSpace space = task.space();
     if (space.cache.isFull()) {
       space.cache.clear();
     }
     CodeCache.Target target = space.cache.target(task.pc());
-    CodeCache.Placed placed = target.placed;
+    CodeCache.PlacedBlock placed = target.placed;
     if (placed == null) {
       placed = clock.without(() -> translate(task, target));
     }
@@ -70,33 +70,35 @@ final class CodeLoader {
   }
 
   /** Likewise, for a thread that is to run one instruction. */
-  CodeCache.@Nullable Placed loadStep(Task task) {
+  CodeCache.@Nullable PlacedBlock loadSingleStep(Task task) {
     CodeCache cache = task.space().cache;
     if (cache.isFull()) {
       cache.clear();
     }
     CodeCache.Target target = cache.target(task.pc());
-    return fetchAndInstall(task, code -> cache.installStep(target, code, translator));
+    return fetchAndInstall(task, code -> cache.installSingleStep(target, code, translator));
   }
 
-  private CodeCache.@Nullable Placed translate(Task task, CodeCache.Target target) {
-    leads.clear();
-    CodeCache.Placed placed = fetchAndInstall(task, code -> install(task.space(), target, code));
-    followLeads(task.space());
+  private CodeCache.@Nullable PlacedBlock translate(Task task, CodeCache.Target target) {
+    successors.clear();
+    CodeCache.PlacedBlock placed =
+        fetchAndInstall(task, code -> install(task.space(), target, code));
+    translateSuccessors(task.space());
     return placed;
   }
 
-  private CodeCache.@Nullable Placed fetchAndInstall(
-      Task task, Function<GuestCode, CodeCache.@Nullable Placed> installer) {
+  private CodeCache.@Nullable PlacedBlock fetchAndInstall(
+      Task task, Function<GuestCode, CodeCache.@Nullable PlacedBlock> installer) {
     GuestCode code = fetch(task.space(), task.pc());
-    CodeCache.Placed placed = code == null ? null : installer.apply(code);
+    CodeCache.PlacedBlock placed = code == null ? null : installer.apply(code);
     code = placed == null ? fetchAsKernelWould(task) : null;
     return code == null ? placed : installer.apply(code);
   }
 
-  private void followLeads(AddressSpace space) {
-    for (int left = MOST_BLOCKS_AHEAD; left > 0 && !leads.isEmpty() && !space.cache.isFull(); ) {
-      CodeCache.Target target = space.cache.target(leads.remove());
+  private void translateSuccessors(AddressSpace space) {
+    for (int left = MOST_BLOCKS_AHEAD;
+        left > 0 && !successors.isEmpty() && !space.cache.isFull(); ) {
+      CodeCache.Target target = space.cache.target(successors.remove());
       if (target.placed == null) {
         install(space, target, fetch(space, target.pc));
         left--;
@@ -104,14 +106,14 @@ final class CodeLoader {
     }
   }
 
-  private CodeCache.@Nullable Placed install(
+  private CodeCache.@Nullable PlacedBlock install(
       AddressSpace space, CodeCache.Target target, @Nullable GuestCode code) {
     if (code == null) {
       return null;
     }
     target.watched = until.isEntry(code.origin().object(), code.origin().offset());
     GuestCode cut = turns.cut(space.cache, code);
-    CodeCache.Placed placed = space.cache.install(target, cut, translator);
+    CodeCache.PlacedBlock placed = space.cache.install(target, cut, translator);
     if (placed == null || !ahead) {
       return placed;
     }
@@ -119,11 +121,11 @@ final class CodeLoader {
     Block block = translation.block();
     // Translating both sides of a branch costs as much as the stop that it saves.
     if (block.exit() != Block.Exit.BRANCH) {
-      translation.links().forEach(link -> leads.add(link.target()));
+      translation.links().forEach(link -> successors.add(link.target()));
     }
     if (block.exit() == Block.Exit.CALL || block.exit() == Block.Exit.INDIRECT_CALL) {
       space.cache.addLanding(space.cache.target(block.endPc()));
-      leads.add(block.endPc());
+      successors.add(block.endPc());
     }
     return placed;
   }
@@ -145,8 +147,9 @@ final class CodeLoader {
   }
 
   /**
-   * A second opinion before the thread is let loose to fault, since memory can be executable
-   * without anyone having asked: a stack that grew, or under the READ_IMPLIES_EXEC personality.
+   * Fetches code by the kernel's list of mappings, where ours says that the fetch would fault.
+   * Memory can be executable without any call having asked for that: a stack that grew, or anything
+   * readable under the READ_IMPLIES_EXEC personality.
    */
   private static @Nullable GuestCode fetchAsKernelWould(Task task) {
     long pc = task.pc();

@@ -25,20 +25,20 @@ final class PartialEffects {
    * elements that a gather or scatter did are not returned: they are logged here, as an execution.
    */
   static List<Change> of(
-      RecorderContext machinery,
+      RecorderContext context,
       Task task,
-      CodeCache.Placed placed,
+      CodeCache.PlacedBlock placed,
       List<Lifted> block,
       long stoppedAt,
       long faultAddress) {
     List<Change> changes = new ArrayList<>();
     for (Lifted instruction : block) {
       if (instruction.pc() != task.pc()
-          || loggedElements(machinery, task, placed, instruction, stoppedAt)) {
+          || loggedElements(context, task, placed, instruction, stoppedAt)) {
         continue;
       }
       if (changesRegisters(instruction)) {
-        changes.add(new Change.RegistersSet(machinery.registers().all(task), false));
+        changes.add(new Change.RegistersSet(context.registers().all(task), false));
       }
       if (instruction.decoded().getMnemonic() == Mnemonic.ENTER) {
         new FaultedEnter(task, instruction.decoded(), faultAddress).noteWrites(changes);
@@ -48,9 +48,9 @@ final class PartialEffects {
   }
 
   private static boolean loggedElements(
-      RecorderContext machinery,
+      RecorderContext context,
       Task task,
-      CodeCache.Placed placed,
+      CodeCache.PlacedBlock placed,
       Lifted instruction,
       long stoppedAt) {
     if (!instruction.decoded().isVsib()) {
@@ -66,11 +66,11 @@ final class PartialEffects {
     Block.Origin start = placed.translation().block().origin();
     long offset = start.object() == MemoryObject.NONE ? 0 : start.offset() + task.pc() - start.pc();
     Block.Origin origin = new Block.Origin(task.pc(), start.object(), offset);
-    long enabled = machinery.shared().get(Layout.ENABLED_ELEMENTS);
-    long[] registers = machinery.registers().all(task);
-    long[] record = machinery.translator().elementsDone(origin, instruction, enabled, registers);
+    long enabled = context.sharedLog().get(Layout.ENABLED_ELEMENTS);
+    long[] registers = context.registers().all(task);
+    long[] record = context.translator().elementsDone(origin, instruction, enabled, registers);
     if (record != null) {
-      machinery.log().append(record);
+      context.log().append(record);
     }
     return record != null;
   }

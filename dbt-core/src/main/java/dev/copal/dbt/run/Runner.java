@@ -18,10 +18,10 @@ import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.turns.Turns;
+import dev.copal.instrument.CacheExit;
 import dev.copal.instrument.FaultMap;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Layout;
-import dev.copal.instrument.Leave;
 import dev.copal.instrument.Routines;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
@@ -39,9 +39,9 @@ import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one thread's translated code for a slice: until the log is full, or the thread makes a
- * system call or gets a signal. A slice ends between two instructions, with the guest's registers
- * in the {@link Task} and every record closed.
+ * Runs one thread's translated code for a turn: until the log is full, or the thread makes a system
+ * call or gets a signal. A turn ends between two instructions, with the guest's registers in the
+ * {@link Task} and every record closed.
  */
 final class Runner {
   /** What to do after a stop. */
@@ -56,10 +56,10 @@ final class Runner {
     FAULT,
     /** Raise the trap that the trap flag asks for. */
     TRAP,
-    END_SLICE
+    END_TURN
   }
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final SharedLog shared;
   private final TraceLog log;
@@ -69,24 +69,27 @@ final class Runner {
   private final SyscallHandler syscalls;
 
   private final SignalThrottle throttle;
-  private final SingleSteps steps = new SingleSteps();
+  private final SingleSteps singleSteps = new SingleSteps();
   private int allowance;
 
   /** A signal to hand back to the kernel as the thread goes on, or 0. */
   private int requeued;
 
-  /** Where the thread was last set going. There, its registers are all the guest's. */
+  /**
+   * The address at which the thread was last resumed. While it is still there, translated code has
+   * borrowed none of its registers.
+   */
   private long entered;
 
   /** Set while an instruction that has faulted runs again. */
   private @Nullable TornStore tornStore;
 
-  Runner(RecorderContext machinery, Turns turns, SignalDelivery signals, SyscallHandler syscalls) {
-    this.machinery = machinery;
-    this.ptrace = machinery.ptrace();
-    this.shared = machinery.shared();
-    this.log = machinery.log();
-    this.loader = new CodeLoader(machinery, turns);
+  Runner(RecorderContext context, Turns turns, SignalDelivery signals, SyscallHandler syscalls) {
+    this.context = context;
+    this.ptrace = context.ptrace();
+    this.shared = context.sharedLog();
+    this.log = context.log();
+    this.loader = new CodeLoader(context, turns);
     this.turns = turns;
     this.signals = signals;
     this.throttle = signals.throttle();
@@ -101,8 +104,8 @@ final class Runner {
     log.allow(logBytes);
     Next next = Next.ENTER;
     boolean skipsSyscall = false;
-    for (boolean first = true; next != Next.END_SLICE; first = false) {
-      if ((next == Next.ENTER || next == Next.LAND) && machinery.until().stops(task)) {
+    for (boolean first = true; next != Next.END_TURN; first = false) {
+      if ((next == Next.ENTER || next == Next.LAND) && context.until().stops(task)) {
         endRepeat(task);
         log.checkpoint(task);
         log.close();
@@ -115,15 +118,15 @@ final class Runner {
         skipsSyscall = !task.expectsSyscall || task.filtersSyscalls || task.dispatch != null;
         task.expectsSyscall = false;
       }
-      machinery.clock().start();
+      context.clock().start();
       ptrace.resume(
           task.tid,
           skipsSyscall ? Ptrace.Resume.TO_SKIPPED_SYSCALL : Ptrace.Resume.TO_SYSCALL,
           requeued);
       requeued = 0;
-      Stop stop = machinery.tasks().await(task);
+      Stop stop = context.tasks().await(task);
       next =
-          switch (stop.kind()) {
+          switch (stop.reason()) {
             case SYSCALL -> left(task, skipsSyscall);
             case SIGNAL -> signalled(task);
             case GROUP_STOP -> {
@@ -132,14 +135,17 @@ final class Runner {
               task.inCache = false;
               endRepeat(task);
               signals.stop(task, stop);
-              yield Next.END_SLICE;
+              yield Next.END_TURN;
             }
             default -> Next.CARRY_ON;
           };
     }
   }
 
-  /** Sets a thread to go on, unless it is preempted here. It never is before it has run. */
+  /**
+   * Points a thread at the code that it runs next. Returns false if it is preempted instead, which
+   * never happens at the start of its turn.
+   */
   private boolean enter(Task task, Next how, boolean first) {
     Registers real = task.registers().copy();
     if (how == Next.FAULT) {
@@ -148,10 +154,10 @@ final class Runner {
       entered = Routines.SINGLE_STEP;
       real.setFlags(real.flags() | Flags.TRAP);
     } else {
-      boolean stepping = SingleSteps.areWanted(real);
-      CodeCache.Placed placed =
-          stepping ? loader.loadStep(task) : loader.load(task, how == Next.LAND);
-      steps.begin(stepping ? placed : null);
+      boolean singleStepping = SingleSteps.areWanted(real);
+      CodeCache.PlacedBlock placed =
+          singleStepping ? loader.loadSingleStep(task) : loader.load(task, how == Next.LAND);
+      singleSteps.begin(singleStepping ? placed : null);
       // Whether an instruction is a pause point is decided as it is translated.
       if (!first && placed != null && shared.get(Layout.REPEATING) == 0 && turns.preempts(task)) {
         return false;
@@ -174,29 +180,32 @@ final class Runner {
       registers.setPc(registers.pc() - Routines.SYSCALL_BYTES);
       throw strayed(task, registers);
     }
-    machinery.until().ran();
+    context.until().ran();
     registers.set(Register.RAX, registers.syscallNumber());
     registers.set(Register.RCX, shared.get(Layout.spill(Register.RCX)));
     registers.set(Register.R11, shared.get(Layout.spill(Register.R11)));
     int code = (int) shared.get(Layout.LEAVE_CODE);
-    boolean indirect = Leave.reason(code) == Leave.NOT_FOUND;
-    CodeCache.Target target = indirect ? null : task.space().cache.numbered(Leave.number(code));
+    boolean indirect = CacheExit.reason(code) == CacheExit.NOT_FOUND;
+    CodeCache.Target target = indirect ? null : task.space().cache.numbered(CacheExit.number(code));
     registers.setPc(target == null ? shared.get(Layout.BRANCH_TARGET) : target.pc);
     task.setRegisters(registers);
     signals.unblock(task);
-    steps.left(task.space().cache);
+    singleSteps.left(task.space().cache);
     if (target == null) {
       return branchedIndirectly(task);
-    } else if (Leave.reason(code) == Leave.STALE) {
+    } else if (CacheExit.reason(code) == CacheExit.STALE) {
       endRepeat(task);
       task.space().cache.invalidate(target.pc, target.pc + 1);
-    } else if (Leave.reason(code) == Leave.ASSIST) {
-      return assist(task, steps.at(target), syscallSkipped);
+    } else if (CacheExit.reason(code) == CacheExit.ASSIST) {
+      return assist(task, singleSteps.at(target), syscallSkipped);
     }
     return goOn(task, Next.ENTER);
   }
 
-  /** Outside our memory a thread has its own registers, so it can go on from there unrecorded. */
+  /**
+   * The failure for a thread that stopped where no translation leads. Outside our memory it has its
+   * own registers, so it can go on from there unrecorded.
+   */
   private static RecordingFailure strayed(Task task, Registers registers) {
     if (!Layout.overlaps(registers.pc(), registers.pc() + 1)) {
       task.setRegisters(registers);
@@ -205,7 +214,7 @@ final class Runner {
   }
 
   private Next goOn(Task task, Next how) {
-    if (steps.trapsAfter(this::lift)) {
+    if (singleSteps.trapsAfter(this::lift)) {
       endRepeat(task);
       return Next.TRAP;
     }
@@ -217,16 +226,16 @@ final class Runner {
       return how;
     }
     endRepeat(task);
-    return Next.END_SLICE;
+    return Next.END_TURN;
   }
 
   private Next branchedIndirectly(Task task) {
     Registers registers = task.registers();
-    if (machinery.cpu().isCanonical(registers.pc())) {
+    if (context.cpu().isCanonical(registers.pc())) {
       return goOn(task, Next.LAND);
     }
     // The real branch would have faulted instead of being taken, so take it back.
-    Block block = shared.reopenLast(machinery.translator().blocks());
+    Block block = shared.reopenLast(context.translator().blocks());
     Lifted branch = lift(block).getLast();
     closePartly(task, block, block.instructionCount() - 1);
     long pointer = registers.get(Register.RSP);
@@ -241,7 +250,7 @@ final class Runner {
     return Next.FAULT;
   }
 
-  private Next assist(Task task, CodeCache.Placed placed, boolean syscallSkipped) {
+  private Next assist(Task task, CodeCache.PlacedBlock placed, boolean syscallSkipped) {
     Lifted instruction = Objects.requireNonNull(placed.translation().assisted());
     Block.Origin origin = placed.translation().block().origin();
     if (instruction.control() instanceof Control.Unsupported) {
@@ -254,10 +263,13 @@ final class Runner {
     } else if (task.heldSignals.isEmpty()) {
       syscalls.enter(task, origin, instruction, syscallSkipped);
     }
-    return Next.END_SLICE;
+    return Next.END_TURN;
   }
 
-  /** Logs an assisted instruction that has run. */
+  /**
+   * Logs an assisted instruction that has run: one such as {@code xsave}, whose record only the
+   * tracer can make.
+   */
   private void complete(Task task, Block.Origin origin, Lifted instruction) {
     long[] slots = RegisterReader.general(task.registers());
     List<Lifter.StateAccess> accesses = List.of();
@@ -266,13 +278,13 @@ final class Runner {
       GuestMemory memory = task.space().memory;
       long address = EffectiveAddress.of(transfer.area(), slots);
       ByteBuffer header = memory.padded(address + XsaveArea.HEADER_AT, XsaveArea.HEADER_BYTES);
-      accesses = XsaveArea.accesses(instruction, slots, header, machinery.cpu());
+      accesses = XsaveArea.accesses(instruction, slots, header, context.cpu());
       now = XsaveArea.contents(memory, address, accesses);
-      slots = transfer.saves() ? slots : machinery.registers().all(task);
+      slots = transfer.saves() ? slots : context.registers().all(task);
     }
     boolean saved = instruction.control() instanceof Control.StateTransfer state && state.saves();
     LongUnaryOperator read = saved ? _ -> shared.get(Layout.FORMER_HEADER) : now;
-    log.append(machinery.translator().complete(origin, instruction, accesses, slots, read, now));
+    log.append(context.translator().complete(origin, instruction, accesses, slots, read, now));
     task.registers().setPc(instruction.nextPc());
   }
 
@@ -284,14 +296,15 @@ final class Runner {
     if (entered == Routines.SINGLE_STEP) {
       return trapped(task, signal, stoppedAt != entered);
     } else if (signal.isSingleStep() && stoppedAt != entered) {
-      steps.swallow(cache, stoppedAt);
+      singleSteps.swallow(cache, stoppedAt);
       return Next.CARRY_ON;
     }
-    CodeCache.Placed placed = signal.isFault() ? steps.holding(cache, stoppedAt) : null;
+    CodeCache.PlacedBlock placed = signal.isFault() ? singleSteps.holding(cache, stoppedAt) : null;
     List<Lifted> block = placed == null ? List.of() : lift(placed.translation().block());
     List<Change> leftovers = new ArrayList<>();
     if (placed != null) {
-      FaultMap.Place place = placed.translation().faults().at((int) (stoppedAt - placed.address()));
+      FaultMap.FaultSite place =
+          placed.translation().faults().at((int) (stoppedAt - placed.address()));
       if (place.unlogged()) {
         rollBack(task, registers, placed, place);
         log.close();
@@ -309,7 +322,7 @@ final class Runner {
       } else if (place.completed() < block.size()) {
         long[] slots = RegisterReader.general(registers);
         tornStore =
-            TornStore.begin(task, block.get(place.completed()), slots, signal, machinery.cpu());
+            TornStore.begin(task, block.get(place.completed()), slots, signal, context.cpu());
         if (tornStore != null) {
           return Next.CARRY_ON;
         }
@@ -334,13 +347,16 @@ final class Runner {
     }
     if (placed != null) {
       leftovers.addAll(
-          PartialEffects.of(machinery, task, placed, block, stoppedAt, signal.address()));
+          PartialEffects.of(context, task, placed, block, stoppedAt, signal.address()));
     }
     signals.deliver(task, signal, leftovers);
-    return Next.END_SLICE;
+    return Next.END_TURN;
   }
 
-  /** At the {@code nop} that raises a single step's trap. Any other signal waits for that one. */
+  /**
+   * Handles a signal at the {@code nop} that raises a single-step trap. Any other signal is held
+   * until that trap has come.
+   */
   private Next trapped(Task task, SignalInfo signal, boolean raised) {
     if (!raised) {
       signals.hold(task, signal);
@@ -350,12 +366,12 @@ final class Runner {
     signals.unblock(task);
     signal.setAddress(task.pc());
     signals.deliver(task, signal, List.of());
-    return Next.END_SLICE;
+    return Next.END_TURN;
   }
 
   /** Brings the trace and the task to the instruction that faulted, or past one that trapped. */
   private void rollBack(
-      Task task, Registers registers, CodeCache.Placed placed, FaultMap.Place place) {
+      Task task, Registers registers, CodeCache.PlacedBlock placed, FaultMap.FaultSite place) {
     for (int left = place.spilled(); left != 0; left &= left - 1) {
       int register = Integer.numberOfTrailingZeros(left);
       registers.set(register, shared.get(Layout.spill(register)));
@@ -373,29 +389,29 @@ final class Runner {
 
   private void closePartly(Task task, Block block, int completed) {
     if (completed > 0) {
-      shared.closeAs(machinery.translator().prefix(block, completed));
+      shared.closeAs(context.translator().prefix(block, completed));
     }
     task.registers().setPc(block.pcOf(completed));
   }
 
   private List<Lifted> lift(Block block) {
-    return machinery.translator().lift(new GuestCode(block.origin(), block.code(), 0, false));
+    return context.translator().lift(new GuestCode(block.origin(), block.code(), 0, false));
   }
 
   /** If a {@code rep} instruction is under way, makes what it has done one execution. */
   private void endRepeat(Task task) {
     if (shared.get(Layout.REPEATING) != 0) {
       shared.set(Layout.REPEATING, 0);
-      CodeCache.Placed placed = steps.at(task.space().cache.target(task.pc()));
+      CodeCache.PlacedBlock placed = singleSteps.at(task.space().cache.target(task.pc()));
       Block block = placed.translation().block();
       Lifted repeat = lift(block).getFirst();
       Registers registers = task.registers();
-      if (repeat.decoded().getRflagsModified() != 0 && machinery.cpu().repeatSetsFlagsLast()) {
+      if (repeat.decoded().getRflagsModified() != 0 && context.cpu().repeatSetsFlagsLast()) {
         long changed = registers.flags() ^ shared.get(Layout.FLAGS_BEFORE_REPEAT);
         registers.setFlags(registers.flags() ^ (changed & Flags.ARITHMETIC));
       }
       long[] slots = RegisterReader.general(registers);
-      log.append(machinery.translator().endRepeat(block.origin(), repeat, slots));
+      log.append(context.translator().endRepeat(block.origin(), repeat, slots));
     }
   }
 

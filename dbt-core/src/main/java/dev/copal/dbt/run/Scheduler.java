@@ -18,7 +18,10 @@ import dev.copal.dbt.turns.Turns;
 import java.util.List;
 import java.util.Objects;
 
-/** The main loop: gives ready threads their slices, and sees to the others' stops. */
+/**
+ * The recorder's main loop. It gives each ready thread its turn, one at a time, and handles the
+ * ptrace stops of the threads that are in the kernel.
+ */
 public final class Scheduler {
   private final Tasks tasks;
   private final TraceLog log;
@@ -33,7 +36,7 @@ public final class Scheduler {
   private final UnrecordedThreads unrecorded;
 
   public Scheduler(
-      RecorderContext machinery,
+      RecorderContext context,
       Turns turns,
       SignalDelivery signals,
       SyscallHandler syscalls,
@@ -41,12 +44,12 @@ public final class Scheduler {
       JobControl jobControl,
       Openings openings) {
     this.openings = openings;
-    this.tasks = machinery.tasks();
-    this.log = machinery.log();
-    this.runner = new Runner(machinery, turns, signals, syscalls);
+    this.tasks = context.tasks();
+    this.log = context.log();
+    this.runner = new Runner(context, turns, signals, syscalls);
     this.ready = turns;
     this.throttle = signals.throttle();
-    this.unrecorded = new UnrecordedThreads(machinery, lifecycle, jobControl);
+    this.unrecorded = new UnrecordedThreads(context, lifecycle, jobControl);
     this.signals = signals;
     this.syscalls = syscalls;
     this.lifecycle = lifecycle;
@@ -55,7 +58,7 @@ public final class Scheduler {
 
   /** Returns when every thread has ended, or the log is closed. */
   public void run(List<Task> first) {
-    first.stream().filter(task -> task.state == Task.State.READY).forEach(ready::add);
+    first.stream().filter(task -> task.state == Task.RunState.READY).forEach(ready::add);
     while (!tasks.all().isEmpty()) {
       jobControl.killIfRequested(tasks);
       if (jobControl.wantsSaving()) {
@@ -82,27 +85,29 @@ public final class Scheduler {
       try {
         if (stop != null) {
           report(task, stop);
-        } else if (task.state == Task.State.READY) {
-          run(task, ready.sliceBytes());
+        } else if (task.state == Task.RunState.READY) {
+          run(task, ready.turnBytes());
         }
       } catch (Ptrace.Gone _) {
-        task.state = Task.State.DYING;
+        task.state = Task.RunState.DYING;
       }
-      tasks.takeNew().stream().filter(each -> each.state == Task.State.READY).forEach(ready::add);
-      if (task.state == Task.State.READY) {
+      tasks.takeNew().stream()
+          .filter(each -> each.state == Task.RunState.READY)
+          .forEach(ready::add);
+      if (task.state == Task.RunState.READY) {
         ready.add(task);
       }
     }
   }
 
-  /** For when no thread can run. False if there is something else to do before one stops. */
+  /** Waits for a stop while no thread can run. Returns false if the time runs out first. */
   private boolean awaitStop(long nanos) {
     jobControl.idle(tasks, log::cut);
     return nanos == Long.MAX_VALUE || tasks.awaitAny(nanos);
   }
 
-  private void run(Task task, int sliceBytes) {
-    throttle.beforeSlice(task);
+  private void run(Task task, int turnBytes) {
+    throttle.beforeTurn(task);
     syscalls.beforeTurn(task);
     log.resume(task);
     if (!task.heldSignals.isEmpty()) {
@@ -110,7 +115,7 @@ public final class Scheduler {
     } else if (task.call != null) {
       syscalls.continueInterrupted(task);
     } else {
-      runner.run(task, sliceBytes);
+      runner.run(task, turnBytes);
     }
   }
 
@@ -119,12 +124,12 @@ public final class Scheduler {
       lifecycle.died(task, stop);
     } else if (task.process.unrecorded != null) {
       unrecorded.report(task, stop);
-    } else if (task.state == Task.State.IN_SYSCALL) {
+    } else if (task.state == Task.RunState.IN_SYSCALL) {
       syscalls.stopped(task, stop);
-    } else if (task.state == Task.State.STOPPED && stop.kind() == Stop.Kind.GROUP_STOP) {
+    } else if (task.state == Task.RunState.STOPPED && stop.reason() == Stop.Reason.GROUP_STOP) {
       signals.stop(task, stop);
-    } else if (task.state == Task.State.STOPPED) {
-      task.state = Task.State.READY;
+    } else if (task.state == Task.RunState.STOPPED) {
+      task.state = Task.RunState.READY;
     }
   }
 }

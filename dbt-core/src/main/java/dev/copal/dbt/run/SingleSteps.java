@@ -14,16 +14,20 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a thread that has set the trap flag, and so expects a trap after each instruction. The flag
- * really is set, but traps in translated code are swallowed. Each instruction gets a translation of
- * its own, and once that has left the cache, a {@code nop} raises the one trap that the guest sees.
+ * Runs a thread that has set the trap flag, and so expects a single-step trap after each
+ * instruction. The flag really is set, but traps in translated code are swallowed. Each instruction
+ * gets a translation of its own. Once that has left the cache, a {@code nop} raises the one trap
+ * that the guest sees.
  */
 final class SingleSteps {
-  /** The translation of the instruction that is being stepped. */
-  private CodeCache.@Nullable Placed step;
+  /** The translation of the instruction that is being single-stepped. */
+  private CodeCache.@Nullable PlacedBlock current;
 
-  /** Where a block goes on that has just set the flag, and how often jumps there paused anyway. */
-  private CodeCache.@Nullable Target barred;
+  /**
+   * The successor of a block that has just set the flag. Jumps to it are made to leave the cache,
+   * and {@code formerPauses} is its count of pauses before that.
+   */
+  private CodeCache.@Nullable Target pausedSuccessor;
 
   private int formerPauses;
 
@@ -31,47 +35,52 @@ final class SingleSteps {
     return (registers.flags() & Flags.TRAP) != 0;
   }
 
-  /** A thread enters the cache: at a step, or for null at ordinary code. */
-  void begin(CodeCache.@Nullable Placed entered) {
-    step = entered;
+  /**
+   * Notes that a thread enters the cache, to single-step this translation or, for null, to run
+   * ordinary code.
+   */
+  void begin(CodeCache.@Nullable PlacedBlock entered) {
+    current = entered;
   }
 
   /** The translation that the thread runs for a target. */
-  CodeCache.Placed at(CodeCache.Target target) {
-    return Objects.requireNonNull(step != null ? step : target.placed);
+  CodeCache.PlacedBlock at(CodeCache.Target target) {
+    return Objects.requireNonNull(current != null ? current : target.placed);
   }
 
-  CodeCache.@Nullable Placed holding(CodeCache cache, long address) {
-    return step != null && step.contains(address) ? step : cache.holding(address);
+  CodeCache.@Nullable PlacedBlock holding(CodeCache cache, long address) {
+    return current != null && current.contains(address) ? current : cache.holding(address);
   }
 
   /**
-   * Takes note of a trap in translated code. Outside a step, a {@code popf} has set the flag. That
-   * ends its block, and the thread must leave the cache before the next.
+   * Takes note of a trap in translated code. If no instruction is being single-stepped, a {@code
+   * popf} has just set the flag. That ends its block, and the thread must leave the cache before
+   * the next one.
    */
   void swallow(CodeCache cache, long address) {
-    CodeCache.Placed placed = step == null && barred == null ? cache.holding(address) : null;
+    CodeCache.PlacedBlock placed =
+        current == null && pausedSuccessor == null ? cache.holding(address) : null;
     if (placed != null) {
       CodeCache.Target next = cache.target(placed.translation().block().endPc());
-      barred = next;
+      pausedSuccessor = next;
       formerPauses = next.pauses;
       cache.setPauses(next, formerPauses + 1);
     }
   }
 
   void left(CodeCache cache) {
-    if (barred != null) {
-      cache.setPauses(barred, formerPauses);
-      barred = null;
+    if (pausedSuccessor != null) {
+      cache.setPauses(pausedSuccessor, formerPauses);
+      pausedSuccessor = null;
     }
   }
 
   /** Whether a trap follows what has just run. A move to ss holds it back for one instruction. */
   boolean trapsAfter(Function<Block, List<Lifted>> lifter) {
-    if (step == null) {
+    if (current == null) {
       return false;
     }
-    Instruction instruction = lifter.apply(step.translation().block()).getFirst().decoded();
+    Instruction instruction = lifter.apply(current.translation().block()).getFirst().decoded();
     return instruction.getMnemonic() != Mnemonic.MOV || instruction.getOp0Register() != Register.SS;
   }
 }

@@ -21,9 +21,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store that lies across pages and faults on one of them. Which bytes it wrote first depends on
- * the instruction and the CPU. So the bytes are inverted, the instruction faults once more, and
- * those that have changed again are the ones.
+ * A store that spans pages and faults on one of them. It may have written some bytes first, and
+ * which depends on the instruction and the CPU. To find out, we invert the bytes of its destination
+ * and let it fault once more. The bytes that are no longer inverted are those that it writes.
  */
 final class TornStore {
   private record Destination(Address address, int size) {}

@@ -1,4 +1,4 @@
-/** Runs translated code: the main loop, the slice of one thread, and what a fault leaves behind. */
+/** Runs translated code: the main loop, the turn of one thread, and what a fault leaves behind. */
 @NullMarked
 package dev.copal.dbt.run;
 

@@ -20,21 +20,27 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Seeded schedules that a kernel would rarely make. The ready thread of highest priority runs, and
- * priorities are redrawn at preemptions. A starved thread runs only if no other can, and even then
- * only after waiting for those that sleep. One that is starved just before an access is let go when
- * another thread comes to the same memory, so that the two meet.
+ * Chaos scheduling: random schedules, drawn from a seed, that a kernel would rarely make.
+ *
+ * <p>The ready thread of highest priority runs, and priorities are redrawn at preemptions. A thread
+ * may be starved for some turns. It then runs only if no other can, and even then only after
+ * waiting a while for those that sleep. If a thread is starved just before a memory access, it is
+ * let go when another thread, its rival, comes to the same memory. That makes the two accesses
+ * race.
  *
  * <p>No draw depends on the clock or on thread ids, and a thread that a call has woken is waited
- * for, so the schedule changes only with the program's inputs and its timed or outside wake-ups.
+ * for. So the schedule changes only with the program's inputs and its timed or outside wake-ups.
  */
 final class ChaoticTurns implements Turns {
-  private static final int FEWEST_SLICE_BYTES = 256;
+  private static final int FEWEST_TURN_BYTES = 256;
   private static final int FEWEST_STARVED_TURNS = 32;
   private static final int MOST_STARVED_TURNS = 1024;
 
-  /** A long slice counts as several turns, or spinning on a starved thread would take seconds. */
-  private static final int BYTES_OF_A_TURN = 1 << 15;
+  /**
+   * Starvation lasts for a number of turns, and a long turn counts as several. Otherwise a thread
+   * that spins on a starved one would do so for seconds.
+   */
+  private static final int BYTES_COUNTED_AS_ONE_TURN = 1 << 15;
 
   // Chances, and factors of them.
   private static final double RIVAL_BETWEEN_TWO = 0.75;
@@ -57,17 +63,18 @@ final class ChaoticTurns implements Turns {
   private final Tasks tasks;
   private final SharedLog shared;
   private final Dice dice;
-  private final Map<Task, Standing> standings = new LinkedHashMap<>();
+  private final Map<Task, ThreadSchedule> schedules = new LinkedHashMap<>();
 
-  // Each run has a temperament, since bugs differ in the kind of schedule that shows them.
+  // These rates are drawn once for each run, since bugs differ in the kind of schedule that shows
+  // them.
   private final double preempting;
   private final double starving;
-  private final double usualSliceBytes;
+  private final double usualTurnBytes;
 
   private final long started = System.nanoTime();
   private long idleNanos;
   private long turn;
-  private int sliceBytes;
+  private int turnBytes;
 
   /** Whether a thread may have been woken since all were last seen to be stopped or asleep. */
   private boolean unsettled;
@@ -75,35 +82,35 @@ final class ChaoticTurns implements Turns {
   private @Nullable Task running;
   private boolean preempted;
 
-  ChaoticTurns(RecorderContext machinery, long seed) {
-    tasks = machinery.tasks();
-    shared = machinery.shared();
+  ChaoticTurns(RecorderContext context, long seed) {
+    tasks = context.tasks();
+    shared = context.sharedLog();
     dice = new Dice(seed);
-    points = new PausePoints(dice, machinery.translator());
+    points = new PausePoints(dice, context.translator());
     preempting = dice.scale(0.5, 1);
     starving = dice.scale(0.01, 0.3);
-    usualSliceBytes = dice.scale(FEWEST_SLICE_BYTES, FairTurns.SLICE_BYTES);
+    usualTurnBytes = dice.scale(FEWEST_TURN_BYTES, FairTurns.TURN_BYTES);
   }
 
   @Override
   public void add(Task task) {
-    Standing standing = standings.get(task);
-    if (standing == null) {
-      standing = new Standing();
-      standings.put(task, standing);
-      redraw(standing);
+    ThreadSchedule schedule = schedules.get(task);
+    if (schedule == null) {
+      schedule = new ThreadSchedule();
+      schedules.put(task, schedule);
+      redraw(schedule);
       points.threadStarted(task);
     } else if (task.equals(running) && !preempted) {
-      turn += shared.isFull() ? sliceBytes / BYTES_OF_A_TURN : 0;
-      redraw(standing);
+      turn += shared.isFull() ? turnBytes / BYTES_COUNTED_AS_ONE_TURN : 0;
+      redraw(schedule);
     }
     running = task.equals(running) ? null : running;
-    standing.ready = true;
+    schedule.ready = true;
   }
 
   @Override
   public boolean isEmpty() {
-    return standings.values().stream().noneMatch(standing -> standing.ready);
+    return schedules.values().stream().noneMatch(schedule -> schedule.ready);
   }
 
   @Override
@@ -125,23 +132,23 @@ final class ChaoticTurns implements Turns {
 
   @Override
   public Task next() {
-    Map.Entry<Task, Standing> best = best();
+    Map.Entry<Task, ThreadSchedule> best = best();
     Task task = best.getKey();
     best.getValue().ready = false;
     best.getValue().starvedUntilTurn = 0;
     best.getValue().pending = null;
     running = task;
     preempted = false;
-    sliceBytes = FairTurns.LONE_SLICE_BYTES;
-    if (!tasks.isAlone() && task.state == Task.State.READY) {
+    turnBytes = FairTurns.LONE_TURN_BYTES;
+    if (!tasks.isAlone() && task.state == Task.RunState.READY) {
       turn++;
       boolean contested =
-          standings.values().stream()
+          schedules.values().stream()
               .anyMatch(other -> other.ready && other.starvedUntilTurn <= turn);
-      sliceBytes =
+      turnBytes =
           contested
-              ? (int) dice.scale(FEWEST_SLICE_BYTES, 4 * usualSliceBytes)
-              : FairTurns.SLICE_BYTES;
+              ? (int) dice.scale(FEWEST_TURN_BYTES, 4 * usualTurnBytes)
+              : FairTurns.TURN_BYTES;
       if (dice.chance(STIRRING)) {
         points.stir(task);
       }
@@ -150,8 +157,8 @@ final class ChaoticTurns implements Turns {
   }
 
   @Override
-  public int sliceBytes() {
-    return sliceBytes;
+  public int turnBytes() {
+    return turnBytes;
   }
 
   @Override
@@ -165,16 +172,16 @@ final class ChaoticTurns implements Turns {
     if (point == null) {
       return false;
     }
-    Standing standing = Objects.requireNonNull(standings.get(task));
+    ThreadSchedule schedule = Objects.requireNonNull(schedules.get(task));
     SharedAccess.Pending access = point.access == null ? null : point.access.madeBy(task);
-    boolean second = access != null && standing.followsUp(access);
-    double worth = point.weight * (standing.reachesFirstTime(task.pc(), access) ? 1 : SEEN_BEFORE);
-    Standing rival = access == null ? null : rivalFor(access);
+    boolean second = access != null && schedule.followsUp(access);
+    double worth = point.weight * (schedule.reachesFirstTime(task.pc(), access) ? 1 : SEEN_BEFORE);
+    ThreadSchedule rival = access == null ? null : rivalFor(access);
     if (rival != null) {
       preempted = dice.chance(second ? RIVAL_BETWEEN_TWO : RIVAL_FIRST);
       if (preempted) {
-        starve(standing, 1);
-        standing.patienceNanos = 0;
+        starve(schedule, 1);
+        schedule.patienceNanos = 0;
         rival.priority = 1;
         rival.starvedUntilTurn = 0;
       }
@@ -183,55 +190,58 @@ final class ChaoticTurns implements Turns {
       worth *= access != null && access.internal() ? INTERNAL : 1;
       preempted = dice.chance(preempting * Math.min(1, 2 * Math.sqrt(worth)));
       if (preempted) {
-        starve(standing, worth);
+        starve(schedule, worth);
       }
     }
-    standing.pending = preempted ? access : null;
+    schedule.pending = preempted ? access : null;
     return preempted;
   }
 
-  private @Nullable Standing rivalFor(SharedAccess.Pending access) {
-    return standings.values().stream()
+  private @Nullable ThreadSchedule rivalFor(SharedAccess.Pending access) {
+    return schedules.values().stream()
         .filter(other -> other.ready && access.racesWith(other.pending))
         .findFirst()
         .orElse(null);
   }
 
-  private void redraw(Standing standing) {
+  private void redraw(ThreadSchedule schedule) {
     if (tasks.isAlone()) {
       return;
     } else if (dice.chance(starving)) {
-      starve(standing, dice.scale(NO_ACCESS, 1));
+      starve(schedule, dice.scale(NO_ACCESS, 1));
     } else {
-      standing.priority = dice.fraction();
+      schedule.priority = dice.fraction();
     }
   }
 
-  /** When all are starved, the one whose place is least worth keeping tends to go on. */
-  private void starve(Standing standing, double worth) {
-    standing.priority = -worth * dice.fraction();
-    standing.starvedUntilTurn = turn + (long) dice.scale(FEWEST_STARVED_TURNS, MOST_STARVED_TURNS);
-    standing.patienceNanos = (long) dice.scale(SHORTEST_WAIT_NANOS, LONGEST_WAIT_NANOS);
+  /**
+   * Starves a thread. {@code worth}, from 0 to 1, is how likely its present place is to show a
+   * race. When all threads are starved, the one of least worth tends to go on.
+   */
+  private void starve(ThreadSchedule schedule, double worth) {
+    schedule.priority = -worth * dice.fraction();
+    schedule.starvedUntilTurn = turn + (long) dice.scale(FEWEST_STARVED_TURNS, MOST_STARVED_TURNS);
+    schedule.patienceNanos = (long) dice.scale(SHORTEST_WAIT_NANOS, LONGEST_WAIT_NANOS);
   }
 
-  private Map.Entry<Task, Standing> best() {
-    return standings.entrySet().stream()
+  private Map.Entry<Task, ThreadSchedule> best() {
+    return schedules.entrySet().stream()
         .filter(entry -> entry.getValue().ready)
         .max(
             Map.Entry.comparingByValue(
-                Comparator.comparing((Standing standing) -> standing.starvedUntilTurn <= turn)
-                    .thenComparingDouble(standing -> standing.priority)))
+                Comparator.comparing((ThreadSchedule schedule) -> schedule.starvedUntilTurn <= turn)
+                    .thenComparingDouble(schedule -> schedule.priority)))
         .orElseThrow();
   }
 
   /** The stop of the oldest thread that has one, once each is stopped or asleep in its call. */
   private @Nullable Stop stopInOrder() {
-    standings.keySet().removeIf(task -> !task.equals(tasks.get(task.tid)));
+    schedules.keySet().removeIf(task -> !task.equals(tasks.get(task.tid)));
     if (!unsettled) {
       return null;
     }
-    for (Task task : List.copyOf(standings.keySet())) {
-      if (task.state == Task.State.IN_SYSCALL) {
+    for (Task task : List.copyOf(schedules.keySet())) {
+      if (task.state == Task.RunState.IN_SYSCALL) {
         tasks.waitWhileRunning(task);
         Stop stop = tasks.take(each -> each.tid() == task.tid, false);
         if (stop != null) {
@@ -243,7 +253,7 @@ final class ChaoticTurns implements Turns {
   }
 
   /** Keeps a starved thread waiting while another may yet wake by itself. */
-  private @Nullable Stop awaitSleepers(Standing starved) {
+  private @Nullable Stop awaitSleepers(ThreadSchedule starved) {
     if (starved.starvedUntilTurn <= turn
         || tasks.all().stream().noneMatch(ChaoticTurns::mayWakeByItself)) {
       return null;
@@ -266,7 +276,7 @@ final class ChaoticTurns implements Turns {
 
   private static boolean mayWakeByItself(Task task) {
     GuestSyscall call = task.call;
-    if (task.state != Task.State.IN_SYSCALL || call == null) {
+    if (task.state != Task.RunState.IN_SYSCALL || call == null) {
       return false;
     }
     return switch (call.number) {

@@ -10,12 +10,15 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
-/** Gives each ready thread an equal slice, in turn. */
+/** Round-robin scheduling: each ready thread gets a turn of the same length. */
 final class FairTurns implements Turns {
-  /** How much log makes a slice. About 130,000 instructions, and four times that when alone. */
-  static final int SLICE_BYTES = Layout.LOG_BYTES / 8;
+  /**
+   * How much log makes a turn: about 130,000 instructions. A thread that is alone gets four times
+   * that.
+   */
+  static final int TURN_BYTES = Layout.LOG_BYTES / 8;
 
-  static final int LONE_SLICE_BYTES = 4 * SLICE_BYTES;
+  static final int LONE_TURN_BYTES = 4 * TURN_BYTES;
 
   private final Tasks tasks;
   private final SequencedSet<Task> ready = new LinkedHashSet<>();
@@ -46,8 +49,8 @@ final class FairTurns implements Turns {
   }
 
   @Override
-  public int sliceBytes() {
-    return tasks.isAlone() ? LONE_SLICE_BYTES : SLICE_BYTES;
+  public int turnBytes() {
+    return tasks.isAlone() ? LONE_TURN_BYTES : TURN_BYTES;
   }
 
   @Override

@@ -46,15 +46,18 @@ final class PausePoints {
   /** Each cut makes code a little slower for good, so after this many they become rarer. */
   private static final double FREE_CUTS = 256;
 
-  /** The program counts afresh once it has threads, however much it did before. */
-  private record Kind(int object, boolean atomic, boolean threaded) {}
+  /**
+   * The points that are counted together for their density. A program's count starts afresh once it
+   * has threads, however much it did before.
+   */
+  private record Population(int object, boolean atomic, boolean threaded) {}
 
   private record Drawn(int generation, SequencedMap<Long, Point> points) {}
 
   private final Map<CodeCache, Drawn> drawn = new WeakHashMap<>();
   private final Dice dice;
   private final Translator translator;
-  private final Map<Kind, Integer> counts = new HashMap<>();
+  private final Map<Population, Integer> counts = new HashMap<>();
   private int lateCuts;
   private int threads;
 
@@ -95,10 +98,14 @@ final class PausePoints {
         .forEach(entry -> arm(cache, entry.getKey(), entry.getValue()));
   }
 
-  /** Keeps a long run from settling: arms a point where the thread is, or in any other code. */
+  /**
+   * Arms a point where the thread is, or in any other code. Without this, a long run would use up
+   * its points and no longer be preempted.
+   */
   void stir(Task task) {
     CodeCache cache = task.space().cache;
-    CodeCache.Placed placed = dice.chance(0.5) ? cache.target(task.pc()).placed : anyPlaced(cache);
+    CodeCache.PlacedBlock placed =
+        dice.chance(0.5) ? cache.target(task.pc()).placed : anyPlaced(cache);
     if (placed == null) {
       return;
     }
@@ -127,7 +134,7 @@ final class PausePoints {
     return known.points();
   }
 
-  private CodeCache.@Nullable Placed anyPlaced(CodeCache cache) {
+  private CodeCache.@Nullable PlacedBlock anyPlaced(CodeCache cache) {
     return cache.targets().isEmpty() ? null : dice.oneOf(cache.targets()).placed;
   }
 
@@ -135,16 +142,17 @@ final class PausePoints {
     SharedAccess access = SharedAccess.of(instruction);
     Point point = pointsIn(cache).get(instruction.pc());
     if (point == null) {
-      Kind kind =
-          new Kind(
+      Population population =
+          new Population(
               object,
               access != null && access.atomic(),
               threads > 1 && instruction.pc() < SharedAccess.LIBRARIES_START);
-      double density = Math.min(1, Math.pow(DENSE_POINTS / (1 + counts.getOrDefault(kind, 0)), 2));
+      double density =
+          Math.min(1, Math.pow(DENSE_POINTS / (1 + counts.getOrDefault(population, 0)), 2));
       if (!dice.chance(access != null ? density : density * OTHER_INSTRUCTIONS)) {
         return false;
       }
-      counts.merge(kind, 1, Integer::sum);
+      counts.merge(population, 1, Integer::sum);
       point = new Point(density);
       pointsIn(cache).put(instruction.pc(), point);
       arm(cache, instruction.pc(), point);

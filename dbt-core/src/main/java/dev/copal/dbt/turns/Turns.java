@@ -8,13 +8,17 @@ import dev.copal.instrument.GuestCode;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Which ready thread runs next, and for how long. */
+/**
+ * The scheduling policy: which ready thread runs next, and for how long. A turn is the time for
+ * which one thread runs before another may. Its length is measured in bytes of log, and not by a
+ * clock.
+ */
 public sealed interface Turns permits FairTurns, ChaoticTurns {
   /** Chaotic if there is a seed, and else fair. */
-  static Turns of(RecorderContext machinery, OptionalLong chaosSeed) {
+  static Turns of(RecorderContext context, OptionalLong chaosSeed) {
     return chaosSeed.isPresent()
-        ? new ChaoticTurns(machinery, chaosSeed.getAsLong())
-        : new FairTurns(machinery.tasks());
+        ? new ChaoticTurns(context, chaosSeed.getAsLong())
+        : new FairTurns(context.tasks());
   }
 
   /** Notes that a thread is ready, which it may have been already. */
@@ -28,12 +32,15 @@ public sealed interface Turns permits FairTurns, ChaoticTurns {
   /** Takes a thread out of those that are ready. */
   Task next();
 
-  /** How much the thread that {@link #next} gave may log. */
-  int sliceBytes();
+  /** The length of the turn that {@link #next} began: how many bytes its thread may log. */
+  int turnBytes();
 
-  /** Of code that is about to be translated, the part before the first place to preempt at. */
+  /**
+   * Shortens code that is about to be translated, so that its block ends before the first
+   * instruction at which a thread may be preempted.
+   */
   GuestCode cut(CodeCache cache, GuestCode code);
 
-  /** Whether a thread's slice ends here, where it has left the cache between two instructions. */
+  /** Whether a thread's turn ends here, where it has left the cache between two instructions. */
   boolean preempts(Task task);
 }

@@ -36,10 +36,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Makes threads that ran natively into recorded ones, and logs the opening of the trace. */
+/**
+ * Starts to record threads that have run natively until now. It maps the recorder's memory into
+ * their processes, and logs their whole state as the opening of the trace.
+ */
 public final class Adoption {
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final FoundMappings mappings;
   private final Lifecycle lifecycle;
@@ -48,14 +51,14 @@ public final class Adoption {
   private final List<Change> warnings = new ArrayList<>();
 
   public Adoption(
-      RecorderContext machinery,
+      RecorderContext context,
       ObjectStore objects,
       Lifecycle lifecycle,
       Openings openings,
       SignalDelivery signals) {
-    this.machinery = machinery;
-    this.ptrace = machinery.ptrace();
-    this.mappings = new FoundMappings(machinery, objects, warnings);
+    this.context = context;
+    this.ptrace = context.ptrace();
+    this.mappings = new FoundMappings(context, objects, warnings);
     this.lifecycle = lifecycle;
     this.openings = openings;
     this.signals = signals;
@@ -72,7 +75,7 @@ public final class Adoption {
     }
     for (NativeRun.Halted thread : threads) {
       Task task = thread.task();
-      boolean stopped = thread.stop().kind() == Stop.Kind.GROUP_STOP;
+      boolean stopped = thread.stop().reason() == Stop.Reason.GROUP_STOP;
       if (task.process.unrecorded != null) {
         if (stopped) {
           ptrace.interrupt(task.tid); // It then reports its group stop again.
@@ -104,7 +107,7 @@ public final class Adoption {
   }
 
   private void awaitChild(Task task) {
-    task.state = Task.State.IN_SYSCALL;
+    task.state = Task.RunState.IN_SYSCALL;
     ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
   }
 
@@ -131,11 +134,11 @@ public final class Adoption {
         UserDispatch.adopt(ptrace, thread.task());
       }
     }
-    threads.forEach(thread -> machinery.log().keepRegisters(thread.task()));
+    threads.forEach(thread -> context.log().keepRegisters(thread.task()));
     List<Task> tasks = threads.stream().map(NativeRun.Halted::task).toList();
     for (Timed found : openings.end(tasks, warnings)) {
       if (found.change() instanceof Change.Restored pages) {
-        Task owner = Objects.requireNonNull(machinery.tasks().get(found.thread().tid()));
+        Task owner = Objects.requireNonNull(context.tasks().get(found.thread().tid()));
         owner.space().notes.copied.add(pages.start(), pages.end());
       }
     }
@@ -147,12 +150,12 @@ public final class Adoption {
   }
 
   private void settle(Task task, List<Change> changes) {
-    FoundThread.settle(machinery, task, changes);
+    FoundThread.settle(context, task, changes);
     changes.stream().filter(Change.Warning.class::isInstance).forEach(warnings::add);
   }
 
   private static boolean isInVfork(NativeRun.Halted thread) {
-    return thread.stop().kind() == Stop.Kind.CLONED;
+    return thread.stop().reason() == Stop.Reason.CLONED;
   }
 
   private void takeRegisters(NativeRun.Halted thread) {
@@ -188,18 +191,18 @@ public final class Adoption {
   private AddressSpace adoptSpace(NativeRun.Halted thread) {
     Task task = thread.task();
     NativeSpace was = thread.space();
-    CodeCache cache = new CodeCache(machinery.tuning().cacheBytes());
+    CodeCache cache = new CodeCache(context.tuning().cacheBytes());
     AddressSpace space =
         new AddressSpace(lifecycle.nextSpaceId(), was.memory, new MappingTable(), cache);
     task.moveTo(space);
     ptrace.setRegisters(task.tid, task.registers());
     boolean hidden = Proc.maps(task.tid).isEmpty();
-    try (Injector injector = Injector.borrowing(ptrace, machinery.tasks(), task, was.memory)) {
+    try (Injector injector = Injector.borrowing(ptrace, context.tasks(), task, was.memory)) {
       injector.call(Syscall.SHMDT, Layout.DATA);
-      injector.attachAll(machinery.shared(), cache);
+      injector.attachAll(context.sharedLog(), cache);
     }
     space.attached = true;
-    try (Injector injector = machinery.injector(task)) {
+    try (Injector injector = context.injector(task)) {
       if (hidden) {
         injector.call(Syscall.PRCTL, Prctl.SET_DUMPABLE, 1);
       }

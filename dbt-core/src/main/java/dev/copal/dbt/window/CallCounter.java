@@ -9,9 +9,10 @@ import java.lang.invoke.VarHandle;
 import java.util.BitSet;
 
 /**
- * Finds the Nth call among threads that run at once. The calls that may still pass are dealt out to
- * the counters that {@link Trampoline}s decrement, and dealt again when one runs out. That takes a
- * few stops for each thread and doubling of N.
+ * Finds the Nth call of a function among threads that run at once, without a stop for each call.
+ * The calls that may still pass are shared out among the counters that {@link Trampoline}s
+ * decrement. When one runs out, its thread stops, and all that is left is shared out again. That
+ * takes a few stops for each thread and doubling of N.
  */
 final class CallCounter {
   private static final VarHandle WORDS = JAVA_LONG.varHandle();
@@ -27,7 +28,7 @@ final class CallCounter {
     undealt = passing;
   }
 
-  /** Must be said before a second thread runs. */
+  /** Makes the trampolines count atomically, or not. Set it before a second thread runs. */
   void setContended(boolean contended) {
     shared.set(Trampoline.CONTENDED, contended ? 1 : 0);
   }
@@ -48,7 +49,7 @@ final class CallCounter {
     return true;
   }
 
-  /** A call that was counted will be counted again. */
+  /** Takes back one call that was counted, because its thread will pass the counter again. */
   void refund() {
     undealt++;
   }

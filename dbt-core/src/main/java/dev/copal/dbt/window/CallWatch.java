@@ -16,28 +16,31 @@ import dev.copal.instrument.Trampoline;
 import dev.copal.trace.model.Register;
 import org.jspecify.annotations.Nullable;
 
-/** Waits for the Nth call of a function in a guest that runs natively, and hides how it does. */
+/**
+ * Waits for the Nth call of a function in a guest that runs natively. It patches the function with
+ * {@link Detour}s, and keeps the guest from ever seeing an address in their trampolines.
+ */
 final class CallWatch {
   final CallCounter counter;
 
   /** Why the function cannot be watched, once that has turned out. */
   @Nullable RecordingFailure failure;
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final Patcher patcher;
 
-  CallWatch(RecorderContext machinery, Window.Start.AtCall start) {
-    this.machinery = machinery;
-    ptrace = machinery.ptrace();
+  CallWatch(RecorderContext context, Window.Start.AtCall start) {
+    this.context = context;
+    ptrace = context.ptrace();
     patcher = new Patcher(start);
-    counter = new CallCounter(machinery.shared(), start.number());
+    counter = new CallCounter(context.sharedLog(), start.number());
   }
 
   /** For a thread that is stopped as its exec returns. */
   void programStarted(Task task, NativeSpace space) {
     Registers registers = ptrace.registers(task.tid);
-    try (Injector injector = Injector.borrowing(ptrace, machinery.tasks(), task, space.memory)) {
+    try (Injector injector = Injector.borrowing(ptrace, context.tasks(), task, space.memory)) {
       patchNewModules(task, space, injector);
     }
     ptrace.setRegisters(task.tid, registers);
@@ -65,9 +68,9 @@ final class CallWatch {
       leave(space, trampoline, registers);
       if (staying) {
         return false;
-      } else if (trampoline.detour.kind == Detour.Kind.STOP) {
-        long gadget = trampoline.stoppedAt() - Routines.SYSCALL_BYTES;
-        try (Injector injector = new Injector(ptrace, machinery.tasks(), task, gadget)) {
+      } else if (trampoline.detour.action == Detour.Action.STOP) {
+        long syscallPc = trampoline.stoppedAt() - Routines.SYSCALL_BYTES;
+        try (Injector injector = new Injector(ptrace, context.tasks(), task, syscallPc)) {
           patchNewModules(task, space, injector);
         }
         if (failure != null) {
@@ -81,7 +84,7 @@ final class CallWatch {
     if (staying || !task.heldSignals.isEmpty()) {
       if (staying
           || trampoline.detour.leavesIntact(
-              trampoline.placeOf(registers.pc(), registers.flags()).pc())) {
+              trampoline.resumePointOf(registers.pc(), registers.flags()).pc())) {
         leave(space, trampoline, registers);
       } else {
         space.pinned = true;
@@ -106,7 +109,7 @@ final class CallWatch {
   }
 
   private void leave(NativeSpace space, Trampoline trampoline, Registers registers) {
-    Trampoline.Place place = trampoline.placeOf(registers.pc(), registers.flags());
+    Trampoline.ResumePoint place = trampoline.resumePointOf(registers.pc(), registers.flags());
     long sp = registers.get(Register.RSP);
     for (int i = 0; i < place.saved(); i++) {
       registers.set(
@@ -127,7 +130,7 @@ final class CallWatch {
         return false;
       }
       ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);
-      if (machinery.tasks().await(task).kind() == Stop.Kind.SIGNAL) {
+      if (context.tasks().await(task).reason() == Stop.Reason.SIGNAL) {
         task.heldSignals.add(ptrace.signalInfo(task.tid));
       }
     }

@@ -24,10 +24,10 @@ final class FilterWatch {
   private final Tasks tasks;
   private final SeccompFilters filters;
 
-  FilterWatch(RecorderContext machinery) {
-    ptrace = machinery.ptrace();
-    tasks = machinery.tasks();
-    filters = new SeccompFilters(machinery.shared());
+  FilterWatch(RecorderContext context) {
+    ptrace = context.ptrace();
+    tasks = context.tasks();
+    filters = new SeccompFilters(context.sharedLog());
   }
 
   /** Under a filter a trampoline's calls need exempting, so there the watch does not end. */

@@ -44,7 +44,7 @@ public final class NativeRun {
   public record Halted(
       Task task, NativeSpace space, Stop stop, Registers registers, long callNumber) {}
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final FilterWatch filters;
   private final Ptrace ptrace;
   private final Tasks tasks;
@@ -57,14 +57,14 @@ public final class NativeRun {
   private boolean halting;
   private @Nullable Task opener;
 
-  public NativeRun(RecorderContext machinery, JobControl jobControl, Window.Start start) {
+  public NativeRun(RecorderContext context, JobControl jobControl, Window.Start start) {
 
-    this.machinery = machinery;
+    this.context = context;
     this.jobControl = jobControl;
-    filters = new FilterWatch(machinery);
-    ptrace = machinery.ptrace();
-    tasks = machinery.tasks();
-    watch = start instanceof Window.Start.AtCall call ? new CallWatch(machinery, call) : null;
+    filters = new FilterWatch(context);
+    ptrace = context.ptrace();
+    tasks = context.tasks();
+    watch = start instanceof Window.Start.AtCall call ? new CallWatch(context, call) : null;
   }
 
   /** Lets the first thread go. Throws if there is no point in that. */
@@ -117,7 +117,7 @@ public final class NativeRun {
 
   private void report(Task task, Stop stop) {
     halted.remove(task);
-    switch (stop.kind()) {
+    switch (stop.reason()) {
       case EXITING -> releaseVforkParent(task);
       case ENDED -> ended(task, stop);
       case CLONED -> cloned(task, stop);
@@ -132,16 +132,16 @@ public final class NativeRun {
 
   private void stopped(Task task, Stop stop) {
     NativeSpace space = spaceOf(task);
-    task.state = Task.State.READY;
+    task.state = Task.RunState.READY;
     Registers registers = ptrace.registers(task.tid);
     long pc = registers.pc();
     boolean changed = restartIfWoken(task, registers);
-    if (stop.kind() == Stop.Kind.SIGNAL) {
+    if (stop.reason() == Stop.Reason.SIGNAL) {
       task.heldSignals.add(ptrace.signalInfo(task.tid));
     }
     boolean opens =
         watch != null
-            && (halting || stop.kind() == Stop.Kind.SIGNAL)
+            && (halting || stop.reason() == Stop.Reason.SIGNAL)
             && watch.stopped(task, space, registers, halting);
     for (SignalInfo signal : List.copyOf(task.heldSignals)) {
       jobControl.seen(signal.number());
@@ -158,12 +158,12 @@ public final class NativeRun {
     }
     if (halting) {
       halt(task, stop, registers);
-    } else if (stop.kind() == Stop.Kind.GROUP_STOP) {
+    } else if (stop.reason() == Stop.Reason.GROUP_STOP) {
       if (changed) {
         ptrace.setRegisters(task.tid, registers);
       }
       ptrace.resume(task.tid, Ptrace.Resume.LISTEN, 0);
-      task.state = Task.State.STOPPED;
+      task.state = Task.RunState.STOPPED;
       jobControl.stopped(task, stop.signal());
     } else {
       if (changed || pc != registers.pc()) {
@@ -255,7 +255,7 @@ public final class NativeRun {
         forget(other);
       }
     }
-    leader.state = Task.State.READY;
+    leader.state = Task.RunState.READY;
     ptrace.stopAtExit(leader.tid, true);
     ptrace.resume(leader.tid, Ptrace.Resume.TO_SYSCALL, 0);
     tasks.await(leader);
@@ -267,10 +267,10 @@ public final class NativeRun {
     NativeSpace space = new NativeSpace(ProgramImage.identify(task, ptrace.registers(task.tid)));
     moveTo(task, space);
     ProgramImage.attach(
-        machinery,
+        context,
         task,
         space.memory,
-        injector -> injector.attach(machinery.shared().shared, Layout.DATA, 0));
+        injector -> injector.attach(context.sharedLog().shared, Layout.DATA, 0));
     if (watch != null && !halting && task.process.unrecorded == null) {
       watch.counter.setContended(!tasks.isAlone());
       watch.programStarted(task, space);
@@ -338,7 +338,7 @@ public final class NativeRun {
     Predicate<Task> settled =
         task ->
             halted.containsKey(task)
-                || (task.state == Task.State.DYING
+                || (task.state == Task.RunState.DYING
                     && task.tid == task.process.pid
                     && task.process.threads.size() > 1);
     if (!tasks.all().stream().allMatch(settled)) {

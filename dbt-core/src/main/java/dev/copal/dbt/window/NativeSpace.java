@@ -36,8 +36,11 @@ final class NativeSpace {
   /** Whether a signal frame leads back into a trampoline, so that they have to stay. */
   boolean pinned;
 
-  /** Whether a module defines the function as an IFUNC. */
-  boolean byStubs;
+  /**
+   * Whether a module defines the function as an IFUNC. Its code then has no fixed place, so its PLT
+   * stubs are watched instead.
+   */
+  boolean isIfunc;
 
   /** How many system calls {@link FilterWatch} has seen. */
   long watchedCalls;
@@ -54,7 +57,7 @@ final class NativeSpace {
     child.patches.addAll(patches);
     child.ours.addAll(ours);
     child.pinned = pinned;
-    child.byStubs = byStubs;
+    child.isIfunc = isIfunc;
     return child;
   }
 

@@ -26,7 +26,7 @@ import java.util.Set;
 
 /** Puts detours into the modules of a program that runs natively, as they are loaded. */
 final class Patcher {
-  private record Key(long device, long inode, long changed) {}
+  private record FileVersion(long device, long inode, long changed) {}
 
   private static final int READ_EXECUTE = 5;
 
@@ -43,7 +43,7 @@ final class Patcher {
 
   private final FunctionFinder finder;
   private final boolean exact;
-  private final Map<Key, List<FunctionFinder.Code>> found = new HashMap<>();
+  private final Map<FileVersion, List<FunctionFinder.Code>> found = new HashMap<>();
 
   Patcher(Window.Start.AtCall start) {
     finder = start.function();
@@ -66,12 +66,12 @@ final class Patcher {
         fresh.put(region, search(task, region));
       }
     }
-    if (!space.byStubs
+    if (!space.isIfunc
         && fresh.values().stream()
             .flatMap(List::stream)
             .anyMatch(code -> code.role() == FunctionFinder.Role.RESOLVER)) {
       // The executable is searched before its libraries are there, but has not run yet either.
-      space.byStubs = true;
+      space.isIfunc = true;
       for (Proc.Region region : regions) {
         if (task.process.threads.size() == 1
             && space.searched.contains(module(region))
@@ -91,7 +91,7 @@ final class Patcher {
       return status == null || file == null
           ? List.of()
           : found.computeIfAbsent(
-              new Key(status.device(), status.inode(), status.changed()),
+              new FileVersion(status.device(), status.inode(), status.changed()),
               _ -> finder.find(region.name().decode(), file.path()));
     }
   }
@@ -139,14 +139,14 @@ final class Patcher {
       FunctionFinder.Role role = code.role();
       if (region.contains(address)
           && role != FunctionFinder.Role.RESOLVER
-          && (role != FunctionFinder.Role.STUB || space.byStubs)) {
+          && (role != FunctionFinder.Role.STUB || space.isIfunc)) {
         int size = Math.clamp(code.size(), 0, LONGEST_FUNCTION);
         functions.add(
             new Detour.Function(
                 address,
                 size,
                 space.memory.padded(address, size + Detour.Function.BEYOND).array(),
-                role == FunctionFinder.Role.LOADER_HOOK ? Detour.Kind.STOP : Detour.Kind.COUNT,
+                role == FunctionFinder.Role.LOADER_HOOK ? Detour.Action.STOP : Detour.Action.COUNT,
                 role == FunctionFinder.Role.PART));
       }
     }

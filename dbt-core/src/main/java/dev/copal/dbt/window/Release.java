@@ -31,7 +31,7 @@ import java.util.function.Consumer;
  * returns. Threads are detached, but for those that {@link JobControl#guards}.
  */
 public final class Release {
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final SignalDelivery signals;
@@ -39,13 +39,10 @@ public final class Release {
   private final GuestProcess first;
 
   public Release(
-      RecorderContext machinery,
-      SignalDelivery signals,
-      JobControl jobControl,
-      GuestProcess first) {
-    this.machinery = machinery;
-    this.ptrace = machinery.ptrace();
-    this.tasks = machinery.tasks();
+      RecorderContext context, SignalDelivery signals, JobControl jobControl, GuestProcess first) {
+    this.context = context;
+    this.ptrace = context.ptrace();
+    this.tasks = context.tasks();
     this.signals = signals;
     this.jobControl = jobControl;
     this.first = first;
@@ -69,7 +66,7 @@ public final class Release {
       reportNext();
     }
     forEachThread(task -> ptrace.interrupt(task.tid));
-    while (tasks.all().stream().anyMatch(task -> task.state != Task.State.DYING)) {
+    while (tasks.all().stream().anyMatch(task -> task.state != Task.RunState.DYING)) {
       reportNext();
     }
     List.copyOf(tasks.all()).forEach(this::forget);
@@ -77,37 +74,37 @@ public final class Release {
 
   /** Makes a thread {@code READY}, between two instructions, or sees to it that it will report. */
   private void halt(Task task) {
-    if (task.inCache && task.state != Task.State.DYING) {
-      machinery.notices().accept("process " + task.process.pid + " cannot run on, and is killed");
+    if (task.inCache && task.state != Task.RunState.DYING) {
+      context.notices().accept("process " + task.process.pid + " cannot run on, and is killed");
       Libc.kill(task.process.pid, Signals.KILL);
-      task.process.threads.forEach(thread -> thread.state = Task.State.DYING);
-    } else if (task.state == Task.State.READY && task.hasRegisters()) {
+      task.process.threads.forEach(thread -> thread.state = Task.RunState.DYING);
+    } else if (task.state == Task.RunState.READY && task.hasRegisters()) {
       deliverHeld(task);
-    } else if (task.state != Task.State.DYING
+    } else if (task.state != Task.RunState.DYING
         && ptrace.isStopped(task.tid)
         && !tasks.hasStop(task)) {
       // The failure came as we were seeing to a stop of this thread.
-      if (task.state != Task.State.STOPPED) {
-        task.state = Task.State.NATIVE;
+      if (task.state != Task.RunState.STOPPED) {
+        task.state = Task.RunState.NATIVE;
         ptrace.interrupt(task.tid);
         ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);
       }
-    } else if (task.state == Task.State.NATIVE || task.pace.deferred != 0) {
+    } else if (task.state == Task.RunState.NATIVE || task.pace.deferred != 0) {
       ptrace.interrupt(task.tid);
     }
-    if (task.state == Task.State.STOPPED) {
+    if (task.state == Task.RunState.STOPPED) {
       ptrace.interrupt(task.tid);
       boolean recorded = task.process.unrecorded == null;
       if (recorded) {
         tasks.await(task);
       }
-      task.state = recorded ? Task.State.READY : Task.State.NATIVE;
+      task.state = recorded ? Task.RunState.READY : Task.RunState.NATIVE;
     }
   }
 
   private void deliverHeld(Task task) {
     try {
-      while (task.state == Task.State.READY && canInject(task) && !task.heldSignals.isEmpty()) {
+      while (task.state == Task.RunState.READY && canInject(task) && !task.heldSignals.isEmpty()) {
         signals.deliverHeld(task);
       }
     } catch (RecordingFailure _) {
@@ -154,7 +151,7 @@ public final class Release {
 
   private Injector injector(Task task) {
     return task.space().attached
-        ? machinery.injector(task)
+        ? context.injector(task)
         : new Injector(ptrace, tasks, task, ownSyscallInstruction(task));
   }
 
@@ -171,42 +168,43 @@ public final class Release {
             each ->
                 each.tid() == first.pid
                     || tasks.get(each.tid()) != null
-                    || each.kind() == Stop.Kind.EXECUTED,
+                    || each.reason() == Stop.Reason.EXECUTED,
             true);
     if (stop == null) {
       throw new RecordingFailure("lost track of the program's threads");
     }
     Task task = tasks.of(stop);
-    if (stop.kind() == Stop.Kind.ENDED) {
+    if (stop.reason() == Stop.Reason.ENDED) {
       first.end = stop.tid() == first.pid ? stop : first.end;
       if (task != null) {
         forget(task);
       }
     } else if (task == null) {
-      if (stop.tid() == first.pid && stop.kind() == Stop.Kind.SIGNAL) {
+      if (stop.tid() == first.pid && stop.reason() == Stop.Reason.SIGNAL) {
         jobControl.stoppedUntraced(stop.signal());
       }
     } else if (!stop.isDeath()) {
       try {
         report(task, stop);
       } catch (Ptrace.Gone _) {
-        task.state = Task.State.DYING;
+        task.state = Task.RunState.DYING;
       }
     }
   }
 
   private void report(Task task, Stop stop) {
     int signal = 0;
-    if (stop.kind() == Stop.Kind.CLONED) {
+    if (stop.reason() == Stop.Reason.CLONED) {
       int tid = ptrace.eventTid(task.tid);
-      tasks.add(task.child(tid, Proc.isThreadOf(task.process.pid, tid))).state = Task.State.NATIVE;
-    } else if (stop.kind() == Stop.Kind.EXECUTED) {
+      tasks.add(task.child(tid, Proc.isThreadOf(task.process.pid, tid))).state =
+          Task.RunState.NATIVE;
+    } else if (stop.reason() == Stop.Reason.EXECUTED) {
       List.copyOf(task.process.threads).forEach(this::forget);
       task.tid = task.process.pid;
       task.process.threads.add(tasks.add(task));
-    } else if (stop.kind() == Stop.Kind.SIGNAL) {
+    } else if (stop.reason() == Stop.Reason.SIGNAL) {
       signal = jobControl.withholds(task, ptrace.signalInfo(task.tid)) ? 0 : stop.signal();
-    } else if (stop.kind() == Stop.Kind.GROUP_STOP && staysTraced(task)) {
+    } else if (stop.reason() == Stop.Reason.GROUP_STOP && staysTraced(task)) {
       ptrace.resume(task.tid, Ptrace.Resume.LISTEN, 0);
       if (task.tid == first.pid) {
         jobControl.stoppedUntraced(stop.signal());
@@ -215,7 +213,7 @@ public final class Release {
     }
     Registers registers = ptrace.registers(task.tid);
     SyscallHandler.restartIfWoken(registers);
-    if (task.state == Task.State.IN_SYSCALL) {
+    if (task.state == Task.RunState.IN_SYSCALL) {
       restore(task);
       unmap(task);
     }
@@ -241,11 +239,11 @@ public final class Release {
       forget(task);
       return;
     }
-    if (task.state != Task.State.NATIVE) {
+    if (task.state != Task.RunState.NATIVE) {
       ptrace.interrupt(task.tid);
     }
     ptrace.followOnlyThreads(task.tid);
-    task.state = Task.State.NATIVE;
+    task.state = Task.RunState.NATIVE;
     ptrace.resume(task.tid, Ptrace.Resume.FREELY, signal);
   }
 
@@ -258,13 +256,13 @@ public final class Release {
       try {
         action.accept(task);
       } catch (Ptrace.Gone _) {
-        task.state = Task.State.DYING;
+        task.state = Task.RunState.DYING;
       }
     }
   }
 
   private static void ifHalted(Task task, Runnable action) {
-    if (task.state == Task.State.READY) {
+    if (task.state == Task.RunState.READY) {
       action.run();
     }
   }

@@ -17,10 +17,10 @@ class PageMapTest {
   void bothWaysFindThePagesThatWereWritten() {
     long start = Libc.syscall(Syscall.MMAP, 0, PAGES * PAGE, 3, 0x22, -1, 0);
     Libc.syscall(Syscall.MADVISE, start, PAGES * PAGE, MADV_NOHUGEPAGE, 0);
-    List<PageMap.Run> written = new ArrayList<>();
+    List<PageMap.PageRun> written = new ArrayList<>();
     for (long page = start; page < start + PAGES * PAGE; page += 4 * PAGE) {
       Libc.view(page, 2 * PAGE).fill((byte) 1);
-      written.add(new PageMap.Run(page, page + 2 * PAGE, false));
+      written.add(new PageMap.PageRun(page, page + 2 * PAGE, false));
     }
     try (PageMap map = PageMap.open((int) ProcessHandle.current().pid())) {
       assertThat(map.ownPages(start, start + PAGES * PAGE)).isEqualTo(written);

@@ -5,8 +5,8 @@ import static dev.copal.program.io.SystemCallFacts.argument;
 import dev.copal.base.syscalls.SyscallFact;
 import dev.copal.base.syscalls.SyscallFact.Closes;
 import dev.copal.base.syscalls.SyscallFact.ClosesRange;
-import dev.copal.base.syscalls.SyscallFact.Condition;
 import dev.copal.base.syscalls.SyscallFact.Duplicates;
+import dev.copal.base.syscalls.SyscallFact.FlagTest;
 import dev.copal.base.syscalls.SyscallFact.MakesPipe;
 import dev.copal.base.syscalls.SyscallFact.MakesSocketPair;
 import dev.copal.base.syscalls.SyscallFact.OpensPath;
@@ -68,12 +68,12 @@ final class Descriptors {
             put(table, result, new OpenFile(call, null, null), argument(call, opens.flags()));
         case MakesPipe pipe -> pipe(table, call, pipe);
         case MakesSocketPair pair -> socketPair(table, call, pair);
-        case Duplicates(int descriptor, Condition closeOnExec) ->
+        case Duplicates(int descriptor, FlagTest closeOnExec) ->
             copy(table, (int) arguments[descriptor], result, closeOnExec.holds(arguments));
-        case SetsCloseOnExec(int descriptor, Condition closeOnExec) ->
+        case SetsCloseOnExec(int descriptor, FlagTest closeOnExec) ->
             mark(table, (int) arguments[descriptor], closeOnExec.holds(arguments));
         case Closes(int descriptor) -> table.remove((int) arguments[descriptor]);
-        case ClosesRange(int first, int last, Condition deferred) ->
+        case ClosesRange(int first, int last, FlagTest deferred) ->
             closeRange(
                 table, (int) arguments[first], (int) arguments[last], deferred.holds(arguments));
         default -> {}

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Cuts each process's two streams into lines, and times each by the last store to its end. */
 final class LineSplitter {
-  private record Key(int pid, int descriptor) {}
+  private record StreamId(int pid, int descriptor) {}
 
   private static final class Stream {
     final ByteArrayOutputStream unfinished = new ByteArrayOutputStream();
@@ -21,7 +21,7 @@ final class LineSplitter {
   }
 
   private final Memory memory;
-  private final Map<Key, Stream> streams = new LinkedHashMap<>();
+  private final Map<StreamId, Stream> streams = new LinkedHashMap<>();
   private final List<Line> lines = new ArrayList<>();
 
   LineSplitter(Memory memory) {
@@ -29,7 +29,7 @@ final class LineSplitter {
   }
 
   void add(Write write, byte[] bytes) {
-    Key key = new Key(write.thread().pid(), write.descriptor());
+    StreamId key = new StreamId(write.thread().pid(), write.descriptor());
     Stream stream = streams.computeIfAbsent(key, _ -> new Stream());
     int pieceStart = 0;
     for (Write.Piece piece : write.pieces()) {
@@ -80,7 +80,7 @@ final class LineSplitter {
                 piece -> address >= piece.address() && address - piece.address() < piece.size());
   }
 
-  private void endLine(Key key, Stream stream) {
+  private void endLine(StreamId key, Stream stream) {
     byte[] text = stream.unfinished.toByteArray();
     lines.add(new Line(stream.time, key.pid(), stream.tid, key.descriptor(), text));
     stream.unfinished.reset();

@@ -1,7 +1,7 @@
 package dev.copal.base.syscalls;
 
 /** Consecutive bytes of guest memory. */
-public record Range(long address, long length) {
+public record ByteRange(long address, long length) {
   public long end() {
     return address + length;
   }

@@ -9,9 +9,11 @@ import java.util.List;
 import java.util.function.IntFunction;
 
 /**
- * Writes the steps that work out IR values, and notes a capture for each that only the CPU knows.
+ * Writes a block's recipe: the small program from which a replay computes the block's effects. Each
+ * IR value becomes recipe steps, or, if only the CPU knows it, a {@link Capture} and a recipe step
+ * that reads it from the log.
  */
-final class StepWriter {
+final class RecipeWriter {
   /** Any slot will do. */
   static final int ANYWHERE = -1;
 
@@ -21,12 +23,15 @@ final class StepWriter {
   /** The slot of each of the current instruction's temporaries. */
   final int[] temporaries = new int[Long.SIZE];
 
-  /** Whether the steps being written only serve flags or rows. Logged values never are detail. */
+  /**
+   * Whether the recipe steps that are being written only serve flags or rows, so that a replay
+   * which needs neither can skip them. One that reads the log is never skipped.
+   */
   boolean detail;
 
   int nextSlot;
   List<Capture> captures = new ArrayList<>();
-  private long[] steps = new long[256];
+  private long[] recipe = new long[256];
   private int size;
   private int instruction;
   private int nextWord;
@@ -42,8 +47,8 @@ final class StepWriter {
     captures = new ArrayList<>(2);
   }
 
-  long[] steps() {
-    return Arrays.copyOf(steps, size);
+  long[] recipe() {
+    return Arrays.copyOf(recipe, size);
   }
 
   /** The words of the record so far, its first included. */
@@ -65,14 +70,14 @@ final class StepWriter {
     nextWord += words;
   }
 
-  void step(long step, long constant) {
-    if (size == steps.length) {
-      steps = Arrays.copyOf(steps, 2 * size);
+  void add(long recipeStep, long constant) {
+    if (size == recipe.length) {
+      recipe = Arrays.copyOf(recipe, 2 * size);
     }
-    boolean optional = detail && RecipeStep.kind(step) != RecipeStep.OBSERVE;
-    steps[size++] =
-        RecipeStep.withInstruction(step, instruction) | (optional ? RecipeStep.DETAIL : 0);
-    steps[size++] = constant;
+    boolean optional = detail && RecipeStep.kind(recipeStep) != RecipeStep.OBSERVE;
+    recipe[size++] =
+        RecipeStep.withInstruction(recipeStep, instruction) | (optional ? RecipeStep.DETAIL : 0);
+    recipe[size++] = constant;
   }
 
   int observe(int into, long mask) {
@@ -89,7 +94,10 @@ final class StepWriter {
     return compute(value, ANYWHERE, Long.SIZE);
   }
 
-  /** Puts the low bits of a value in a slot, and returns which. Only the last step writes it. */
+  /**
+   * Puts the low bits of a value in a slot, and returns which. Only the last recipe step writes
+   * that slot.
+   */
   int compute(Value value, int into, int bits) {
     return switch (value) {
       case Value.Constant v ->
@@ -133,7 +141,7 @@ final class StepWriter {
     };
   }
 
-  /** A step on two values, of which a constant right one needs no slot. */
+  /** Adds a recipe step on two values. If the right one is a constant, it needs no slot. */
   int operation(int kind, Value left, Value right, int into, int bits) {
     return right instanceof Value.Constant(long constant)
         ? emit(kind, into, slot(left), RecipeStep.ZERO, 0, bits, constant)
@@ -194,7 +202,7 @@ final class StepWriter {
           case SHIFT_RIGHT -> RecipeStep.SHIFT_RIGHT;
           case SHIFT_RIGHT_SIGNED -> RecipeStep.SHIFT_RIGHT_SIGNED;
         };
-    // Sums are the replay's fastest step, so whatever can be one is.
+    // Sums are the fastest kind of recipe step, so whatever can be one is.
     if (binary.right() instanceof Value.Constant(long constant)) {
       if (kind == RecipeStep.SUBTRACT) {
         return sum(new Sum(slot(binary.left()), RecipeStep.ZERO, 0, -constant), into, bits);
@@ -217,7 +225,7 @@ final class StepWriter {
 
   private int emit(int kind, int into, int a, int b, int scale, int bits, long constant) {
     int target = into == ANYWHERE ? allocate(1) : into;
-    step(RecipeStep.of(kind, target, a, b, scale, bits), constant);
+    add(RecipeStep.of(kind, target, a, b, scale, bits), constant);
     return target;
   }
 }

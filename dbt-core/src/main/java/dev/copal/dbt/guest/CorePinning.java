@@ -12,16 +12,17 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the tracer and the guest on one core, where a stop is several times cheaper, without the
- * guest seeing it in its CPU count. A thread that sets its own affinity gets what it asks for.
+ * Pins the tracer and the guest to one core, where a ptrace stop is several times cheaper. The
+ * guest does not see that in its CPU count, because we correct what {@code sched_getaffinity} tells
+ * it. A thread that sets its own affinity gets what it asks for.
  */
-public final class Cores {
+public final class CorePinning {
   private static final int MASK_BYTES = 1024;
 
   private final Tasks tasks;
   private byte @Nullable [] original;
 
-  public Cores(Tasks tasks) {
+  public CorePinning(Tasks tasks) {
     this.tasks = tasks;
   }
 
@@ -34,7 +35,10 @@ public final class Cores {
     Libc.syscall(Syscall.SCHED_YIELD, 0, 0);
   }
 
-  /** Threads that this one starts from now on would inherit the one core, so start them first. */
+  /**
+   * Pins this thread and the guest's to the current core. Threads that this one starts later would
+   * inherit that one core, so start them first.
+   */
   public void share() {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment mask = arena.allocate(MASK_BYTES, Long.BYTES);

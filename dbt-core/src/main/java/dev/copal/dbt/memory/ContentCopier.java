@@ -7,14 +7,14 @@ import dev.copal.trace.store.Contents;
 import java.util.Arrays;
 
 /** Sends contents to the trace in chunks, leaving out those that are all zeros. */
-final class Copier {
+final class ContentCopier {
   private static final byte[] ZEROS = new byte[Contents.LARGEST_CHUNK];
 
   private final TraceSink sink;
   private final TraceSink.Holding holding;
   private final int object;
 
-  Copier(TraceSink sink, TraceSink.Holding holding, int object) {
+  ContentCopier(TraceSink sink, TraceSink.Holding holding, int object) {
     this.sink = sink;
     this.holding = holding;
     this.object = object;

@@ -9,20 +9,23 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Knows the entries of the function at which the window closes. */
-public final class Until {
-  private record Entry(int object, long offset) {}
+/**
+ * The function of {@code --until}, whose first call closes the window. This knows where its entries
+ * are in each mapped file.
+ */
+public final class ClosingFunction {
+  private record EntryPoint(int object, long offset) {}
 
   private final @Nullable FunctionFinder finder;
-  private final Set<Entry> entries = new HashSet<>();
-  private final Set<Entry> stubs = new HashSet<>();
-  private boolean byStubs;
+  private final Set<EntryPoint> entries = new HashSet<>();
+  private final Set<EntryPoint> stubs = new HashSet<>();
+  private boolean isIfunc;
   private @Nullable Task opener;
   private long openingPc;
   private boolean passing;
   private boolean reached;
 
-  public Until(@Nullable FunctionFinder finder) {
+  public ClosingFunction(@Nullable FunctionFinder finder) {
     this.finder = finder;
   }
 
@@ -30,26 +33,29 @@ public final class Until {
     for (FunctionFinder.Code code :
         finder == null ? List.<FunctionFinder.Code>of() : finder.find(name, readable)) {
       switch (code.role()) {
-        case ENTRY, PART -> entries.add(new Entry(object, code.offset()));
-        case STUB -> stubs.add(new Entry(object, code.offset()));
-        case RESOLVER -> byStubs = true;
+        case ENTRY, PART -> entries.add(new EntryPoint(object, code.offset()));
+        case STUB -> stubs.add(new EntryPoint(object, code.offset()));
+        case RESOLVER -> isIfunc = true;
         case LOADER_HOOK -> {}
       }
     }
   }
 
-  /** The call that opens the window does not close it too. */
+  /** Exempts the call that a thread is at. The call that opens the window does not close it too. */
   public void except(Task task) {
     opener = task;
     openingPc = task.pc();
   }
 
   public boolean isEntry(int object, long offset) {
-    Entry entry = new Entry(object, offset);
-    return entries.contains(entry) || (byStubs && stubs.contains(entry));
+    EntryPoint entry = new EntryPoint(object, offset);
+    return entries.contains(entry) || (isIfunc && stubs.contains(entry));
   }
 
-  /** To be asked whenever a thread is about to enter the code cache. */
+  /**
+   * Whether a thread is at the function. Call it whenever a thread is about to enter the code
+   * cache.
+   */
   public boolean stops(Task task) {
     passing = task.equals(opener) && task.pc() == openingPc;
     if (finder != null && !passing) {
@@ -59,7 +65,10 @@ public final class Until {
     return reached;
   }
 
-  /** The thread has run from there, which a signal could have kept it from. */
+  /**
+   * Notes that the thread has run since {@link #stops}, which uses up its exemption. A signal could
+   * have come first, and then the thread returns to the same entry.
+   */
   public void ran() {
     opener = passing ? null : opener;
   }

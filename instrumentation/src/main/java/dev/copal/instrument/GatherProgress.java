@@ -16,8 +16,8 @@ import java.util.stream.IntStream;
  * How far a gather or scatter got before it faulted. The CPU clears each element's part of the mask
  * when that element is done, so translated code notes the mask first.
  */
-final class Elements {
-  private Elements() {}
+final class GatherProgress {
+  private GatherProgress() {}
 
   static int count(Lifted lifted) {
     int count = 0;
@@ -28,10 +28,10 @@ final class Elements {
   }
 
   /** Emits the code that sets {@link Layout#ENABLED_ELEMENTS}. */
-  static void noteMask(Frame frame, Lifted lifted) {
-    int value = frame.value();
-    frame.code.encode(MaskedEmitter.readMask(mask(lifted), size(lifted), value, false));
-    frame.code.store(Operand.slot(Layout.ENABLED_ELEMENTS), value);
+  static void noteMask(EmitContext context, Lifted lifted) {
+    int value = context.value();
+    context.code.encode(MaskedEmitter.readMask(mask(lifted), size(lifted), value, false));
+    context.code.store(Operand.slot(Layout.ENABLED_ELEMENTS), value);
   }
 
   /** A bit for each element that was {@code enabled} and, in these registers, no longer is. */

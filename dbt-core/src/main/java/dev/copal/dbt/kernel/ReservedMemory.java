@@ -8,13 +8,13 @@ import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Mapping;
 
 /** Keeps the guest's system calls away from the log and the code cache. */
-final class OurMemory {
+final class ReservedMemory {
   private static final int MAP_FIXED = 0x10;
   private static final int MAP_FIXED_NOREPLACE = 0x10_0000;
   private static final int MREMAP_FIXED = 2;
   private static final long END_OF_USER_MEMORY = (1L << 47) - Mapping.PAGE_SIZE;
 
-  private OurMemory() {}
+  private ReservedMemory() {}
 
   /** Ends the recording before a call that would change that memory, or fail because of it. */
   static void protectFrom(GuestSyscall call) {

@@ -1,10 +1,11 @@
 package dev.copal.instrument;
 
 /**
- * Why translated code hands over to the tracer. The code in {@link Layout#LEAVE_CODE} is one of
- * these in its low bits, under the number that the code cache gave the guest address concerned.
+ * Why translated code leaves the code cache for the tracer. It stores a code in {@link
+ * Layout#LEAVE_CODE}, whose low two bits are one of these reasons. The bits above them are the
+ * number that the code cache gave to the guest address concerned.
  */
-public final class Leave {
+public final class CacheExit {
   /** To go on at that address: it is not translated yet, or the log is full. */
   public static final int CONTINUE = 0;
 
@@ -19,7 +20,7 @@ public final class Leave {
 
   private static final int REASON_BITS = 2;
 
-  private Leave() {}
+  private CacheExit() {}
 
   static int code(int reason, int number) {
     return number << REASON_BITS | reason;

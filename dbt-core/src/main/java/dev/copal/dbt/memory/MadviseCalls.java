@@ -1,7 +1,7 @@
 package dev.copal.dbt.memory;
 
 import dev.copal.base.linux.Errno;
-import dev.copal.base.syscalls.Range;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestMemory;
@@ -17,7 +17,7 @@ import dev.copal.trace.model.Register;
 import java.util.List;
 
 /** Follows {@code madvise} and {@code process_madvise}, where they change contents. */
-final class Advice {
+final class MadviseCalls {
   private static final int MADV_DONTNEED = 4;
   private static final int MADV_FREE = 8;
   private static final int MADV_REMOVE = 9;
@@ -32,12 +32,15 @@ final class Advice {
   private final ObjectStore objects;
   private final MappedFiles files;
 
-  Advice(ObjectStore objects, MappedFiles files) {
+  MadviseCalls(ObjectStore objects, MappedFiles files) {
     this.objects = objects;
     this.files = files;
   }
 
-  /** The kernel would zero freed pages at some later time of its own. Now is such a time. */
+  /**
+   * Turns MADV_FREE into MADV_DONTNEED. The kernel may zero freed pages at any later time, which we
+   * would not see, so we have it do so at once.
+   */
   static void prepare(Task task, GuestSyscall call, Registers real) {
     if (freesAtOnce(task.space(), call)) {
       real.set(Register.RDX, MADV_DONTNEED);
@@ -49,7 +52,8 @@ final class Advice {
       int advice = freesAtOnce(task.space(), call) ? MADV_DONTNEED : call.intArgument(2);
       // ENOMEM means that the range has holes, and that all the rest was done.
       boolean whole = result == 0 || result == Errno.ENOMEM;
-      advised(task, call, new Range(call.arguments[0], call.arguments[1]), advice, whole, changes);
+      advised(
+          task, call, new ByteRange(call.arguments[0], call.arguments[1]), advice, whole, changes);
       return;
     }
     // The kernel takes advice that changes contents only for the caller's own memory.
@@ -57,7 +61,8 @@ final class Advice {
     long left = result;
     for (long i = 0; i < Math.min(call.arguments[2], UIO_MAXIOV); i++) {
       long vector = call.arguments[1] + i * IOVEC_BYTES;
-      Range range = new Range(memory.readLong(vector), memory.readLong(vector + Long.BYTES));
+      ByteRange range =
+          new ByteRange(memory.readLong(vector), memory.readLong(vector + Long.BYTES));
       boolean whole = range.length() >= 0 && left >= range.length();
       advised(task, call, range, call.intArgument(3), whole, changes);
       if (!whole) {
@@ -74,7 +79,7 @@ final class Advice {
     return call.number == Syscall.MADVISE
         && call.intArgument(2) == MADV_FREE
         && !space.notes.isUnusual(start, end)
-        && space.mappings.within(start, end).stream().allMatch(Advice::isAnonymous);
+        && space.mappings.within(start, end).stream().allMatch(MadviseCalls::isAnonymous);
   }
 
   /**
@@ -83,7 +88,12 @@ final class Advice {
    * @param whole whether it got through them all
    */
   private void advised(
-      Task task, GuestSyscall call, Range range, int advice, boolean whole, List<Change> changes) {
+      Task task,
+      GuestSyscall call,
+      ByteRange range,
+      int advice,
+      boolean whole,
+      List<Change> changes) {
     AddressSpace space = task.space();
     long start = range.address();
     long end = start + MemoryCalls.pages(range.length());
@@ -102,7 +112,7 @@ final class Advice {
       }
       case MADV_FREE -> {
         space.mappings.within(start, end).stream()
-            .filter(Advice::isAnonymous)
+            .filter(MadviseCalls::isAnonymous)
             .forEach(part -> space.memory.keepPages(part.start(), part.end()));
         discardedSome(space, call, start, end, changes);
       }
@@ -124,7 +134,7 @@ final class Advice {
     call.writesKnown &= space.memory.hasPageMap();
     for (Mapping part : space.mappings.within(start, end)) {
       if (!part.shared()) {
-        for (Range gone :
+        for (ByteRange gone :
             space.memory.privatePages(part.start(), part.end()).missing(part.start(), part.end())) {
           changes.add(new Change.Discarded(gone.address(), gone.end()));
         }

@@ -2,7 +2,7 @@ package dev.copal.dbt;
 
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.TraceLog;
-import dev.copal.dbt.guest.Cores;
+import dev.copal.dbt.guest.CorePinning;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.kernel.Lifecycle;
 import dev.copal.dbt.kernel.SignalDelivery;
@@ -24,17 +24,18 @@ import java.util.List;
 import java.util.OptionalLong;
 
 /**
- * Wires the parts of the recorder together, and takes the guest through them to the window's end.
+ * One recording, from its launch to the end of its window. It wires the parts of the recorder
+ * together, runs the guest natively until the window opens, and then runs the scheduler.
  */
-final class Stages {
+final class RecordingSession {
   final SignalDelivery signals;
 
-  private final RecorderContext machinery;
+  private final RecorderContext context;
   private final JobControl jobControl;
   private final ObjectStore objects;
   private final Lifecycle lifecycle;
   private final Openings openings;
-  private final Cores cores;
+  private final CorePinning cores;
   private final SyscallHandler syscalls;
 
   /** Whether the program has run, and so may have work to lose. */
@@ -42,26 +43,23 @@ final class Stages {
 
   private boolean opened;
 
-  Stages(
-      RecorderContext machinery,
-      TraceSink sink,
-      DebugFileFinder debugFiles,
-      JobControl jobControl) {
-    this.machinery = machinery;
+  RecordingSession(
+      RecorderContext context, TraceSink sink, DebugFileFinder debugFiles, JobControl jobControl) {
+    this.context = context;
     this.jobControl = jobControl;
-    objects = new ObjectStore(sink, machinery, debugFiles);
-    MemoryCalls memory = new MemoryCalls(machinery, objects);
-    SyscallReturns returns = new SyscallReturns(machinery.log());
-    signals = new SignalDelivery(machinery, returns, jobControl);
-    lifecycle = new Lifecycle(machinery, new ProgramImage(machinery, objects), memory, jobControl);
-    openings = new Openings(machinery, sink, objects);
-    cores = new Cores(machinery.tasks());
-    syscalls = new SyscallHandler(machinery, signals, returns, lifecycle, memory, cores);
+    objects = new ObjectStore(sink, context, debugFiles);
+    MemoryCalls memory = new MemoryCalls(context, objects);
+    SyscallReturns returns = new SyscallReturns(context.log());
+    signals = new SignalDelivery(context, returns, jobControl);
+    lifecycle = new Lifecycle(context, new ProgramImage(context, objects), memory, jobControl);
+    openings = new Openings(context, sink, objects);
+    cores = new CorePinning(context.tasks());
+    syscalls = new SyscallHandler(context, signals, returns, lifecycle, memory, cores);
   }
 
-  /** Any threads that are left afterwards need a {@link Release}. */
+  /** Records the window. Any threads that are left afterwards need a {@link Release}. */
   Window.Fate record(Task first, Window window, OptionalLong chaosSeed) {
-    try (TraceLog _ = machinery.log()) {
+    try (TraceLog _ = context.log()) {
       return run(first, window, chaosSeed);
     } catch (RuntimeException | OutOfMemoryError failure) {
       if (!started) {
@@ -79,28 +77,28 @@ final class Stages {
     if (window.start() instanceof Window.Start.AtOnce) {
       start(first);
     } else {
-      NativeRun before = new NativeRun(machinery, jobControl, window.start());
+      NativeRun before = new NativeRun(context, jobControl, window.start());
       threads = open(first, window, before);
       if (threads.isEmpty()) {
         return new Window.Fate.NeverOpened(before.calls());
       }
     }
     opened = true;
-    if (machinery.tuning().shareCore()) {
+    if (context.tuning().shareCore()) {
       cores.share();
     }
-    Turns turns = Turns.of(machinery, chaosSeed);
+    Turns turns = Turns.of(context, chaosSeed);
     Scheduler scheduler =
-        new Scheduler(machinery, turns, signals, syscalls, lifecycle, jobControl, openings);
+        new Scheduler(context, turns, signals, syscalls, lifecycle, jobControl, openings);
 
     scheduler.run(threads);
-    machinery.log().close();
-    if (machinery.log().limitReached()) {
+    context.log().close();
+    if (context.log().limitReached()) {
       return new Window.Fate.ReachedInstructions();
-    } else if (machinery.until().wasReached()) {
+    } else if (context.until().wasReached()) {
       return new Window.Fate.ReachedFunction();
     }
-    return machinery.tasks().all().isEmpty()
+    return context.tasks().all().isEmpty()
         ? new Window.Fate.StayedOpen()
         : new Window.Fate.SinkClosed();
   }
@@ -118,7 +116,7 @@ final class Stages {
   private List<Task> open(Task first, Window window, NativeRun before) {
     OpeningSignal signal = null;
     if (window.start() instanceof Window.Start.AtSignal(int number)) {
-      signal = new OpeningSignal(number, machinery.tasks(), machinery.notices());
+      signal = new OpeningSignal(number, context.tasks(), context.notices());
       jobControl.openWindowOn(signal);
     }
     try {
@@ -128,7 +126,7 @@ final class Stages {
       if (threads.isEmpty()) {
         return List.of();
       }
-      Adoption adoption = new Adoption(machinery, objects, lifecycle, openings, signals);
+      Adoption adoption = new Adoption(context, objects, lifecycle, openings, signals);
       RecordingFailure failure = before.failure();
       if (failure != null) {
         adoption.abandon(threads);
@@ -139,7 +137,7 @@ final class Stages {
         signal.recordingStarts();
       } else {
         adoption.adopt(threads);
-        machinery.until().except(threads.getFirst().task());
+        context.until().except(threads.getFirst().task());
       }
       return threads.stream().map(NativeRun.Halted::task).toList();
     } catch (Ptrace.Gone _) {

@@ -7,7 +7,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What {@link ChaoticTurns} knows of one thread. */
-final class Standing {
+final class ThreadSchedule {
   private static final int ACCESSES_REMEMBERED = 6;
   private static final int POINTS_REMEMBERED = 1 << 12;
 
@@ -24,7 +24,10 @@ final class Standing {
   private final Deque<SharedAccess.Pending> recent = new ArrayDeque<>();
   private final Set<Long> pointsSeen = new HashSet<>();
 
-  /** All locks are taken by one instruction, so there it is the lock that counts. */
+  /**
+   * Whether the thread is at a pause point for the first time. All locks are taken by the same
+   * instruction, so there each lock counts as a point of its own.
+   */
   boolean reachesFirstTime(long pc, SharedAccess.@Nullable Pending access) {
     if (pointsSeen.size() == POINTS_REMEMBERED) {
       pointsSeen.clear();
@@ -33,8 +36,8 @@ final class Standing {
   }
 
   /**
-   * Notes an access, and says whether it looks like the second of two that are meant to be one: a
-   * use after a check, a store after a load, or a lock after another.
+   * Notes an access, and says whether it looks like the second of two that the program assumes to
+   * be atomic together: a use after a check, a store after a load, or a lock after another.
    */
   boolean followsUp(SharedAccess.Pending access) {
     boolean second =

@@ -15,10 +15,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The registers that a block borrows from among those that it does not use: one for the log, one
- * for values and one for addresses. Each is spilled when first wanted.
+ * The state of the emitters within one block: the code so far, its fault map, and the registers
+ * that it borrows. A block borrows three of the registers that the guest's instructions in it do
+ * not use: one for the log pointer, one for values and one for addresses. Each is spilled when it
+ * is first wanted.
  */
-final class Frame {
+final class EmitContext {
   static final int BORROWED = 3;
 
   /** Short-lived registers first, since a borrowed one comes back a few cycles late. */
@@ -35,7 +37,7 @@ final class Frame {
   private int completed;
 
   /** {@code taken} has a bit for each register that cannot be borrowed. */
-  Frame(Assembler code, FaultMap faults, int taken) {
+  EmitContext(Assembler code, FaultMap faults, int taken) {
     this.code = code;
     this.faults = faults;
     for (int i = 0, found = 0; found < BORROWED; i++) {
@@ -46,8 +48,8 @@ final class Frame {
   }
 
   /** The same state, for another path through the code. */
-  Frame fork() {
-    Frame copy = new Frame(code, faults, 0);
+  EmitContext fork() {
+    EmitContext copy = new EmitContext(code, faults, 0);
     System.arraycopy(borrowed, 0, copy.borrowed, 0, BORROWED);
     copy.spilled = spilled;
     copy.completed = completed;
@@ -140,8 +142,9 @@ final class Frame {
   }
 
   /**
-   * An operand for a guest address and the bytes after it. It may be built in {@code scratch}, and
-   * for a bit offset in {@link #value} and {@link #address}.
+   * An operand that reaches a guest address and the bytes after it. Code to build it may be
+   * emitted, which overwrites {@code scratch}. For a bit offset, as of {@code bt}, it overwrites
+   * {@link #value} and {@link #address} too.
    */
   Operand operand(Address address, int scratch) {
     int base = address.base() == null ? Operand.NONE : address.base().number();

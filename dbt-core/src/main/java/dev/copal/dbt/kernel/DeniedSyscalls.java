@@ -6,16 +6,17 @@ import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.linux.ShadowStack;
 
 /**
- * The calls that we do not let happen. Each fails as on a machine that lacks the feature, and
- * programs have fallbacks for them all.
+ * The system calls that the guest is not allowed to make, because their effects could not be
+ * recorded. Each fails as on a machine that lacks the feature, and programs have fallbacks for them
+ * all.
  */
-final class Refusals {
+final class DeniedSyscalls {
   private static final int ARCH_REQ_XCOMP_PERM = 0x1023;
   private static final int ARCH_ENABLE_TAGGED_ADDR = 0x4002;
   private static final int AMX_TILES = 18;
   private static final int USERFAULTFD_IOC_NEW = 0xaa00;
 
-  private Refusals() {}
+  private DeniedSyscalls() {}
 
   /** The error for a call, or 0 if it may run. */
   static long errorFor(GuestSyscall call) {
