@@ -39,10 +39,10 @@ import dev.copal.base.syscalls.SyscallFact.FlagTest;
 import dev.copal.base.syscalls.SyscallFact.ForCommand;
 import dev.copal.base.syscalls.SyscallFact.MakesPipe;
 import dev.copal.base.syscalls.SyscallFact.OpensPath;
-import dev.copal.base.syscalls.SyscallFact.Reads;
+import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
 import dev.copal.base.syscalls.SyscallFact.SetsCloseOnExec;
 import dev.copal.base.syscalls.SyscallFact.Trait;
-import dev.copal.base.syscalls.SyscallFact.Writes;
+import dev.copal.base.syscalls.SyscallFact.WritesDescriptor;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -207,21 +207,34 @@ final class FileCalls {
 
   /** The calls that move bytes through descriptors. */
   private static void addTransfers(TableBuilder rows) {
-    rows.add(stream(1, 2), new Reads(0, ONE_BUFFER), Syscall.READ, Syscall.PREAD64);
-    rows.add(scattered(1, 2), new Reads(0, IOVECS), Syscall.READV, Syscall.PREADV, Syscall.PREADV2);
-    rows.add(NOTHING, List.of(new Writes(0, ONE_BUFFER), Trait.DELIVERS_IN_PART), Syscall.WRITE);
-    rows.add(NOTHING, new Writes(0, ONE_BUFFER), Syscall.PWRITE64);
-    rows.add(NOTHING, new Writes(0, IOVECS), Syscall.WRITEV, Syscall.PWRITEV, Syscall.PWRITEV2);
-    rows.add(FileCalls::vmsplice, new Writes(0, IOVECS), Syscall.VMSPLICE);
-    rows.add(always(2, LONG), new Writes(0, NO_MEMORY), Syscall.SENDFILE);
-    rows.add(NOTHING, new Writes(1, NO_MEMORY), Syscall.TEE);
+    rows.add(stream(1, 2), new ReadsDescriptor(0, ONE_BUFFER), Syscall.READ, Syscall.PREAD64);
+    rows.add(
+        scattered(1, 2),
+        new ReadsDescriptor(0, IOVECS),
+        Syscall.READV,
+        Syscall.PREADV,
+        Syscall.PREADV2);
+    rows.add(
+        NOTHING,
+        List.of(new WritesDescriptor(0, ONE_BUFFER), Trait.DELIVERS_IN_PART),
+        Syscall.WRITE);
+    rows.add(NOTHING, new WritesDescriptor(0, ONE_BUFFER), Syscall.PWRITE64);
+    rows.add(
+        NOTHING,
+        new WritesDescriptor(0, IOVECS),
+        Syscall.WRITEV,
+        Syscall.PWRITEV,
+        Syscall.PWRITEV2);
+    rows.add(FileCalls::vmsplice, new WritesDescriptor(0, IOVECS), Syscall.VMSPLICE);
+    rows.add(always(2, LONG), new WritesDescriptor(0, NO_MEMORY), Syscall.SENDFILE);
+    rows.add(NOTHING, new WritesDescriptor(1, NO_MEMORY), Syscall.TEE);
     rows.add(
         all(fixed(1, LONG), fixed(3, LONG)),
-        List.of(new Reads(0, NO_MEMORY), new Writes(2, NO_MEMORY)),
+        List.of(new ReadsDescriptor(0, NO_MEMORY), new WritesDescriptor(2, NO_MEMORY)),
         Syscall.SPLICE);
     rows.add(
         all(ifPositive(1, LONG), ifPositive(3, LONG)),
-        new Writes(2, NO_MEMORY),
+        new WritesDescriptor(2, NO_MEMORY),
         Syscall.COPY_FILE_RANGE);
   }
 

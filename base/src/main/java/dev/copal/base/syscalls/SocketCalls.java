@@ -18,8 +18,8 @@ import static dev.copal.base.syscalls.Sizes.MSGHDR;
 import static dev.copal.base.syscalls.Sizes.TIMESPEC;
 
 import dev.copal.base.syscalls.SyscallFact.MakesSocketPair;
-import dev.copal.base.syscalls.SyscallFact.Reads;
-import dev.copal.base.syscalls.SyscallFact.Writes;
+import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
+import dev.copal.base.syscalls.SyscallFact.WritesDescriptor;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,15 +53,17 @@ final class SocketCalls {
     rows.add(SocketOptions.GET, Syscall.GETSOCKOPT);
     rows.add(SocketOptions.SET, Syscall.SETSOCKOPT);
     rows.add(
-        all(SocketCalls::receive, address(4, 5)), new Reads(0, ONE_BUFFER, 3), Syscall.RECVFROM);
-    rows.add(SocketCalls::receiveMessage, new Reads(0, MESSAGE, 2), Syscall.RECVMSG);
+        all(SocketCalls::receive, address(4, 5)),
+        new ReadsDescriptor(0, ONE_BUFFER, 3),
+        Syscall.RECVFROM);
+    rows.add(SocketCalls::receiveMessage, new ReadsDescriptor(0, MESSAGE, 2), Syscall.RECVMSG);
     rows.add(
         all(SocketCalls::receiveMessages, ifPositive(4, TIMESPEC)),
-        new Reads(0, MESSAGES, 3),
+        new ReadsDescriptor(0, MESSAGES, 3),
         Syscall.RECVMMSG);
-    rows.add(NOTHING, new Writes(0, ONE_BUFFER), Syscall.SENDTO);
-    rows.add(NOTHING, new Writes(0, MESSAGE), Syscall.SENDMSG);
-    rows.add(SocketCalls::sendMessages, new Writes(0, MESSAGES), Syscall.SENDMMSG);
+    rows.add(NOTHING, new WritesDescriptor(0, ONE_BUFFER), Syscall.SENDTO);
+    rows.add(NOTHING, new WritesDescriptor(0, MESSAGE), Syscall.SENDMSG);
+    rows.add(SocketCalls::sendMessages, new WritesDescriptor(0, MESSAGES), Syscall.SENDMMSG);
     rows.add(
         NOTHING, Syscall.SOCKET, Syscall.BIND, Syscall.LISTEN, Syscall.CONNECT, Syscall.SHUTDOWN);
   }

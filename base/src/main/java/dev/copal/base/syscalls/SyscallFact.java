@@ -29,14 +29,14 @@ public sealed interface SyscallFact {
   }
 
   /** Takes bytes out of a descriptor, unless {@code flags} has MSG_PEEK. */
-  record Reads(int descriptor, BufferLayout layout, int flags) implements SyscallFact {
-    Reads(int descriptor, BufferLayout layout) {
+  record ReadsDescriptor(int descriptor, BufferLayout layout, int flags) implements SyscallFact {
+    ReadsDescriptor(int descriptor, BufferLayout layout) {
       this(descriptor, layout, ABSENT);
     }
   }
 
   /** Puts bytes into a descriptor. */
-  record Writes(int descriptor, BufferLayout layout) implements SyscallFact {}
+  record WritesDescriptor(int descriptor, BufferLayout layout) implements SyscallFact {}
 
   /** Returns a new descriptor for a path. {@code flags} may have O_CLOEXEC. */
   record OpensPath(int path, int flags) implements SyscallFact {}

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.base.syscalls.SyscallFact.Duplicates;
 import dev.copal.base.syscalls.SyscallFact.FlagTest;
-import dev.copal.base.syscalls.SyscallFact.Writes;
+import dev.copal.base.syscalls.SyscallFact.WritesDescriptor;
 import org.junit.jupiter.api.Test;
 
 class SyscallRowTest {
@@ -28,7 +28,7 @@ class SyscallRowTest {
   @Test
   void anI386CallHasItsNamesakesFactsAndNarrowPointers() {
     SyscallRow row = SyscallTable.row("i386_writev");
-    assertThat(row.facts(ZEROS)).containsExactly(new Writes(0, IOVECS));
+    assertThat(row.facts(ZEROS)).containsExactly(new WritesDescriptor(0, IOVECS));
     assertThat(row.pointerBytes()).isEqualTo(4);
     assertThat(SyscallTable.row("writev").pointerBytes()).isEqualTo(8);
   }

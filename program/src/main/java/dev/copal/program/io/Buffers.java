@@ -4,8 +4,8 @@ import static dev.copal.program.io.SystemCallFacts.argument;
 
 import dev.copal.base.syscalls.BufferLayout;
 import dev.copal.base.syscalls.SyscallFact;
-import dev.copal.base.syscalls.SyscallFact.Reads;
-import dev.copal.base.syscalls.SyscallFact.Writes;
+import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
+import dev.copal.base.syscalls.SyscallFact.WritesDescriptor;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.memory.Memory;
 import java.nio.ByteBuffer;
@@ -38,13 +38,13 @@ public final class Buffers {
 
   /** The descriptor that a call writes to, or -1. */
   public static int destination(SystemCall call) {
-    Writes writes = SystemCallFacts.find(call, Writes.class);
+    WritesDescriptor writes = SystemCallFacts.find(call, WritesDescriptor.class);
     return writes == null ? -1 : (int) argument(call, writes.descriptor());
   }
 
   /** The descriptor that a call reads from, or -1. */
   static int source(SystemCall call) {
-    Reads reads = SystemCallFacts.find(call, Reads.class);
+    ReadsDescriptor reads = SystemCallFacts.find(call, ReadsDescriptor.class);
     return reads == null ? -1 : (int) argument(call, reads.descriptor());
   }
 
@@ -71,9 +71,9 @@ public final class Buffers {
 
   private static BufferLayout layoutOf(SystemCall call) {
     for (SyscallFact fact : SystemCallFacts.all(call)) {
-      if (fact instanceof Reads reads) {
+      if (fact instanceof ReadsDescriptor reads) {
         return reads.layout();
-      } else if (fact instanceof Writes writes) {
+      } else if (fact instanceof WritesDescriptor writes) {
         return writes.layout();
       }
     }

@@ -3,7 +3,7 @@ package dev.copal.program.io;
 import static dev.copal.program.io.SystemCallFacts.argument;
 import static dev.copal.program.io.SystemCallFacts.resultOf;
 
-import dev.copal.base.syscalls.SyscallFact.Reads;
+import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
 import dev.copal.base.syscalls.SyscallFact.Trait;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.trace.model.Change;
@@ -90,7 +90,7 @@ final class DescriptorHistory {
   private void receive(SystemCall call, Descriptors.OpenFile file) {
     Channel channel = file.in();
     reads.put(call.time(), new FileRead(file, channel == null ? 0 : channel.position()));
-    Reads fact = SystemCallFacts.find(call, Reads.class);
+    ReadsDescriptor fact = SystemCallFacts.find(call, ReadsDescriptor.class);
     boolean peeks = fact != null && (argument(call, fact.flags()) & MSG_PEEK) != 0;
     if (channel != null && !peeks) {
       channel.receive(buffers.byteCount(call, resultOf(call)));

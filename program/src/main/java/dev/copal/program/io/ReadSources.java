@@ -1,7 +1,7 @@
 package dev.copal.program.io;
 
 import dev.copal.base.syscalls.BufferLayout;
-import dev.copal.base.syscalls.SyscallFact.Reads;
+import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.memory.Memory;
@@ -34,7 +34,7 @@ public final class ReadSources {
 
   /** Null if the call is not one that reads from a descriptor into memory. */
   public @Nullable ReadSource of(SystemCall call) {
-    Reads fact = SystemCallFacts.find(call, Reads.class);
+    ReadsDescriptor fact = SystemCallFacts.find(call, ReadsDescriptor.class);
     if (fact == null || fact.layout() == BufferLayout.NO_MEMORY) {
       return null;
     }
