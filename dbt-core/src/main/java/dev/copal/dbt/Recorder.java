@@ -1,12 +1,14 @@
 package dev.copal.dbt;
 
+import dev.copal.base.ByteString;
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.context.ClosingFunction;
 import dev.copal.dbt.context.GuestClock;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.context.Tuning;
-import dev.copal.dbt.context.Until;
 import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
@@ -21,7 +23,6 @@ import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.window.Release;
 import dev.copal.instrument.Translator;
@@ -105,7 +106,7 @@ public final class Recorder implements AutoCloseable {
    */
   public void standIn() {
     jobControl.activate();
-    try (Descriptor nothing = Descriptor.open("/dev/null", true)) {
+    try (Descriptor nothing = Descriptor.open(ByteString.of("/dev/null"), true)) {
       for (int number : launch.descriptors()) {
         if (number != STANDARD_ERROR && nothing != null) {
           Libc.syscall(Syscall.DUP2, nothing.number(), number);
@@ -133,7 +134,7 @@ public final class Recorder implements AutoCloseable {
     RegisterReader registers = new RegisterReader(ptrace, cpu);
     TraceLog log =
         new TraceLog(sink, shared, translator, registers, tuning, clock, window.mostInstructions());
-    RecorderContext machinery =
+    RecorderContext context =
         new RecorderContext(
             tuning,
             cpu,
@@ -144,13 +145,13 @@ public final class Recorder implements AutoCloseable {
             registers,
             log,
             new ChangeableCode(tasks),
-            new Until(window.until()),
+            new ClosingFunction(window.until()),
             clock,
             notices);
-    Stages stages = new Stages(machinery, sink, debugFiles, jobControl);
-    Window.Fate fate = stages.record(first, window, chaosSeed);
+    RecordingSession session = new RecordingSession(context, sink, debugFiles, jobControl);
+    Window.Fate fate = session.record(first, window, chaosSeed);
     if (!tasks.all().isEmpty()) {
-      release = new Release(machinery, stages.signals, jobControl, first.process);
+      release = new Release(context, session.signals, jobControl, first.process);
       release.begin();
     }
     return fate;
@@ -169,7 +170,7 @@ public final class Recorder implements AutoCloseable {
   @Override
   public void close() {
     List<Task> left = List.copyOf(tasks.all());
-    left.forEach(task -> Signals.send(task.process.pid, Signals.KILL));
+    left.forEach(task -> Libc.kill(task.process.pid, Signals.KILL));
     if (!left.isEmpty()) {
       tasks.take(_ -> false, true);
     }

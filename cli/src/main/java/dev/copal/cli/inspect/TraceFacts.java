@@ -1,8 +1,8 @@
 package dev.copal.cli.inspect;
 
 import dev.copal.base.ByteString;
+import dev.copal.base.linux.Signals;
 import dev.copal.cli.TraceLock;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCalls;

@@ -1,5 +1,6 @@
 package dev.copal.cli.record;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.output.SegmentProgress;
@@ -8,7 +9,6 @@ import dev.copal.dbt.DebugFileFinder;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.index.tables.Index;
 import dev.copal.index.tables.IndexWriter;
 import dev.copal.index.tables.Summarizer;
@@ -217,13 +217,13 @@ public final class TraceRecording {
     }
   }
 
-  private static DebugFileFinder.Found findDebugFiles(String name, Path readable) {
+  private static DebugFileFinder.DebugPaths findDebugFiles(String name, Path readable) {
     try (Arena arena = Arena.ofConfined()) {
       DebugFiles found = DebugFiles.find(Path.of(name), FunctionSearch.map(readable, arena));
-      return new DebugFileFinder.Found(
+      return new DebugFileFinder.DebugPaths(
           found.debug().orElse(null), found.supplementary().orElse(null));
     } catch (IOException e) {
-      return new DebugFileFinder.Found(null, null);
+      return new DebugFileFinder.DebugPaths(null, null);
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.ByteString;
 import dev.copal.dbt.linux.Stop;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,20 +11,23 @@ public final class GuestProcess {
   public final int pid;
   public final List<Task> threads = new ArrayList<>();
 
-  /** Its first thread's. */
+  /** Orders processes by age. It is the serial of the first thread. */
   public long serial;
 
   public int parentPid;
 
-  /** With a character for each byte. */
-  public String executable = "";
+  /** The path of the program that it runs. */
+  public ByteString executable = ByteString.EMPTY;
 
   public List<byte[]> arguments = List.of();
 
   /** Why its program runs natively and is not recorded; null if it is recorded. */
   public @Nullable String unrecorded;
 
-  /** Whether it believes that the kernel has {@link Rseq}. */
+  /**
+   * Whether a thread registered an {@link Rseq} before the window. The process then relies on the
+   * call, so we pretend that it succeeds.
+   */
   public boolean hadRseq;
 
   /** Whether the next signal of the kind that opened the window is only a copy of that one. */

@@ -40,14 +40,14 @@ public final class I386Calls {
     UNSUPPORTED
   }
 
-  private record Row(String name, Likeness likeness, int equivalent) {}
+  private record I386Row(String name, Likeness likeness, int equivalent) {}
 
   private static final int NO_EQUIVALENT = -1;
   private static final int ARGUMENTS = 6;
-  private static final int MOST_CALLS = 1024;
+
   private static final byte[] INSTRUCTION = {(byte) 0xcd, (byte) 0x80};
 
-  private static final Map<Integer, Row> ROWS = read();
+  private static final Map<Integer, I386Row> ROWS = read();
 
   private I386Calls() {}
 
@@ -64,7 +64,7 @@ public final class I386Calls {
   /** The call that a thread is about to make. Throws if it cannot be recorded. */
   static GuestSyscall entered(Task task) {
     long number = task.registers().get(Register.RAX);
-    Row row = row((int) number);
+    I386Row row = row((int) number);
     long option = task.registers().i386Arguments()[0];
     boolean sandboxes = option == Prctl.SET_SECCOMP || option == Prctl.SET_SYSCALL_USER_DISPATCH;
     if (row.likeness() == Likeness.UNSUPPORTED || (row.name().equals("prctl") && sandboxes)) {
@@ -87,14 +87,14 @@ public final class I386Calls {
       Registers registers,
       GuestMemory memory,
       Supplier<PendingCall> otherwise) {
-    Row row = row((int) number);
+    I386Row row = row((int) number);
     long[] given = registers.i386Arguments();
     long[] arguments = converted(row.name(), given, memory);
     // Whoever reads the trace takes a call of an x86-64 name to have x86-64's structures.
     String name =
         row.likeness() == Likeness.SAME
             ? SyscallTable.name(row.equivalent())
-            : "i386_" + row.name();
+            : SyscallTable.I386_PREFIX + row.name();
     PendingCall effects =
         row.equivalent() == NO_EQUIVALENT
             ? otherwise.get()
@@ -125,38 +125,33 @@ public final class I386Calls {
     return high << Integer.SIZE | low;
   }
 
-  private static Row row(int number) {
-    Row row = ROWS.get(number);
-    return row != null ? row : new Row("syscall_" + number, Likeness.OTHER, NO_EQUIVALENT);
+  private static I386Row row(int number) {
+    I386Row row = ROWS.get(number);
+    return row != null ? row : new I386Row("syscall_" + number, Likeness.OTHER, NO_EQUIVALENT);
   }
 
-  private static Map<Integer, Row> read() {
-    Map<String, Integer> numbers =
-        IntStream.range(0, MOST_CALLS)
-            .boxed()
-            .collect(Collectors.toMap((Integer each) -> SyscallTable.name(each), each -> each));
+  private static Map<Integer, I386Row> read() {
     try (InputStream table =
         Objects.requireNonNull(I386Calls.class.getResourceAsStream("i386.txt"))) {
       return new String(table.readAllBytes(), StandardCharsets.UTF_8)
           .lines()
           .filter(line -> !line.startsWith("#"))
           .map(line -> line.split(" ", -1))
-          .collect(
-              Collectors.toMap(
-                  fields -> Integer.valueOf(fields[0]), fields -> parse(fields, numbers)));
+          .collect(Collectors.toMap(fields -> Integer.valueOf(fields[0]), I386Calls::parse));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static Row parse(String[] fields, Map<String, Integer> numbers) {
+  private static I386Row parse(String[] fields) {
     String name = fields[1];
     Likeness likeness = Likeness.valueOf(fields[2].toUpperCase(Locale.ROOT));
     boolean hasEquivalent = likeness == Likeness.SAME || likeness == Likeness.ALIKE;
-    String equivalent = fields.length > 3 ? fields[3] : name;
-    return new Row(
-        name,
-        likeness,
-        hasEquivalent ? Objects.requireNonNull(numbers.get(equivalent), name) : NO_EQUIVALENT);
+    int equivalent =
+        hasEquivalent ? SyscallTable.number(fields.length > 3 ? fields[3] : name) : NO_EQUIVALENT;
+    if (hasEquivalent && equivalent < 0) {
+      throw new IllegalStateException("i386.txt gives " + name + " an unknown equivalent");
+    }
+    return new I386Row(name, likeness, equivalent);
   }
 }

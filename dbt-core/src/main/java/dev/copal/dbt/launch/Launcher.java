@@ -1,5 +1,8 @@
 package dev.copal.dbt.launch;
 
+import dev.copal.base.ByteString;
+import dev.copal.base.linux.Errno;
+import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.RecordingFailure;
@@ -8,20 +11,16 @@ import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Descriptor;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.Limits;
 import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.linux.WaitingShell;
 import dev.copal.instrument.Routines;
-import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -59,7 +58,7 @@ public final class Launcher {
         exec(task, program);
         return task;
       } catch (RuntimeException e) {
-        Signals.send(shell.pid(), Signals.KILL);
+        Libc.kill(shell.pid(), Signals.KILL);
         throw e instanceof Ptrace.Gone
             ? new RecordingFailure(WaitingShell.PATH + " ended before it could start the program")
             : e;
@@ -78,7 +77,8 @@ public final class Launcher {
     }
     Task task = tasks.add(new Task(pid, new GuestProcess(pid)));
     shell.proceed();
-    while (tasks.await(task).kind() != Stop.Kind.SIGNAL || !ptrace.signalInfo(pid).isFrom(pid)) {
+    while (tasks.await(task).reason() != Stop.Reason.SIGNAL
+        || !ptrace.signalInfo(pid).isFrom(pid)) {
       ptrace.resume(pid, Ptrace.Resume.FREELY, 0);
     }
     return task;
@@ -86,15 +86,15 @@ public final class Launcher {
 
   private void exec(Task task, ProgramFinder.Program program) {
     // The shell has just returned from kill, so there is a syscall instruction behind it.
-    long gadget = ptrace.registers(task.tid).pc() - Routines.SYSCALL_BYTES;
-    Injector injector = new Injector(ptrace, tasks, task, gadget);
-    List<String> strings = new ArrayList<>(program.arguments());
+    long syscallPc = ptrace.registers(task.tid).pc() - Routines.SYSCALL_BYTES;
+    Injector injector = new Injector(ptrace, tasks, task, syscallPc);
+    List<ByteString> strings = new ArrayList<>(program.arguments());
     strings.addAll(launch.environment());
     strings.add(program.path());
     int size = 2 * Signals.ACTION_BYTES + (strings.size() + 2) * Long.BYTES;
     int stringsAt = size;
-    for (String string : strings) {
-      size += string.length() + 1;
+    for (ByteString string : strings) {
+      size += string.size() + 1;
     }
     long base = injector.call(Syscall.MMAP, 0, size, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0);
 
@@ -107,7 +107,7 @@ public final class Launcher {
       path = base + block.position();
       int slot = i + (i >= arguments ? 1 : 0) + (i == strings.size() - 1 ? 1 : 0);
       block.putLong(2 * Signals.ACTION_BYTES + slot * Long.BYTES, path);
-      block.put(strings.get(i).getBytes(StandardCharsets.ISO_8859_1)).put((byte) 0);
+      block.put(strings.get(i).toArray()).put((byte) 0);
     }
     try (Descriptor memory = Descriptor.open(Proc.path(task.tid, "mem"), true)) {
       if (memory == null || !memory.write(base, block.array())) {
@@ -134,9 +134,9 @@ public final class Launcher {
         injector.call(Syscall.RT_SIGACTION, signal, action, 0, Long.BYTES);
       }
     }
-    for (String name : Objects.requireNonNull(new File(Proc.path(pid, "fd")).list())) {
-      if (!launch.descriptors().contains(Integer.valueOf(name))) {
-        injector.call(Syscall.CLOSE, Integer.parseInt(name));
+    for (int number : Objects.requireNonNull(Proc.descriptors(pid))) {
+      if (!launch.descriptors().contains(number)) {
+        injector.call(Syscall.CLOSE, number);
       }
     }
     Limits.setSoft(pid, Limits.OPEN_FILES, launch.openFileLimit());

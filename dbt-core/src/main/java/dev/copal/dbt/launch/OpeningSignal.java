@@ -1,10 +1,10 @@
 package dev.copal.dbt.launch;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import java.util.function.Consumer;
 
 /**
@@ -25,7 +25,10 @@ public final class OpeningSignal {
     this.notices = notices;
   }
 
-  /** Every thread is stopped. A signal sent to the whole group may still be waiting in some. */
+  /**
+   * Notes that the window opens, while every thread is stopped. If the signal was sent to the whole
+   * group, copies of it may still be pending in some processes.
+   */
   public void windowOpens() {
     for (Task task : tasks.all()) {
       task.process.openingSignalPending |= Proc.isPending(task.tid, number);

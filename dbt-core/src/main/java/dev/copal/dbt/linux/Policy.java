@@ -2,6 +2,7 @@ package dev.copal.dbt.linux;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.copal.base.linux.Errno;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,7 +51,7 @@ public record Policy(Path root) {
         : String.join("; ", fixes);
   }
 
-  /** For the error that {@code shmget} or {@code shmat} gave for a segment of this size. */
+  /** For the error that {@code shmget} or {@code shmat} gave for shared memory of this size. */
   public String howToGetSharedMemory(long error, long size) {
     if (error == Errno.EINVAL) {
       return "run 'sudo sysctl kernel.shmmax=%d'; it is %s"

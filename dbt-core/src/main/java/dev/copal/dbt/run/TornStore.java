@@ -1,13 +1,13 @@
 package dev.copal.dbt.run;
 
 import com.github.icedland.iced.x86.Mnemonic;
+import dev.copal.base.linux.Signals;
 import dev.copal.dbt.context.EffectiveAddress;
 import dev.copal.dbt.context.XsaveArea;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.SignalInfo;
-import dev.copal.dbt.linux.Signals;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.x86.Disassembler;
@@ -21,9 +21,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A store that lies across pages and faults on one of them. Which bytes it wrote first depends on
- * the instruction and the CPU. So the bytes are inverted, the instruction faults once more, and
- * those that have changed again are the ones.
+ * A store that spans pages and faults on one of them. It may have written some bytes first, and
+ * which depends on the instruction and the CPU. To find out, we invert the bytes of its destination
+ * and let it fault once more. The bytes that are no longer inverted are those that it writes.
  */
 final class TornStore {
   private record Destination(Address address, int size) {}

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -7,7 +8,6 @@ import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.SeccompFilters;
-import dev.copal.dbt.linux.Errno;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.trace.model.Register;
@@ -24,10 +24,10 @@ final class FilterWatch {
   private final Tasks tasks;
   private final SeccompFilters filters;
 
-  FilterWatch(RecorderContext machinery) {
-    ptrace = machinery.ptrace();
-    tasks = machinery.tasks();
-    filters = new SeccompFilters(machinery.shared());
+  FilterWatch(RecorderContext context) {
+    ptrace = context.ptrace();
+    tasks = context.tasks();
+    filters = new SeccompFilters(context.sharedLog());
   }
 
   /** Under a filter a trampoline's calls need exempting, so there the watch does not end. */
