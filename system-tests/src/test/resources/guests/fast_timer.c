@@ -47,6 +47,11 @@ int main(void) {
     NEED(timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN}, &timer) == 0);
     timer_settime(timer, 0, &(struct itimerspec){{0, 50000}, {0, 50000}}, NULL);
     work("a POSIX timer", SIGRTMIN);
+    on_signal(SIGALRM, count, SA_RESTART);
+    every(50);
+    work("two timers at once", SIGRTMIN);
+    every(0);
+    signal(SIGALRM, SIG_DFL);
     timer_delete(timer);
     signal(SIGRTMIN, SIG_DFL);
 

@@ -55,7 +55,7 @@ public final class Recorder implements AutoCloseable {
   private final HostCpu cpu;
   private final Ptrace ptrace = new Ptrace();
   private final Tasks tasks = new Tasks(ptrace);
-  private final GuestClock clock = new GuestClock();
+  private final GuestClock clock = new GuestClock(ptrace::nanosWaited);
   private final SharedLog shared;
   private final Task first;
   private final JobControl jobControl;
@@ -86,7 +86,7 @@ public final class Recorder implements AutoCloseable {
 
   /** How long the guest has run, leaving out our own start-up. For any thread. */
   public Duration runningTime() {
-    return Duration.ofNanos(clock.nanos());
+    return Duration.ofNanos(clock.nanosWithoutWarmUp());
   }
 
   /** Has the guest's processes killed. For any thread. */

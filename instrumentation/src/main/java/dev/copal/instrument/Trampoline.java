@@ -17,15 +17,17 @@ import java.util.TreeMap;
 /**
  * The code that a {@link Detour} leads to. At a function's entry the flags and the stack below its
  * pointer are free. Calls are counted down in one of several counters, chosen by the stack, so that
- * threads do not fight over a cache line. It stops by sending itself SIGSTOP, since a trap would
- * unblock SIGTRAP and reset its handler.
+ * threads do not fight over a cache line. To stop, it says so in {@link #WAITING} and spins until
+ * the tracer interrupts it. A trap would unblock SIGTRAP and reset its handler, and a seccomp
+ * filter may kill for any system call.
  *
  * <pre>
- *   0 stop:  save r11, rdi, rsi; forever tkill(gettid(), SIGSTOP)
- *  38 start: save rax, rcx
- *  48        rcx = counter for rsp; decrement it, locked if there are other threads
- *  88        js stop; restore rax, rcx
- * 100 body:  the displaced instructions; jump back
+ *   0 stop:  store rsp below the saved registers; forever store rsp in WAITING
+ *  22        a syscall instruction, for the tracer's use
+ *  24 start: save rax, rcx
+ *  34        rcx = counter for rsp; decrement it, locked if there are other threads
+ *  74        js stop; restore rax, rcx
+ *  86 body:  the displaced instructions; jump back
  * </pre>
  */
 public final class Trampoline {
@@ -38,10 +40,13 @@ public final class Trampoline {
    */
   public record ResumePoint(long pc, int saved, int pushed, boolean counted) {}
 
-  /** rax, rcx, r11, rdi and rsi. */
-  public static final List<Integer> SAVED_REGISTERS = List.of(0, 1, 11, 7, 6);
+  /** rax and rcx. */
+  public static final List<Integer> SAVED_REGISTERS = List.of(0, 1);
 
-  public static final int START = 38;
+  /** How far below its stack pointer a waiting thread has a copy of that pointer. */
+  public static final int MARK_DEPTH = 24;
+
+  public static final int START = 24;
   public static final int MOST_BYTES = 192;
 
   public static final int COUNTERS = 64;
@@ -50,12 +55,15 @@ public final class Trampoline {
   /** Not zero while counting has to be atomic. The log is not in use yet. */
   public static final long CONTENDED = Layout.LOG_LIMIT - Layout.LOG_BYTES;
 
-  private static final int STOP_SAVED = 15;
-  private static final int STOPPED = 36;
-  private static final int SAVED = 48;
-  private static final int COUNTERS_AT = 69;
-  private static final int COUNTED = 88;
-  private static final int BODY = 100;
+  /** The stack pointer of a thread that waits to be stopped, or else zero. */
+  public static final long WAITING = CONTENDED + COUNTER_SPACING / 2;
+
+  private static final int WAITING_AT = 7;
+  private static final int SYSCALL = 22;
+  private static final int SAVED = 34;
+  private static final int COUNTERS_AT = 55;
+  private static final int COUNTED = 74;
+  private static final int BODY = 86;
   private static final int STACK_BITS = 17;
   private static final int MIXER = 0x9e3779b1;
   private static final long SIGN_FLAG = 1 << 7;
@@ -63,9 +71,9 @@ public final class Trampoline {
 
   /** Stop and start. TrampolineTest has their listing, and checks the offsets above against it. */
   private static final String HEAD =
-      "4c895c24e8 48897c24e0 48897424d8 b8ba000000 0f05 89c7 be13000000 b8c8000000 0f05 ebe9"
+      "48896424e8 48b80000000000000000 488920 f390 ebf9 0f05"
           + " 48894424f8 48894c24f0 4889e1 48c1e911 69c9b179379e c1e91a c1e107"
-          + " 48b80000000000000000 80788000 7401 f048ff0c08 78a6 488b4424f8 488b4c24f0";
+          + " 48b80000000000000000 80788000 7401 f048ff0c08 78b4 488b4424f8 488b4c24f0";
 
   public final Detour detour;
   public final long address;
@@ -81,7 +89,9 @@ public final class Trampoline {
   public Trampoline(Detour detour, Map<Long, Long> addresses) {
     this.detour = detour;
     address = Objects.requireNonNull(addresses.get(detour.address));
-    code.put(HexFormat.of().parseHex(HEAD.replace(" ", ""))).putLong(COUNTERS_AT, counter(0));
+    code.put(HexFormat.of().parseHex(HEAD.replace(" ", "")))
+        .putLong(WAITING_AT, WAITING)
+        .putLong(COUNTERS_AT, counter(0));
     if (detour.action == Detour.Action.STOP) {
       code.put(SAVED, SHORT_JUMP).put(SAVED + 1, (byte) -(SAVED + 2));
     } else if (detour.action == Detour.Action.BYPASS) {
@@ -114,9 +124,14 @@ public final class Trampoline {
     return pc >= address && pc < address + MOST_BYTES;
   }
 
-  /** Where a thread is once it has sent itself SIGSTOP. */
-  public long stoppedAt() {
-    return address + STOPPED;
+  /** Whether a thread at a pc waits to be stopped. */
+  public boolean waitsAt(long pc) {
+    return pc >= address && pc < address + SYSCALL;
+  }
+
+  /** The address of a {@code syscall} instruction that the program never runs. */
+  public long syscallPc() {
+    return address + SYSCALL;
   }
 
   /** Where a thread that is back at its detour goes on without being counted. */
@@ -129,8 +144,7 @@ public final class Trampoline {
     if (offset >= BODY) {
       return places.floorEntry(offset).getValue();
     }
-    boolean stopping = offset >= STOP_SAVED && offset < START;
-    int saved = stopping ? SAVED_REGISTERS.size() : offset >= START && offset < SAVED ? 0 : 2;
+    int saved = offset >= START && offset < SAVED ? 0 : SAVED_REGISTERS.size();
     boolean counted = offset > COUNTED || (offset == COUNTED && (flags & SIGN_FLAG) == 0);
     return new ResumePoint(detour.address, saved, 0, counted);
   }

@@ -29,8 +29,8 @@ class TrampolineTest {
         Map.of(
             (long) Trampoline.START,
             " start",
-            trampoline.stoppedAt(),
-            " stopped",
+            trampoline.syscallPc(),
+            " syscall",
             trampoline.body(),
             " body");
 
@@ -41,40 +41,39 @@ class TrampolineTest {
           "%2x  %-36s %d%s%s\n"
               .formatted(
                   line.address(),
-                  line.text().replace("0x" + Long.toHexString(Trampoline.counter(0)), "counters"),
+                  line.text()
+                      .replace("0x" + Long.toHexString(Trampoline.counter(0)), "counters")
+                      .replace("0x" + Long.toHexString(Trampoline.WAITING), "waiting"),
                   place.saved(),
                   place.counted() ? " counted" : "",
-                  marks.getOrDefault(line.address(), "")));
+                  marks.getOrDefault(
+                      line.address(), trampoline.waitsAt(line.address()) ? " waits" : "")));
     }
     assertThat(listing.toString())
         .isEqualTo(
 """
- 0  mov [rsp-0x18], r11                  2
- 5  mov [rsp-0x20], rdi                  2
- a  mov [rsp-0x28], rsi                  2
- f  mov eax, 0xba                        5
-14  syscall                              5
-16  mov edi, eax                         5
-18  mov esi, 0x13                        5
-1d  mov eax, 0xc8                        5
-22  syscall                              5
-24  jmp 0xf                              5 stopped
-26  mov [rsp-8], rax                     0 start
-2b  mov [rsp-0x10], rcx                  0
-30  mov rcx, rsp                         2
-33  shr rcx, 0x11                        2
-37  imul ecx, 0x9e3779b1                 2
-3d  shr ecx, 0x1a                        2
-40  shl ecx, 7                           2
-43  mov rax, counters                    2
-4d  cmp byte ptr [rax-0x80], 0           2
-51  je 0x54                              2
-53  lock dec qword ptr [rax+rcx]         2
-58  js 0                                 2 counted
-5a  mov rax, [rsp-8]                     2 counted
-5f  mov rcx, [rsp-0x10]                  2 counted
-64  mov eax, 7                           0 counted body
-69  jmp 0x1005                           0
+ 0  mov [rsp-0x18], rsp                  2 waits
+ 5  mov rax, waiting                     2 waits
+ f  mov [rax], rsp                       2 waits
+12  pause                                2 waits
+14  jmp 0xf                              2 waits
+16  syscall                              2 syscall
+18  mov [rsp-8], rax                     0 start
+1d  mov [rsp-0x10], rcx                  0
+22  mov rcx, rsp                         2
+25  shr rcx, 0x11                        2
+29  imul ecx, 0x9e3779b1                 2
+2f  shr ecx, 0x1a                        2
+32  shl ecx, 7                           2
+35  mov rax, counters                    2
+3f  cmp byte ptr [rax-0x80], 0           2
+43  je 0x46                              2
+45  lock dec qword ptr [rax+rcx]         2
+4a  js 0                                 2 counted
+4c  mov rax, [rsp-8]                     2 counted
+51  mov rcx, [rsp-0x10]                  2 counted
+56  mov eax, 7                           0 counted body
+5b  jmp 0x1005                           0
 """);
   }
 }

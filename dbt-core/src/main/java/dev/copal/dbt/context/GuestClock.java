@@ -1,5 +1,7 @@
 package dev.copal.dbt.context;
 
+import dev.copal.dbt.linux.Stopwatch;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -9,25 +11,40 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  */
 public final class GuestClock {
-  private long elapsed;
-  private long runningSince;
-  private boolean running;
+  /** For about this long the recorder's own code is still being loaded and compiled. */
+  private static final long WARM_UP_NANOS = 1_000_000_000;
 
-  /** Does nothing if it runs already. */
-  public synchronized void start() {
-    if (!running) {
-      runningSince = System.nanoTime();
-      running = true;
-    }
+  private final Stopwatch watch = new Stopwatch();
+  private final LongSupplier nanosWaited;
+  private volatile long waitedBeforeStart = -1;
+
+  /** {@code nanosWaited} says how long the tracer has waited for the guest. */
+  public GuestClock(LongSupplier nanosWaited) {
+    this.nanosWaited = nanosWaited;
   }
 
-  public synchronized long nanos() {
-    return running ? elapsed + System.nanoTime() - runningSince : elapsed;
+  /** Does nothing if it runs already. */
+  public void start() {
+    if (waitedBeforeStart < 0) {
+      waitedBeforeStart = nanosWaited.getAsLong();
+    }
+    watch.start();
+  }
+
+  public long nanos() {
+    return watch.nanos();
+  }
+
+  /** Likewise, but while the recorder warms up only the time that it waits for the guest counts. */
+  public long nanosWithoutWarmUp() {
+    long all = nanos();
+    return Math.clamp(
+        nanosWaited.getAsLong() - waitedBeforeStart, Math.max(0, all - WARM_UP_NANOS), all);
   }
 
   /** Does some work that does not count. */
   public <T extends @Nullable Object> T without(Supplier<T> work) {
-    boolean wasRunning = stop();
+    boolean wasRunning = watch.stop();
     try {
       return work.get();
     } finally {
@@ -44,12 +61,5 @@ public final class GuestClock {
               work.run();
               return true;
             });
-  }
-
-  private synchronized boolean stop() {
-    boolean wasRunning = running;
-    elapsed = nanos();
-    running = false;
-    return wasRunning;
   }
 }

@@ -54,7 +54,7 @@ public final class CorePinning {
       setAffinity(0, one.toByteArray());
       for (Task task : tasks.all()) {
         Libc.syscall(Syscall.SCHED_GETAFFINITY, task.tid, MASK_BYTES, mask.address(), 0);
-        if (Arrays.equals(original, mask.toArray(JAVA_BYTE))) {
+        if (task.process.unrecorded == null && Arrays.equals(original, mask.toArray(JAVA_BYTE))) {
           task.affinity = original;
           setAffinity(task.tid, one.toByteArray());
         }
@@ -64,13 +64,17 @@ public final class CorePinning {
 
   /** Gives this thread and the guest's their cores back. */
   public void release() {
-    for (Task task : tasks.all()) {
-      if (task.affinity != null) {
-        setAffinity(task.tid, task.affinity);
-      }
-    }
+    tasks.all().forEach(CorePinning::release);
     if (original != null) {
       setAffinity(0, original);
+    }
+  }
+
+  /** Gives one thread its cores back. */
+  public static void release(Task task) {
+    if (task.affinity != null) {
+      setAffinity(task.tid, task.affinity);
+      task.affinity = null;
     }
   }
 

@@ -29,6 +29,9 @@ public final class GuestSyscall {
 
   public boolean writesKnown = true;
 
+  /** Whether other threads of its process could run during it, although it should run alone. */
+  public boolean overlapped;
+
   /** What it returned when a signal broke into it. */
   public long interruptedResult;
 

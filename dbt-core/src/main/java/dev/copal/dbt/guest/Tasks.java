@@ -23,6 +23,8 @@ public final class Tasks {
   /** How often to look for a quick call's return before asking /proc whether it has blocked. */
   private static final int POLLS_BEFORE_ASKING = 2;
 
+  private static final long PATIENCE_NANOS = 20_000_000;
+
   private final Ptrace ptrace;
   private final Map<Integer, Task> byTid = new HashMap<>();
   private final List<Task> added = new ArrayList<>();
@@ -98,7 +100,30 @@ public final class Tasks {
   }
 
   public Stop await(Predicate<Stop> wanted) {
-    Stop stop = take(wanted, true);
+    return alive(take(wanted, true));
+  }
+
+  /** Likewise for a thread in a call, but null if the call is found asleep after a while. */
+  public @Nullable Stop awaitUnlessAsleep(Task task, Predicate<Stop> wanted) {
+    long start = System.nanoTime();
+    while (true) {
+      Stop stop = takeWithin(wanted, PATIENCE_NANOS);
+      if (stop != null) {
+        return alive(stop);
+      }
+      int pid = task.process.pid;
+      if (System.nanoTime() - start < PATIENCE_NANOS) {
+        continue;
+      }
+      if (Proc.state(pid, task.tid) == 'S') {
+        return null;
+      } else if (Proc.state(pid, pid) == 'X') {
+        return alive(take(wanted, false));
+      }
+    }
+  }
+
+  private Stop alive(@Nullable Stop stop) {
     if (stop == null || stop.isDeath()) {
       if (stop != null) {
         kept.addFirst(stop);
@@ -124,6 +149,19 @@ public final class Tasks {
       kept.add(stop);
     }
     return null;
+  }
+
+  /** The first stop that is wanted. Null if the time runs out, or another stop comes first. */
+  public @Nullable Stop takeWithin(Predicate<Stop> wanted, long nanos) {
+    Stop stop = take(wanted, false);
+    if (stop == null) {
+      stop = noted(ptrace.waitForAny(nanos));
+      if (stop != null && !wanted.test(stop)) {
+        kept.add(stop);
+        return null;
+      }
+    }
+    return stop;
   }
 
   /** Waits until some thread has a stop to report. False if the time runs out first. */

@@ -147,6 +147,7 @@ public final class Lifecycle {
     }
     log.step(task, task.pc(), changes);
     if (why != null) {
+      CorePinning.release(task);
       ptrace.setRegisters(task.tid, task.registers());
       UnrecordedThreads.resume(ptrace, task, 0);
     }

@@ -69,7 +69,7 @@ public final class SignalThrottle {
 
   public void beforeTurn(Task task) {
     if (task.pace.deferred != 0 && System.nanoTime() - task.pace.deferredUntil >= 0) {
-      end(task);
+      end(task, true);
     }
   }
 
@@ -91,9 +91,16 @@ public final class SignalThrottle {
 
   /** Gives a stopped thread its own mask back. */
   public void end(Task task) {
+    end(task, !task.pace.atHandler);
+  }
+
+  /**
+   * A respite that another signal's handler has cut short does not count, or two could take turns.
+   */
+  private void end(Task task, boolean counts) {
     if (task.pace.deferred != 0) {
       unmask(ptrace, task, task.pace.deferred);
-      task.pace.due |= task.pace.deferred;
+      task.pace.due |= counts ? task.pace.deferred : 0;
       task.pace.deferred = 0;
       resting.remove(task);
     }
@@ -128,7 +135,7 @@ public final class SignalThrottle {
     }
     // A clone starts again for as long as a signal is pending.
     if (aware || !(pace.onlyTimers || Lifecycle.clones(call))) {
-      end(task);
+      end(task, !returnsFromHandler);
     }
     pace.atHandler = returnsFromHandler;
     pace.hasSent |= sendsSignal(call);

@@ -243,10 +243,16 @@ public final class SyscallHandler {
     if (isExclusive(call)) {
       // After an exec, the thread reports under its process's id.
       int pid = task.process.pid;
-      stopped(
-          task,
-          tasks.await(
-              s -> s.tid() == task.tid || (s.tid() == pid && s.reason() == Stop.Reason.EXECUTED)));
+      Stop stop =
+          tasks.awaitUnlessAsleep(
+              task,
+              s -> s.tid() == task.tid || (s.tid() == pid && s.reason() == Stop.Reason.EXECUTED));
+      if (stop != null) {
+        stopped(task, stop);
+      } else {
+        // It may be waiting for one of the others, such as the supervisor of its seccomp filter.
+        call.overlapped = task.process.threads.size() > 1;
+      }
     } else if (!tasks.isAlone()) {
       tasks.waitWhileRunning(task);
     }
@@ -254,7 +260,7 @@ public final class SyscallHandler {
 
   private void exited(Task task, GuestSyscall call) {
     Registers after = ptrace.registers(task.tid);
-    long result = after.get(Register.RAX);
+    long result = MemoryLocks.corrected(context, task, call, after.get(Register.RAX));
     task.state = Task.RunState.READY;
     // Should the recording fail from here on, the thread goes on with this result.
     call.interruptedResult = result;
@@ -282,6 +288,12 @@ public final class SyscallHandler {
     List<Change> changes = new ArrayList<>();
     if (task.unsettled) {
       FoundThread.settle(context, task, changes);
+    }
+    if (call.overlapped) {
+      changes.add(
+          new Change.Warning(
+              call.entry.name()
+                  + " blocked, so other threads may have seen its effect before it returned"));
     }
     cores.returned(task, call, result);
     if (call.number == Syscall.MMAP) {

@@ -86,6 +86,7 @@ public final class Ptrace implements AutoCloseable {
   private final MemorySegment vector = Arena.ofAuto().allocate(JAVA_LONG, 2);
 
   private int waitFlags;
+  private final Stopwatch waits = new Stopwatch();
   private @Nullable Alarm alarm;
 
   /** Returns 0 or a negative errno. */
@@ -232,6 +233,11 @@ public final class Ptrace implements AutoCloseable {
     }
   }
 
+  /** How long this has waited for stops so far. Any thread may ask. */
+  public long nanosWaited() {
+    return waits.nanos();
+  }
+
   /** Waits until a child that is not traced yet stops or ends. */
   public @Nullable Stop waitForChild(int pid) {
     return waitFor(pid, WUNTRACED);
@@ -239,9 +245,11 @@ public final class Ptrace implements AutoCloseable {
 
   private @Nullable Stop waitFor(int pid, int flags) {
     long tid;
+    waits.start();
     do {
       tid = Libc.syscall(Syscall.WAIT4, pid, buffer.address(), flags | OUR_TRACEES, 0);
     } while (tid == Errno.EINTR && (alarm == null || !alarm.isDue()));
+    waits.stop();
     return tid > 0 ? new Stop((int) tid, buffer.get(JAVA_INT, 0)) : null;
   }
 

@@ -42,14 +42,14 @@ final class MadviseCalls {
    * would not see, so we have it do so at once.
    */
   static void prepare(Task task, GuestSyscall call, Registers real) {
-    if (freesAtOnce(task.space(), call)) {
+    if (freesAtOnce(task, call)) {
       real.set(Register.RDX, MADV_DONTNEED);
     }
   }
 
   void returned(Task task, GuestSyscall call, long result, List<Change> changes) {
     if (call.number == Syscall.MADVISE) {
-      int advice = freesAtOnce(task.space(), call) ? MADV_DONTNEED : call.intArgument(2);
+      int advice = freesAtOnce(task, call) ? MADV_DONTNEED : call.intArgument(2);
       // ENOMEM means that the range has holes, and that all the rest was done.
       boolean whole = result == 0 || result == Errno.ENOMEM;
       advised(
@@ -72,12 +72,14 @@ final class MadviseCalls {
     }
   }
 
-  /** Only where MADV_DONTNEED has the same result. */
-  private static boolean freesAtOnce(AddressSpace space, GuestSyscall call) {
+  /** Only where MADV_DONTNEED has the same result, and no filter of the guest's would see it. */
+  private static boolean freesAtOnce(Task task, GuestSyscall call) {
+    AddressSpace space = task.space();
     long start = call.arguments[0];
     long end = start + MemoryCalls.pages(call.arguments[1]);
     return call.number == Syscall.MADVISE
         && call.intArgument(2) == MADV_FREE
+        && task.passableFilters == 0
         && !space.notes.isUnusual(start, end)
         && space.mappings.within(start, end).stream().allMatch(MadviseCalls::isAnonymous);
   }

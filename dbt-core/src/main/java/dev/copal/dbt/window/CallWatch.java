@@ -11,7 +11,6 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.instrument.Detour;
-import dev.copal.instrument.Routines;
 import dev.copal.instrument.Trampoline;
 import dev.copal.trace.model.Register;
 import org.jspecify.annotations.Nullable;
@@ -60,17 +59,19 @@ final class CallWatch {
     }
     Trampoline trampoline = patch.trampoline();
     if (!trampoline.contains(registers.pc())) {
-      if (!takeOurs(task, Signals.TRAP)) {
+      if (!takeOurTrap(task)) {
         return false;
       }
       registers.setPc(trampoline.address + Trampoline.START);
-    } else if (hasStoppedItself(task, trampoline, registers.pc())) {
+    } else if (trampoline.waitsAt(registers.pc())) {
+      space.memory.write(registers.get(Register.RSP) - Trampoline.MARK_DEPTH, new byte[Long.BYTES]);
       leave(space, trampoline, registers);
       if (staying) {
         return false;
       } else if (trampoline.detour.action == Detour.Action.STOP) {
-        long syscallPc = trampoline.stoppedAt() - Routines.SYSCALL_BYTES;
-        try (Injector injector = new Injector(ptrace, context.tasks(), task, syscallPc)) {
+
+        try (Injector injector =
+            new Injector(ptrace, context.tasks(), task, trampoline.syscallPc())) {
           patchNewModules(task, space, injector);
         }
         if (failure != null) {
@@ -101,13 +102,6 @@ final class CallWatch {
     }
   }
 
-  /** Syscall user dispatch, or a filter, may have turned a trampoline's call into SIGSYS. */
-  private boolean hasStoppedItself(Task task, Trampoline trampoline, long pc) {
-    return (pc == trampoline.stoppedAt() && takeOurs(task, Signals.STOP))
-        || (pc <= trampoline.stoppedAt()
-            && task.heldSignals.removeIf(held -> held.number() == Signals.SYS && held.code() > 0));
-  }
-
   private void leave(NativeSpace space, Trampoline trampoline, Registers registers) {
     Trampoline.ResumePoint place = trampoline.resumePointOf(registers.pc(), registers.flags());
     long sp = registers.get(Register.RSP);
@@ -124,9 +118,9 @@ final class CallWatch {
   }
 
   /** Another stop can be reported first, while our signal is still pending. */
-  private boolean takeOurs(Task task, int signal) {
-    while (!task.heldSignals.removeIf(held -> held.number() == signal)) {
-      if (!Proc.hasSignal(task.tid, "SigPnd", signal)) {
+  private boolean takeOurTrap(Task task) {
+    while (!task.heldSignals.removeIf(held -> held.number() == Signals.TRAP)) {
+      if (!Proc.hasSignal(task.tid, "SigPnd", Signals.TRAP)) {
         return false;
       }
       ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);

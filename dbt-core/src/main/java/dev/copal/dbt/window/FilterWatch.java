@@ -4,7 +4,6 @@ import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.GuestSyscall;
-import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.SeccompFilters;
@@ -30,11 +29,8 @@ final class FilterWatch {
     filters = new SeccompFilters(context.sharedLog());
   }
 
-  /** Under a filter a trampoline's calls need exempting, so there the watch does not end. */
   boolean watches(Task task, NativeSpace space) {
-    return task.process.unrecorded == null
-        && (space.watchedCalls < WATCHED_CALLS
-            || (task.passableFilters > 0 && !space.patches.isEmpty()));
+    return task.process.unrecorded == null && space.watchedCalls < WATCHED_CALLS;
   }
 
   /** For a thread at a call's entry or exit. It may be taken on to the exit. */
@@ -46,10 +42,7 @@ final class FilterWatch {
     space.watchedCalls++;
     Registers changed = registers.copy();
     int number = (int) registers.syscallNumber();
-    if (task.passableFilters > 0 && space.patchAt(registers.pc()) != null) {
-      changed.setPc(Injector.EXEMPT_PC);
-      complete(task, registers, changed);
-    } else if (number == Syscall.SECCOMP || number == Syscall.PRCTL) {
+    if (number == Syscall.SECCOMP || number == Syscall.PRCTL) {
       GuestSyscall call = space.callAt(registers, number);
       if (SeccompFilters.concern(call)) {
         filters.prepare(call, space.memory, changed);

@@ -46,6 +46,7 @@ public final class NativeRun {
 
   private final RecorderContext context;
   private final FilterWatch filters;
+  private final WaitingThreads waiting;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final JobControl jobControl;
@@ -62,6 +63,7 @@ public final class NativeRun {
     this.context = context;
     this.jobControl = jobControl;
     filters = new FilterWatch(context);
+    waiting = new WaitingThreads(context);
     ptrace = context.ptrace();
     tasks = context.tasks();
     watch = start instanceof Window.Start.AtCall call ? new CallWatch(context, call) : null;
@@ -84,7 +86,15 @@ public final class NativeRun {
       jobControl.killIfRequested(tasks);
       jobControl.idle(tasks, () -> {});
       // A new thread may report before its parent has.
-      Stop stop = tasks.take(each -> tasks.get(each.tid()) != null, true);
+      Predicate<Stop> known = each -> tasks.get(each.tid()) != null;
+      boolean polls = watch != null && !halting;
+      if (polls) {
+        waiting.interruptOne(spaces);
+      }
+      Stop stop = polls ? tasks.takeWithin(known, waiting.pauseNanos()) : tasks.take(known, true);
+      if (stop == null && polls) {
+        continue;
+      }
       Task task = stop == null ? null : tasks.get(stop.tid());
       if (stop == null || task == null) {
         throw new RecordingFailure("lost track of the program's threads");
@@ -117,6 +127,7 @@ public final class NativeRun {
 
   private void report(Task task, Stop stop) {
     halted.remove(task);
+    waiting.reported(task);
     switch (stop.reason()) {
       case EXITING -> releaseVforkParent(task);
       case ENDED -> ended(task, stop);
@@ -135,13 +146,14 @@ public final class NativeRun {
     task.state = Task.RunState.READY;
     Registers registers = ptrace.registers(task.tid);
     long pc = registers.pc();
+    waiting.seen(task, space, registers);
     boolean changed = restartIfWoken(task, registers);
     if (stop.reason() == Stop.Reason.SIGNAL) {
       task.heldSignals.add(ptrace.signalInfo(task.tid));
     }
     boolean opens =
         watch != null
-            && (halting || stop.reason() == Stop.Reason.SIGNAL)
+            && (halting || stop.reason() != Stop.Reason.GROUP_STOP)
             && watch.stopped(task, space, registers, halting);
     for (SignalInfo signal : List.copyOf(task.heldSignals)) {
       jobControl.seen(signal.number());
@@ -266,6 +278,7 @@ public final class NativeRun {
   private void programStarted(Task task) {
     NativeSpace space = new NativeSpace(ProgramImage.identify(task, ptrace.registers(task.tid)));
     moveTo(task, space);
+    waiting.seen(task, space, ptrace.registers(task.tid));
     ProgramImage.attach(
         context,
         task,
@@ -368,6 +381,7 @@ public final class NativeRun {
     tasks.remove(task);
     halted.remove(task);
     interruptedCalls.remove(task);
+    waiting.forget(task);
     moveTo(task, null);
   }
 }

@@ -5,7 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 class GuestClockTest {
-  private final GuestClock clock = new GuestClock();
+  private long waited = 500;
+  private final GuestClock clock = new GuestClock(() -> waited);
+
+  @Test
+  void atFirstOnlyWaitingForTheGuestCountsAgainstIt() {
+    assertThat(clock.nanosWithoutWarmUp()).isZero();
+    clock.start();
+    waited += 7;
+    clock.without(() -> assertThat(clock.nanosWithoutWarmUp()).isEqualTo(7));
+  }
 
   @Test
   void standsStillUntilItIsStarted() {

@@ -6,6 +6,7 @@ import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.program.Program;
+import dev.copal.program.io.SystemCallFacts;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
 import dev.copal.trace.model.TraceException;
@@ -173,7 +174,8 @@ public final class Diff {
     Timed fatal = run.fatalSignal(life);
     return (fatal != null && fatal.thread().tid() == life.tid())
         || run.lastCalls(call -> call.thread().tid() == life.tid(), life.endTime(), 1).stream()
-            .anyMatch(call -> call.entry().name().startsWith("exit"));
+            .anyMatch(
+                call -> SystemCallFacts.endsThread(call) || SystemCallFacts.endsProcess(call));
   }
 
   private void compareOutputs() {
@@ -238,7 +240,7 @@ public final class Diff {
     Outcome ends = new Outcome.Ends(status, null, null);
     ProcessImage image = run.finalImage(life);
     Predicate<SystemCall> exits =
-        call -> call.thread().pid() == life.pid() && call.entry().name().equals("exit_group");
+        call -> call.thread().pid() == life.pid() && SystemCallFacts.endsProcess(call);
     List<SystemCall> last =
         image.exitCode().isPresent() ? run.lastCalls(exits, image.endTime(), 1) : List.of();
     if (last.isEmpty()) {

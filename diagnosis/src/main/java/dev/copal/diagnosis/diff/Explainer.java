@@ -4,6 +4,7 @@ import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.io.SystemCallFacts;
 import dev.copal.program.names.CodeAddress;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
@@ -127,7 +128,7 @@ final class Explainer {
 
   private static List<SystemCall> recentCalls(Run run, Tick tick) {
     return run.lastCalls(
-        call -> call.thread().equals(tick.thread()) && !call.entry().name().equals("futex"),
+        call -> call.thread().equals(tick.thread()) && !SystemCallFacts.synchronizes(call),
         tick.time(),
         RECENT_CALLS);
   }
@@ -206,7 +207,7 @@ final class Explainer {
     List<SystemCall> last =
         run.lastCalls(call -> call.thread().tid() == life.tid(), life.endTime(), 1);
     SystemCall waiting = last.isEmpty() || last.getFirst().exit() != null ? null : last.getFirst();
-    if (waiting != null && waiting.entry().name().equals("exit")) {
+    if (waiting != null && SystemCallFacts.endsThread(waiting)) {
       return new Outcome.EndsThread();
     } else if (fatal != null && fatal.thread().tid() == life.tid()) {
       Spot spot = run.spot(new Tick(fatal.time(), fatal.thread(), fatal.pc(), null, 0));
@@ -215,8 +216,6 @@ final class Explainer {
     return new Outcome.Ends(
         run.status(life),
         null,
-        waiting == null || waiting.entry().name().equals("exit_group")
-            ? null
-            : waiting.entry().name());
+        waiting == null || SystemCallFacts.endsProcess(waiting) ? null : waiting.entry().name());
   }
 }

@@ -1,6 +1,7 @@
 package dev.copal.diagnosis.diff;
 
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.program.io.SystemCallFacts;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Block;
@@ -16,21 +17,6 @@ import org.jspecify.annotations.Nullable;
 /** Finds out whether a value was made from something that differs between any two runs. */
 final class Incidental {
   private static final int MOST_QUESTIONS = 300;
-  private static final Set<String> IDS =
-      Set.of(
-          "getpid",
-          "getppid",
-          "gettid",
-          "getpgrp",
-          "getpgid",
-          "getsid",
-          "set_tid_address",
-          "fork",
-          "vfork",
-          "clone",
-          "clone3");
-  private static final Set<String> CLOCKS =
-      Set.of("clock_gettime", "gettimeofday", "time", "times", "getrusage");
 
   private Incidental() {}
 
@@ -57,7 +43,7 @@ final class Incidental {
   private static @Nullable Excuse sourceOf(Run run, OriginStep step) {
     SystemCall call =
         step.kind() == OriginStep.Kind.SYSCALL ? run.recording.systemCalls().at(step.time()) : null;
-    String name = call == null ? "" : call.entry().name();
+
     Block block = step.tick().block();
     String module = block == null ? null : run.symbols.moduleOf(block);
     // A register that the vDSO only saves and restores is a copy, not a source.
@@ -65,10 +51,12 @@ final class Incidental {
         module != null
             && module.contains("vdso")
             && (step.kind().isSource() || isKernelData(run, step));
-    if (fromVdso || CLOCKS.contains(name) || step.tick().facts().is(InstructionKind.READ_CLOCK)) {
+    if (fromVdso
+        || (call != null && SystemCallFacts.readsClock(call))
+        || step.tick().facts().is(InstructionKind.READ_CLOCK)) {
       return Excuse.PRINTED_CLOCK;
     }
-    return IDS.contains(name) ? Excuse.PRINTED_ID : null;
+    return call != null && SystemCallFacts.givesId(call) ? Excuse.PRINTED_ID : null;
   }
 
   private static boolean isKernelData(Run run, OriginStep step) {

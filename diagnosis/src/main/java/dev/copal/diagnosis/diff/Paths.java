@@ -3,6 +3,7 @@ package dev.copal.diagnosis.diff;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.io.SystemCallFacts;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Timed;
 import java.util.List;
@@ -158,7 +159,7 @@ final class Paths {
     NavigableMap<Long, Long> handlers = new TreeMap<>();
     if (!entries.isEmpty()) {
       Predicate<SystemCall> returns =
-          call -> call.thread().tid() == life.tid() && call.entry().name().equals("rt_sigreturn");
+          call -> call.thread().tid() == life.tid() && SystemCallFacts.returnsFromHandler(call);
       for (SystemCall call : run.lastCalls(returns, life.endTime(), Integer.MAX_VALUE).reversed()) {
         Map.Entry<Long, Boolean> entry = entries.headMap(call.time(), false).pollLastEntry();
         if (entry != null && !entry.getValue()) {

@@ -1,5 +1,6 @@
 package dev.copal.diagnosis.diff;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.diagnosis.findings.Operand;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
@@ -10,6 +11,7 @@ import dev.copal.program.Program;
 import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
+import dev.copal.program.io.SystemCallFacts;
 import dev.copal.program.names.Builds;
 import dev.copal.program.names.CodeAddress;
 import dev.copal.program.names.OwnCode;
@@ -17,7 +19,6 @@ import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.program.origin.Origins;
 import dev.copal.program.origin.Place;
-import dev.copal.program.values.GuestStrings;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Timed;
@@ -36,9 +37,6 @@ import org.jspecify.annotations.Nullable;
 final class Run {
   private static final long LARGEST_ERROR = 4095;
   private static final int LONGEST_PATH = 200;
-
-  /** It is never delivered, so the trace does not name it. */
-  private static final int SIGKILL = 9;
 
   final Recording recording;
   final Symbols symbols;
@@ -172,7 +170,7 @@ final class Run {
       return new Outcome.Status.Killed(
           fatal != null && fatal.change() instanceof Change.Signal signal
               ? signal.name()
-              : image.signal().getAsInt() == SIGKILL
+              : image.signal().getAsInt() == Signals.KILL
                   ? "SIGKILL"
                   : "signal " + image.signal().getAsInt());
     }
@@ -216,12 +214,6 @@ final class Run {
 
   /** The path of a call that opens a file; else null. */
   @Nullable String pathOf(SystemCall call) {
-    String name = call.entry().name();
-    if (!name.equals("open") && !name.equals("openat")) {
-      return null;
-    }
-    long path = call.entry().arguments()[name.equals("open") ? 0 : 1];
-    return GuestStrings.at(
-        recording.memory(), call.thread().space(), path, LONGEST_PATH, call.time());
+    return SystemCallFacts.path(recording.memory(), call, LONGEST_PATH);
   }
 }

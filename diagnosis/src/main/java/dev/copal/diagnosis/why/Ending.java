@@ -1,5 +1,6 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.base.linux.Signals;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.StackFrame;
@@ -18,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 record Ending(ProcessImage process, @Nullable Timed signal, @Nullable Call panic) {
   private static final Set<String> CRASHES =
       Set.of("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGABRT", "SIGSYS");
-  private static final int SIGKILL = 9;
 
   /** {@code signals} are those that the process was given, in order. */
   static Ending of(Scene scene, ProcessImage process, List<Timed> signals) {
@@ -78,6 +78,6 @@ record Ending(ProcessImage process, @Nullable Timed signal, @Nullable Call panic
     int number = process.signal().orElse(0);
     return delivered != null
         ? delivered.name()
-        : number == SIGKILL ? "SIGKILL" : "signal " + number;
+        : number == Signals.KILL ? "SIGKILL" : "signal " + number;
   }
 }

@@ -1,12 +1,13 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Fault;
 import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
-import dev.copal.index.lookup.ThreadLife;
+import dev.copal.program.io.SystemCallFacts;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.store.Trace;
 import java.util.List;
@@ -15,9 +16,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Explains a signal that was sent to a process. */
 final class Kills {
-  private static final int EPIPE = -32;
-  private static final int SIGPIPE = 13;
-
   private Kills() {}
 
   /**
@@ -31,7 +29,8 @@ final class Kills {
         segment >= trace.segmentAt(target.startTime());
         segment--) {
       for (SystemCall call : recording.systemCalls().enteredIn(segment).reversed()) {
-        if (call.time() < time && sends(recording, call, target.pid(), signal)) {
+        if (call.time() < time
+            && SystemCallFacts.sendsSignal(recording, call, target.pid(), signal)) {
           return wasDelivered(trace, target.pid(), signal, call.time(), time) ? null : call;
         }
       }
@@ -58,28 +57,11 @@ final class Kills {
     }
     int pid = sender.thread().pid();
     Action action =
-        signal.equals("SIGPIPE") && sender.exit() != null && sender.exit().result() == EPIPE
+        signal.equals("SIGPIPE") && sender.exit() != null && sender.exit().result() == Errno.EPIPE
             ? Action.Plain.BREAKS_PIPE
             : new Action.SendsSignal(
                 pid == inquiry.process.pid() ? OptionalInt.empty() : OptionalInt.of(pid),
                 sender.entry().name());
     inquiry.blame(inquiry.scene.moment(inquiry.scene.tick(sender.time()), action));
-  }
-
-  private static boolean sends(Recording recording, SystemCall call, int pid, int signal) {
-    long[] arguments = call.entry().arguments();
-    long result = call.exit() == null ? 0 : call.exit().result();
-    int target = (int) arguments[0];
-    return switch (call.entry().name()) {
-      case "kill", "rt_sigqueueinfo" ->
-          result == 0 && (int) arguments[1] == signal && (target == pid || target <= 0);
-      case "tgkill", "rt_tgsigqueueinfo" ->
-          result == 0 && (int) arguments[2] == signal && target == pid;
-      case "tkill" -> {
-        ThreadLife thread = recording.processes().thread(target, call.time());
-        yield result == 0 && (int) arguments[1] == signal && thread != null && thread.pid() == pid;
-      }
-      default -> signal == SIGPIPE && result == EPIPE && call.thread().pid() == pid;
-    };
   }
 }

@@ -20,7 +20,7 @@ import java.util.Optional;
  */
 final class PerfettoExport implements Export {
   private static final String FILE = "calls.json";
-  private static final long SLICE_TICKS = 4_000_000;
+  private static final long PART_TICKS = 4_000_000;
 
   private final Trace trace;
   private final Connection connection;
@@ -57,16 +57,14 @@ final class PerfettoExport implements Export {
 
   @Override
   public void write(Path directory, Progress progress) throws IOException, SQLException {
-    List<TimeRange> slices =
-        range.ticks() == 0
-            ? List.of()
-            : calls.startsOf(range).slices(trace.segments(), SLICE_TICKS);
+    List<TimeRange> parts =
+        range.ticks() == 0 ? List.of() : calls.startsOf(range).split(trace.segments(), PART_TICKS);
     try (Writer out = Files.newBufferedWriter(directory.resolve(FILE))) {
       out.write("{\"traceEvents\":[");
       boolean started = append(out, processNames(), false);
-      for (int done = 0; done < slices.size(); done++) {
-        progress.report(done, slices.size());
-        started = append(out, events(calls.select(slices.get(done), range.first())), started);
+      for (int done = 0; done < parts.size(); done++) {
+        progress.report(done, parts.size());
+        started = append(out, events(calls.select(parts.get(done), range.first())), started);
       }
       out.write("\n]}\n");
     }

@@ -1,6 +1,7 @@
 package dev.copal.system.recording;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.system.support.Container;
@@ -83,6 +84,16 @@ class ContainerTest {
     assertThat(outcome.succeeded()).isEqualTo("starting\nround 0\nround 1\nround 2\n");
     assertThat(Recording.query(trace, "SELECT arg0 FROM calls WHERE function = 'opened'"))
         .containsExactly("1");
+    Recording.verify(trace);
+  }
+
+  @Test
+  void theRecordersMemoryDoesNotCountAgainstTheLimitOnLocking() {
+    String guest = Guests.executable("record/lock_all.c").toString();
+    Outcome natively = in(Container.KILL, new ProcessBuilder(guest));
+    assumeThat(natively.out()).as("the limit is the usual 8 MB, or more").startsWith("mlockall: 0");
+
+    assertThat(record(Container.KILL, guest)).isEqualTo(natively);
     Recording.verify(trace);
   }
 

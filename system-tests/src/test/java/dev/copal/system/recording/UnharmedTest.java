@@ -93,6 +93,17 @@ class UnharmedTest {
   }
 
   @Test
+  void anUnrecordedProgramHasAllItsCores() {
+    List<String> counts = Container.inNamespaces(new ProcessBuilder("nproc")).command();
+
+    Recording recording =
+        Recording.of(Path.of(counts.getFirst()), counts.stream().skip(1).toArray(String[]::new));
+
+    assertThat(recording.outcome().err()).contains("nproc runs unrecorded");
+    assertThat(recording.outcome().succeeded()).isEqualTo(Outcome.of(counts).succeeded());
+  }
+
+  @Test
   void aProgramInAnIpcNamespaceOfItsOwnRunsUnrecorded() {
     List<String> contained =
         Container.inNamespaces(new ProcessBuilder("/bin/echo", "inside")).command();
@@ -107,14 +118,11 @@ class UnharmedTest {
     Recording.verify(recording.trace());
   }
 
-  @Test
-  void aWindowDoesNotOpenUnderAFilterThatWasNotSeen() {
+  @ParameterizedTest
+  @ValueSource(strings = {"--from-signal=WINCH", "--from=opened:3"})
+  void aWindowDoesNotOpenUnderAFilterThatWasNotSeen(String option) {
     Recording recording =
-        Recording.with(
-            List.of("--from-signal", "WINCH"),
-            Guests.executable("record/sandboxed.c"),
-            "10000",
-            "signal");
+        Recording.with(List.of(option), Guests.executable("record/sandboxed.c"), "10000", "signal");
 
     assertThat(recording.outcome().out()).isEqualTo("starting\nround 0\nround 1\nround 2\n");
     assertThat(recording.outcome().err())
