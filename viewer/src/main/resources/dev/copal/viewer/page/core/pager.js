@@ -1,4 +1,5 @@
-// A list in time order that may have a billion rows. It starts around one time and grows either way, a segment at a time.
+// A list in time order that may have a billion rows.
+// It starts around one time and grows either way, a segment at a time.
 import { button, el, fill, hint } from './dom.js';
 import { grouped } from './format.js';
 import { jump, place } from './place.js';

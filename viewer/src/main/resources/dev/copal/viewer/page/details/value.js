@@ -184,7 +184,8 @@ async function showCopies(ask, body, { name, type, as }, { address, pid, time })
  * @param {Value} value
  */
 async function segmentsWriting(ask, subject, { where, address, size, pid, time }) {
-  const segments = address === null ? segmentsOfThread(Number(where.tid)) : await segmentsWhere(ask, { address, size, pid });
+  const segments =
+    address === null ? segmentsOfThread(Number(where.tid)) : await segmentsWhere(ask, { address, size, pid });
   const start = Number(subject.call);
   const end = subject.call ? (await ask('end_of_call', { call: start, pid, time }))[0].time : null;
   if (end === null) return segments;

@@ -61,7 +61,7 @@ export class Flame {
   async load(ask, { range, ticksPerPixel }, { tid, time }, redraw) {
     const segments = overlapping(run.segments, range.from, range.to).filter((segment) => segment.tids.includes(tid));
     const visible = Math.max(1, Math.floor(ticksPerPixel * LEAST_PIXELS));
-    const indexed = segments.reduce((most, segment) => Math.max(most, segment.last_time - segment.first_time + 2), visible);
+    const indexed = segments.reduce((most, each) => Math.max(most, each.last_time - each.first_time + 2), visible);
     const passes = new Set([
       segments.length > 2 ? indexed : visible,
       segments.length > MOST_SEGMENTS_READ ? indexed : visible,
