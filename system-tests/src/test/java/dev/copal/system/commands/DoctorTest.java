@@ -1,6 +1,5 @@
 package dev.copal.system.commands;
 
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.base.syscalls.Syscall;

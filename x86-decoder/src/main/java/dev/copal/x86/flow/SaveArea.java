@@ -55,8 +55,8 @@ public final class SaveArea {
   private final long requested;
   private final long inUse;
   private final List<Part> parts;
-private final MachineState memory;
-private final MachineState registers;
+  private final MachineState memory;
+  private final MachineState registers;
 
   /**
    * Describes the area at an address. The two states must agree, because comparing them is the only
@@ -74,7 +74,9 @@ private final MachineState registers;
       MachineState memory,
       MachineState registers) {
     this.address = address;
-    this.requested = requested;this.memory = memory;this.registers = registers;
+    this.requested = requested;
+    this.memory = memory;
+    this.registers = registers;
     ByteBuffer area =
         ByteBuffer.wrap(memory.read(address, hasHeader ? LARGEST_SIZE : 0))
             .order(ByteOrder.LITTLE_ENDIAN);
@@ -85,7 +87,7 @@ private final MachineState registers;
     } else {
       List<Part> intel = parts(INTEL_OFFSETS, requested);
       List<Part> amd = parts(AMD_OFFSETS, requested);
-parts = agrees(intel, area, registers) || !agrees(amd, area, registers) ? intel : amd;
+      parts = agrees(intel, area, registers) || !agrees(amd, area, registers) ? intel : amd;
     }
   }
 
@@ -111,9 +113,12 @@ parts = agrees(intel, area, registers) || !agrees(amd, area, registers) ? intel 
     for (Part part : parts) {
       if (offset >= part.offset && offset < part.offset + part.register.size()) {
         Location source = part.register.start().plus(offset - part.offset);
-Location target = Location.memory(byteAddress);
-// xsaveopt and xsavec skip a component that is initial, or that they take to be saved already.
-return memory.byteAt(target) == registers.byteAt(source) ? new Copy(source) : new Untouched(target);
+        Location target = Location.memory(byteAddress);
+        // xsaveopt and xsavec skip a component that is initial, or that they take to be saved
+        // already.
+        return memory.byteAt(target) == registers.byteAt(source)
+            ? new Copy(source)
+            : new Untouched(target);
       }
     }
     return COMPUTED;
