@@ -36,7 +36,7 @@ class ScanTest {
   private Scan scan;
 
   @BeforeEach
-  void write() {
+  void write() throws IOException {
     trace = traceOf(directory.resolve("trace"), 0);
     scan =
         new Scan(
@@ -47,8 +47,11 @@ class ScanTest {
             });
   }
 
-  private static Trace traceOf(Path directory, long value) {
-    Script script = new Script(directory, Script.map(0x10000, 0x1000, false, MemoryObject.NONE, 0));
+  private static Trace traceOf(Path directory, long value) throws IOException {
+    Script script =
+        new Script(
+            Files.createDirectory(directory),
+            Script.map(0x10000, 0x1000, false, MemoryObject.NONE, 0));
     for (int segment = 0; segment < SEGMENTS; segment++) {
       script.run(new Script.Store(0x10000, Script.bytes(value + segment)));
       script.endSegment();
