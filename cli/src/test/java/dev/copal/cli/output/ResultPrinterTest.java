@@ -117,14 +117,13 @@ class ResultPrinterTest {
 
   @Test
   void aClosedPipeIsToldFromOtherFailures() throws Exception {
-    String target = System.getProperty("copal.root") + "/cli/target/";
+
     Process process =
         new ProcessBuilder(
                 System.getProperty("java.home") + "/bin/java",
                 "--enable-native-access=ALL-UNNAMED",
-                "-Djava.library.path=" + target + "runtime",
                 "-cp",
-                target + "runtime/copal.jar:" + target + "test-classes",
+                System.getProperty("java.class.path"),
                 getClass().getName())
             .start();
     try (var output = process.inputReader(UTF_8)) {

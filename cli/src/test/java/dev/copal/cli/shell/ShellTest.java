@@ -96,12 +96,8 @@ class ShellTest {
         Path.of(System.getProperty("java.home"), "bin/java").toString(),
         "--enable-native-access=ALL-UNNAMED",
         "-XX:TieredStopAtLevel=1",
-        "-Djava.library.path=" + System.getProperty("copal.root") + "/cli/target/runtime",
         "-cp",
-        System.getProperty("copal.root")
-            + "/cli/target/runtime/copal.jar:"
-            + System.getProperty("copal.root")
-            + "/cli/target/test-classes",
+        System.getProperty("java.class.path"),
         ShellTest.class.getName());
     try {
       awaitScreen("copal>$");
