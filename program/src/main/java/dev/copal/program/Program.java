@@ -14,6 +14,7 @@ import dev.copal.program.names.Symbols;
 import dev.copal.program.navigation.Schedule;
 import dev.copal.program.navigation.Stepper;
 import dev.copal.program.origin.Origins;
+import dev.copal.program.values.Expressions;
 import dev.copal.program.values.Values;
 import dev.copal.trace.store.Trace;
 import java.nio.file.Path;
@@ -39,6 +40,7 @@ public final class Program {
   private final CallSpans callSpans;
   private final Heap heap;
   private final Values values;
+  private final Expressions expressions;
   private final Addresses addresses;
   private final Output output;
   private final Origins origins;
@@ -53,7 +55,8 @@ public final class Program {
     calls = new Calls(recording, symbols, this::report);
     callSpans = new CallSpans(recording, calls);
     heap = new Heap(recording, symbols, calls, this::report);
-    values = new Values(recording, symbols);
+    values = new Values(recording, symbols, callSpans);
+    expressions = new Expressions(recording, symbols, calls, callSpans, heap, values);
     addresses = new Addresses(recording, symbols, calls, heap, values);
     output = new Output(recording);
     origins = new Origins(recording);
@@ -100,6 +103,10 @@ public final class Program {
 
   public Values values() {
     return values;
+  }
+
+  public Expressions expressions() {
+    return expressions;
   }
 
   public Addresses addresses() {

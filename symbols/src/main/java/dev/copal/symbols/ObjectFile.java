@@ -1,6 +1,7 @@
 package dev.copal.symbols;
 
 import dev.copal.base.Lazy;
+import dev.copal.symbols.dwarf.Declarations;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.Dwarf;
 import dev.copal.symbols.dwarf.FunctionScope;
@@ -19,15 +20,16 @@ import dev.copal.symbols.elf.PltEntry;
 import dev.copal.symbols.elf.SupplementaryLink;
 import dev.copal.symbols.elf.Symbol;
 import dev.copal.symbols.elf.SymbolTable;
+import dev.copal.symbols.print.Locals;
+import dev.copal.symbols.print.ReturnValue;
 import dev.copal.symbols.types.Local;
-import dev.copal.symbols.types.Locals;
-import dev.copal.symbols.types.ReturnValue;
 import dev.copal.symbols.types.Signature;
 import dev.copal.symbols.types.StaticVariable;
 import dev.copal.symbols.types.StaticVariables;
 import dev.copal.symbols.unwind.CallFrames;
 import dev.copal.symbols.unwind.CallerRegisters;
 import dev.copal.symbols.unwind.CfaRule;
+import dev.copal.symbols.values.FunctionFrame;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -62,7 +64,7 @@ public final class ObjectFile {
   private final Lazy<SymbolTable> symbols;
   private final Lazy<Linkage> linkage;
   private final Lazy<CallFrames> callFrames;
-  private final Lazy<StaticVariables> statics;
+  private final EvaluationContext.FileTables tables;
 
   private ObjectFile(ElfFile elf, @Nullable ElfFile separate, @Nullable ElfFile supplementary) {
     this.elf = elf;
@@ -79,7 +81,7 @@ public final class ObjectFile {
     symbols = new Lazy<>(() -> new SymbolTable(elf, dynamic, debug));
     linkage = new Lazy<>(() -> new Linkage(elf, dynamic, symbols));
     callFrames = new Lazy<>(() -> new CallFrames(elf, described));
-    statics = new Lazy<>(() -> new StaticVariables(dwarf, elf));
+    tables = new EvaluationContext.FileTables(callFrames, symbols, new Declarations(dwarf));
   }
 
   private Optional<Dwarf> linked(ElfFile described, @Nullable ElfFile supplementary) {
@@ -220,6 +222,11 @@ public final class ObjectFile {
     return Optional.ofNullable(symbols.get().at(address));
   }
 
+  /** The variable at an offset in the thread-local block. */
+  public Optional<Symbol> threadLocalAt(long offset) {
+    return symbols.get().threadLocalAt(offset);
+  }
+
   /** All names of what holds an address, beginning with that of {@link #symbolAt}. */
   public List<Symbol> aliasesAt(long address) {
     return symbols.get().aliasesAt(address);
@@ -308,12 +315,28 @@ public final class ObjectFile {
    * @param inlineDepth which of {@link #framesAt}'s frames is meant
    */
   public List<Local> localsAt(long address, int inlineDepth, FrameState state) {
+    return frameAt(address, inlineDepth, state).variables().stream().map(Locals::describe).toList();
+  }
+
+  /**
+   * One of {@link #framesAt}'s frames, with its variables. It has none without debug information.
+   */
+  public FunctionFrame frameAt(long address, int inlineDepth, FrameState state) {
     List<FunctionScope> scopes = dwarf.scopesAt(address);
-    if (inlineDepth < 0 || inlineDepth >= scopes.size()) {
-      return List.of();
-    }
-    var frame = new EvaluationContext(address, scopes.getLast().die(), state, callFrames, symbols);
-    return Locals.in(scopes.get(inlineDepth).die(), frame);
+    boolean known = inlineDepth >= 0 && inlineDepth < scopes.size();
+    return new FunctionFrame(
+        known ? scopes.get(inlineDepth).die() : null,
+        new EvaluationContext(address, known ? scopes.getLast().die() : null, state, tables));
+  }
+
+  /** The frame of the function that holds the code, around any inlined calls. */
+  public FunctionFrame outermostFrameAt(long address, FrameState state) {
+    return frameAt(address, dwarf.scopesAt(address).size() - 1, state);
+  }
+
+  /** For what is in no function: the file's global variables and types. */
+  public EvaluationContext globals(FrameState state) {
+    return new EvaluationContext(0, null, state, tables);
   }
 
   /**
@@ -322,7 +345,7 @@ public final class ObjectFile {
    * The first call reads every unit, so try {@link #symbolsNamed} first.
    */
   public List<StaticVariable> variablesNamed(String name) {
-    return statics.get().named(name);
+    return StaticVariables.named(name, tables.declarations(), elf);
   }
 
   /** The declared signature of the function that holds an address, if it has debug information. */
@@ -341,7 +364,7 @@ public final class ObjectFile {
       return Optional.empty();
     }
     Die function = scopes.getLast().die();
-    var frame = new EvaluationContext(address, function, state, callFrames, symbols);
+    var frame = new EvaluationContext(address, function, state, tables);
     Symbol symbol = symbols.get().functionAt(address);
     return Malformed.orElse(
         () -> Optional.ofNullable(ReturnValue.print(function, symbol, frame)), Optional.empty());
@@ -357,7 +380,7 @@ public final class ObjectFile {
    * pointer, those that calls preserve, and as 16 the return address, unless it is the outermost.
    */
   public Map<Integer, Long> callerAt(long address, FrameState state) {
-    EvaluationContext frame = new EvaluationContext(address, null, state, callFrames, symbols);
+    EvaluationContext frame = new EvaluationContext(address, null, state, tables);
     return CallerRegisters.of(frame, state, callFrames.get(), address);
   }
 }

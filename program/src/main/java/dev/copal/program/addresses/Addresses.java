@@ -3,16 +3,23 @@ package dev.copal.program.addresses;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.ThreadLife;
+import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.heap.Allocation;
 import dev.copal.program.heap.Heap;
 import dev.copal.program.names.CodeAddress;
 import dev.copal.program.names.Symbols;
+import dev.copal.program.names.ThreadStorage;
 import dev.copal.program.values.Values;
 import dev.copal.symbols.elf.PltEntry;
 import dev.copal.symbols.elf.Symbol;
 import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.Register;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Says what an address points to at a time. Thread-safe. */
@@ -29,10 +36,15 @@ public final class Addresses {
   /** No allocator packs blocks more tightly, so probes this far apart meet every block. */
   private static final int BLOCK_ALIGNMENT = 8;
 
+  private static final long LARGEST_THREAD_STORAGE = 1 << 26;
+
   private final Recording recording;
   private final Symbols symbols;
   private final Heap heap;
   private final StackMemory stacks;
+
+  /** By the thread and its program. */
+  private final Map<List<Record>, Long> threadPointers = new ConcurrentHashMap<>();
 
   public Addresses(Recording recording, Symbols symbols, Calls calls, Heap heap, Values values) {
     this.recording = recording;
@@ -69,6 +81,10 @@ public final class Addresses {
     boolean mainStack = StackMemory.isMain(page);
     Allocation block = mainStack ? null : heap.at(process.space(), address, time);
     if (block == null || block.isFreedAt(time)) {
+      Pointee own = page == null || mainStack ? null : threadLocal(process, address, time);
+      if (own != null) {
+        return own;
+      }
       ThreadLife owner = page == null ? null : stacks.owner(process, address, time);
       if (owner != null || mainStack) {
         return new Pointee.OnStack(owner != null ? owner.tid() : process.pid());
@@ -135,6 +151,35 @@ public final class Addresses {
       }
     }
     return null;
+  }
+
+  /** The C library puts a thread's variables just below its thread pointer. */
+  private @Nullable Pointee threadLocal(ProcessImage process, long address, long time) {
+    OptionalLong thread =
+        recording.processes().threadsAt(process.pid(), time).stream()
+            .mapToLong(
+                life ->
+                    threadPointers.computeIfAbsent(
+                        List.of(life, process), _ -> threadPointer(life, process)))
+            .filter(pointer -> pointer > address && pointer - address <= LARGEST_THREAD_STORAGE)
+            .min();
+    ThreadStorage.Copy copy =
+        thread.isEmpty()
+            ? null
+            : new ThreadStorage(recording, symbols, process.space(), time)
+                .variableAt(address, thread.getAsLong());
+    return copy == null
+        ? null
+        : new Pointee.InSymbol(copy.symbol().name(), address - copy.address());
+  }
+
+  private long threadPointer(ThreadLife thread, ProcessImage process) {
+    long time =
+        thread.startTime() > process.startTime()
+            ? thread.startTime() + 1
+            : Math.min(Math.min(thread.endTime(), process.endTime()), recording.trace().endTime());
+    ThreadState state = recording.registers().of(thread.tid(), time);
+    return state == null ? 0 : state.slots()[Register.FS_BASE];
   }
 
   /** A freed block that holds the address gives way to a newer one just below. */

@@ -104,7 +104,7 @@ public final class CallFrame {
   }
 
   /** The parent's stack pointer while it waits. */
-  long callerSp() {
+  public long callerSp() {
     return kind == Kind.SIGNAL ? entry.sp() : sp + Long.BYTES;
   }
 

@@ -233,18 +233,18 @@ public final class NameSearch {
   /** Empty if the thread has no thread-local storage. */
   public OptionalLong threadLocalAddress(Match match, ThreadLife thread) {
     Symbol symbol = match.symbol();
-    if (!match.isInExecutable()) {
-      throw new IllegalArgumentException(
-          "'" + symbol.name() + "' is thread-local in a library, so its address is not known");
-    }
-    long end = Math.min(match.program().image().endTime(), recording.trace().endTime());
-    ThreadState state = recording.registers().of(thread.tid(), Math.min(end, thread.endTime()));
-    if (state == null || state.slots()[Register.FS_BASE] == 0) {
-      return OptionalLong.empty();
-    }
-    long block =
-        state.slots()[Register.FS_BASE] - symbols.file(match.module()).executableTlsOffset();
-    return OptionalLong.of(block + symbol.address());
+    long end =
+        Math.min(
+            Math.min(match.program().image().endTime(), recording.trace().endTime()),
+            Math.min(thread.endTime(), match.module().endTime()));
+    ThreadState state =
+        end < thread.startTime() ? null : recording.registers().of(thread.tid(), end);
+    OptionalLong block =
+        state == null
+            ? OptionalLong.empty()
+            : new ThreadStorage(recording, symbols, match.module().space(), end)
+                .block(match.module(), state.slots()[Register.FS_BASE]);
+    return block.isEmpty() ? block : OptionalLong.of(block.getAsLong() + symbol.address());
   }
 
   public static String lacksStorage(int tid) {
@@ -301,7 +301,7 @@ public final class NameSearch {
       return "; did you mean " + listed(near.stream()) + "?";
     }
     return Stream.of(".", "[", "->").anyMatch(name::contains)
-        ? "; for a field or an element, add its offset to the variable's address_of"
+        ? "; for a field or an element, use history_of or eval_int('&...', time)"
         : "";
   }
 

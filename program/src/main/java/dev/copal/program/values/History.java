@@ -24,8 +24,13 @@ public final class History {
   /** A history is one list in memory, at several hundred bytes a row. */
   private static final int MOST_WRITES = 4_000_000;
 
-  /** A value is null above 8 bytes, or if any byte is unmapped or unknown. */
-  public record Entry(Access write, @Nullable Long oldValue, @Nullable Long newValue) {}
+  /**
+   * A value is null above 8 bytes, or if any byte is unmapped or unknown.
+   *
+   * @param watched where the watched bytes are for the writer
+   */
+  public record Entry(
+      Access write, long watched, @Nullable Long oldValue, @Nullable Long newValue) {}
 
   private final Recording recording;
   private final NavigableSet<Long> remappings;
@@ -71,7 +76,8 @@ public final class History {
                 .formatted(MOST_WRITES));
       }
       for (Access row : write.piecesOver(life.address(), life.size())) {
-        entries.add(life.size() > Long.BYTES ? new Entry(row, null, null) : follow(row));
+        entries.add(
+            life.size() > Long.BYTES ? new Entry(row, addressFor(row), null, null) : follow(row));
       }
     }
     return entries;
@@ -93,7 +99,7 @@ public final class History {
         watched.known().set(i);
       }
     }
-    return new Entry(write, before, valueOf(watched));
+    return new Entry(write, addressFor(write), before, valueOf(watched));
   }
 
   private boolean continues(Access earlier, Access write) {
@@ -105,12 +111,18 @@ public final class History {
 
   /** The watched bytes as a writer has them: in its own space, and perhaps at another address. */
   private MemoryBytes read(Access write, long time) {
-    long own = life.address() + write.address() - write.askedAddress();
-    return recording.memory().read(write.tick().thread().space(), own, (int) life.size(), time);
+    return recording
+        .memory()
+        .read(write.tick().thread().space(), addressFor(write), (int) life.size(), time);
   }
 
-  private static @Nullable Long valueOf(MemoryBytes bytes) {
-    return bytes.allKnown() ? bytes.value() : null;
+  private long addressFor(Access write) {
+    return life.address() + write.address() - write.askedAddress();
+  }
+
+  private @Nullable Long valueOf(MemoryBytes bytes) {
+    long unused = life.signed() ? Long.SIZE - life.size() * Byte.SIZE : 0;
+    return bytes.allKnown() ? bytes.value() << unused >> unused : null;
   }
 
   /** The times at which any bytes, anywhere, were replaced without being written. */

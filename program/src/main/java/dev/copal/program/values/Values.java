@@ -2,21 +2,30 @@ package dev.copal.program.values;
 
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
+import dev.copal.program.calls.CallSpans;
+import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.names.Symbols;
+import dev.copal.symbols.dwarf.Die;
+import dev.copal.symbols.print.Locals;
+import dev.copal.symbols.print.ValuePrinter;
 import dev.copal.symbols.types.Local;
+import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.trace.model.GuestThread;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The values of a program's variables: in a frame, as a call's result, and through time. */
 public final class Values {
   private final Recording recording;
   private final Symbols symbols;
+  private final CallSpans spans;
   private final VariableLives lives;
 
-  public Values(Recording recording, Symbols symbols) {
+  public Values(Recording recording, Symbols symbols, CallSpans spans) {
+    this.spans = spans;
     this.recording = recording;
     this.symbols = symbols;
     lives = new VariableLives(recording, symbols);
@@ -24,7 +33,34 @@ public final class Values {
 
   /** The parameters and then the variables in scope, of a frame of a thread's stack at a time. */
   public List<Local> locals(StackFrame frame, GuestThread thread, long time) {
-    return Variables.of(recording, frame, thread.space(), thread.tid(), time);
+    FunctionFrame variables = frame(frame, thread, time);
+    return variables == null
+        ? List.of()
+        : variables.variables().stream().map(Locals::describe).toList();
+  }
+
+  /**
+   * Likewise, but with values that have not been read yet. Null for the line that marks a signal.
+   */
+  public @Nullable FunctionFrame frame(StackFrame frame, GuestThread thread, long time) {
+    return Variables.of(new ThreadView(recording, symbols, thread, time), spans, frame);
+  }
+
+  /**
+   * What a call was passed, as in {@code n=3, name="x"}. Null if the debug information does not
+   * tell.
+   */
+  public @Nullable String arguments(Calls.Entered entered) {
+    FunctionFrame frame =
+        Variables.entered(
+            new ThreadView(recording, symbols, entered.call().thread(), entered.call().time()),
+            spans,
+            entered);
+    return frame == null || !(frame.scope() instanceof Die function && function.unit().hasTypes())
+        ? null
+        : frame.parameters().stream()
+            .map(each -> each.name() + "=" + ValuePrinter.brief(each.value()))
+            .collect(Collectors.joining(", "));
   }
 
   /** Null unless the variable is in a register, and the trace has seen it there. */

@@ -7,7 +7,9 @@ import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.index.lookup.memory.MappingLife;
 import dev.copal.program.names.NameSearch;
 import dev.copal.program.names.Symbols;
+import dev.copal.program.names.ThreadStorage;
 import dev.copal.symbols.elf.Symbol;
+import dev.copal.symbols.types.Type;
 import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Finds all the copies of a variable in a recording. A fork makes a new copy, and so does each load
@@ -42,14 +45,16 @@ final class VariableLives {
     NameSearch search = new NameSearch(recording, symbols, pid);
     for (NameSearch.Match match : search.inEachProgram(name)) {
       ProcessImage image = match.program().image();
+      boolean signed = isSigned(match, name);
       for (LoadedModule module : loadsOf(match.module(), image)) {
         long from = pid.isPresent() ? withAncestors(module, image) : startOf(module, image);
         long to = endOf(module, image);
         if (match.symbol().kind() == Symbol.Kind.TLS) {
-          lives.addAll(inThreads(search, match, tid, from, to));
+          inThreads(search, match, tid, from, to).forEach(life -> lives.add(life.withSign(signed)));
         } else {
           long address = symbols.loadBias(module) + match.symbol().address();
-          lives.add(new VariableLife(image.space(), address, match.symbol().size(), from, to));
+          lives.add(
+              new VariableLife(image.space(), address, match.symbol().size(), from, to, signed));
         }
       }
     }
@@ -112,6 +117,29 @@ final class VariableLives {
                 new VariableLife(
                     image.space(), address, size, image.startTime(), after(image.endTime())))
         .toList();
+  }
+
+  /** Each thread's copy of a thread-local variable of one program. */
+  List<VariableLife> inThreads(ProcessImage image, ThreadStorage.Copy copy, OptionalInt tid) {
+    var match =
+        new NameSearch.Match(
+            copy.symbol(), copy.module(), new NameSearch.Program(image, List.of(copy.module())));
+    return inThreads(
+        new NameSearch(recording, symbols, OptionalInt.of(image.pid())),
+        match,
+        tid,
+        startOf(copy.module(), image),
+        endOf(copy.module(), image));
+  }
+
+  private boolean isSigned(NameSearch.Match match, String name) {
+    return Stream.of(name, match.symbol().name())
+        .distinct()
+        .flatMap(each -> symbols.file(match.module()).variablesNamed(each).stream())
+        .anyMatch(
+            variable ->
+                variable.address() == match.symbol().address()
+                    && variable.type().encoding() == Type.Encoding.SIGNED);
   }
 
   /** A thread's storage is another's, or something else, before it starts and after it ends. */

@@ -1,24 +1,33 @@
 package dev.copal.program.values;
 
+import dev.copal.base.Lazy;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
-import dev.copal.index.lookup.memory.LoadedModule;
-import dev.copal.index.lookup.memory.MemoryBytes;
+import dev.copal.index.lookup.memory.Access;
+import dev.copal.program.calls.Call;
+import dev.copal.program.calls.CallSpans;
+import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.names.CodeAddress;
-import dev.copal.symbols.dwarf.expression.FrameState;
 import dev.copal.symbols.types.Local;
+import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.trace.model.Register;
+import java.util.BitSet;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A frame's variables. An outer frame is given the registers that it had when it made its call. */
-public final class Variables implements FrameState {
+public final class Variables implements ThreadView.InThread {
   /** By DWARF number. */
   private static final List<String> GENERAL =
       List.of("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15".split(" ", -1));
 
+  private static final List<Integer> ARGUMENTS = List.of(5, 4, 1, 2, 8, 9);
   private static final int DWARF_RSP = 7;
   private static final int DWARF_RIP = 16;
   private static final int DWARF_XMM0 = 17;
@@ -30,39 +39,79 @@ public final class Variables implements FrameState {
   /** A register, and a time just before which it held a variable. */
   public record Held(String register, long time) {}
 
+  private final ThreadView view;
   private final Recording recording;
+  private final CallSpans spans;
   private final StackFrame.Activation activation;
-  private final CodeAddress code;
-  private final int space;
-  private final long memoryTime;
-  private final @Nullable ThreadState registers;
+  private final @Nullable CodeAddress code;
+  private final Lazy<Optional<ThreadState>> registers;
+
+  /** The call that has just been made, if that is the frame. Its arguments need no look-up. */
+  private final @Nullable Call entering;
 
   private Variables(
-      Recording recording,
-      StackFrame.Activation activation,
-      CodeAddress code,
-      int space,
-      int tid,
-      long time) {
-    this.recording = recording;
+      ThreadView now, CallSpans spans, StackFrame.Activation activation, @Nullable Call entering) {
+    this.spans = spans;
     this.activation = activation;
-    this.code = code;
-    this.space = space;
+    this.entering = entering;
+    recording = now.recording();
+    code = activation.code();
     long left = activation.leftTime();
-    memoryTime = activation.replaced() ? left : time;
+    view =
+        activation.replaced() ? new ThreadView(recording, now.symbols(), now.thread(), left) : now;
     // An earlier call may have been made by another thread, or by the parent of a fork.
-    registers = left == time ? recording.registers().of(tid, time) : recording.registers().at(left);
+    registers =
+        new Lazy<>(
+            () ->
+                Optional.ofNullable(
+                    left == now.time()
+                        ? recording.registers().of(now.thread().tid(), left)
+                        : recording.registers().at(left)));
   }
 
-  /** The parameters and then the variables in scope, of a frame of a thread's stack at a time. */
-  static List<Local> of(Recording recording, StackFrame frame, int space, int tid, long time) {
+  /**
+   * A frame of a thread's stack. Null for one that marks a signal, or in a process without any ELF
+   * file.
+   */
+  static @Nullable FunctionFrame of(ThreadView view, CallSpans spans, StackFrame frame) {
     StackFrame.Activation activation = frame.activation();
-    CodeAddress code = activation == null ? null : activation.code();
-    if (activation == null || code == null) {
-      return List.of();
-    }
-    Variables state = new Variables(recording, activation, code, space, tid, time);
-    return code.file().localsAt(code.elfAddress(), frame.inlineDepth(), state);
+    return activation == null
+        ? null
+        : new Variables(view, spans, activation, null).frame(frame.inlineDepth());
+  }
+
+  /** The frame of a call at its first instruction. */
+  static @Nullable FunctionFrame entered(ThreadView view, CallSpans spans, Calls.Entered entered) {
+    Call call = entered.call();
+    long cfa = entered.frame().callerSp();
+    CodeAddress code = view.symbols().code(call.thread().space(), call.callee().pc(), call.time());
+    var activation =
+        new StackFrame.Activation(
+            call.callee().pc(),
+            cfa - Long.BYTES,
+            code,
+            call.time(),
+            false,
+            OptionalLong.of(call.time()),
+            OptionalLong.of(cfa),
+            Map.of());
+    return code == null
+        ? null
+        : code.file()
+            .outermostFrameAt(code.elfAddress(), new Variables(view, spans, activation, call));
+  }
+
+  private @Nullable FunctionFrame frame(int inlineDepth) {
+    return code != null
+        ? code.file().frameAt(code.elfAddress(), inlineDepth, this)
+        : view.executable()
+            .map(module -> new FunctionFrame(null, view.symbols().file(module).globals(this)))
+            .orElse(null);
+  }
+
+  @Override
+  public ThreadView view() {
+    return view;
   }
 
   /** Null unless the variable is in a register, and the trace has seen it there. */
@@ -85,7 +134,12 @@ public final class Variables implements FrameState {
       case DWARF_RSP -> bytesOf(activation.sp());
       default -> {
         Long unwound = activation.unwound().get(number);
-        yield unwound != null ? bytesOf(unwound) : read(registers, number);
+        int argument = ARGUMENTS.indexOf(number);
+        yield unwound != null
+            ? bytesOf(unwound)
+            : entering != null && argument >= 0
+                ? bytesOf(entering.argument(argument))
+                : read(registers.get().orElse(null), number);
       }
     };
   }
@@ -93,32 +147,71 @@ public final class Variables implements FrameState {
   @Override
   public byte @Nullable [] registerAtEntry(int number) {
     OptionalLong time = activation.entryTime();
-    return time.isEmpty() ? null : read(recording.registers().at(time.getAsLong()), number);
+    return time.isEmpty()
+        ? null
+        : isAtEntry() ? register(number) : read(recording.registers().at(time.getAsLong()), number);
   }
 
   @Override
-  public byte @Nullable [] memory(long address, int size) {
-    MemoryBytes memory = recording.memory().read(space, address, size, memoryTime);
-    return memory.allKnown() ? memory.bytes() : null;
+  public boolean isAtEntry() {
+    return activation.entryTime().orElse(-1) == activation.leftTime();
+  }
+
+  @Override
+  public boolean wasWritten(long address) {
+    long entry = activation.entryTime().orElse(-1);
+    return entry < recording.firstTime()
+        || (recording.memory().lastWrite(view.thread().space(), address, 1, view.time())
+                instanceof Access write
+            && write.time() >= entry);
+  }
+
+  @Override
+  public byte @Nullable [] memoryOnceWritten(long address, int size) {
+    byte[] bytes = memory(address, size);
+    BitSet unwritten = new BitSet();
+    IntStream.range(0, size).filter(i -> !wasWritten(address + i)).forEach(unwritten::set);
+    if (bytes == null || unwritten.isEmpty()) {
+      return bytes;
+    }
+    long end =
+        spans
+            .lastTime(activation.entryTime().orElseThrow(), view.thread().pid(), view.time())
+            .orElse(view.time());
+    Iterator<Access> writes =
+        recording
+            .memory()
+            .writes(view.thread().space(), address, size, view.time(), end + 1)
+            .iterator();
+    while (!unwritten.isEmpty() && writes.hasNext()) {
+      Access write = writes.next();
+      for (int i : unwritten.stream().toArray()) {
+        long offset = address + i - write.askedAddress();
+        if (offset >= 0 && offset < write.size()) {
+          bytes[i] = write.bytes()[(int) offset];
+          unwritten.clear(i);
+        }
+      }
+    }
+    return unwritten.isEmpty() ? bytes : null;
   }
 
   @Override
   public long loadBias() {
-    return code.loadBias();
+    return code != null
+        ? code.loadBias()
+        : view.executable().map(view.symbols()::loadBias).orElse(0L);
   }
 
-  /** Only the executable's block has a fixed place; the loader chooses that of a library. */
   @Override
   public OptionalLong tlsAddress(long offset) {
-    List<LoadedModule> modules = recording.spaces().modulesOf(space);
-    long inside = code.elfAddress() + code.loadBias();
-    long pointer = registers == null ? 0 : registers.slots()[Register.FS_BASE];
-    return pointer == 0
-            || modules.isEmpty()
-            || inside < modules.getFirst().start()
-            || inside >= modules.getFirst().end()
+    return code == null
         ? OptionalLong.empty()
-        : OptionalLong.of(pointer - code.file().executableTlsOffset() + offset);
+        : view.tlsAddress(
+            recording
+                .spaces()
+                .moduleAt(view.thread().space(), code.elfAddress() + code.loadBias(), view.time()),
+            offset);
   }
 
   @Override

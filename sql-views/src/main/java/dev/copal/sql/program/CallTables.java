@@ -129,6 +129,7 @@ final class CallTables {
     }
     return columns
         .integer("result", row -> row.call().returned() ? row.call().result() : null)
+        .text("arguments", values::arguments)
         .table("copal_calls", recording.trace().instructions() / INSTRUCTIONS_A_CALL, this::plan);
   }
 

@@ -13,6 +13,7 @@ public final class ProgramTables {
 
   public static void register(Database database, Program program) throws SQLException {
     CallTables.register(database, program);
+    ExpressionFunctions.register(database, program);
     HeapTables.register(database, program);
     OriginTables.register(database, program);
     OutputTables.register(database, program);

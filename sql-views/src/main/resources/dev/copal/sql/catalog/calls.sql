@@ -11,6 +11,8 @@
 --   caller VARCHAR, file VARCHAR, line: The call site.
 --   arg0, arg1, arg2, arg3, arg4, arg5: `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9` at `time`, used or not.
 --   result: All of `rax` when it returned, so use `signed(result, 4)` or `typed_result`; NULL unless it returned.
+--   arguments VARCHAR: As they were passed, such as `n=3, name="x"`; NULL without debug information. It is slow to work
+--     out, so leave it out of queries that read many calls.
 CREATE VIEW calls AS FROM copal_calls();
 
 -- What a call returned, as gdb prints it, or `void`. Give it those three columns of `calls`. It is NULL without the
@@ -39,7 +41,7 @@ CREATE MACRO stack_at(time, pid := NULL, tid := NULL) AS TABLE
 
 -- The parameters and local variables of one frame of `stack_at`. There are none without debug information.
 --   name VARCHAR, type VARCHAR: As declared.
---   value VARCHAR: As gdb prints it, or `<optimized out>`.
+--   value VARCHAR: As gdb prints it, with the contents of containers, or `<optimized out>`.
 --   address: NULL unless it is in memory.
 --   size: In bytes.
 --   parameter BOOLEAN: False for a local variable.

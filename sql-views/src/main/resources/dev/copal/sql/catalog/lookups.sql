@@ -61,7 +61,8 @@ CREATE MACRO next_write(address, size, time, pid := NULL, tid := NULL) AS TABLE
 -- error: filter `memory_writes` instead.
 --   time, pid, tid, pc, module VARCHAR, function VARCHAR, file VARCHAR, line, address, size, value, bytes BLOB,
 --     source VARCHAR: As in `memory_writes`.
---   old_value, new_value: All the watched bytes before and after the write; NULL above 8 bytes, or if unknown.
+--   old_value, new_value: All the watched bytes before and after the write; NULL above 8 bytes, or if unknown. They
+--     are signed if the name is that of a signed variable.
 CREATE MACRO history(address, size := 'none', pid := NULL, tid := NULL) AS TABLE
   SELECT unnest(
     CASE WHEN size::VARCHAR = 'none'

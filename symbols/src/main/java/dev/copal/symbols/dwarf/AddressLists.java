@@ -64,6 +64,23 @@ public final class AddressLists {
         .orElse(null);
   }
 
+  /**
+   * The first expression that holds from an address on, even if for no instruction. At a function's
+   * entry that is how a parameter came, where {@link #expressionAt} may already allow for the first
+   * statements.
+   */
+  public static @Nullable SectionReader firstExpressionFrom(Attribute location, long address) {
+    List<Range> ranges = new ArrayList<>();
+    if (!location.isBlock()) {
+      read(location, true, ranges);
+    }
+    return ranges.stream()
+        .filter(range -> range.start == address)
+        .findFirst()
+        .map(Range::expression)
+        .orElseGet(() -> expressionAt(location, address));
+  }
+
   private static void read(Attribute list, boolean located, List<Range> out) {
     Unit unit = list.unit();
     if (unit.version() < 5) {

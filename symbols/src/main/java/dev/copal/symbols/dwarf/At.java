@@ -40,5 +40,24 @@ public final class At {
   static final int LOCLISTS_BASE = 0x8c;
   static final int MIPS_LINKAGE_NAME = 0x2007;
 
+  // What types, arrays and calling conventions need.
+  public static final int ORDERING = 0x09;
+  public static final int STRING_LENGTH = 0x19;
+  public static final int LOWER_BOUND = 0x22;
+  static final int PRODUCER = 0x25;
+  public static final int ARTIFICIAL = 0x34;
+  public static final int EXTERNAL = 0x3f;
+  public static final int VIRTUALITY = 0x4c;
+  public static final int ALLOCATED = 0x4e;
+  public static final int ASSOCIATED = 0x4f;
+  public static final int DATA_LOCATION = 0x50;
+  public static final int BYTE_STRIDE = 0x51;
+  public static final int STRING_LENGTH_BYTE_SIZE = 0x70;
+  public static final int ALIGNMENT = 0x88;
+  public static final int DELETED = 0x8a;
+  public static final int DEFAULTED = 0x8b;
+  public static final int GNU_VECTOR = 0x2107;
+  static final int GO_RUNTIME_TYPE = 0x2904;
+
   private At() {}
 }

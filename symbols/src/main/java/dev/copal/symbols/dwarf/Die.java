@@ -14,7 +14,7 @@ public record Die(Unit unit, int index) {
     return unit.tree().tag(index);
   }
 
-  @Nullable Die parent() {
+  public @Nullable Die parent() {
     int parent = unit.tree().parent(index);
     return parent < 0 ? null : new Die(unit, parent);
   }
@@ -99,6 +99,12 @@ public record Die(Unit unit, int index) {
 
   public @Nullable String name() {
     return string(At.NAME);
+  }
+
+  /** The name of its symbol, if it has one. */
+  public @Nullable String linkageName() {
+    String raw = string(At.LINKAGE_NAME);
+    return raw != null ? raw : name();
   }
 
   /** Null for {@code void}. */

@@ -5,7 +5,9 @@ import dev.copal.symbols.elf.RangeIndex;
 import dev.copal.symbols.elf.SectionReader;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,7 @@ public final class LineTable {
   private static final int LNS_NEGATE_STMT = 6;
   private static final int LNS_CONST_ADD_PC = 8;
   private static final int LNS_FIXED_ADVANCE_PC = 9;
+  private static final int LNS_SET_PROLOGUE_END = 10;
   private static final int LNE_END_SEQUENCE = 1;
   private static final int LNE_SET_ADDRESS = 2;
   private static final int LAST_OPCODE = 255;
@@ -30,6 +33,7 @@ public final class LineTable {
     int[] files = new int[8];
     int[] lines = new int[8];
     boolean[] statements = new boolean[8];
+    final BitSet prologueEnds = new BitSet();
     int count;
 
     void add(long address, int file, int line, boolean statement) {
@@ -123,6 +127,7 @@ public final class LineTable {
         case LNS_NEGATE_STMT -> statement = !statement;
         case LNS_CONST_ADD_PC ->
             address += step * ((LAST_OPCODE - encoding.opcodeBase) / encoding.lineRange);
+        case LNS_SET_PROLOGUE_END -> rows.prologueEnds.set(rows.count);
         case LNS_FIXED_ADVANCE_PC -> address += in.u16();
         default -> {
           for (int i = 0; i < operandCounts[opcode - 1]; i++) {
@@ -141,6 +146,19 @@ public final class LineTable {
     Sequence rows = sequences.find(address);
     int index = rows == null ? -1 : RangeIndex.floor(rows.addresses, rows.count - 1, address);
     return rows == null || index < 0 ? null : row(rows, index);
+  }
+
+  /** The next address after one that is marked as the end of a prologue. gcc marks none. */
+  public OptionalLong nextPrologueEnd(long address) {
+    Sequence rows = sequences.find(address);
+    int index =
+        rows == null
+            ? -1
+            : rows.prologueEnds.nextSetBit(
+                RangeIndex.floor(rows.addresses, rows.count - 1, address) + 1);
+    return rows == null || index < 0 || index >= rows.count
+        ? OptionalLong.empty()
+        : OptionalLong.of(rows.addresses[index]);
   }
 
   private @Nullable LineRow row(Sequence rows, int i) {

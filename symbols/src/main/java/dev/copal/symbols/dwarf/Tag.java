@@ -23,7 +23,7 @@ public final class Tag {
   public static final int BASE_TYPE = 0x24;
   public static final int CONST_TYPE = 0x26;
   public static final int ENUMERATOR = 0x28;
-  static final int SUBPROGRAM = 0x2e;
+  public static final int SUBPROGRAM = 0x2e;
   public static final int VARIANT_PART = 0x33;
   public static final int VARIABLE = 0x34;
   public static final int VOLATILE_TYPE = 0x35;
@@ -33,6 +33,11 @@ public final class Tag {
   public static final int RVALUE_REFERENCE_TYPE = 0x42;
   public static final int ATOMIC_TYPE = 0x47;
   public static final int GNU_FORMAL_PARAMETER_PACK = 0x4108;
+
+  public static final int STRING_TYPE = 0x12;
+  static final int MODULE = 0x1e;
+  static final int CONSTANT = 0x27;
+  public static final int TEMPLATE_TYPE_PARAMETER = 0x2f;
 
   private Tag() {}
 }

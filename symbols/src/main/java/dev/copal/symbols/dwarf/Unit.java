@@ -6,6 +6,7 @@ import dev.copal.symbols.elf.Section;
 import dev.copal.symbols.elf.SectionReader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,8 @@ public final class Unit {
   private static final int UT_SPLIT_COMPILE = 5;
   private static final long LANG_RUST = 0x1c;
   private static final long LANG_GO = 0x16;
+  private static final Set<Long> LANG_CXX = Set.of(0x04L, 0x19L, 0x1aL, 0x21L, 0x2aL, 0x2bL);
+  private static final Set<Long> LANG_FORTRAN = Set.of(0x07L, 0x08L, 0x0eL, 0x22L, 0x23L, 0x2dL);
   private static final Set<Long> LANG_C = Set.of(0x01L, 0x02L, 0x0cL, 0x1dL, 0x2cL);
 
   private final Dwarf dwarf;
@@ -147,6 +150,23 @@ public final class Unit {
 
   public boolean isC() {
     return LANG_C.contains(root().number(At.LANGUAGE, 0));
+  }
+
+  public boolean isCxx() {
+    return LANG_CXX.contains(root().number(At.LANGUAGE, 0));
+  }
+
+  public boolean isFortran() {
+    return LANG_FORTRAN.contains(root().number(At.LANGUAGE, 0));
+  }
+
+  public boolean isByGcc() {
+    return Objects.requireNonNullElse(root().string(At.PRODUCER), "").startsWith("GNU ");
+  }
+
+  /** The source file that was compiled, as the compiler was given it. */
+  public String name() {
+    return Objects.requireNonNullElse(root().name(), "");
   }
 
   public boolean isRust() {

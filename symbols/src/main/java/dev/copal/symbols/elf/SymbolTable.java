@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -258,6 +259,13 @@ public final class SymbolTable {
 
   private Stream<Alias> aliases() {
     return Stream.concat(places.stream(), threadLocals.stream()).flatMap(p -> p.aliases().stream());
+  }
+
+  public Optional<Symbol> threadLocalAt(long offset) {
+    return threadLocals.stream()
+        .map(place -> place.aliases().getFirst().symbol)
+        .filter(symbol -> Long.compareUnsigned(offset - symbol.address(), symbol.size()) < 0)
+        .findFirst();
   }
 
   public List<Symbol> all() {

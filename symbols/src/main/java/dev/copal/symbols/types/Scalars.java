@@ -4,6 +4,8 @@ import dev.copal.symbols.dwarf.At;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.DieNames;
 import dev.copal.symbols.dwarf.Tag;
+import dev.copal.symbols.dwarf.expression.Location;
+import dev.copal.symbols.dwarf.expression.Unavailable;
 import java.math.BigInteger;
 import java.util.Objects;
 import java.util.StringJoiner;
@@ -32,7 +34,7 @@ public final class Scalars {
   }
 
   /** Real, complex or decimal: none of them is passed in an integer register. */
-  static boolean isAnyFloat(Die type) {
+  public static boolean isAnyFloat(Die type) {
     return switch (encoding(type)) {
       case ATE_FLOAT, ATE_COMPLEX_FLOAT, ATE_IMAGINARY_FLOAT, ATE_DECIMAL_FLOAT -> true;
       default -> false;
@@ -45,7 +47,7 @@ public final class Scalars {
   }
 
   /** Whether arrays of the type, and pointers to it, are shown as text. */
-  static boolean isChar(@Nullable Die type) {
+  public static boolean isChar(@Nullable Die type) {
     if (type == null || type.tag() != Tag.BASE_TYPE || type.number(At.BYTE_SIZE, 0) != 1) {
       return false;
     }
@@ -53,17 +55,64 @@ public final class Scalars {
     return encoding == ATE_SIGNED_CHAR || encoding == ATE_UNSIGNED_CHAR || encoding == ATE_UTF;
   }
 
+  public static boolean isComplex(Die type) {
+    return encoding(type) == ATE_COMPLEX_FLOAT;
+  }
+
+  /**
+   * Reads as many bits of a place as hold a value of the type. A {@code width} in bits includes any
+   * padding.
+   */
+  public static BigInteger read(Die type, Location at, int width) {
+    if (isFloat(type)) {
+      return at.bits(0, Floats.significantBits(width, type.name()));
+    } else if (isAnyFloat(type)) {
+      return at.bits(0, width);
+    }
+    int used = (int) Math.min(width, type.number(At.BIT_SIZE, width));
+    BigInteger bits = at.bits(0, Math.max(1, used));
+    if (!isSigned(type)) {
+      return bits;
+    }
+    // Older clangs give no width for a _BitInt, and do not extend its sign.
+    if (!type.has(At.BIT_SIZE)
+        && bits.signum() > 0
+        && !bits.testBit(width - 1)
+        && "_BitInt".equals(type.name())) {
+      throw Unavailable.because("0x" + bits.toString(16) + " of unknown width");
+    }
+    return signExtend(bits, Math.max(1, used));
+  }
+
+  /** A real number, from what {@link #read} gave. */
+  public static double toDouble(Die type, BigInteger bits, int width) {
+    return encoding(type) == ATE_DECIMAL_FLOAT
+        ? Floats.parse(Decimals.print(bits, width))
+        : Floats.toDouble(bits, width, type.name());
+  }
+
+  public static String print(double value, int width) {
+    long bits =
+        width == Float.SIZE
+            ? Float.floatToRawIntBits((float) value)
+            : Double.doubleToRawLongBits(value);
+    return Floats.print(BigInteger.valueOf(bits).mod(BigInteger.ONE.shiftLeft(width)), width, null);
+  }
+
   public static BigInteger signExtend(BigInteger bits, int width) {
     return bits.testBit(width - 1) ? bits.subtract(BigInteger.ONE.shiftLeft(width)) : bits;
   }
 
-  static String print(Die type, BigInteger bits, int width) {
-    BigInteger value = isSigned(type) ? signExtend(bits, width) : bits;
+  /** Prints what {@link #read} gave. */
+  public static String print(Die type, BigInteger value, int width) {
+    BigInteger bits = value.mod(BigInteger.ONE.shiftLeft(width));
     if (type.tag() == Tag.ENUMERATION_TYPE) {
       return enumerator(type, value, width);
     }
     return switch (encoding(type)) {
-      case ATE_BOOLEAN -> bits.bitLength() > 1 ? bits.toString() : String.valueOf(bits.testBit(0));
+      case ATE_BOOLEAN -> bits.bitLength() > 1 ? bits.toString() : truth(type, bits.testBit(0));
+      case ATE_DECIMAL_FLOAT ->
+          width % Integer.SIZE == 0 ? Decimals.print(bits, width) : "<unknown type>";
       case ATE_FLOAT -> Floats.print(bits, width, type.name());
       case ATE_COMPLEX_FLOAT -> {
         int half = width / 2;
@@ -74,6 +123,10 @@ public final class Scalars {
           value + " '" + StringPrinter.escape(bits.intValue(), width > Byte.SIZE, '\'') + "'";
       default -> value.toString();
     };
+  }
+
+  private static String truth(Die type, boolean value) {
+    return !type.unit().isFortran() ? String.valueOf(value) : value ? ".TRUE." : ".FALSE.";
   }
 
   private static String enumerator(Die type, BigInteger value, int width) {
@@ -101,7 +154,7 @@ public final class Scalars {
   }
 
   /** The enumerators of a plain C++ enum belong to the scope around it. */
-  private static String enumeratorName(Die type, Die enumerator) {
+  public static String enumeratorName(Die type, Die enumerator) {
     String own = Objects.requireNonNullElse(enumerator.name(), "?");
     String qualified = Objects.requireNonNullElse(DieNames.qualified(enumerator, false), own);
     String inEnum = type.name() + "::" + own;

@@ -5,7 +5,10 @@ package dev.copal.symbols.types;
  *
  * @param name with its namespaces, classes and function, joined by {@code ::}
  * @param address the ELF address, or the offset in the thread-local block
- * @param size in bytes; 0 if unknown
  */
-public record StaticVariable(
-    String name, String type, long address, long size, boolean threadLocal) {}
+public record StaticVariable(String name, Type type, long address, boolean threadLocal) {
+  /** In bytes; 0 if unknown. */
+  public long size() {
+    return type.size();
+  }
+}

@@ -8,11 +8,11 @@ import java.util.Locale;
 import java.util.StringJoiner;
 
 /** Prints the guest's strings in quotes, with every control character escaped. */
-final class StringPrinter {
+public final class StringPrinter {
   /** As in gdb: the most characters or elements that are shown, and the longest run spelled out. */
-  static final int MAX_ELEMENTS = 200;
+  public static final int MAX_ELEMENTS = 200;
 
-  static final int MAX_RUN = 10;
+  public static final int MAX_RUN = 10;
 
   private static final String CONTROLS = "\007\b\f\n\r\t\013";
   private static final String CONTROL_LETTERS = "abfnrtv";
@@ -20,7 +20,7 @@ final class StringPrinter {
   private StringPrinter() {}
 
   /** A byte above 127 is no character by itself, so it is printed only if {@code wide}. */
-  static String escape(int code, boolean wide, char quote) {
+  public static String escape(int code, boolean wide, char quote) {
     int control = code >= 0 && code < ' ' ? CONTROLS.indexOf(code) : -1;
     if (control >= 0) {
       return "\\" + CONTROL_LETTERS.charAt(control);
@@ -47,7 +47,7 @@ final class StringPrinter {
   }
 
   /** The string that ends at the first zero byte. */
-  static String terminated(Location start) {
+  public static String terminated(Location start) {
     byte[] bytes = new byte[MAX_ELEMENTS + 1];
     for (int length = 0; length < bytes.length; length++) {
       try {
@@ -63,7 +63,7 @@ final class StringPrinter {
   }
 
   /** Reads at most {@code limit} of the bytes. */
-  static String counted(Location start, long length, int limit) {
+  public static String counted(Location start, long length, int limit) {
     byte[] bytes = new byte[Math.clamp(length, 0, limit)];
     BigInteger bits = bytes.length == 0 ? BigInteger.ZERO : start.bits(0, bytes.length * Byte.SIZE);
     byte[] bigEndian = bits.toByteArray();
@@ -71,6 +71,23 @@ final class StringPrinter {
       bytes[i] = bigEndian[bigEndian.length - 1 - i];
     }
     return quote(bytes, bytes.length, bytes.length != length);
+  }
+
+  /** Likewise for UTF-16 or UTF-32. */
+  public static String wide(Location start, long length, int unitSize) {
+    var text = new StringBuilder("L\"");
+    for (int i = 0; i < Math.min(length, MAX_ELEMENTS); i++) {
+      int code = (int) start.plus((long) i * unitSize).unsigned(unitSize);
+      if (unitSize == Character.BYTES && Character.isHighSurrogate((char) code) && i + 1 < length) {
+        char low = (char) start.plus((i + 1L) * unitSize).unsigned(unitSize);
+        if (Character.isLowSurrogate(low)) {
+          code = Character.toCodePoint((char) code, low);
+          i++;
+        }
+      }
+      text.append(escape(code, true, '"'));
+    }
+    return text + (length > MAX_ELEMENTS ? "\"..." : "\"");
   }
 
   /** Gives {@code "ab", '\000' <repeats 20 times>}. */

@@ -9,11 +9,12 @@ import dev.copal.symbols.dwarf.expression.EvaluationContext;
 import dev.copal.symbols.dwarf.expression.Unavailable;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The names and sizes of types. A null type is {@code void}. */
 public final class Types {
-  static final long UNKNOWN = -1;
+  public static final long UNKNOWN = -1;
 
   private static final int MAX_STEPS = 256;
 
@@ -27,11 +28,11 @@ public final class Types {
     this.frame = frame;
   }
 
-  static Type of(@Nullable Die type, @Nullable EvaluationContext frame) {
+  public static Type of(@Nullable Die type, @Nullable EvaluationContext frame) {
     return new Type(nameOf(type, frame), sizeOf(type, frame), encodingOf(underlying(type)));
   }
 
-  private static Type.Encoding encodingOf(@Nullable Die type) {
+  public static Type.Encoding encodingOf(@Nullable Die type) {
     if (type == null || (type.tag() != Tag.BASE_TYPE && type.tag() != Tag.ENUMERATION_TYPE)) {
       return Type.Encoding.OTHER;
     } else if (Scalars.isAnyFloat(type)) {
@@ -40,11 +41,11 @@ public final class Types {
     return Scalars.isSigned(type) ? Type.Encoding.SIGNED : Type.Encoding.UNSIGNED;
   }
 
-  static String nameOf(@Nullable Die type, @Nullable EvaluationContext frame) {
+  public static String nameOf(@Nullable Die type, @Nullable EvaluationContext frame) {
     return new Types(frame).declare(type, "", "");
   }
 
-  static long sizeOf(@Nullable Die type, @Nullable EvaluationContext frame) {
+  public static long sizeOf(@Nullable Die type, @Nullable EvaluationContext frame) {
     return new Types(frame).size(type);
   }
 
@@ -70,25 +71,8 @@ public final class Types {
     };
   }
 
-  /** The length of each dimension of an array, outermost first. */
-  static List<Long> lengths(Die array, @Nullable EvaluationContext frame) {
-    return array.children(Tag.SUBRANGE_TYPE).stream().map(range -> length(range, frame)).toList();
-  }
-
-  private static long length(Die range, @Nullable EvaluationContext frame) {
-    Attribute count = range.inherited(At.COUNT);
-    Attribute bound = count != null ? count : range.inherited(At.UPPER_BOUND);
-    long extra = count != null ? 0 : 1;
-    if (bound != null && bound.isConstant()) {
-      return Math.max(UNKNOWN, bound.number() + extra);
-    }
-    try {
-      return bound == null || frame == null
-          ? UNKNOWN
-          : Math.max(UNKNOWN, frame.bound(bound) + extra);
-    } catch (Unavailable e) {
-      return UNKNOWN;
-    }
+  private List<Long> lengths(Die array) {
+    return Dimension.all(array, frame).stream().map(Dimension::length).toList();
   }
 
   private long size(@Nullable Die declared) {
@@ -100,7 +84,11 @@ public final class Types {
     if (size != null && size.isConstant()) {
       return Math.max(0, size.number());
     }
+    if (type.has(At.DECLARATION)) {
+      return sizeOfDeclared(type);
+    }
     return switch (type.tag()) {
+      case Tag.STRING_TYPE -> stringLength(type);
       case Tag.POINTER_TYPE, Tag.REFERENCE_TYPE, Tag.RVALUE_REFERENCE_TYPE, Tag.UNSPECIFIED_TYPE ->
           Long.BYTES;
       case Tag.PTR_TO_MEMBER_TYPE ->
@@ -108,14 +96,42 @@ public final class Types {
       case Tag.ENUMERATION_TYPE -> size(type.type());
       case Tag.ARRAY_TYPE ->
           Math.max(
-              0,
-              lengths(type, frame).stream()
-                  .reduce(size(type.type()), (a, b) -> a * Math.max(0, b)));
+              0, lengths(type).stream().reduce(size(type.type()), (a, b) -> a * Math.max(0, b)));
       default -> 0;
     };
   }
 
-  static boolean is(@Nullable Die type, int tag) {
+  /**
+   * clang leaves the description of {@code std::string} to a library that seldom has any. Its ABI
+   * is fixed.
+   */
+  private long sizeOfDeclared(Die type) {
+    String name = String.valueOf(DieNames.qualified(type, false));
+    if (name.startsWith("std::__cxx11::basic_string<")) {
+      return 4L * Long.BYTES;
+    } else if (name.startsWith("std::__1::basic_string<")) {
+      return 3L * Long.BYTES;
+    }
+    return frame == null ? 0 : Math.max(0, frame.definitionOf(type).number(At.BYTE_SIZE, 0));
+  }
+
+  /** Of a Fortran string. The attribute names a variable, or gives the place of one. */
+  private long stringLength(Die type) {
+    Attribute length = type.own(At.STRING_LENGTH);
+    if (length == null || frame == null) {
+      return 0;
+    }
+    try {
+      int size = Math.clamp(type.number(At.STRING_LENGTH_BYTE_SIZE, Long.BYTES), 1, Long.BYTES);
+      return Math.max(
+          0,
+          length.reference() != null ? frame.bound(length) : frame.evaluate(length).unsigned(size));
+    } catch (Unavailable e) {
+      return 0;
+    }
+  }
+
+  public static boolean is(@Nullable Die type, int tag) {
     return type != null && type.tag() == tag;
   }
 
@@ -147,6 +163,7 @@ public final class Types {
               declarator);
       case Tag.ARRAY_TYPE ->
           type.unit().isGo() && name != null ? name : array(type, qualifiers, declarator);
+      case Tag.STRING_TYPE -> words("character*" + size(type), declarator);
       case Tag.SUBROUTINE_TYPE -> declare(type.type(), "", declarator + parameters(type));
       default -> words(qualifiers, keyword(type), "{...}", declarator);
     };
@@ -164,9 +181,14 @@ public final class Types {
   }
 
   private String array(Die type, String qualifiers, String declarator) {
+    if (type.unit().isFortran()) {
+      return Dimension.all(type, frame).reversed().stream()
+          .map(Dimension::inFortran)
+          .collect(Collectors.joining(",", declare(type.type(), "", "") + " (", ")"));
+    }
     boolean rust = type.unit().isRust();
     var text = new StringBuilder(rust ? declare(type.type(), "", "") : declarator);
-    for (long length : lengths(type, frame)) {
+    for (long length : lengths(type)) {
       if (rust) {
         text.insert(0, '[').append("; ").append(length).append(']');
       } else {

@@ -1,12 +1,15 @@
 package dev.copal.debugger.gdb.inferior;
 
+import dev.copal.debugger.gdb.protocol.Refusal;
 import dev.copal.debugger.gdb.protocol.Replies;
 import dev.copal.debugger.gdb.protocol.Snapshot;
 import dev.copal.index.Recording;
 import dev.copal.program.names.Symbols;
+import dev.copal.program.names.ThreadStorage;
 import dev.copal.program.navigation.Position;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.Register;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +80,12 @@ public final class Inferior {
   }
 
   public long threadLocalBlock(int tid, long linkMap) {
-    return new ThreadLocals(symbols, executable(), libraries(), now()).block(tid, linkMap);
+    var storage = new ThreadStorage(recording, symbols, now().space(), now().time());
+    long thread = now().registers(tid).slots()[Register.FS_BASE];
+    return (libraries().isMain(linkMap)
+            ? storage.block(executable().module(), thread)
+            : storage.block(linkMap, thread))
+        .orElseThrow(() -> new Refusal("this thread has no storage for that variable yet"));
   }
 
   /** As in {@code /proc/PID/maps}, where gdb finds the vDSO. */

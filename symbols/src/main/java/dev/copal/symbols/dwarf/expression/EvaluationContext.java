@@ -4,6 +4,7 @@ import dev.copal.base.Lazy;
 import dev.copal.symbols.dwarf.AddressLists;
 import dev.copal.symbols.dwarf.At;
 import dev.copal.symbols.dwarf.Attribute;
+import dev.copal.symbols.dwarf.Declarations;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.Form;
 import dev.copal.symbols.elf.Malformed;
@@ -13,9 +14,12 @@ import dev.copal.symbols.elf.SymbolTable;
 import dev.copal.symbols.types.Local;
 import dev.copal.symbols.types.Types;
 import dev.copal.symbols.unwind.CallFrames;
+import dev.copal.symbols.unwind.CallerRegisters;
 import dev.copal.symbols.unwind.CfaProgram;
+import dev.copal.symbols.unwind.CfaRule;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -26,26 +30,80 @@ public final class EvaluationContext {
   private static final int MAX_NESTING = 6;
 
   private static final int MAX_STEPS = 1 << 20;
+  private static final int RBP = 6;
 
   private final long address;
   private final @Nullable Die function;
   private final FrameState state;
-  private final Lazy<CallFrames> callFrames;
-  private final Lazy<SymbolTable> symbols;
+  private final FileTables tables;
+  private final OptionalLong object;
   private int nesting;
   private int steps;
 
+  /** What is read of a file as expressions need it. */
+  public record FileTables(
+      Lazy<CallFrames> callFrames, Lazy<SymbolTable> symbols, Declarations declarations) {}
+
   public EvaluationContext(
+      long address, @Nullable Die function, FrameState state, FileTables tables) {
+    this(address, function, state, tables, OptionalLong.empty());
+  }
+
+  private EvaluationContext(
       long address,
       @Nullable Die function,
       FrameState state,
-      Lazy<CallFrames> callFrames,
-      Lazy<SymbolTable> symbols) {
-    this.symbols = symbols;
+      FileTables tables,
+      OptionalLong object) {
     this.address = address;
     this.function = function;
     this.state = state;
-    this.callFrames = callFrames;
+    this.tables = tables;
+    this.object = object;
+  }
+
+  /**
+   * For the attributes of an object's type, which may read the object: an array's descriptor, for
+   * one.
+   */
+  public EvaluationContext about(Location place) {
+    return new EvaluationContext(address, function, state, tables, place.inMemory());
+  }
+
+  long objectAddress() {
+    return object.orElseThrow(Unavailable::optimizedOut);
+  }
+
+  /** The function that holds the code, and not one that is inlined into it. */
+  public @Nullable Die function() {
+    return function;
+  }
+
+  public SymbolTable symbols() {
+    return tables.symbols.get();
+  }
+
+  public Declarations declarations() {
+    return tables.declarations;
+  }
+
+  /**
+   * A structure's full description, which may be in another unit or another file. Failing that,
+   * what was given.
+   */
+  public Die definitionOf(Die type) {
+    if (!type.has(At.DECLARATION)) {
+      return type;
+    }
+    Die found = declarations().definitionOf(type);
+    return found != null
+        ? found
+        : state
+            .modules(false)
+            .map(module -> module.declarations().definitionOf(type))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(type);
   }
 
   public long address() {
@@ -56,10 +114,11 @@ public final class EvaluationContext {
     return state;
   }
 
-  /** The function of this file that starts at a run-time address. */
+  /** The function that starts at a run-time address. */
   public @Nullable String functionName(long runTimeAddress) {
-    long target = runTimeAddress - state.loadBias();
-    Symbol symbol = symbols.get().functionAt(target);
+    EvaluationContext module = Objects.requireNonNullElse(state.moduleAt(runTimeAddress), this);
+    long target = runTimeAddress - module.state.loadBias();
+    Symbol symbol = module.symbols().functionAt(target);
     return symbol != null && symbol.address() == target ? symbol.name() : null;
   }
 
@@ -67,7 +126,7 @@ public final class EvaluationContext {
     return new Location.Memory(state, runTimeAddress);
   }
 
-  Location register(int number, boolean atEntry) {
+  public Location register(int number, boolean atEntry) {
     byte[] bytes = atEntry ? state.registerAtEntry(number) : state.register(number);
     return bytes == null
         ? new Location.Missing(Unavailable.optimizedOut())
@@ -102,6 +161,16 @@ public final class EvaluationContext {
     }
   }
 
+  /** Where a parameter is at its function's first instruction. */
+  public Location locateAtEntry(Die parameter) {
+    Attribute location = parameter.inherited(At.LOCATION);
+    SectionReader expression =
+        location == null ? null : AddressLists.firstExpressionFrom(location, address);
+    return location == null || expression == null
+        ? locate(parameter)
+        : new Expression(this, location.unit(), false).locate(expression);
+  }
+
   private static Location constant(@Nullable Attribute value) {
     if (value == null) {
       throw Unavailable.optimizedOut();
@@ -122,7 +191,7 @@ public final class EvaluationContext {
     return Location.Bits.of((text + '\0').getBytes(StandardCharsets.UTF_8));
   }
 
-  private Location evaluate(Attribute location) {
+  public Location evaluate(Attribute location) {
     SectionReader expression = AddressLists.expressionAt(location, address);
     if (expression == null) {
       throw Unavailable.optimizedOut();
@@ -152,12 +221,42 @@ public final class EvaluationContext {
     return locate(variable).unsigned(Math.clamp(size, 1, Long.BYTES));
   }
 
-  long frameBase() {
+  public long frameBase() {
     Attribute base = function == null ? null : function.own(At.FRAME_BASE);
     if (base == null) {
       throw Unavailable.optimizedOut();
     }
-    return numberOf(evaluate(base));
+    Location place = evaluate(base);
+    if (function != null && state.cfa().isPresent() && place instanceof Location.InRegister held) {
+      OptionalLong offset = unfinishedFrame(function, held.register().number());
+      if (offset.isPresent()) {
+        return cfa() - offset.getAsLong();
+      }
+    }
+    return numberOf(place);
+  }
+
+  /**
+   * LLVM gives rbp or rsp as the frame base, which is wrong until the prologue has run, and for rbp
+   * after the epilogue. At such an address, this is how far below the CFA the base belongs.
+   */
+  private OptionalLong unfinishedFrame(Die function, int register) {
+    CallFrames frames = tables.callFrames.get();
+    if (register == RBP) {
+      boolean unset =
+          frames.ruleAt(address) instanceof CfaRule.RegisterOffset rule
+              && rule.register() == CallerRegisters.RSP;
+      return unset ? OptionalLong.of(2L * Long.BYTES) : OptionalLong.empty();
+    }
+    OptionalLong body = function.unit().lines().nextPrologueEnd(address);
+    if (body.isEmpty() || !function.covers(body.getAsLong())) {
+      return OptionalLong.empty();
+    }
+    if (frames.ruleAt(body.getAsLong()) instanceof CfaRule.RegisterOffset rule
+        && rule.register() == register) {
+      return OptionalLong.of(rule.offset());
+    }
+    throw Unavailable.optimizedOut();
   }
 
   long cfa() {
@@ -177,7 +276,7 @@ public final class EvaluationContext {
   }
 
   public OptionalLong computedCfa() {
-    CfaProgram.Row row = callFrames.get().rowAt(address);
+    CfaProgram.Row row = tables.callFrames.get().rowAt(address);
     if (row == null) {
       return OptionalLong.empty();
     }

@@ -2,6 +2,7 @@ package dev.copal.symbols.dwarf.expression;
 
 import dev.copal.symbols.dwarf.At;
 import dev.copal.symbols.dwarf.Die;
+import dev.copal.symbols.dwarf.Dwarf;
 import dev.copal.symbols.dwarf.Unit;
 import dev.copal.symbols.elf.SectionReader;
 import dev.copal.symbols.types.Scalars;
@@ -108,6 +109,7 @@ public final class Expression {
       case Op.CONSTS -> push(in.sleb());
       case Op.BREGX -> pushRegister((int) in.uleb(), in.sleb());
       case Op.FBREG -> push(in.sleb() + frame.frameBase());
+      case Op.PUSH_OBJECT_ADDRESS -> push(frame.objectAddress());
       case Op.CALL_FRAME_CFA -> push(frame.cfa());
       case Op.FORM_TLS_ADDRESS, Op.GNU_PUSH_TLS_ADDRESS ->
           push(frame.state().tlsAddress(pop(in).asLong()).orElseThrow(Unavailable::unavailable));
@@ -180,8 +182,12 @@ public final class Expression {
         place = pushed != null ? pushed : new Location.Bits(value.bits(), value.type().width());
       }
       case Op.IMPLICIT_POINTER, Op.GNU_IMPLICIT_POINTER -> {
-        in.skip(unit(in).offsetSize()).sleb();
-        place = new Location.Missing(Unavailable.syntheticPointer());
+        Dwarf dwarf = unit(in).dwarf();
+        long variable = in.unsigned(unit(in).offsetSize());
+        long offset = in.sleb();
+        place =
+            new Location.Synthetic(
+                () -> frame.nested(() -> frame.locate(dwarf.dieAt(variable))).plus(offset));
       }
       case Op.PIECE -> addPiece(in.uleb() * Byte.SIZE, 0, in);
       case Op.BIT_PIECE -> addPiece(in.uleb(), in.uleb(), in);

@@ -1,6 +1,7 @@
 package dev.copal.symbols.dwarf.expression;
 
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,43 @@ public interface FrameState {
 
   /** The register as it was at the first instruction of the function, not of an inlined one. */
   default byte @Nullable [] registerAtEntry(int number) {
+    return null;
+  }
+
+  /**
+   * Whether the function is about to run its first instruction, for the first time in this call.
+   */
+  default boolean isAtEntry() {
+    return false;
+  }
+
+  /**
+   * Whether the byte at an address has been written since the function was entered. True if that is
+   * not known.
+   */
+  default boolean wasWritten(long address) {
+    return true;
+  }
+
+  /**
+   * Like {@link #memory}, but a byte that the call has not written yet has the value that it first
+   * gets.
+   */
+  default byte @Nullable [] memoryOnceWritten(long address, int size) {
+    return memory(address, size);
+  }
+
+  /**
+   * The process's loaded files as this thread sees them, the executable first.
+   *
+   * @param runtime whether to give the libraries that come with the language, or else the others
+   */
+  default Stream<EvaluationContext> modules(boolean runtime) {
+    return Stream.empty();
+  }
+
+  /** The loaded file that holds an address. */
+  default @Nullable EvaluationContext moduleAt(long address) {
     return null;
   }
 

@@ -3,6 +3,8 @@ package dev.copal.symbols.dwarf.expression;
 import dev.copal.symbols.types.Local;
 import java.math.BigInteger;
 import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
 
 /** Where the bytes of a value are. Values are read as unsigned little-endian numbers. */
 public sealed interface Location {
@@ -12,6 +14,15 @@ public sealed interface Location {
   /** The part that begins some bytes in. */
   default Location plus(long bytes) {
     return new Shifted(this, bytes * Byte.SIZE);
+  }
+
+  /** Empty unless all of it is in one place in memory. */
+  default OptionalLong inMemory() {
+    return switch (this) {
+      case Memory memory -> OptionalLong.of(memory.address);
+      case Pending pending -> OptionalLong.of(pending.address);
+      default -> OptionalLong.empty();
+    };
   }
 
   default long unsigned(int bytes) {
@@ -69,10 +80,39 @@ public sealed interface Location {
     }
   }
 
+  /** A pointer to something that has no address. */
+  record Synthetic(Supplier<Location> target) implements Location {
+    @Override
+    public BigInteger bits(long offset, int count) {
+      throw Unavailable.syntheticPointer();
+    }
+  }
+
+  /**
+   * A place in memory whose contents are given: a parameter's slot that has not been filled yet,
+   * for one.
+   */
+  record Pending(long address, Location contents) implements Location {
+    @Override
+    public BigInteger bits(long offset, int count) {
+      return contents.bits(offset, count);
+    }
+
+    @Override
+    public Location plus(long bytes) {
+      return new Pending(address + bytes, contents.plus(bytes));
+    }
+  }
+
   record Shifted(Location whole, long start) implements Location {
     @Override
     public BigInteger bits(long offset, int count) {
       return whole.bits(start + offset, count);
+    }
+
+    @Override
+    public Location plus(long bytes) {
+      return new Shifted(whole, start + bytes * Byte.SIZE);
     }
   }
 

@@ -5,7 +5,7 @@ import dev.copal.symbols.elf.SectionReader;
 /** The {@code DW_OP} numbers that are evaluated here. */
 public final class Op {
   public static final int ADDR = 0x03;
-  static final int DEREF = 0x06;
+  public static final int DEREF = 0x06;
   static final int CONST1U = 0x08;
   static final int CONST8S = 0x0f;
   static final int CONSTU = 0x10;
@@ -43,11 +43,12 @@ public final class Op {
   static final int REG0 = 0x50;
   static final int BREG0 = 0x70;
   static final int REGX = 0x90;
-  static final int FBREG = 0x91;
+  public static final int FBREG = 0x91;
   static final int BREGX = 0x92;
   static final int PIECE = 0x93;
   static final int DEREF_SIZE = 0x94;
   public static final int NOP = 0x96;
+  static final int PUSH_OBJECT_ADDRESS = 0x97;
   public static final int FORM_TLS_ADDRESS = 0x9b;
   static final int CALL_FRAME_CFA = 0x9c;
   static final int BIT_PIECE = 0x9d;

@@ -24,6 +24,16 @@ public final class Unavailable extends RuntimeException {
     return new Unavailable("<unavailable>");
   }
 
+  /** A container whose parts contradict each other, be it only in the middle of a change. */
+  public static Unavailable corrupt() {
+    return new Unavailable("<corrupt>");
+  }
+
+  /** For any other reason, given in a few words. */
+  public static Unavailable because(String reason) {
+    return new Unavailable("<" + reason + ">");
+  }
+
   /** A pointer to something that has no address, because it is only in registers. */
   static Unavailable syntheticPointer() {
     return new Unavailable("<synthetic pointer>");

@@ -1,4 +1,4 @@
-package dev.copal.symbols.types;
+package dev.copal.symbols.print;
 
 import dev.copal.symbols.dwarf.At;
 import dev.copal.symbols.dwarf.Die;
@@ -7,6 +7,9 @@ import dev.copal.symbols.dwarf.Unit;
 import dev.copal.symbols.dwarf.expression.EvaluationContext;
 import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.elf.Symbol;
+import dev.copal.symbols.types.Scalars;
+import dev.copal.symbols.types.Types;
+import dev.copal.symbols.values.Value;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +42,7 @@ public final class ReturnValue {
     byte[] bytes = register == null ? null : frame.state().register(register);
     return bytes == null
         ? null
-        : ValuePrinter.print(function.type(), Location.Bits.of(bytes), frame);
+        : ValuePrinter.print(Value.of(function.type(), Location.Bits.of(bytes), frame));
   }
 
   private static @Nullable Integer registerFor(Die type, long size) {

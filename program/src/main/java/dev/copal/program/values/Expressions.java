@@ -1,0 +1,206 @@
+package dev.copal.program.values;
+
+import dev.copal.base.Cancellation;
+import dev.copal.index.Recording;
+import dev.copal.program.calls.CallSpans;
+import dev.copal.program.calls.Calls;
+import dev.copal.program.calls.StackFrame;
+import dev.copal.program.heap.Heap;
+import dev.copal.program.names.ShortNames;
+import dev.copal.program.names.Symbols;
+import dev.copal.symbols.dwarf.expression.Location;
+import dev.copal.symbols.dwarf.expression.Unavailable;
+import dev.copal.symbols.eval.BadExpression;
+import dev.copal.symbols.eval.Evaluator;
+import dev.copal.symbols.eval.Part;
+import dev.copal.symbols.print.ValuePrinter;
+import dev.copal.symbols.values.DynamicTypes;
+import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.symbols.values.Value;
+import dev.copal.trace.model.GuestThread;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Answers questions that are put as expressions of the source language. Thread-safe. */
+public final class Expressions {
+  /** A list of parts is whole in memory. */
+  private static final int MOST_PARTS = 100_000;
+
+  /** How far out to look for a frame that has a variable which is asked for in another. */
+  private static final int MOST_FRAMES_SEARCHED = 50;
+
+  /**
+   * Where an expression is read: in a frame of a thread's stack, with 0 for the innermost, just
+   * before a tick.
+   */
+  public record Context(GuestThread thread, long time, long depth) {}
+
+  /** A member or an element. One named {@code ...} says why the list ends early. */
+  public record Field(
+      String name,
+      @Nullable String type,
+      String value,
+      OptionalLong address,
+      long size,
+      @Nullable String expression) {}
+
+  private final Calls calls;
+  private final Values values;
+  private final ObjectLives lives;
+  private final Recording recording;
+  private final Symbols symbols;
+
+  public Expressions(
+      Recording recording,
+      Symbols symbols,
+      Calls calls,
+      CallSpans spans,
+      Heap heap,
+      Values values) {
+    this.recording = recording;
+    this.symbols = symbols;
+    this.calls = calls;
+    this.values = values;
+    lives = new ObjectLives(recording, symbols, calls, spans, heap, values);
+  }
+
+  /**
+   * The value as gdb prints it, with the contents of containers.
+   *
+   * @throws IllegalArgumentException here and below, with a message for the user
+   */
+  public String text(String expression, Context context) {
+    Value value = evaluate(expression, context);
+    if (value.kind() == Value.Kind.VOID) {
+      throw new IllegalArgumentException("'" + expression + "' has no known type; cast it to one");
+    }
+    return ValuePrinter.print(value.plain());
+  }
+
+  /** A BigInteger or a Double, or null if the value cannot be had. */
+  public @Nullable Number number(String expression, Context context) {
+    return Evaluator.number(evaluate(expression, context));
+  }
+
+  /** The members or the elements of the value, or of what it points to. */
+  public List<Field> fields(String expression, Context context) {
+    Value value = evaluate(expression, context);
+    List<Field> fields = new ArrayList<>();
+    try {
+      if (value.location() instanceof Location.Missing(Unavailable reason)) {
+        throw reason;
+      }
+      Part.of(value, expression)
+          .limit(MOST_PARTS + 1L)
+          .forEachOrdered(
+              part -> {
+                Cancellation.check();
+                if (fields.size() == MOST_PARTS) {
+                  throw Unavailable.because("more than " + MOST_PARTS + " elements");
+                }
+                fields.add(
+                    new Field(
+                        part.name(),
+                        part.value().typeName(),
+                        ValuePrinter.print(part.value()),
+                        part.value().address(),
+                        part.value().size(),
+                        part.expression()));
+              });
+    } catch (Unavailable e) {
+      fields.add(new Field("...", null, e.text(), OptionalLong.empty(), 0, null));
+    }
+    return fields;
+  }
+
+  /**
+   * The writes to the object that an expression gives, while it lived.
+   *
+   * @param oneProcess leaves out other processes' copies of a global variable
+   * @param oneThread leaves out other threads' copies of a thread-local one
+   */
+  public List<MemberWrite> history(
+      String expression, Context context, boolean oneProcess, boolean oneThread) {
+    Value object = evaluate(expression, context).plain();
+    if (object.address().isEmpty()) {
+      String why =
+          switch (object.location()) {
+            case Location.Missing(Unavailable reason) -> "is " + reason.text();
+            case Location.InRegister _ ->
+                "is in a register; locals_at and register_origin say where that came from";
+            default -> "is not an object in memory";
+          };
+      throw new IllegalArgumentException("'" + expression + "' " + why);
+    } else if (object.size() == 0) {
+      throw new IllegalArgumentException(
+          "the size of '" + expression + "' is not known; cast it to a type");
+    }
+    var view = new ThreadView(recording, symbols, context.thread(), context.time());
+    Value whole =
+        object.kind() == Value.Kind.ARRAY
+            ? ObjectLives.elementsOf(object)
+            : DynamicTypes.of(object);
+    ObjectLives.Life life =
+        lives.of(view, whole.address().orElseThrow(), whole.size(), oneProcess, oneThread);
+    return History.of(recording, life.copies()).stream()
+        .filter(entry -> life.holds().test(entry.write()))
+        .flatMap(entry -> MemberWrite.of(view, whole, entry).stream())
+        .toList();
+  }
+
+  private Value evaluate(String expression, Context context) {
+    List<StackFrame> stack = calls.stackAt(context.thread().tid(), context.time());
+    if (context.depth() < 0 || context.depth() >= stack.size()) {
+      throw new IllegalArgumentException(
+          stack.isEmpty()
+              ? "thread %d does not live at time %d"
+                  .formatted(context.thread().tid(), context.time())
+              : "the stack at time %d has depths 0 to %d"
+                  .formatted(context.time(), stack.size() - 1));
+    }
+    StackFrame chosen = stack.get((int) context.depth());
+    FunctionFrame frame = values.frame(chosen, context.thread(), context.time());
+    if (frame == null) {
+      throw new IllegalArgumentException("there is no code at depth " + context.depth());
+    }
+    try {
+      return Evaluator.evaluate(expression, frame);
+    } catch (BadExpression e) {
+      String name = e.unknownName();
+      throw name == null
+          ? e
+          : new IllegalArgumentException(
+              "in %s at time %d: %s"
+                  .formatted(
+                      nameOf(chosen),
+                      context.time(),
+                      elsewhere(name, stack, context).orElse(String.valueOf(e.getMessage()))),
+              e);
+    }
+  }
+
+  private Optional<String> elsewhere(String name, List<StackFrame> stack, Context context) {
+    return IntStream.range(0, Math.min(stack.size(), MOST_FRAMES_SEARCHED))
+        .filter(
+            depth ->
+                depth != context.depth()
+                    && values.frame(stack.get(depth), context.thread(), context.time())
+                        instanceof FunctionFrame frame
+                    && frame.named(name) != null)
+        .mapToObj(
+            depth ->
+                "no variable named '%s'; %s has one, at depth := %d"
+                    .formatted(name, nameOf(stack.get(depth)), depth))
+        .findFirst();
+  }
+
+  private static String nameOf(StackFrame frame) {
+    return ShortNames.of(
+        Objects.requireNonNullElse(frame.place().function(), "code without a name"));
+  }
+}
