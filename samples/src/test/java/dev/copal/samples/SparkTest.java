@@ -2,9 +2,9 @@ package dev.copal.samples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.cli.support.Copal;
-import dev.copal.cli.support.Recording;
-import dev.copal.cli.support.Scratch;
+import dev.copal.system.support.Copal;
+import dev.copal.system.support.Recording;
+import dev.copal.system.support.Scratch;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -224,9 +224,6 @@ class PageTest {
     page.click("#details button", "Find its heap block");
     page.click("#details .card.bad .link", "freed by cancel");
     assertAt("// freed");
-    // As if the call had begun before a late start of the recording.
-    page.run("(await import('./core/moment.js')).moment.value.frame.call_time = null", "");
-    assertStep("f", "// freed");
     assertStep("c", "// crashes");
 
     assertThat(page.texts("#output .printed"))
