@@ -25,7 +25,10 @@ public final class NearNames {
         .toList();
   }
 
-  /** Edits between two names, where leaving out a scope counts as none. Above the limit, any. */
+  /**
+   * Edits between two names, where leaving out a scope counts as none. A result above the limit is
+   * not exact.
+   */
   private int distance(String name) {
     String other = name.toLowerCase(Locale.ROOT);
     if (other.endsWith("::" + wanted)

@@ -96,17 +96,22 @@ class ScanTest {
   @Test
   void cancellingStopsBeforeTheNextSegment() {
     Cancellation cancellation = new Cancellation();
+    List<Integer> reported = new ArrayList<>();
     assertThatThrownBy(
             () ->
                 cancellation.governs(
                     () -> {
                       scan.run(
-                          (done, _) -> cancellation.setRequested(done == 3),
+                          (done, _) -> {
+                            reported.add(done);
+                            cancellation.setRequested(done == 3);
+                          },
                           Pass.of(ScannedSegment::number, folded::add));
                       return folded;
                     }))
         .isInstanceOf(CancellationException.class);
     assertThat(folded).isEqualTo(upTo(3));
+    assertThat(reported).containsExactly(1, 2, 3, SEGMENTS);
   }
 
   @Test

@@ -35,7 +35,9 @@ final class ValueRange {
     return (value & ~everSet) | (~value & ~everClear);
   }
 
-  /** Whether it breaks a bit below all that vary, as a misaligned size does. */
+  /**
+   * Whether a value differs in the low bits that were always the same, as a misaligned size does.
+   */
   boolean breaksLowBits(long value) {
     long varying = everSet & everClear;
     return varying != 0 && (brokenBits(value) & (Long.lowestOneBit(varying) - 1)) != 0;

@@ -133,7 +133,10 @@ final class Misuse {
     return null;
   }
 
-  /** The size of a block from before the trace is unknown, so the read must go by its start. */
+  /**
+   * A block from before the trace has no known size, so only a read through a pointer to its start
+   * counts.
+   */
   private @Nullable Found inOlderBlock(int step, long address, Tick reader) {
     int space = reader.thread().space();
     if (!scene.recording.trace().startsLate()

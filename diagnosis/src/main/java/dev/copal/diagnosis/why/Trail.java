@@ -46,7 +46,7 @@ record Trail(Place place, long time, List<OriginStep> steps, long sources, boole
     return steps.isEmpty() ? null : steps.getLast();
   }
 
-  /** Its first steps, up to and with one. */
+  /** Its steps from the first through the given one. */
   Trail upTo(int step) {
     return new Trail(place, time, steps.subList(0, step + 1), sources, whole);
   }

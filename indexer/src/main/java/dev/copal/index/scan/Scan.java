@@ -57,6 +57,10 @@ public final class Scan {
         done = Stream.of(passes).allMatch(Pass::isDone) ? wanted.size() : done;
         progress.report(done, wanted.size());
       }
+    } catch (RuntimeException stopped) {
+      // Whoever shows the progress must hear that it is over.
+      progress.report(wanted.size(), wanted.size());
+      throw stopped;
     }
   }
 

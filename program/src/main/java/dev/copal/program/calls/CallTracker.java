@@ -155,7 +155,7 @@ final class CallTracker {
     return transfer;
   }
 
-  /** {@link ControlFlow} leaves out the jumps that fail this, unless something comes between. */
+  /** False for a plain jump inside a function. {@link ControlFlow} reports few of those. */
   private boolean leavesFunction(Transfer transfer, BlockRole to) {
     return transfer.kind() != Transfer.Kind.JUMP
         || transfer.route() != Transfer.Route.DIRECT

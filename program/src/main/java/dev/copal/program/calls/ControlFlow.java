@@ -139,7 +139,7 @@ final class ControlFlow {
     marks.clear();
   }
 
-  /** Tells whether it is by a return. */
+  /** Handles control leaving a run of a block, and returns whether the block ends in a return. */
   private boolean depart(int mark, int run) {
     int number = line.blockNumberOf(run);
     Block block = line.block(number);

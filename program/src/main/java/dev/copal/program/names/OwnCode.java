@@ -111,8 +111,12 @@ public final class OwnCode {
   static boolean isLibrarySource(SourcePlace place) {
     String file = place.file();
     String function = place.function();
+    // Any C++ program may have a namespace "core", so where there is a path, only Rust's names
+    // count.
+    boolean byName =
+        file == null || file.endsWith(".rs") || String.valueOf(function).startsWith("operator ");
     return (file != null && LIBRARY_FILE.matcher(file).find())
-        || (function != null && LIBRARY_FUNCTION.matcher(function).matches());
+        || (byName && function != null && LIBRARY_FUNCTION.matcher(function).matches());
   }
 
   /**

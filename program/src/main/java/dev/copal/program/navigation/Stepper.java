@@ -36,7 +36,10 @@ public final class Stepper {
     OUT
   }
 
-  /** More instructions in a row without a line are no stub, but code without debug information. */
+  /**
+   * A stub has at most this many instructions without a line. More are code without debug
+   * information.
+   */
   private static final int LONGEST_STUB = 16;
 
   private final Recording recording;

@@ -12,6 +12,7 @@ import dev.copal.program.names.CodeAddress;
 import dev.copal.symbols.types.Local;
 import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.trace.model.Register;
+import dev.copal.x86.flow.LiveRegisters;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
@@ -35,6 +36,7 @@ public final class Variables implements ThreadView.InThread {
   private static final int DWARF_XMM16 = 67;
   private static final int VECTORS_IN_A_BANK = 16;
   private static final int X87_REGISTERS = 8;
+  private static final int ENTRY_BYTES = 64;
 
   /** A register, and a time just before which it held a variable. */
   public record Held(String register, long time) {}
@@ -155,6 +157,14 @@ public final class Variables implements ThreadView.InThread {
   @Override
   public boolean isAtEntry() {
     return activation.entryTime().orElse(-1) == activation.leftTime();
+  }
+
+  @Override
+  public boolean usesEntryValue(int number) {
+    Register register =
+        number < GENERAL.size() && isAtEntry() ? Register.named(nameOf(number)) : null;
+    byte[] start = register == null ? null : memory(activation.pc(), ENTRY_BYTES);
+    return register != null && start != null && LiveRegisters.isRead(start, register.slot());
   }
 
   @Override

@@ -55,7 +55,15 @@ final class Parameters {
 
   Location locate(Die parameter) {
     Attribute location = parameter.inherited(At.LOCATION);
-    if (location == null || state.cfa().isEmpty()) {
+    if (location == null
+        && state.isAtEntry()
+        && !parameter.has(At.CONST_VALUE)
+        && passed(parameter) instanceof Location.InRegister held
+        && state.usesEntryValue(held.register().number())) {
+      // A caller need not pass what the function does not use, so only a register that it reads
+      // counts.
+      return held;
+    } else if (location == null || state.cfa().isEmpty()) {
       return frame.locate(parameter);
     }
     try {

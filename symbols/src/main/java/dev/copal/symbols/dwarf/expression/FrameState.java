@@ -40,6 +40,11 @@ public interface FrameState {
     return false;
   }
 
+  /** Whether the function's first instructions read what a register held when it was entered. */
+  default boolean usesEntryValue(int number) {
+    return false;
+  }
+
   /**
    * Whether the byte at an address has been written since the function was entered. True if that is
    * not known.

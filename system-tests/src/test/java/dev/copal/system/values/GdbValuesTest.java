@@ -1,0 +1,95 @@
+package dev.copal.system.values;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.copal.sql.Copal;
+import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Recording;
+import dev.copal.system.support.Tools;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Compares every number that a live gdb reaches through its pretty-printers, at random stops, with
+ * {@code eval_int}. Memory that the program has not written differs between two runs, so a few may
+ * disagree.
+ */
+@Tag("slow")
+class GdbValuesTest {
+  private static final int STOPS = 200;
+
+  @ParameterizedTest
+  @ValueSource(strings = {"g++ -O0", "g++ -O2", "clang++ -O1 -fstandalone-debug"})
+  void valuesAreThoseThatGdbShows(String command) throws Exception {
+    Path program = Builds.compile("regex.cc", command + " -std=c++17 -g -no-pie");
+    try (Connection connection = Copal.open(Recording.of(program).trace())) {
+      List<String> stops =
+          EvalTest.column(
+              connection,
+              """
+              SELECT concat_ws(',', time, pc, earlier) FROM (
+                SELECT time, pc, row_number() OVER (PARTITION BY pc ORDER BY time) - 1 AS earlier
+                FROM executions WHERE module = 'program' AND line IS NOT NULL)
+              WHERE earlier < 5 QUALIFY row_number() OVER (PARTITION BY pc ORDER BY hash(earlier, pc)) = 1
+              ORDER BY hash(pc + %d) LIMIT %d
+              """
+                  .formatted(Long.getLong("oracle.seed", 1), STOPS));
+      var gdb =
+          new ProcessBuilder(
+              Tools.require("gdb"),
+              "-batch",
+              "-nx",
+              "-x",
+              Builds.SOURCES.resolve("leaves.py").toString(),
+              "-ex",
+              "run",
+              program.toString());
+      gdb.environment().put("STOPS", String.join(" ", stops));
+      List<String[]> leaves =
+          Outcome.of(gdb, "")
+              .out()
+              .lines()
+              .filter(line -> line.startsWith("leaf\t"))
+              .map(line -> line.split("\t", -1))
+              .toList();
+
+      Map<String, List<String>> kinds = new TreeMap<>();
+      for (String[] leaf : leaves) {
+        kinds
+            .computeIfAbsent(verdict(connection, leaf), _ -> new ArrayList<>())
+            .add(String.join(" ", leaf[1], leaf[3], leaf[4]));
+      }
+      kinds.forEach(
+          (kind, all) ->
+              System.out.printf(
+                  "%s: %s: %d, such as %s%n",
+                  command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
+      assertThat(leaves).hasSizeGreaterThan(STOPS);
+      assertThat(kinds.get("agrees")).hasSizeGreaterThan(leaves.size() * 95 / 100);
+      assertThat(kinds).doesNotContainKeys("differs", "an error");
+    }
+  }
+
+  private static String verdict(Connection connection, String[] leaf) throws SQLException {
+    String at = "eval_int(?, " + leaf[1] + ")";
+    try {
+      String ours = EvalTest.column(connection, "SELECT " + at, leaf[3]).getFirst();
+      if (ours == null) {
+        return "cannot be had";
+      } else if (ours.equals(leaf[4])) {
+        return "agrees";
+      }
+    } catch (SQLException e) {
+      return "an error";
+    }
+    return "differs";
+  }
+}
