@@ -60,7 +60,7 @@ int main(int argc, char **) {
   std::unordered_map<int, long double> hashed{{1, 0.5}, {2, 0.25}};
   std::unordered_set<std::string> seen{"only"};
   std::unique_ptr<shop::Shape> shape = std::make_unique<shop::Square>();
-  shop::Shape *raw = shape.get();
+  static shop::Shape *volatile raw = shape.get(), *volatile absent = nullptr;
   std::shared_ptr<int> shared = std::make_shared<int>(5), null;
   std::optional<std::string> some = "yes";
   std::optional<int> nothing;
@@ -73,7 +73,7 @@ int main(int argc, char **) {
   void **node = reinterpret_cast<void **>(&*++ring.begin()) - 2;
   node[0] = node[1] = reinterpret_cast<void **>(&ring.front()) - 2;
   keep(numbers, none, many, wild, bits, words, view, wide, fixed, queue, adapted, list, ring, stock, nested, ordered);
-  keep(hashed, seen, shape, raw, shared, null, some, nothing, choice, other, triple, size, till);
+  keep(hashed, seen, shape, shared, null, some, nothing, choice, other, triple, size, till);
   stop();
   // numbers => {111, 222}
   // numbers[argc] => 222
@@ -106,6 +106,7 @@ int main(int argc, char **) {
   // shape->width => 3
   // raw => (shop::Square *) 0x#
   // raw->tag => 9
+  // absent->tag => <unavailable>
   // ((shop::Square *)raw)->width => 3
   // shared => 0x# -> 5
   // *shared => 5
@@ -119,5 +120,5 @@ int main(int argc, char **) {
   // size == shop::Size::small => true
   // shop::opened => 7
   till.add(numbers);
-  _Exit(0);
+  _Exit(raw == absent);
 }

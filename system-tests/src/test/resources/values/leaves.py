@@ -22,7 +22,7 @@ def leaves(path: str, value: gdb.Value, depth: int) -> Iterator[tuple[str, int]]
     elif kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
         yield from leaves(path, value.referenced_value(), depth)
     elif kind.code == gdb.TYPE_CODE_PTR and path == "this":
-        yield from leaves(path, value.dereference(), depth)
+        yield from leaves("(*this)", value.dereference(), depth)
     elif kind.code == gdb.TYPE_CODE_ARRAY:
         for i in range(min(WIDTH, kind.range()[1] + 1)):
             yield from leaves(f"{path}[{i}]", value[i], depth - 1)

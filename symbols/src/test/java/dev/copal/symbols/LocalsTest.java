@@ -119,7 +119,11 @@ class LocalsTest {
         expected
             .value()
             .replaceAll("<error[ a-z]*: Cannot access memory at address \\w+>", "<unavailable>");
-    if (value.startsWith("<error: ") || (variableLength && value.startsWith("0x"))) {
+    if (expected.type().startsWith("std::map<")) {
+      // This gdb has no pretty-printers. EvalTest and GdbValuesTest check the contents of
+      // containers.
+      return spelling(actual.type().name()).equals(spelling(expected.type()));
+    } else if (value.startsWith("<error: ") || (variableLength && value.startsWith("0x"))) {
       return true; // gdb has no answer
     }
     if (value.contains("<synthetic pointer>") && !actual.value().contains("<synthetic pointer>")) {

@@ -71,7 +71,7 @@ public final class StateLookUps {
             given -> Double.longBitsToDouble(given.getLong(0))));
   }
 
-  static ScalarFunction lookUp(
+  public static ScalarFunction lookUp(
       String name, List<SqlType.Simple> parameters, SqlType result, ScalarFunction.Body body) {
     return new ScalarFunction(
         name,

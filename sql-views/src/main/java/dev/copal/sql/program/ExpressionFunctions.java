@@ -12,6 +12,7 @@ import dev.copal.sql.duckdb.Arguments;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.duckdb.SqlType;
+import dev.copal.sql.lookups.StateLookUps;
 import dev.copal.sql.lookups.ThreadArguments;
 import dev.copal.sql.lookups.ThreadAtTime;
 import dev.copal.sql.tables.Columns;
@@ -105,10 +106,9 @@ final class ExpressionFunctions {
   }
 
   private static ScalarFunction function(Program program, String name, SqlType result, Body body) {
-    return new ScalarFunction(
+    return StateLookUps.lookUp(
         name,
         List.of(VARCHAR, BIGINT, BIGINT),
-        ThreadArguments.PARAMETERS,
         result,
         given -> {
           ThreadAtTime at =

@@ -82,6 +82,12 @@ final class Access {
     if (inVariant) {
       throw Unavailable.because("another variant");
     }
+    if (last.kind() == Value.Kind.STRUCTURE
+        && Member.flattened(last).stream()
+            .anyMatch(member -> String.valueOf(member.name()).startsWith("_vptr"))) {
+      // A derived class may have it. If the object cannot be read to tell, this says why.
+      var _ = last.location().unsigned(Long.BYTES);
+    }
     throw noMember(last, name);
   }
 

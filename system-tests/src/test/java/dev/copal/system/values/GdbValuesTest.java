@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,12 +20,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Compares every number that a live gdb reaches through its pretty-printers, at random stops, with
- * {@code eval_int}. Memory that the program has not written differs between two runs, so a few may
- * disagree.
+ * {@code eval_int}. A member that was never set may hold a piece of an address, so gdb runs twice,
+ * with the stack in two places.
  */
 @Tag("slow")
 class GdbValuesTest {
-  private static final int STOPS = 200;
+  private static final int STOPS = 400;
 
   @ParameterizedTest
   @ValueSource(strings = {"g++ -O0", "g++ -O2", "clang++ -O1 -fstandalone-debug"})
@@ -42,22 +43,10 @@ class GdbValuesTest {
               ORDER BY hash(pc + %d) LIMIT %d
               """
                   .formatted(Long.getLong("oracle.seed", 1), STOPS));
-      var gdb =
-          new ProcessBuilder(
-              Tools.require("gdb"),
-              "-batch",
-              "-nx",
-              "-x",
-              Builds.SOURCES.resolve("leaves.py").toString(),
-              "-ex",
-              "run",
-              program.toString());
-      gdb.environment().put("STOPS", String.join(" ", stops));
+      Set<String> elsewhere = Set.copyOf(leavesOf(program, stops, 0x11110));
       List<String[]> leaves =
-          Outcome.of(gdb, "")
-              .out()
-              .lines()
-              .filter(line -> line.startsWith("leaf\t"))
+          leavesOf(program, stops, 0).stream()
+              .filter(elsewhere::contains)
               .map(line -> line.split("\t", -1))
               .toList();
 
@@ -72,10 +61,25 @@ class GdbValuesTest {
               System.out.printf(
                   "%s: %s: %d, such as %s%n",
                   command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
-      assertThat(leaves).hasSizeGreaterThan(STOPS);
-      assertThat(kinds.get("agrees")).hasSizeGreaterThan(leaves.size() * 95 / 100);
-      assertThat(kinds).doesNotContainKeys("differs", "an error");
+      assertThat(leaves).hasSizeGreaterThan(100);
+      assertThat(kinds.keySet()).containsExactly("agrees");
     }
+  }
+
+  private static List<String> leavesOf(Path program, List<String> stops, int stackShift) {
+    var gdb =
+        new ProcessBuilder(
+            Tools.require("gdb"),
+            "-batch",
+            "-nx",
+            "-x",
+            Builds.SOURCES.resolve("leaves.py").toString(),
+            "-ex",
+            "run",
+            program.toString());
+    gdb.environment()
+        .putAll(Map.of("STOPS", String.join(" ", stops), "PADDING", "x".repeat(stackShift)));
+    return Outcome.of(gdb, "").out().lines().filter(line -> line.startsWith("leaf\t")).toList();
   }
 
   private static String verdict(Connection connection, String[] leaf) throws SQLException {

@@ -139,6 +139,9 @@ class ObjectsTest {
           * FROM history_of('round + 1', STOP) | is not an object in memory
           """)
   void aMistakeIsNamed(String select, String message) {
-    assertThatThrownBy(() -> at(0, "SELECT " + select)).cause().hasMessageContaining(message);
+    assertThatThrownBy(() -> at(0, "SELECT " + select))
+        .cause()
+        .hasMessageContaining(message)
+        .hasMessageNotContaining("internal error");
   }
 }
