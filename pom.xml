@@ -52,6 +52,11 @@
         <artifactId>zstd-jni</artifactId>
         <version>1.6.0-1</version>
       </dependency>
+      <dependency>
+        <groupId>org.tukaani</groupId>
+        <artifactId>xz</artifactId>
+        <version>1.10</version>
+      </dependency>
       <!-- It brings an older zstd, which a version managed here would not keep from users of the Java API. -->
       <dependency>
         <groupId>org.apache.arrow</groupId>

@@ -7,6 +7,7 @@ import dev.copal.cli.doctor.DoctorCommand;
 import dev.copal.cli.explain.AnomaliesCommand;
 import dev.copal.cli.explain.DiffCommand;
 import dev.copal.cli.explain.WhyCommand;
+import dev.copal.cli.inspect.AddDebugCommand;
 import dev.copal.cli.inspect.IndexCommand;
 import dev.copal.cli.inspect.InfoCommand;
 import dev.copal.cli.inspect.LiftCommand;
@@ -50,6 +51,7 @@ public final class Main implements Runnable {
           new Subcommand("anomalies", AnomaliesCommand.class),
           new Subcommand("info", InfoCommand.class),
           new Subcommand("index", IndexCommand.class),
+          new Subcommand("add-debug", AddDebugCommand.class),
           new Subcommand("export", ExportCommand.class),
           new Subcommand("verify", VerifyCommand.class),
           new Subcommand("doctor", DoctorCommand.class),

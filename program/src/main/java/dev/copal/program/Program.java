@@ -6,8 +6,12 @@ import dev.copal.index.Recording;
 import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.CallSpans;
 import dev.copal.program.calls.Calls;
+import dev.copal.program.calls.InlinedCalls;
+import dev.copal.program.calls.InstructionCounts;
 import dev.copal.program.heap.Heap;
 import dev.copal.program.io.Output;
+import dev.copal.program.lines.LineHits;
+import dev.copal.program.lines.SourcePaths;
 import dev.copal.program.names.Builds;
 import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.Symbols;
@@ -37,6 +41,10 @@ public final class Program {
   private final OwnCode ownCode;
   private final Calls calls;
   private final CallSpans callSpans;
+  private final InlinedCalls inlinedCalls;
+  private final InstructionCounts instructionCounts;
+  private final LineHits lineHits;
+  private final SourcePaths sourcePaths;
   private final Heap heap;
   private final Values values;
   private final Addresses addresses;
@@ -52,6 +60,10 @@ public final class Program {
     ownCode = new OwnCode(recording, symbols);
     calls = new Calls(recording, symbols, this::report);
     callSpans = new CallSpans(recording, calls);
+    inlinedCalls = new InlinedCalls(recording, symbols, calls, this::report);
+    instructionCounts = new InstructionCounts(recording, this::report);
+    lineHits = new LineHits(recording, symbols);
+    sourcePaths = new SourcePaths(recording, symbols);
     heap = new Heap(recording, symbols, calls, this::report);
     values = new Values(recording, symbols);
     addresses = new Addresses(recording, symbols, calls, heap, values);
@@ -92,6 +104,22 @@ public final class Program {
 
   public CallSpans callSpans() {
     return callSpans;
+  }
+
+  public InlinedCalls inlinedCalls() {
+    return inlinedCalls;
+  }
+
+  public InstructionCounts instructionCounts() {
+    return instructionCounts;
+  }
+
+  public LineHits lineHits() {
+    return lineHits;
+  }
+
+  public SourcePaths sourcePaths() {
+    return sourcePaths;
   }
 
   public Heap heap() {

@@ -3,10 +3,13 @@ package dev.copal.symbols;
 import dev.copal.base.Lazy;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.Dwarf;
+import dev.copal.symbols.dwarf.Folding;
 import dev.copal.symbols.dwarf.FunctionScope;
 import dev.copal.symbols.dwarf.LineRow;
+import dev.copal.symbols.dwarf.Skeleton;
 import dev.copal.symbols.dwarf.SourceFrame;
-import dev.copal.symbols.dwarf.Unit;
+import dev.copal.symbols.dwarf.SplitSource;
+import dev.copal.symbols.dwarf.Statements;
 import dev.copal.symbols.dwarf.expression.EvaluationContext;
 import dev.copal.symbols.dwarf.expression.FrameState;
 import dev.copal.symbols.elf.DynamicSection;
@@ -36,6 +39,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -64,7 +68,31 @@ public final class ObjectFile {
   private final Lazy<CallFrames> callFrames;
   private final Lazy<StaticVariables> statics;
 
-  private ObjectFile(ElfFile elf, @Nullable ElfFile separate, @Nullable ElfFile supplementary) {
+  private final Statements statements;
+  private final Folding folding;
+  private final Map<Symbol, ObjectFile> twins;
+
+  /** Set in the views that {@link #seenFrom} gives. */
+  private final Folding.@Nullable Twin twin;
+
+  private ObjectFile(ObjectFile whole, Folding.Twin twin) {
+    this.twin = twin;
+    elf = whole.elf;
+    dynamic = whole.dynamic;
+    pltSections = whole.pltSections;
+    hasDebugInfo = whole.hasDebugInfo;
+    dwarf = whole.dwarf;
+    symbols = whole.symbols;
+    linkage = whole.linkage;
+    callFrames = whole.callFrames;
+    statics = whole.statics;
+    statements = whole.statements;
+    folding = whole.folding;
+    twins = whole.twins;
+  }
+
+  private ObjectFile(
+      ElfFile elf, @Nullable ElfFile separate, @Nullable ElfFile supplementary, SplitSource split) {
     this.elf = elf;
     Stream.of(elf, separate, supplementary).filter(Objects::nonNull).forEach(files::add);
     ElfFile debug = separate != null && separate.buildId().equals(elf.buildId()) ? separate : null;
@@ -73,7 +101,11 @@ public final class ObjectFile {
     }
     ElfFile described = debug != null && debug.has(".debug_info") ? debug : elf;
     hasDebugInfo = described.has(".debug_info");
-    dwarf = new Dwarf(described, linked(described, supplementary));
+    dwarf = new Dwarf(described, linked(described, supplementary), split);
+    statements = new Statements(dwarf, this::framesAt);
+    folding = new Folding(dwarf);
+    twins = new ConcurrentHashMap<>();
+    twin = null;
     dynamic = new DynamicSection(elf);
     pltSections = Linkage.pltSections(elf);
     symbols = new Lazy<>(() -> new SymbolTable(elf, dynamic, debug));
@@ -108,10 +140,20 @@ public final class ObjectFile {
       MemorySegment contents,
       @Nullable MemorySegment debug,
       @Nullable MemorySegment supplementary) {
+    return open(contents, debug, supplementary, SplitSource.NONE);
+  }
+
+  /** Likewise, and with its split DWARF. */
+  public static ObjectFile open(
+      MemorySegment contents,
+      @Nullable MemorySegment debug,
+      @Nullable MemorySegment supplementary,
+      SplitSource split) {
     return new ObjectFile(
         new ElfFile(contents),
         debug == null ? null : new ElfFile(debug),
-        supplementary == null ? null : new ElfFile(supplementary));
+        supplementary == null ? null : new ElfFile(supplementary),
+        split);
   }
 
   /** False for anything but an x86-64 ELF file. Every look-up then finds nothing. */
@@ -125,7 +167,11 @@ public final class ObjectFile {
 
   /** The damage that look-ups have met so far, at most one line for each section. */
   public List<String> problems() {
-    return Stream.concat(mismatches.stream(), files.stream().flatMap(f -> f.problems().stream()))
+    return Stream.of(
+            mismatches.stream(),
+            files.stream().flatMap(f -> f.problems().stream()),
+            dwarf.splitProblems())
+        .flatMap(lines -> lines)
         .sorted()
         .toList();
   }
@@ -135,13 +181,23 @@ public final class ObjectFile {
    * functions and lines of as many units as can be read quickly.
    */
   public List<String> check() {
-    for (Unit unit : dwarf.units()) {
-      if (unit.start() < MOST_CHECKED_BYTES && !unit.definesType()) {
-        unit.functionAt(entry());
-        unit.lines().forEach(address -> unit.equals(dwarf.unitAt(address)), _ -> {});
-      }
+    dwarf.readFirst(MOST_CHECKED_BYTES);
+    List<String> found = new ArrayList<>(problems());
+    List<Skeleton> missing = missingUnits();
+    if (!missing.isEmpty()) {
+      found.add(Skeleton.describe(missing) + " is not in the trace");
     }
-    return problems();
+    return found;
+  }
+
+  /** The units whose entries are in {@code .dwo} or {@code .dwp} files. */
+  public List<Skeleton> skeletons() {
+    return dwarf.skeletons();
+  }
+
+  /** Those of them that this file was opened without. */
+  public List<Skeleton> missingUnits() {
+    return dwarf.missingUnits();
   }
 
   public long entry() {
@@ -262,16 +318,71 @@ public final class ObjectFile {
   }
 
   public Optional<LineRow> lineAt(long address) {
+    if (twin != null) {
+      return Optional.ofNullable(twin.lineAt(address));
+    }
     return Optional.ofNullable(dwarf.unitAt(address)).map(unit -> unit.lines().rowAt(address));
   }
 
   /** Gives every row of every line table. This reads them all. */
   public void forEachLine(Consumer<LineRow> action) {
-    for (Unit unit : dwarf.units()) {
-      if (!unit.definesType()) {
-        unit.lines().forEach(address -> unit.equals(dwarf.unitAt(address)), action);
-      }
+    dwarf.forEachLine(action);
+  }
+
+  public Statements statements() {
+    return statements;
+  }
+
+  /** The debug information of each of {@link #framesAt}'s frames, or of none. */
+  public List<FunctionScope> scopesAt(long address) {
+    return twin == null ? dwarf.scopesAt(address) : twin.scope().scopesAt(address);
+  }
+
+  /**
+   * Whether functions of different names start at an address: aliases, or ones that were folded.
+   */
+  public boolean isShared(long address) {
+    return aliasesAt(address).stream()
+            .filter(alias -> alias.kind() == Symbol.Kind.FUNCTION)
+            .map(Symbol::name)
+            .distinct()
+            .count()
+        > 1;
+  }
+
+  /**
+   * The function that the source calls in the instruction from one address to another, if DWARF
+   * says.
+   */
+  public Optional<String> calledAt(long start, long end) {
+    return folding.calledAt(start, end);
+  }
+
+  /**
+   * This file as a call of the named function sees it at an address. If the linker folded that
+   * function with others, the view has its name, lines and variables, and is good only for
+   * addresses inside it.
+   */
+  public ObjectFile seenFrom(String function, long address) {
+    if (!hasDebugInfo || !isShared(address)) {
+      return this;
     }
+    return aliasesAt(address).stream()
+        .filter(alias -> alias.name().equals(function))
+        .findFirst()
+        .map(
+            alias ->
+                twins.computeIfAbsent(
+                    alias,
+                    _ -> twinOf(alias).map(found -> new ObjectFile(this, found)).orElse(this)))
+        .orElse(this);
+  }
+
+  private Optional<Folding.Twin> twinOf(Symbol alias) {
+    List<FunctionScope> scopes = dwarf.scopesAt(alias.address());
+    return !scopes.isEmpty() && alias.name().equals(scopes.getLast().name())
+        ? Optional.of(new Folding.Twin(alias.name(), scopes.getLast()))
+        : folding.twin(alias);
   }
 
   /**
@@ -279,7 +390,7 @@ public final class ObjectFile {
    * Empty when neither a function nor a line is known. For a caller, pass its return address - 1.
    */
   public List<SourceFrame> framesAt(long address) {
-    List<FunctionScope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = scopesAt(address);
     Symbol symbol = symbols.get().functionAt(address);
     LineRow row = lineAt(address).orElse(null);
     if (scopes.isEmpty() && symbol == null && row == null) {
@@ -290,7 +401,10 @@ public final class ObjectFile {
       names.add(scopes.get(depth).name());
     }
     // The symbol has the public name (malloc), where DWARF has the private one (__libc_malloc).
-    names.add(symbol != null ? symbol.name() : scopes.isEmpty() ? null : scopes.getLast().name());
+    names.add(
+        twin != null
+            ? twin.name()
+            : symbol != null ? symbol.name() : scopes.isEmpty() ? null : scopes.getLast().name());
     List<SourceFrame> frames = new ArrayList<>();
     frames.add(
         row == null
@@ -308,7 +422,7 @@ public final class ObjectFile {
    * @param inlineDepth which of {@link #framesAt}'s frames is meant
    */
   public List<Local> localsAt(long address, int inlineDepth, FrameState state) {
-    List<FunctionScope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = scopesAt(address);
     if (inlineDepth < 0 || inlineDepth >= scopes.size()) {
       return List.of();
     }
@@ -327,7 +441,7 @@ public final class ObjectFile {
 
   /** The declared signature of the function that holds an address, if it has debug information. */
   public Optional<Signature> signatureAt(long address) {
-    List<FunctionScope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = scopesAt(address);
     return scopes.isEmpty()
         ? Optional.empty()
         : Malformed.orElse(
@@ -336,7 +450,7 @@ public final class ObjectFile {
 
   /** What the function that holds an address returns, given the state as it does so. */
   public Optional<String> resultAt(long address, FrameState state) {
-    List<FunctionScope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = scopesAt(address);
     if (scopes.isEmpty()) {
       return Optional.empty();
     }

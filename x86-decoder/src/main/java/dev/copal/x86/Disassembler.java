@@ -51,6 +51,11 @@ public final class Disassembler {
         : FORMATTER.formatRegister(register);
   }
 
+  /** Where a direct jump or branch at {@code pc} leads. */
+  public static long targetOf(byte[] code, long pc) {
+    return new Decoder(Long.SIZE, code, pc).decode().getNearBranchTarget();
+  }
+
   public static List<Line> listing(byte[] code, long pc) {
     List<Line> lines = new ArrayList<>();
     Decoder decoder = new Decoder(Long.SIZE, code, pc);

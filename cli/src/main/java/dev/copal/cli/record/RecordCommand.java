@@ -1,10 +1,13 @@
 package dev.copal.cli.record;
 
 import dev.copal.cli.WholeNumber;
+import dev.copal.cli.output.StandardError;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.program.debuginfo.Debuginfod;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +69,10 @@ public final class RecordCommand implements Callable<Integer> {
       Path directory = created.path();
       recorder.standIn();
       Recorder.Outcome outcome = TraceRecording.record(recorder, directory, !noIndex, window);
+      Optional<Debuginfod> servers = Debuginfod.of(System.getenv(), StandardError::tell);
+      if (servers.isPresent()) {
+        LateDebugFiles.addTo(directory, servers);
+      }
       if (output == null) {
         System.err.println("copal: the trace is in " + directory);
       }

@@ -13,6 +13,7 @@ import dev.copal.index.tables.Index;
 import dev.copal.index.tables.IndexWriter;
 import dev.copal.index.tables.Summarizer;
 import dev.copal.index.tables.Summary;
+import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.elf.DebugFiles;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.SegmentInfo;
@@ -23,8 +24,10 @@ import dev.copal.trace.store.Trace;
 import dev.copal.writer.TraceWriter;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -48,6 +51,7 @@ public final class TraceRecording {
   private final WindowOptions options;
   private final TraceWriter<?> writer;
   private final Runnable finishIndex;
+  private boolean sawSplitDwarf;
 
   private TraceRecording(
       Recorder recorder, Path directory, boolean indexed, WindowOptions options) {
@@ -140,6 +144,9 @@ public final class TraceRecording {
     } else if (failure != null) {
       throw failure;
     }
+    if (sawSplitDwarf) {
+      LateDebugFiles.addTo(directory, Optional.empty());
+    }
     return outcome;
   }
 
@@ -148,8 +155,7 @@ public final class TraceRecording {
         new CompletableFuture<>().completeOnTimeout(null, SECONDS_TO_START, TimeUnit.SECONDS);
     var _ = reminder.thenRun(options::tellIfStillUnknown);
     try (RecordingProgress _ = new RecordingProgress(writer::instructions, recorder::leftBehind)) {
-      return recorder.record(
-          writer, TraceRecording::findDebugFiles, options.window(), StandardError::tell);
+      return recorder.record(writer, this::findDebugFiles, options.window(), StandardError::tell);
     } catch (RuntimeException failure) {
       writer.finish(String.valueOf(failure.getMessage()));
       throw failure;
@@ -217,9 +223,19 @@ public final class TraceRecording {
     }
   }
 
-  private static DebugFileFinder.DebugPaths findDebugFiles(String name, Path readable) {
+  private DebugFileFinder.DebugPaths findDebugFiles(String name, Path readable) {
     try (Arena arena = Arena.ofConfined()) {
-      DebugFiles found = DebugFiles.find(Path.of(name), FunctionSearch.map(readable, arena));
+      MemorySegment contents = FunctionSearch.map(readable, arena);
+      DebugFiles found = DebugFiles.find(Path.of(name), contents);
+      sawSplitDwarf |=
+          !ObjectFile.open(contents).skeletons().isEmpty()
+              || found
+                  .debug()
+                  .flatMap(
+                      file ->
+                          DebugFiles.inspect(
+                              file, bytes -> ObjectFile.open(bytes).skeletons().stream().findAny()))
+                  .isPresent();
       return new DebugFileFinder.DebugPaths(
           found.debug().orElse(null), found.supplementary().orElse(null));
     } catch (IOException e) {

@@ -76,10 +76,19 @@ public final class GdbServer {
    * script that it must read before it connects.
    */
   public Path prepare(Path directory) throws IOException {
+    DebugDirectory.fillWithAdded(program, directory);
     DebugDirectory.fill(recording, directory);
     StringBuilder script = new StringBuilder(Resources.text(GdbServer.class, COMMANDS));
-    if (Files.exists(directory.resolve(".build-id"))) {
-      script.append("set debug-file-directory " + DebugDirectory.SYSTEM + ":" + directory + "\n");
+    Path split = directory.resolve(DebugDirectory.SPLIT);
+    if (Files.exists(directory.resolve(".build-id")) || Files.exists(split)) {
+      script.append(
+          "set debug-file-directory "
+              + DebugDirectory.SYSTEM
+              + ":"
+              + directory
+              + ":"
+              + split
+              + "\n");
     }
     InstalledFiles installed = new InstalledFiles(recording);
     if (recording.processes().all().stream().allMatch(image -> hasLoader(image, installed))) {

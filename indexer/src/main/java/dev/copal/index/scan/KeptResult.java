@@ -88,6 +88,8 @@ public final class KeptResult {
     for (SegmentInfo segment : trace.segments()) {
       out.signed(segment.checksum());
     }
+    // Results hold names, which a new debug file changes.
+    out.text(trace.addedDebugFiles().fingerprint());
     return out.toArray();
   }
 }

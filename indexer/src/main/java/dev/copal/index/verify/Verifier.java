@@ -49,6 +49,7 @@ public final class Verifier implements Pass<RegisterCheck> {
   public static Verdict verify(Recording recording, Progress progress) {
     Trace trace = recording.trace();
     trace.contents().check();
+    trace.addedDebugFiles().check();
     Verifier pass = new Verifier(recording);
     new Scan(trace, trace::segment).run(progress, pass);
     if (pass.first != null) {

@@ -73,7 +73,12 @@ final class Backtrace {
     Spot spot = new Spot(pc, sp, code, time, false, unwound);
     Block site = transfer == null ? null : transfer.site();
     if (transfer != null && site != null && hasLeft(transfer, site, code)) {
-      add(null, spot);
+      // The callee has not run yet, so there is no call to name it.
+      String called =
+          transfer.name() != null || code == null
+              ? transfer.name()
+              : symbols.nameUsedBy(site, code).orElse(null);
+      add(null, spot, called);
       waiting(top, site, transfer, transfer.sp());
     } else {
       add(top, spot);
@@ -102,12 +107,19 @@ final class Backtrace {
   }
 
   private void add(@Nullable CallFrame frame, Spot spot) {
+    add(frame, spot, frame == null || frame.call == null ? null : frame.call.callee().name());
+  }
+
+  private void add(@Nullable CallFrame frame, Spot spot, @Nullable String called) {
     Call call = frame == null ? null : frame.call;
+
+    CodeAddress code =
+        spot.code() == null || called == null ? spot.code() : spot.code().inCallOf(called);
     var activation =
         new StackFrame.Activation(
             spot.pc(),
             spot.sp(),
-            spot.code(),
+            code,
             spot.time(),
             spot.replaced(),
             call == null ? OptionalLong.empty() : OptionalLong.of(call.time()),
@@ -115,7 +127,7 @@ final class Backtrace {
                 ? OptionalLong.empty()
                 : OptionalLong.of(frame.callerSp()),
             spot.unwound());
-    List<SourcePlace> places = symbols.frames(spot.code());
+    List<SourcePlace> places = symbols.frames(code);
     for (int depth = 0; depth < places.size(); depth++) {
       SourcePlace place = places.get(depth);
       if (call != null

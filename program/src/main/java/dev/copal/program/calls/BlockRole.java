@@ -7,11 +7,18 @@ import org.jspecify.annotations.Nullable;
  * What the symbols say about the part that a block can play in a call.
  *
  * @param function where the function that owns it starts, or 0 if that is unknown
- * @param name that function's name
+ * @param name that function's name, or in stripped code the block's own place, as in {@code
+ *     a.out+0x1139}
  * @param linkName the name of the PLT entry that it is in, or of the GOT slot that it leaves by
+ * @param shared whether it starts a function of the program that has several names
  */
 record BlockRole(
-    Block block, Kind kind, long function, @Nullable String name, @Nullable String linkName) {
+    Block block,
+    Kind kind,
+    long function,
+    @Nullable String name,
+    @Nullable String linkName,
+    boolean shared) {
   enum Kind {
     BODY,
     ENTRY,

@@ -18,7 +18,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Works out each block's {@link BlockRole} once. It reads symbols, but no debug information. */
+/**
+ * Works out each block's {@link BlockRole} once. It reads debug information only to name a call of
+ * a function with several names.
+ */
 final class BlockRoles {
   private static final int DWARF_RSP = 7;
 
@@ -36,7 +39,10 @@ final class BlockRoles {
   private static final Pattern VARIANT =
       Pattern.compile("__(\\w+?)_(?:sse\\d|ssse3|avx|evex|erms|fma|generic)\\w*");
 
+  private record Edge(int site, int callee) {}
+
   private final Symbols symbols;
+  private final Map<Edge, Optional<String>> sourceNames = new ConcurrentHashMap<>();
   private final AtomicReferenceArray<BlockRole> roles;
   private final Map<Long, Optional<CfaRule>> rules = new ConcurrentHashMap<>();
 
@@ -52,6 +58,22 @@ final class BlockRoles {
       roles.set(block.id(), role);
     }
     return role;
+  }
+
+  /**
+   * What a function is called when a block calls it. The linker may have folded several into it.
+   */
+  @Nullable String calleeName(@Nullable Block site, BlockRole callee) {
+    if (site == null || !callee.shared()) {
+      return callee.name();
+    }
+    return sourceNames
+        .computeIfAbsent(
+            new Edge(site.id(), callee.block().id()),
+            _ ->
+                Optional.ofNullable(symbols.code(callee.block(), callee.block().pc()))
+                    .flatMap(entry -> symbols.nameUsedBy(site, entry)))
+        .orElse(callee.name());
   }
 
   /** Also true in stripped code, where the unwind tables show that nothing has been pushed yet. */
@@ -87,18 +109,19 @@ final class BlockRoles {
   private BlockRole classify(Block block) {
     CodeAddress code = symbols.code(block, block.pc());
     if (code == null) {
-      return new BlockRole(block, BlockRole.Kind.BODY, 0, null, null);
+      return new BlockRole(block, BlockRole.Kind.BODY, 0, null, null, false);
     }
     ObjectFile file = code.file();
     if (file.isPlt(code.elfAddress())) {
       String name = file.pltEntryAt(code.elfAddress()).map(PltEntry::name).orElse(null);
       var kind = pushesFromGot(block) ? BlockRole.Kind.BINDER_STUB : BlockRole.Kind.STUB;
-      return new BlockRole(block, kind, 0, null, name);
+      return new BlockRole(block, kind, 0, null, name, false);
     }
     String linkName = slotName(block, code);
     Symbol function = file.functionAt(code.elfAddress()).orElse(null);
     if (function == null) {
-      return new BlockRole(block, BlockRole.Kind.BODY, 0, null, linkName);
+      String place = code.module() + "+0x" + Long.toHexString(code.elfAddress());
+      return new BlockRole(block, BlockRole.Kind.BODY, 0, place, linkName, false);
     }
     long start = function.address() + code.loadBias();
     return new BlockRole(
@@ -106,7 +129,8 @@ final class BlockRoles {
         start == block.pc() ? kindOfStart(function) : BlockRole.Kind.BODY,
         start,
         nameOf(function, file),
-        linkName);
+        linkName,
+        start == block.pc() && code.hasSeveralNames());
   }
 
   private static BlockRole.Kind kindOfStart(Symbol function) {

@@ -94,7 +94,10 @@ public final class CallSpans {
 
   private CallSpan span(Calls.Entered entered, long latest) {
     Call call = entered.call();
-    long end = call.endTime() != Recording.NEVER ? call.endTime() : Math.min(latest, cutOff(call));
+    long end =
+        call.endTime() != Recording.NEVER
+            ? call.endTime()
+            : Math.min(latest, cutOff(recording, call));
     return new CallSpan(
         call.time(),
         Math.max(call.time(), end),
@@ -104,7 +107,7 @@ public final class CallSpans {
   }
 
   /** When the thread or the program of a call ended. */
-  private long cutOff(Call call) {
+  static long cutOff(Recording recording, Call call) {
     ThreadLife thread = recording.processes().thread(call.thread().tid(), call.time());
     ProcessImage image = recording.processes().at(call.thread().pid(), call.time());
     return Math.min(

@@ -9,6 +9,7 @@ import dev.copal.index.lookup.ReplayCache;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.TickRange;
+import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.index.scan.KeptResult;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
@@ -117,12 +118,35 @@ public final class Calls {
     new ControlFlow(
             recording.scannedSegment(segment), ready.roles(), withArguments, Integer.MAX_VALUE)
         .playTo(ready.tracker(segment, listener));
-    for (Entered each : entered) {
-      if (each.call().endTime() == Recording.NEVER) {
-        ready.index().complete(each.call());
-      }
-    }
+    entered.forEach(each -> complete(each.call()));
     return entered;
+  }
+
+  /**
+   * Gives its end to a call that outlives the segment in which it was met, such as a frame's
+   * parent.
+   */
+  public void complete(Call call) {
+    if (call.endTime() == Recording.NEVER) {
+      prepared.get().index().complete(call);
+    }
+  }
+
+  /** The ELF file that a call went into; null for generated code. */
+  public @Nullable String moduleOf(Call call) {
+    LoadedModule module =
+        recording.spaces().moduleAt(call.thread().space(), call.callee().pc(), call.time());
+    return module == null ? null : Symbols.moduleName(module.object());
+  }
+
+  /** Where each thread is throughout a segment. */
+  StackHistory historyOf(Segment segment) {
+    return track(segment, TickRange.ALL);
+  }
+
+  /** Builds the index now, so that a scan's workers do not wait for it. */
+  void prepareIndex() {
+    var _ = prepared.get();
   }
 
   /** The calls that are open between two segments, without arguments. Some come more than once. */
@@ -219,7 +243,7 @@ public final class Calls {
             .filter(timed -> CallTracker.matters(timed.change()))
             .collect(Collectors.groupingBy(Timed::time));
     CallIndex index =
-        new KeptResult(trace, "calls-3")
+        new KeptResult(trace, "calls-4")
             .get(
                 () -> CallIndex.build(recording.scan(), roles, changes, start.boundary, progress),
                 CallIndexCodec::pack,

@@ -226,7 +226,12 @@ final class FrameRules {
 
   private void open(CallFrame.Kind kind, Arrival arrival, Transfer entry) {
     String linked = arrival.transfer().name();
-    open(kind, arrival, entry, linked != null ? linked : arrival.role().name(), arrival.sp());
+    open(
+        kind,
+        arrival,
+        entry,
+        linked != null ? linked : roles.calleeName(entry.site(), arrival.role()),
+        arrival.sp());
   }
 
   private void open(

@@ -44,8 +44,13 @@ final class StackHistory implements CallTracker.Listener {
     last.add(new Position(time, strand.top, strand.transfer));
   }
 
+  /** In time order. */
+  List<Position> of(int tid) {
+    return byTid.getOrDefault(tid, List.of());
+  }
+
   Position of(int tid, long time) {
-    List<Position> positions = byTid.getOrDefault(tid, List.of());
+    List<Position> positions = of(tid);
     int low = 0;
     int high = positions.size();
     while (low < high) {

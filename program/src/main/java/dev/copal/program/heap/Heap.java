@@ -41,7 +41,7 @@ public final class Heap {
     this.recording = recording;
     this.calls = calls;
     this.progress = progress;
-    callers = new Callers(symbols);
+    callers = new Callers(symbols, calls);
   }
 
   /** In time order, each under the process that allocated it. */
@@ -90,7 +90,7 @@ public final class Heap {
 
   private Found find() {
     Ledger ledger =
-        new KeptResult(recording.trace(), "heap-1")
+        new KeptResult(recording.trace(), "heap-2")
             .get(this::readLedger, LedgerCodec::pack, LedgerCodec::unpack);
     return new Found(ledger, new BlockGrid(ledger.blocks), forks());
   }
@@ -116,15 +116,16 @@ public final class Heap {
       Call call = each.call();
       Allocator allocator = Allocator.of(call.callee());
       if (allocator != null && call.returned() && !isNested(each.frame())) {
+        long address = allocator.size(call) < 0 ? 0 : addressGiven(allocator, call);
         entries.add(
             new Ledger.Entry(
                 call.thread(),
                 call.time(),
                 call.endTime(),
                 allocator.freed(call),
-                allocator.size(call) < 0 ? 0 : addressGiven(allocator, call),
+                address,
                 allocator.size(call),
-                callers.of(each.frame())));
+                callers.of(each.frame(), address, allocator.size(call))));
       }
     }
     return entries;

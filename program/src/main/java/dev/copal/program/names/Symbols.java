@@ -6,12 +6,13 @@ import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.dwarf.SourceFrame;
 import dev.copal.symbols.elf.PltEntry;
+import dev.copal.symbols.elf.Symbol;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.MemoryObject;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
@@ -121,6 +122,18 @@ public final class Symbols {
     return places.isEmpty() ? List.of(new SourcePlace(code.module(), null, null, 0, kind)) : places;
   }
 
+  /** Which of a function's several names the source used in the call that ends a block. */
+  public Optional<String> nameUsedBy(Block site, CodeAddress callee) {
+    CodeAddress from = code(site, site.pcOf(site.instructionCount() - 1));
+    if (from == null || !callee.hasSeveralNames()) {
+      return Optional.empty();
+    }
+    List<Symbol> aliases = callee.file().aliasesAt(callee.elfAddress());
+    return from.file()
+        .calledAt(from.elfAddress(), site.endPc() - from.loadBias())
+        .filter(name -> aliases.stream().anyMatch(alias -> alias.name().equals(name)));
+  }
+
   /** The instruction that took a tick, or the one that a step of the kernel concerns. */
   public @Nullable CodeAddress code(Tick tick) {
     Block block = tick.block();
@@ -145,13 +158,7 @@ public final class Symbols {
 
   /** An ELF object with its separate debug files. */
   public ObjectFile file(MemoryObject object) {
-    return files.computeIfAbsent(
-        object.id(),
-        _ ->
-            ObjectFile.open(
-                recording.trace().contents().whole(object),
-                contents(object.debugObject()),
-                contents(supplementOf(object))));
+    return files.computeIfAbsent(object.id(), _ -> new ModuleFiles(recording, object).open());
   }
 
   /** What to add to the module's ELF addresses. */
@@ -220,17 +227,5 @@ public final class Symbols {
 
   private String nameOf(MemoryObject object) {
     return moduleNames.computeIfAbsent(object.id(), _ -> moduleName(object));
-  }
-
-  private int supplementOf(MemoryObject object) {
-    MemoryObject debug = recording.spaces().object(object.debugObject());
-    return object.supplementObject() == MemoryObject.NONE && debug != null
-        ? debug.supplementObject()
-        : object.supplementObject();
-  }
-
-  private @Nullable MemorySegment contents(int id) {
-    MemoryObject object = recording.spaces().object(id);
-    return object == null ? null : recording.trace().contents().whole(object);
   }
 }

@@ -23,7 +23,7 @@ public final class Catalog {
 
   /** The {@code .sql} resources, in the order in which they run and are documented. */
   private static final List<String> SUBJECTS =
-      List.of("effects", "counts", "kernel", "lookups", "calls", "output", "origin");
+      List.of("effects", "counts", "kernel", "lookups", "calls", "lines", "output", "origin");
 
   private Catalog() {}
 

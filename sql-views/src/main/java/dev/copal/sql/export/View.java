@@ -22,7 +22,14 @@ record View(String name, List<String> columns) {
       Set.of("executions", "register_writes", "memory_reads", "memory_writes");
 
   private static final Set<String> OTHERS_BY_SEGMENT =
-      Set.of("page_effects", "address_effects", "calls", "syscalls", "output");
+      Set.of(
+          "page_effects",
+          "address_effects",
+          "calls",
+          "line_hits",
+          "inlined_calls",
+          "syscalls",
+          "output");
 
   /** The views with these names, in any case, or all of them if there are no names. */
   static List<View> named(Connection connection, List<String> names) throws SQLException {

@@ -10,6 +10,7 @@ import dev.copal.program.Program;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.Callee;
 import dev.copal.program.calls.Calls;
+import dev.copal.program.calls.InstructionCounts;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.values.Values;
 import dev.copal.program.values.Variables;
@@ -75,6 +76,7 @@ final class CallTables {
 
   private final Recording recording;
   private final Calls calls;
+  private final InstructionCounts instructionCounts;
   private final Values values;
 
   /** Whoever asks for the calls of one segment is likely to be paging through it. */
@@ -83,6 +85,7 @@ final class CallTables {
   private CallTables(Program program) {
     recording = program.recording();
     calls = program.calls();
+    instructionCounts = program.instructionCounts();
     values = program.values();
     paged = program.trace().budget().newCache(entered -> BYTES_OF_A_CALL * entered.size());
   }
@@ -129,6 +132,8 @@ final class CallTables {
     }
     return columns
         .integer("result", row -> row.call().returned() ? row.call().result() : null)
+        .text("module", row -> calls.moduleOf(row.call()))
+        .integer("instructions", row -> instructionCounts.of(row.call()))
         .table("copal_calls", recording.trace().instructions() / INSTRUCTIONS_A_CALL, this::plan);
   }
 

@@ -5,8 +5,8 @@ import dev.copal.sql.duckdb.Database;
 import java.sql.SQLException;
 
 /**
- * Registers the Java functions that {@code calls.sql}, {@code output.sql} and {@code origin.sql}
- * use.
+ * Registers the Java functions that {@code calls.sql}, {@code lines.sql}, {@code output.sql} and
+ * {@code origin.sql} use.
  */
 public final class ProgramTables {
   private ProgramTables() {}
@@ -14,6 +14,7 @@ public final class ProgramTables {
   public static void register(Database database, Program program) throws SQLException {
     CallTables.register(database, program);
     HeapTables.register(database, program);
+    LineTables.register(database, program);
     OriginTables.register(database, program);
     OutputTables.register(database, program);
     StepFunctions.register(database, program);

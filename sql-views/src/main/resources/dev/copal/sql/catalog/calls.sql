@@ -6,11 +6,15 @@
 --   parent_time: The `time` of the call that was running; NULL for the first on a stack.
 --   pid, tid: The thread that made the call.
 --   depth: How many calls were open around it.
---   function VARCHAR: As the source named it, through the PLT, aliases and IFUNCs; NULL in stripped code.
+--   function VARCHAR: As the source named it, through the PLT, aliases and IFUNCs. In stripped code it is the module
+--     and ELF address, as in `a.out+0x1139`, and in generated code NULL.
 --   pc: The callee's first instruction.
 --   caller VARCHAR, file VARCHAR, line: The call site.
 --   arg0, arg1, arg2, arg3, arg4, arg5: `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9` at `time`, used or not.
 --   result: All of `rax` when it returned, so use `signed(result, 4)` or `typed_result`; NULL unless it returned.
+--   module VARCHAR: The ELF file that `pc` is in; NULL for generated code.
+--   instructions: How many its own thread ran from `time` to `end_time`, callees included. If it never ended, up to the
+--     end of its thread, of its program or of the trace.
 CREATE VIEW calls AS FROM copal_calls();
 
 -- What a call returned, as gdb prints it, or `void`. Give it those three columns of `calls`. It is NULL without the
@@ -53,8 +57,8 @@ CREATE MACRO locals_at(time, depth := 0, pid := NULL, tid := NULL) AS TABLE
 --   address, size: As the program got and asked for them.
 --   time: The allocator's return.
 --   free_time: The return of `free`; NULL if that process never freed it.
---   caller VARCHAR, file VARCHAR, line: The first frame outside the language's runtime, so not `operator new` or
---     `strdup`.
+--   caller VARCHAR, file VARCHAR, line: The line that wanted it: the first outside the language's runtime and
+--     wrappers of the allocator, so not in `operator new`, `strdup` or `xmalloc`.
 --   free_caller VARCHAR, free_file VARCHAR, free_line: Likewise for the free.
 CREATE VIEW allocations AS FROM copal_allocations();
 

@@ -8,6 +8,7 @@
 --   module VARCHAR: The name of its ELF file, without the directory; NULL for generated code.
 --   function VARCHAR: The innermost inlined function, demangled and without parameters; `free@plt` in a stub.
 --   file VARCHAR, line: The source file's path and the line, in that function; NULL without debug information.
+--     `source_file` gives the path for a name.
 --   instruction VARCHAR: Its text, in Intel's syntax.
 CREATE VIEW executions AS FROM copal_executions();
 

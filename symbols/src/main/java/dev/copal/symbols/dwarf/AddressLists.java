@@ -21,6 +21,10 @@ public final class AddressLists {
   private static final int START_LENGTH = 7;
   private static final int DEFAULT_LOCATION = 5;
   private static final long SELECTS_BASE = -1;
+  private static final int AT_GNU_RANGES_BASE = 0x2132;
+
+  /** What follows the length in the header of a DWARF 5 table of lists. */
+  private static final int TABLE_HEADER = 8;
 
   /** Addresses, and in a location list the expression that holds for them. */
   record Range(long start, long end, @Nullable SectionReader expression) {
@@ -66,18 +70,48 @@ public final class AddressLists {
 
   private static void read(Attribute list, boolean located, List<Range> out) {
     Unit unit = list.unit();
-    if (unit.version() < 5) {
-      Section section = unit.dwarf().section(located ? ".debug_loc" : ".debug_ranges");
-      readPairs(section.at(list.number()), unit.baseAddress(), located, out);
+    boolean split = unit.dwarf().isSplit();
+    if (unit.version() < 5 && split && located) {
+      readSplitLocations(unit.dwarf().section(".debug_loc").at(list.number()), unit, out);
+      return;
+    } else if (unit.version() < 5) {
+      Section section = unit.linked().dwarf().section(located ? ".debug_loc" : ".debug_ranges");
+      long base = split ? unit.linked().root().number(AT_GNU_RANGES_BASE, 0) : 0;
+      readPairs(section.at(base + list.number()), unit.baseAddress(), located, out);
       return;
     }
     Section section = unit.dwarf().section(located ? ".debug_loclists" : ".debug_rnglists");
     long offset = list.number();
     if (list.form() == Form.LOCLISTX || list.form() == Form.RNGLISTX) {
-      long table = unit.root().number(located ? At.LOCLISTS_BASE : At.RNGLISTS_BASE, -1);
+      long table =
+          split
+              ? unit.afterHeader(TABLE_HEADER)
+              : unit.root().number(located ? At.LOCLISTS_BASE : At.RNGLISTS_BASE, -1);
       offset = table + unit.offsetInTable(section, table, offset);
     }
     readEntries(section.at(offset), unit, located, out);
+  }
+
+  /** GNU's forerunner of the DWARF 5 encoding: the same first kinds, with lengths of fixed size. */
+  private static void readSplitLocations(SectionReader in, Unit unit, List<Range> out) {
+    long base = unit.baseAddress();
+    for (int kind = in.u8(); kind != END_OF_LIST; kind = in.u8()) {
+      if (kind > OFFSET_PAIR) {
+        throw in.malformed("unknown kind of entry " + kind);
+      }
+      long start = kind == OFFSET_PAIR ? base + in.u32() : unit.indexedAddress(in.uleb());
+      if (kind == BASE_ADDRESSX) {
+        base = start;
+      } else {
+        // gcc 12 makes a range that starts inside a call two bytes too short, so its length can be
+        // negative.
+        long end =
+            kind == STARTX_ENDX
+                ? unit.indexedAddress(in.uleb())
+                : (kind == OFFSET_PAIR ? base : start) + in.signed(Integer.BYTES);
+        out.add(new Range(start, end, in.take(in.u16())));
+      }
+    }
   }
 
   private static void readPairs(SectionReader in, long unitBase, boolean located, List<Range> out) {

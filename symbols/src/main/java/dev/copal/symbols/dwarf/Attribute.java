@@ -37,7 +37,8 @@ public record Attribute(Unit unit, Section section, int form, long number) {
       case Form.STRING -> section.at(number).string();
       case Form.STRP -> dwarf.section(".debug_str").at(number).string();
       case Form.LINE_STRP -> dwarf.section(".debug_line_str").at(number).string();
-      case Form.STRX, Form.STRX1, Form.STRX2, Form.STRX3, Form.STRX4 -> unit.indexedString(number);
+      case Form.STRX, Form.STRX1, Form.STRX2, Form.STRX3, Form.STRX4, Form.GNU_STR_INDEX ->
+          unit.indexedString(number);
       case Form.STRP_SUP, Form.GNU_STRP_ALT ->
           dwarf.supplementary().map(d -> d.section(".debug_str").at(number).string()).orElse(null);
       default -> null;

@@ -15,26 +15,62 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The units of one file's debug information, found by address or by offset. */
+/**
+ * The units of one file's debug information, found by address or by offset. A split unit takes the
+ * place of its skeleton. It has a Dwarf of its own for its sections, which leaves questions about
+ * the whole program to the linked file's.
+ */
 public final class Dwarf {
+  /** One unit's share of a split file. Type units have no skeleton. */
+  record Split(SplitFile file, Function<String, Section> sections, @Nullable Unit skeleton) {}
+
   private final ElfFile elf;
   private final Optional<Dwarf> supplementary;
+  private final Dwarf linked;
+  private final @Nullable Split split;
+  private final SplitUnits splitUnits;
+  private final Lazy<List<Unit>> resolved = new Lazy<>(this::resolveUnits);
   private final Lazy<NavigableMap<Long, Unit>> units = new Lazy<>(() -> readUnits(".debug_info"));
   private final Lazy<Map<Long, Unit>> typeUnits = new Lazy<>(this::indexTypeUnits);
   private final Lazy<RangeIndex<Long>> listed = new Lazy<>(this::readAranges);
   private final Lazy<RangeIndex<Long>> unlisted = new Lazy<>(this::indexUnlistedUnits);
 
   public Dwarf(ElfFile elf, Optional<Dwarf> supplementary) {
+    this(elf, supplementary, SplitSource.NONE);
+  }
+
+  public Dwarf(ElfFile elf, Optional<Dwarf> supplementary, SplitSource source) {
     this.elf = elf;
     this.supplementary = supplementary;
+    linked = this;
+    split = null;
+    splitUnits = new SplitUnits(this, source);
+  }
+
+  Dwarf(Dwarf linked, Split split) {
+    this.linked = linked;
+    this.split = split;
+    elf = linked.elf;
+    supplementary = Optional.empty();
+    splitUnits = linked.splitUnits;
+  }
+
+  boolean isSplit() {
+    return split != null;
+  }
+
+  @Nullable Unit skeleton() {
+    return split == null ? null : split.skeleton();
   }
 
   Section section(String name) {
-    return elf.section(name);
+    return split == null ? elf.section(name) : split.sections().apply(name);
   }
 
   boolean isCode(long address) {
@@ -45,8 +81,59 @@ public final class Dwarf {
     return supplementary;
   }
 
+  /** Every unit of the program. This opens all of its split files. */
   public Collection<Unit> units() {
+    return linked.resolved.get();
+  }
+
+  /** Those in this very file, so skeletons too. They have all the line tables. */
+  Collection<Unit> ownUnits() {
     return units.get().values();
+  }
+
+  private List<Unit> resolveUnits() {
+    List<Unit> compiled = ownUnits().stream().map(splitUnits::resolve).toList();
+    return Stream.concat(compiled.stream(), splitUnits.typeUnits()).toList();
+  }
+
+  /** The skeletons whose split units are not at hand. */
+  public List<Skeleton> missingUnits() {
+    return skeletons().stream().filter(skeleton -> !splitUnits.has(skeleton)).toList();
+  }
+
+  public List<Skeleton> skeletons() {
+    // Split units cannot do without this section, and a look for it expands nothing.
+    return elf.has(".debug_addr")
+        ? ownUnits().stream().flatMap(unit -> Skeleton.of(unit).stream()).toList()
+        : List.of();
+  }
+
+  /** The damage that has been met in split files. */
+  public Stream<String> splitProblems() {
+    return splitUnits.problems();
+  }
+
+  public void forEachLine(Consumer<LineRow> action) {
+    ownUnits().forEach(unit -> forEachLine(unit, action));
+  }
+
+  /** Reads the functions and lines of the first units, up to so many bytes of them. */
+  public void readFirst(long bytes) {
+    long left = bytes;
+    for (Unit unit : ownUnits()) {
+      if (left > 0 && !unit.definesType()) {
+        Unit whole = splitUnits.resolve(unit);
+        whole.functionAt(0);
+        forEachLine(unit, _ -> {});
+        left -= whole.end() - whole.start();
+      }
+    }
+  }
+
+  private void forEachLine(Unit unit, Consumer<LineRow> action) {
+    if (!unit.definesType()) {
+      unit.lines().forEach(address -> unit.equals(ownUnitAt(address)), action);
+    }
   }
 
   private NavigableMap<Long, Unit> readUnits(String name) {
@@ -75,17 +162,22 @@ public final class Dwarf {
   }
 
   @Nullable Die typeWithSignature(long signature) {
-    Unit unit = typeUnits.get().get(signature);
+    Unit unit = (split == null ? typeUnits.get() : split.file().typeUnits()).get(signature);
     return unit == null ? null : unit.definedType();
   }
 
   private Map<Long, Unit> indexTypeUnits() {
-    return Stream.concat(units().stream(), readUnits(".debug_types").values().stream())
+    return Stream.concat(ownUnits().stream(), readUnits(".debug_types").values().stream())
         .filter(Unit::definesType)
         .collect(Collectors.toMap(Unit::signature, unit -> unit, (first, _) -> first));
   }
 
   public @Nullable Unit unitAt(long address) {
+    Unit unit = linked.ownUnitAt(address);
+    return unit == null ? null : splitUnits.resolve(unit);
+  }
+
+  private @Nullable Unit ownUnitAt(long address) {
     Long start = listed.get().find(address);
     start = start != null ? start : unlisted.get().find(address);
     return start == null ? null : units.get().get(start);
@@ -94,12 +186,8 @@ public final class Dwarf {
   /** The function at an address and the calls inlined into it there, innermost first. */
   public List<FunctionScope> scopesAt(long address) {
     Unit unit = unitAt(address);
-    List<FunctionScope> scopes = new ArrayList<>();
-    FunctionScope scope = unit == null ? null : unit.functionAt(address);
-    for (; scope != null; scope = scope.inlinedAt(address)) {
-      scopes.addFirst(scope);
-    }
-    return scopes;
+    FunctionScope function = unit == null ? null : unit.functionAt(address);
+    return function == null ? List.of() : function.scopesAt(address);
   }
 
   private RangeIndex<Long> readAranges() {
@@ -129,7 +217,7 @@ public final class Dwarf {
   private RangeIndex<Long> indexUnlistedUnits() {
     Set<Long> known = new HashSet<>(listed.get().values());
     List<RangeIndex.Entry<Long>> ranges = new ArrayList<>();
-    for (Unit unit : units()) {
+    for (Unit unit : ownUnits()) {
       Long start = (long) unit.start();
       if (!known.contains(start)) {
         Malformed.salvage(

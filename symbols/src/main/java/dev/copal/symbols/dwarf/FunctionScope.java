@@ -5,15 +5,21 @@ import dev.copal.symbols.elf.Malformed;
 import dev.copal.symbols.elf.RangeIndex;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A function with code, or an inlined call. Keeps what look-ups by address have decoded. */
 public final class FunctionScope {
+  private static final int MOST_QUALIFIERS = 16;
+  private static final Set<Integer> QUALIFIERS =
+      Set.of(Tag.TYPEDEF, Tag.CONST_TYPE, Tag.VOLATILE_TYPE, Tag.RESTRICT_TYPE);
+
   private final Die die;
   private final Lazy<RangeIndex<FunctionScope>> calls = new Lazy<>(this::indexCalls);
   private final Lazy<SourceFrame> description = new Lazy<>(this::describe);
 
-  private FunctionScope(Die die) {
+  FunctionScope(Die die) {
     this.die = die;
   }
 
@@ -35,12 +41,52 @@ public final class FunctionScope {
     return die;
   }
 
-  @Nullable FunctionScope inlinedAt(long address) {
-    return calls.get().find(address);
+  /** The calls that are inlined into it at an address, innermost first, and then itself. */
+  public List<FunctionScope> scopesAt(long address) {
+    List<FunctionScope> scopes = new ArrayList<>();
+    for (FunctionScope scope = this; scope != null; scope = scope.calls.get().find(address)) {
+      scopes.addFirst(scope);
+    }
+    return scopes;
   }
 
   public @Nullable String name() {
     return description.get().function();
+  }
+
+  /**
+   * Whether it is declared like {@code malloc}: it takes an integer and returns a {@code void *}.
+   */
+  public boolean turnsSizeIntoMemory() {
+    return Malformed.orElse(
+        () -> {
+          Die result = unqualified(die.type());
+          return result != null
+              && result.tag() == Tag.POINTER_TYPE
+              && unqualified(result.type()) == null
+              && Stream.of(die, die.declaration())
+                  .flatMap(each -> each.children(Tag.FORMAL_PARAMETER).stream())
+                  .flatMap(parameter -> Stream.ofNullable(unqualified(parameter.type())))
+                  .anyMatch(type -> type.tag() == Tag.BASE_TYPE);
+        },
+        false);
+  }
+
+  public boolean returnsPointer() {
+    return Malformed.orElse(
+        () -> {
+          Die result = unqualified(die.type());
+          return result != null && result.tag() == Tag.POINTER_TYPE;
+        },
+        false);
+  }
+
+  private static @Nullable Die unqualified(@Nullable Die declared) {
+    Die type = declared;
+    for (int i = 0; type != null && i < MOST_QUALIFIERS && QUALIFIERS.contains(type.tag()); i++) {
+      type = type.type();
+    }
+    return type;
   }
 
   /** The frame of {@code caller} while it is in this inlined call. */

@@ -5,6 +5,7 @@ import dev.copal.symbols.elf.RangeIndex;
 import dev.copal.symbols.elf.SectionReader;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
@@ -141,6 +142,38 @@ public final class LineTable {
     Sequence rows = sequences.find(address);
     int index = rows == null ? -1 : RangeIndex.floor(rows.addresses, rows.count - 1, address);
     return rows == null || index < 0 ? null : row(rows, index);
+  }
+
+  /**
+   * The row at an address in the sequence that starts nearest to a line. Functions that the linker
+   * folded into one each keep their sequence, at the same address.
+   */
+  @Nullable LineRow rowAt(long address, long firstLine) {
+    return sequences.values().stream()
+        .filter(rows -> rows.addresses[0] <= address && address < rows.addresses[rows.count - 1])
+        .min(Comparator.comparingLong(rows -> Math.abs(rows.lines[0] - firstLine)))
+        .map(rows -> row(rows, RangeIndex.floor(rows.addresses, rows.count - 1, address)))
+        .orElse(null);
+  }
+
+  /**
+   * The rows that start a statement in a range, in order, after the last such row before it if
+   * there is one. The range is cut at the end of its first address's sequence.
+   */
+  List<LineRow> statements(long start, long end) {
+    List<LineRow> found = new ArrayList<>();
+    Sequence rows = sequences.find(start);
+    int i = rows == null ? -1 : RangeIndex.floor(rows.addresses, rows.count - 1, end - 1);
+    for (; rows != null && i >= 0; i--) {
+      LineRow row = rows.statements[i] && rows.lines[i] != 0 ? row(rows, i) : null;
+      if (row != null) {
+        found.add(row);
+        if (row.address() < start) {
+          break;
+        }
+      }
+    }
+    return found.reversed();
   }
 
   private @Nullable LineRow row(Sequence rows, int i) {

@@ -1,6 +1,7 @@
 package dev.copal.symbols.dwarf;
 
 import dev.copal.base.Lazy;
+import dev.copal.symbols.elf.Malformed;
 import dev.copal.symbols.elf.RangeIndex;
 import dev.copal.symbols.elf.Section;
 import dev.copal.symbols.elf.SectionReader;
@@ -16,6 +17,13 @@ public final class Unit {
   private static final int UT_TYPE = 2;
   private static final int UT_SKELETON = 4;
   private static final int UT_SPLIT_COMPILE = 5;
+  private static final int UT_SPLIT_TYPE = 6;
+  private static final int AT_GNU_DWO_ID = 0x2131;
+  private static final int AT_GNU_ADDR_BASE = 0x2133;
+
+  /** What follows the length in the header of a DWARF 5 table of string offsets. */
+  private static final int STRING_TABLE_HEADER = 4;
+
   private static final long LANG_RUST = 0x1c;
   private static final long LANG_GO = 0x16;
   private static final Set<Long> LANG_C = Set.of(0x01L, 0x02L, 0x0cL, 0x1dL, 0x2cL);
@@ -46,11 +54,12 @@ public final class Unit {
     if (version < 2 || version > 5) {
       throw in.malformed("unknown DWARF version " + version);
     }
-    int kind = section.name().endsWith("_types") ? UT_TYPE : UT_COMPILE;
+    int kind = section.name().contains("_types") ? UT_TYPE : UT_COMPILE;
     int addressSize;
     long layouts;
     if (version == 5) {
       kind = in.u8();
+      kind = kind == UT_SPLIT_TYPE ? UT_TYPE : kind;
       addressSize = in.u8();
       layouts = in.offset();
     } else {
@@ -98,6 +107,22 @@ public final class Unit {
     return signature;
   }
 
+  /** What a skeleton and its split unit have in common. */
+  long splitId() {
+    return version < 5 ? Malformed.orElse(() -> root().number(AT_GNU_DWO_ID, 0), 0L) : signature;
+  }
+
+  /** The unit in the linked file, which has the addresses and lines: its skeleton, or itself. */
+  Unit linked() {
+    Unit skeleton = dwarf.skeleton();
+    return skeleton == null || definesType() ? this : skeleton;
+  }
+
+  /** Where the entries of a split unit's only table start, given the header after its length. */
+  long afterHeader(int bytes) {
+    return (offsetSize == Long.BYTES ? Integer.BYTES : 0) + offsetSize + bytes;
+  }
+
   Die definedType() {
     return dieAt(typeOffset);
   }
@@ -119,7 +144,7 @@ public final class Unit {
   }
 
   public LineTable lines() {
-    return lines.get();
+    return linked().lines.get();
   }
 
   Die root() {
@@ -163,17 +188,21 @@ public final class Unit {
   }
 
   long baseAddress() {
-    Attribute low = root().own(At.LOW_PC);
+    Attribute low = linked().root().own(At.LOW_PC);
     return low == null ? 0 : low.address();
   }
 
   public long indexedAddress(long index) {
-    SectionReader table = dwarf.section(".debug_addr").at(root().number(At.ADDR_BASE, -1));
+    long base = linked().root().number(version < 5 ? AT_GNU_ADDR_BASE : At.ADDR_BASE, -1);
+    SectionReader table = linked().dwarf.section(".debug_addr").at(base);
     return table.skip(index * Long.BYTES).u64();
   }
 
   String indexedString(long index) {
-    long table = root().number(At.STR_OFFSETS_BASE, -1);
+    long table =
+        !dwarf.isSplit()
+            ? root().number(At.STR_OFFSETS_BASE, -1)
+            : version < 5 ? 0 : afterHeader(STRING_TABLE_HEADER);
     long offset = offsetInTable(dwarf.section(".debug_str_offsets"), table, index);
     return dwarf.section(".debug_str").at(offset).string();
   }

@@ -44,6 +44,23 @@ public record DebugFiles(Optional<Path> debug, Optional<Path> supplementary) {
             file -> inspect(file, bytes -> supplementary(new ElfFile(bytes), file, root))));
   }
 
+  /**
+   * Whether a file is of the same build as a program: by its build id, or else by its debug link.
+   */
+  public static boolean belongsTo(ElfFile program, MemorySegment candidate) {
+    if (program.buildId().isPresent()) {
+      return program.buildId().equals(new ElfFile(candidate).buildId());
+    }
+    return program.has(".gnu_debuglink")
+        && Malformed.orElse(() -> linkedChecksum(program) == checksum(candidate), false);
+  }
+
+  private static long linkedChecksum(ElfFile elf) {
+    SectionReader link = elf.section(".gnu_debuglink").at(0);
+    link.skipString();
+    return link.seek((link.position() + 3) & ~3).u32();
+  }
+
   private static Optional<Path> byBuildId(String id, Path root) {
     String name = ".build-id/" + id.substring(0, 2) + "/" + id.substring(2) + ".debug";
     return Optional.of(root.resolve(name)).filter(file -> hasBuildId(file, id));
@@ -57,9 +74,8 @@ public record DebugFiles(Optional<Path> debug, Optional<Path> supplementary) {
     if (!elf.has(".gnu_debuglink")) {
       return Optional.empty();
     }
-    SectionReader link = elf.section(".gnu_debuglink").at(0);
-    String name = link.string();
-    long checksum = link.seek((link.position() + 3) & ~3).u32();
+    String name = elf.section(".gnu_debuglink").at(0).string();
+    long checksum = linkedChecksum(elf);
     Path directory = directoryOf(path);
     Path mirror = root.resolve(directory.getRoot().relativize(directory));
     return Stream.of(directory, directory.resolve(".debug"), mirror)
@@ -92,7 +108,7 @@ public record DebugFiles(Optional<Path> debug, Optional<Path> supplementary) {
     return Objects.requireNonNullElse(real.getParent(), real);
   }
 
-  private static Optional<Path> resolve(Path directory, String name) {
+  public static Optional<Path> resolve(Path directory, String name) {
     try {
       return Optional.of(directory.resolve(name));
     } catch (InvalidPathException e) {
@@ -110,7 +126,7 @@ public record DebugFiles(Optional<Path> debug, Optional<Path> supplementary) {
   }
 
   /** Anything but a readable regular file counts as absent: opening a FIFO would block. */
-  private static <T> Optional<T> inspect(Path file, Function<MemorySegment, Optional<T>> reader) {
+  public static <T> Optional<T> inspect(Path file, Function<MemorySegment, Optional<T>> reader) {
     if (!Files.isRegularFile(file)) {
       return Optional.empty();
     }

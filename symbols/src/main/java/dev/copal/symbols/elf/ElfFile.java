@@ -181,11 +181,14 @@ public final class ElfFile {
   }
 
   private Optional<SectionHeader> find(String name) {
+    return named(name).findFirst();
+  }
+
+  private Stream<SectionHeader> named(String name) {
     String oldCompressedName = ".z" + name.substring(1);
     return sectionHeaders.stream()
         .filter(h -> h.type != SHT_NOBITS && h.size != 0)
-        .filter(h -> h.name.equals(name) || h.name.equals(oldCompressedName))
-        .findFirst();
+        .filter(h -> h.name.equals(name) || h.name.equals(oldCompressedName));
   }
 
   /** The section with this name, decompressed once; empty if there is none. */
@@ -195,6 +198,11 @@ public final class ElfFile {
         ? known
         : opened.computeIfAbsent(
             name, _ -> find(name).map(this::read).orElseGet(() -> empty(name)));
+  }
+
+  /** Every section of a name. An object that no linker has seen can have one for each type. */
+  public List<Section> sections(String name) {
+    return named(name).map(this::read).toList();
   }
 
   Section empty(String name) {

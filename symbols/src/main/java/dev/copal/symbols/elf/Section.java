@@ -1,6 +1,7 @@
 package dev.copal.symbols.elf;
 
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Map;
 
 /**
@@ -16,6 +17,13 @@ public record Section(String name, ByteBuffer bytes, long address, Map<String, S
 
   public SectionReader at(long offset) {
     return new SectionReader(this, size()).seek(offset);
+  }
+
+  /** A part of it, in which offsets count from 0 again. */
+  public Section slice(long offset, long size) {
+    SectionReader part = at(offset).take(size);
+    ByteBuffer cut = bytes.slice(part.position(), part.remaining()).order(ByteOrder.LITTLE_ENDIAN);
+    return new Section(name, cut, address + offset, problems);
   }
 
   public Malformed malformed(String what) {

@@ -107,7 +107,10 @@ public final class SymbolTable {
           read(in.take(size), dynamic.strings(), dynamic.versions(), rows);
         });
     exports = !rows.isEmpty();
-    ElfFile full = debug != null && debug.has(".symtab") ? debug : elf;
+    ElfFile full =
+        debug != null && debug.has(".symtab")
+            ? debug
+            : elf.has(".symtab") ? elf : MiniDebugInfo.of(elf).orElse(elf);
     List<ElfFile.SectionHeader> headers = full.sectionHeaders();
     headers.stream()
         .filter(header -> header.type() == ElfFile.SHT_SYMTAB && header.link() < headers.size())

@@ -32,6 +32,7 @@ public final class Trace {
   public static final List<String> ENTRIES =
       List.of(
           INDEX,
+          AddedDebugFiles.DIRECTORY,
           SEGMENTS,
           PARTS,
           Piece.CHUNKS,
@@ -51,6 +52,7 @@ public final class Trace {
   private final List<SegmentInfo> segments = new ArrayList<>();
   private final MemoryBudget budget = new MemoryBudget();
   private final LongAdder segmentsRead = new LongAdder();
+  private @Nullable AddedDebugFiles addedDebugFiles;
   private @Nullable BlockTable blocks;
   private @Nullable Contents contents;
   private @Nullable List<Timed> history;
@@ -153,6 +155,13 @@ public final class Trace {
   /** How often {@link #segment} was called: the measure of whether queries prune. */
   public long segmentsRead() {
     return segmentsRead.sum();
+  }
+
+  public synchronized AddedDebugFiles addedDebugFiles() {
+    if (addedDebugFiles == null) {
+      addedDebugFiles = new AddedDebugFiles(directory);
+    }
+    return addedDebugFiles;
   }
 
   public synchronized BlockTable blocks() {

@@ -1,8 +1,13 @@
 package dev.copal.debugger.gdb.inferior;
 
 import dev.copal.index.Recording;
+import dev.copal.program.Program;
+import dev.copal.program.names.Symbols;
 import dev.copal.symbols.ObjectFile;
+import dev.copal.symbols.dwarf.Skeleton;
+import dev.copal.symbols.elf.DebugFiles;
 import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.store.AddedDebugFiles;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -11,6 +16,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -20,6 +26,10 @@ import java.util.Optional;
  */
 public final class DebugDirectory {
   public static final Path SYSTEM = Path.of("/usr/lib/debug");
+
+  /** Where split DWARF goes, inside the directory that is filled. */
+  public static final String SPLIT = "split";
+
   private static final int PIECE = 1 << 20;
   private static final MemorySegment SCRIPTS =
       MemorySegment.ofArray("debug_gdb_scripts\0".getBytes(StandardCharsets.US_ASCII));
@@ -39,6 +49,36 @@ public final class DebugDirectory {
       MemoryObject supplement = recording.spaces().object(object.supplementObject());
       if (supplement != null && !isInstalled(supplement)) {
         copy(recording, supplement, directory);
+      }
+    }
+  }
+
+  /**
+   * Copies the files that were added to the trace. gdb looks for split DWARF in its debug
+   * directories too, but only if the compiler gave it a relative name.
+   */
+  public static void fillWithAdded(Program program, Path directory) throws IOException {
+    AddedDebugFiles added = program.trace().addedDebugFiles();
+    if (added.fingerprint().isEmpty()) {
+      return;
+    }
+    Path split = directory.resolve(SPLIT);
+    for (MemoryObject object : program.recording().spaces().objects()) {
+      if (object.kind() != MemoryObject.Kind.ELF) {
+        continue;
+      }
+      for (var kind : List.of(AddedDebugFiles.Kind.DEBUG, AddedDebugFiles.Kind.DWZ)) {
+        Optional<MemorySegment> file = added.read(kind, object.id());
+        if (file.isPresent()) {
+          copy(file.get(), directory);
+        }
+      }
+      write(
+          added.read(AddedDebugFiles.Kind.DWP, object.id()),
+          split,
+          Symbols.moduleName(object) + ".dwp");
+      for (Skeleton unit : program.symbols().file(object).skeletons()) {
+        write(added.read(AddedDebugFiles.Kind.DWO, unit.id()), split, unit.name());
       }
     }
   }
@@ -68,14 +108,30 @@ public final class DebugDirectory {
 
   private static void copy(Recording recording, MemoryObject object, Path directory)
       throws IOException {
-    MemorySegment whole = recording.trace().contents().whole(object);
-    Optional<Path> file = ObjectFile.open(whole).buildId().map(id -> directory.resolve(nameOf(id)));
-    if (file.isEmpty() || Files.exists(file.get())) {
+    copy(recording.trace().contents().whole(object), directory);
+  }
+
+  private static void copy(MemorySegment whole, Path directory) throws IOException {
+    Optional<String> id = ObjectFile.open(whole).buildId();
+    if (id.isPresent()) {
+      write(Optional.of(whole), directory, nameOf(id.get()));
+    }
+  }
+
+  /** The name comes from the trace, so one that leads out of the directory is not written. */
+  private static void write(Optional<MemorySegment> contents, Path directory, String name)
+      throws IOException {
+    Path file = DebugFiles.resolve(directory, name).map(Path::normalize).orElse(null);
+    if (contents.isEmpty()
+        || file == null
+        || !file.startsWith(directory.normalize())
+        || Files.exists(file)) {
       return;
     }
+    MemorySegment whole = contents.get();
     disarm(whole);
-    Files.createDirectories(Objects.requireNonNull(file.get().getParent()));
-    try (OutputStream out = Files.newOutputStream(file.get())) {
+    Files.createDirectories(Objects.requireNonNull(file.getParent()));
+    try (OutputStream out = Files.newOutputStream(file)) {
       for (long at = 0; at < whole.byteSize(); at += PIECE) {
         out.write(
             whole
