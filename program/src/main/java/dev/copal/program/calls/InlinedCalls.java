@@ -145,9 +145,15 @@ public final class InlinedCalls {
           }
         };
     lastTimes.putAll(start.lastTimes());
-    open.putAll(
-        follow(
-            prepared, id -> start.frames().computeIfAbsent(id, open::remove), lastTimes, listener));
+    Function<FrameId, @Nullable InlinedFrame> earlier =
+        id -> {
+          InlinedFrame frame = open.remove(id);
+          if (frame != null) {
+            start.frames().put(id, frame);
+          }
+          return start.frames().get(id);
+        };
+    open.putAll(follow(prepared, earlier, lastTimes, listener));
     open.values()
         .removeIf(frame -> frame.around != null && frame.around.endTime() < info.endTime());
     found.starts().add(start);

@@ -5,6 +5,7 @@ import dev.copal.program.names.CodeKind;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.symbols.dwarf.FunctionScope;
+import dev.copal.symbols.dwarf.LineRow;
 import dev.copal.trace.model.Block;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,12 +54,13 @@ final class InlinedCode {
       }
       List<InlinedSite> nest = nestAt(code, scopes);
       long address = code.elfAddress();
+      // Code that was merged from several places has no line, and is said to be the outer
+      // function's.
+      LineRow row = code.file().lineAt(address).filter(found -> found.line() != 0).orElse(null);
       boolean decisive =
-          (i == block.ticks() - 1 && jumps(block))
-              || code.file()
-                  .lineAt(address)
-                  .filter(row -> row.statement() && row.address() == address)
-                  .isPresent();
+          row != null
+              && ((i == block.ticks() - 1 && jumps(block))
+                  || (row.statement() && row.address() == address));
       if (pieces.isEmpty() || !pieces.getLast().sites().equals(nest)) {
         pieces.add(new Piece(i, block.pcOf(i), nest, decisive));
       } else if (decisive) {
@@ -79,6 +81,9 @@ final class InlinedCode {
     List<InlinedSite> nest = new ArrayList<>();
     for (int depth = scopes.size() - 2; depth >= 0; depth--) {
       int inner = depth;
+      if (scopes.get(inner).isRestOf(scopes.get(inner + 1))) {
+        continue;
+      }
       nest.add(
           sites.computeIfAbsent(
               scopes.get(inner),

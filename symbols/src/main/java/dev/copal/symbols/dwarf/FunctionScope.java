@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A function with code, or an inlined call. Keeps what look-ups by address have decoded. */
 public final class FunctionScope {
+  private static final int AT_DECL_COLUMN = 0x39;
+  private static final int AT_CALL_COLUMN = 0x57;
   private static final int MOST_QUALIFIERS = 16;
   private static final Set<Integer> QUALIFIERS =
       Set.of(Tag.TYPEDEF, Tag.CONST_TYPE, Tag.VOLATILE_TYPE, Tag.RESTRICT_TYPE);
@@ -68,6 +70,22 @@ public final class FunctionScope {
                   .flatMap(each -> each.children(Tag.FORMAL_PARAMETER).stream())
                   .flatMap(parameter -> Stream.ofNullable(unqualified(parameter.type())))
                   .anyMatch(type -> type.tag() == Tag.BASE_TYPE);
+        },
+        false);
+  }
+
+  /**
+   * Whether it is the rest of the function around it, which gcc split off and then inlined again.
+   * No source makes that call: its site is where the function's name is declared.
+   */
+  public boolean isRestOf(FunctionScope outer) {
+    return Malformed.orElse(
+        () -> {
+          Attribute column = die.inherited(AT_DECL_COLUMN);
+          return die.declaration().equals(outer.die.declaration())
+              && die.number(At.CALL_LINE, -1) == Statements.lineOf(die)
+              && column != null
+              && die.number(AT_CALL_COLUMN, -1) == column.number();
         },
         false);
   }

@@ -20,7 +20,7 @@ import java.util.Set;
  * </pre>
  */
 final class PackageIndex {
-  private static final int GNU_VERSION = 2;
+  static final int GNU_VERSION = 2;
 
   // By DW_SECT number, which differs between the GNU extension and DWARF 5.
   private static final Map<Long, String> GNU_SECTIONS =

@@ -36,6 +36,13 @@ public final class SplitFile {
     return elf.has(".debug_cu_index");
   }
 
+  /** Whether it is a package in the format that came before DWARF 5's. */
+  public static boolean isGnuPackage(ElfFile elf) {
+    return isPackage(elf)
+        && Malformed.orElse(
+            () -> elf.section(".debug_cu_index").at(0).u16() == PackageIndex.GNU_VERSION, false);
+  }
+
   /** The {@link Skeleton#id}s that a file has units for. None if it is any other kind of file. */
   public static Set<Long> idsIn(ElfFile elf) {
     return new SplitFile(elf, new Dwarf(elf, Optional.empty())).ids();

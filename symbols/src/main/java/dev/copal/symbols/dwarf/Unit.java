@@ -119,7 +119,7 @@ public final class Unit {
   }
 
   /** Where the entries of a split unit's only table start, given the header after its length. */
-  long afterHeader(int bytes) {
+  int afterHeader(int bytes) {
     return (offsetSize == Long.BYTES ? Integer.BYTES : 0) + offsetSize + bytes;
   }
 

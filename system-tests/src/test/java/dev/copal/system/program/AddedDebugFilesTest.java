@@ -54,7 +54,9 @@ class AddedDebugFilesTest {
     Scratch.delete(build);
     assertThat(recording.outcome().err()).doesNotContain("lacks");
     assertDescribed(recording.trace());
-    assertThat(gdb(recording.trace())).contains("quantity = 3");
+    // gdb is not given a package of DWARF 5, so there it has only symbols.
+    assertThat(gdb(recording.trace()))
+        .contains(pack.startsWith("llvm-dwp") ? " in total ()" : "quantity = 3");
   }
 
   @Test

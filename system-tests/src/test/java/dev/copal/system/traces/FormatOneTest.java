@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.FieldSource;
 /** Traces that the first release wrote must open for ever, and say what they said then. */
 class FormatOneTest {
   @ParameterizedTest
-  @FieldSource("dev.copal.cli.safety.Fixtures#NAMES")
+  @FieldSource("dev.copal.system.traces.Fixtures#NAMES")
   void givesTheSameAnswers(String name) throws IOException, SQLException {
     Path trace = Fixtures.copy(name);
     StringWriter answers = new StringWriter();

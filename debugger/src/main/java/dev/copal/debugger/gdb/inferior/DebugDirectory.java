@@ -5,7 +5,9 @@ import dev.copal.program.Program;
 import dev.copal.program.names.Symbols;
 import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.dwarf.Skeleton;
+import dev.copal.symbols.dwarf.SplitFile;
 import dev.copal.symbols.elf.DebugFiles;
+import dev.copal.symbols.elf.ElfFile;
 import dev.copal.trace.model.MemoryObject;
 import dev.copal.trace.store.AddedDebugFiles;
 import java.io.File;
@@ -73,8 +75,11 @@ public final class DebugDirectory {
           copy(file.get(), directory);
         }
       }
+      // gdb 13 crashes on a package of DWARF 5.
       write(
-          added.read(AddedDebugFiles.Kind.DWP, object.id()),
+          added
+              .read(AddedDebugFiles.Kind.DWP, object.id())
+              .filter(file -> SplitFile.isGnuPackage(new ElfFile(file))),
           split,
           Symbols.moduleName(object) + ".dwp");
       for (Skeleton unit : program.symbols().file(object).skeletons()) {
