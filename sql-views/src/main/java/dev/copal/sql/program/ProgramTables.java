@@ -5,8 +5,8 @@ import dev.copal.sql.duckdb.Database;
 import java.sql.SQLException;
 
 /**
- * Registers the Java functions that {@code calls.sql}, {@code output.sql} and {@code origin.sql}
- * use.
+ * Registers the Java functions that {@code calls.sql}, {@code lines.sql}, {@code output.sql} and
+ * {@code origin.sql} use.
  */
 public final class ProgramTables {
   private ProgramTables() {}
@@ -15,6 +15,7 @@ public final class ProgramTables {
     CallTables.register(database, program);
     ExpressionFunctions.register(database, program);
     HeapTables.register(database, program);
+    LineTables.register(database, program);
     OriginTables.register(database, program);
     OutputTables.register(database, program);
     StepFunctions.register(database, program);
