@@ -10,6 +10,7 @@ import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.context.Tuning;
 import dev.copal.dbt.guest.ChangeableCode;
+import dev.copal.dbt.guest.ProcNotes;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -147,6 +148,7 @@ public final class Recorder implements AutoCloseable {
             new ChangeableCode(tasks),
             new ClosingFunction(window.until()),
             clock,
+            new ProcNotes(first),
             notices);
     RecordingSession session = new RecordingSession(context, sink, debugFiles, jobControl);
     Window.Fate fate = session.record(first, window, chaosSeed);

@@ -7,6 +7,8 @@ import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.CallSpans;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.heap.Heap;
+import dev.copal.program.io.DataTransfers;
+import dev.copal.program.io.OpenDescriptors;
 import dev.copal.program.io.Output;
 import dev.copal.program.names.Builds;
 import dev.copal.program.names.OwnCode;
@@ -14,6 +16,11 @@ import dev.copal.program.names.Symbols;
 import dev.copal.program.navigation.Schedule;
 import dev.copal.program.navigation.Stepper;
 import dev.copal.program.origin.Origins;
+import dev.copal.program.sources.SourceKeeper;
+import dev.copal.program.sources.Sources;
+import dev.copal.program.syscalls.SyscallTexts;
+import dev.copal.program.threads.ThreadNames;
+import dev.copal.program.time.RealTime;
 import dev.copal.program.values.Values;
 import dev.copal.trace.store.Trace;
 import java.nio.file.Path;
@@ -41,6 +48,12 @@ public final class Program {
   private final Values values;
   private final Addresses addresses;
   private final Output output;
+  private final OpenDescriptors descriptors;
+  private final DataTransfers transfers;
+  private final SyscallTexts syscallTexts;
+  private final RealTime realTime;
+  private final Sources sources;
+  private final Supplier<ThreadNames> threadNames;
   private final Origins origins;
   private final Supplier<Schedule> schedule;
   private volatile OptionalDouble scanned = OptionalDouble.empty();
@@ -55,7 +68,13 @@ public final class Program {
     heap = new Heap(recording, symbols, calls, this::report);
     values = new Values(recording, symbols);
     addresses = new Addresses(recording, symbols, calls, heap, values);
-    output = new Output(recording);
+    descriptors = new OpenDescriptors(recording);
+    transfers = new DataTransfers(recording, descriptors);
+    output = new Output(recording, descriptors);
+    syscallTexts = new SyscallTexts(recording);
+    realTime = new RealTime(recording.trace());
+    sources = new Sources(recording.trace());
+    threadNames = new Lazy<>(() -> new ThreadNames(recording.trace().history()));
     origins = new Origins(recording);
     schedule = new Lazy<>(() -> new Schedule(recording));
   }
@@ -108,6 +127,35 @@ public final class Program {
 
   public Output output() {
     return output;
+  }
+
+  public OpenDescriptors descriptors() {
+    return descriptors;
+  }
+
+  public DataTransfers transfers() {
+    return transfers;
+  }
+
+  public SyscallTexts syscallTexts() {
+    return syscallTexts;
+  }
+
+  public RealTime realTime() {
+    return realTime;
+  }
+
+  public ThreadNames threadNames() {
+    return threadNames.get();
+  }
+
+  public Sources sources() {
+    return sources;
+  }
+
+  /** For the command that has just recorded the trace. */
+  public SourceKeeper sourceKeeper() {
+    return new SourceKeeper(recording, symbols, realTime);
   }
 
   public Origins origins() {

@@ -1,6 +1,7 @@
 package dev.copal.symbols;
 
 import dev.copal.base.Lazy;
+import dev.copal.symbols.dwarf.CompiledFile;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.Dwarf;
 import dev.copal.symbols.dwarf.FunctionScope;
@@ -263,6 +264,11 @@ public final class ObjectFile {
 
   public Optional<LineRow> lineAt(long address) {
     return Optional.ofNullable(dwarf.unitAt(address)).map(unit -> unit.lines().rowAt(address));
+  }
+
+  /** The source file of a row that {@link #lineAt} gave. */
+  public Optional<CompiledFile> fileOf(LineRow row) {
+    return Optional.ofNullable(dwarf.unitAt(row.address())).map(unit -> unit.lines().fileOf(row));
   }
 
   /** Gives every row of every line table. This reads them all. */

@@ -53,9 +53,17 @@ public final class SegmentEncoder {
         timeline.threads(),
         used,
         EventCodec.packForJournal(
-            timeline, c -> !(c instanceof Change.Effect || c instanceof Change.SyscallEdge)),
+            timeline,
+            c ->
+                !(c instanceof Change.Effect
+                    || c instanceof Change.SyscallEdge
+                    || c instanceof Change.Note)),
         EventCodec.packForJournal(
-            timeline, c -> c instanceof Change.SyscallEdge || c instanceof Change.SwitchedOut),
+            timeline,
+            c ->
+                c instanceof Change.SyscallEdge
+                    || c instanceof Change.SwitchedOut
+                    || c instanceof Change.Note),
         mismatch);
   }
 

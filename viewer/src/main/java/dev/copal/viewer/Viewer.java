@@ -33,7 +33,7 @@ public final class Viewer implements AutoCloseable {
     connector.open(socket);
     root = URI.create("http://" + LOOPBACK + ":" + socket.socket().getLocalPort() + "/");
     databases = new Databases(program);
-    guard = new Guard(new Routes(databases, new SourceFiles(program.trace(), databases)));
+    guard = new Guard(new Routes(databases, new SourceFiles(program.sources(), databases)));
     server.addConnector(connector);
     server.setHandler(guard);
     Thread.ofPlatform().name("warm-up").daemon().start(() -> warmUp(program.trace().endTime()));

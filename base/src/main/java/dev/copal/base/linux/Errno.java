@@ -1,5 +1,10 @@
 package dev.copal.base.linux;
 
+import dev.copal.base.Resources;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
 /** Error numbers. They are negative, as system calls return them: {@code result == Errno.EINTR}. */
 public final class Errno {
   public static final long EPERM = -1;
@@ -41,6 +46,28 @@ public final class Errno {
   private static final long LOWEST = -4095;
 
   private Errno() {}
+
+  /** As in {@code ENOENT}. Null if the result is no error, or one without a name. */
+  public static @Nullable String name(long result) {
+    Wording wording = Wording.ALL.get(result);
+    return wording == null ? null : wording.name;
+  }
+
+  /** What {@code strerror} says of an error that has a {@link #name}. */
+  public static @Nullable String message(long result) {
+    Wording wording = Wording.ALL.get(result);
+    return wording == null ? null : wording.message;
+  }
+
+  private record Wording(String name, String message) {
+    static final Map<Long, Wording> ALL =
+        Resources.text(Errno.class, "errors.txt")
+            .lines()
+            .map(line -> line.split(" ", 3))
+            .collect(
+                Collectors.toUnmodifiableMap(
+                    words -> -Long.parseLong(words[0]), words -> new Wording(words[1], words[2])));
+  }
 
   public static boolean isError(long result) {
     return result < 0 && result >= LOWEST;

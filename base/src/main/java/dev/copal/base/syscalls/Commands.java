@@ -49,6 +49,11 @@ final class Commands implements Rule {
     return on(commands, NOTHING);
   }
 
+  /** The number of each command here. */
+  Map<String, Long> ownNumbers() {
+    return Map.copyOf(numbers);
+  }
+
   /** The number of each command here and in the tables that this one leads to directly. */
   Map<String, Long> numbers() {
     Map<String, Long> found = new HashMap<>(numbers);

@@ -226,7 +226,10 @@ final class FileCalls {
         Syscall.PWRITEV,
         Syscall.PWRITEV2);
     rows.add(FileCalls::vmsplice, new WritesDescriptor(0, IOVECS), Syscall.VMSPLICE);
-    rows.add(always(2, LONG), new WritesDescriptor(0, NO_MEMORY), Syscall.SENDFILE);
+    rows.add(
+        always(2, LONG),
+        List.of(new ReadsDescriptor(1, NO_MEMORY), new WritesDescriptor(0, NO_MEMORY)),
+        Syscall.SENDFILE);
     rows.add(NOTHING, new WritesDescriptor(1, NO_MEMORY), Syscall.TEE);
     rows.add(
         all(fixed(1, LONG), fixed(3, LONG)),
@@ -234,7 +237,7 @@ final class FileCalls {
         Syscall.SPLICE);
     rows.add(
         all(ifPositive(1, LONG), ifPositive(3, LONG)),
-        new WritesDescriptor(2, NO_MEMORY),
+        List.of(new ReadsDescriptor(0, NO_MEMORY), new WritesDescriptor(2, NO_MEMORY)),
         Syscall.COPY_FILE_RANGE);
   }
 

@@ -39,7 +39,14 @@ public sealed interface SyscallFact {
   record WritesDescriptor(int descriptor, BufferLayout layout) implements SyscallFact {}
 
   /** Returns a new descriptor for a path. {@code flags} may have O_CLOEXEC. */
-  record OpensPath(int path, int flags) implements SyscallFact {}
+  record OpensPath(int path, int flags, boolean flagsInMemory) implements SyscallFact {
+    OpensPath(int path, int flags) {
+      this(path, flags, false);
+    }
+  }
+
+  /** Returns a new descriptor for something else, such as a socket. */
+  record MakesDescriptor(FlagTest closeOnExec) implements SyscallFact {}
 
   /** Stores the read end and the write end of a new pipe at {@code ends}. */
   record MakesPipe(int ends, int flags) implements SyscallFact {}

@@ -2,6 +2,7 @@ package dev.copal.base.syscalls;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All that the table knows of one system call: the rule for what it writes, and its facts. */
@@ -17,6 +18,11 @@ public final class SyscallRow {
     this.rule = rule;
     this.facts = facts;
     this.pointerBytes = pointerBytes;
+  }
+
+  SyscallRow with(SyscallFact fact) {
+    return new SyscallRow(
+        rule, Stream.concat(facts.stream(), Stream.of(fact)).toList(), pointerBytes);
   }
 
   Rule rule() {

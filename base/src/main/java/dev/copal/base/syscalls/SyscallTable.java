@@ -4,6 +4,7 @@ import java.lang.reflect.Field;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table of x86-64 system calls: the name of each, what it writes to its caller's memory, and
@@ -28,6 +29,11 @@ public final class SyscallTable {
     boolean i386 = name.startsWith(I386_PREFIX);
     SyscallRow row = ROWS.row(number(i386 ? name.substring(I386_PREFIX.length()) : name));
     return i386 ? row.forI386() : row;
+  }
+
+  /** The kinds of a call's arguments. Null if the table lacks them, as it does for i386's calls. */
+  public static @Nullable CallSignature signature(String name, long[] arguments) {
+    return CallSignatures.find(name, arguments);
   }
 
   /** The number of the x86-64 call that has a name, or -1. */
@@ -66,6 +72,7 @@ public final class SyscallTable {
     IpcCalls.addTo(rows);
     MiscellaneousCalls.addTo(rows);
     Ioctls.addTo(rows);
+    NewDescriptors.addTo(rows);
     return rows;
   }
 

@@ -3,6 +3,7 @@ package dev.copal.base.syscalls;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 
 /** Collects the rows of the table, by the numbers of their calls. */
@@ -24,6 +25,13 @@ final class TableBuilder {
       if (rows.put(number, row) != null) {
         throw new IllegalStateException("two rows for system call " + number);
       }
+    }
+  }
+
+  /** Gives one more fact to calls that have their rows. */
+  void also(SyscallFact fact, int... numbers) {
+    for (int number : numbers) {
+      rows.put(number, Objects.requireNonNull(rows.get(number)).with(fact));
     }
   }
 

@@ -132,7 +132,8 @@ public final class HuntCommand implements Callable<Integer> {
     return failure == null ? NONE_FAILED : 0;
   }
 
-  private static void keep(Path trace, String what) {
+  private void keep(Path trace, String what) {
+    program.addSources(trace);
     try (SegmentProgress progress = new SegmentProgress("indexing")) {
       Index.rebuild(Trace.open(trace), progress);
     }

@@ -3,6 +3,7 @@ package dev.copal.cli.record;
 import dev.copal.cli.Caller;
 import dev.copal.dbt.Launch;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -12,6 +13,9 @@ final class ProgramOptions {
   @Option(names = "--aslr", description = "Leave address randomisation on.")
   private boolean aslr;
 
+  @Option(names = "--no-sources", description = "Leave the source files out of the trace.")
+  private boolean noSources;
+
   @Parameters(
       arity = "1..*",
       paramLabel = "PROGRAM",
@@ -20,5 +24,12 @@ final class ProgramOptions {
 
   Launch launch() throws IOException {
     return Caller.launch(command.size(), aslr);
+  }
+
+  /** What completes a trace, once its segments are written. */
+  void addSources(Path trace) {
+    if (!noSources) {
+      SourceCopying.into(trace);
+    }
   }
 }

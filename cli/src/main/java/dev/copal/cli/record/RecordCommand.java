@@ -65,7 +65,8 @@ public final class RecordCommand implements Callable<Integer> {
         TraceDirectory created = TraceDirectory.create(output, force, window.mayNeverOpen())) {
       Path directory = created.path();
       recorder.standIn();
-      Recorder.Outcome outcome = TraceRecording.record(recorder, directory, !noIndex, window);
+      Recorder.Outcome outcome =
+          TraceRecording.record(recorder, directory, !noIndex, window, program::addSources);
       if (output == null) {
         System.err.println("copal: the trace is in " + directory);
       }

@@ -29,6 +29,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
@@ -84,13 +85,25 @@ public final class TraceRecording {
 
   /** Likewise, with no index. {@code cutShort} is asked as the guest ends what stopped it early. */
   static Recorder.Outcome record(Recorder recorder, Path directory, Supplier<String> cutShort) {
-    return new TraceRecording(recorder, directory, false, new WindowOptions()).record(cutShort);
+    return new TraceRecording(recorder, directory, false, new WindowOptions())
+        .record(cutShort, _ -> {});
   }
 
   /** Records a part of a run, and returns when the guest has ended. */
   public static Recorder.Outcome record(
       Recorder recorder, Path directory, boolean indexed, WindowOptions options) {
-    return new TraceRecording(recorder, directory, indexed, options).record(recorder::interruption);
+    return record(recorder, directory, indexed, options, _ -> {});
+  }
+
+  /** Likewise. {@code addition} gets the trace once it is written, while the index is finished. */
+  static Recorder.Outcome record(
+      Recorder recorder,
+      Path directory,
+      boolean indexed,
+      WindowOptions options,
+      Consumer<Path> addition) {
+    return new TraceRecording(recorder, directory, indexed, options)
+        .record(recorder::interruption, addition);
   }
 
   static CommandFailure explain(RecordingFailure failure) {
@@ -102,7 +115,7 @@ public final class TraceRecording {
     };
   }
 
-  private Recorder.Outcome record(Supplier<String> cutShort) {
+  private Recorder.Outcome record(Supplier<String> cutShort, Consumer<Path> addition) {
     Window.Fate fate = recordWindow();
     if (fate instanceof Window.Fate.NeverOpened(long calls)) {
       throw neverOpened(options.whyNeverOpened(calls));
@@ -122,7 +135,7 @@ public final class TraceRecording {
     // The trace is ready as soon as can be, while this thread sees the guest out.
     CompletableFuture<Void> finishing =
         CompletableFuture.runAsync(
-            () -> finish(fate, cutShort), job -> Thread.ofPlatform().start(job));
+            () -> finish(fate, cutShort, addition), TraceRecording::inNewThread);
     Recorder.Outcome outcome = recorder.outcome();
     RuntimeException failure = null;
     try {
@@ -158,7 +171,11 @@ public final class TraceRecording {
     }
   }
 
-  private void finish(Window.Fate fate, Supplier<String> cutShort) {
+  private static void inNewThread(Runnable job) {
+    Thread.ofPlatform().start(job);
+  }
+
+  private void finish(Window.Fate fate, Supplier<String> cutShort, Consumer<Path> addition) {
     try {
       String why =
           switch (fate) {
@@ -172,7 +189,13 @@ public final class TraceRecording {
       delete(directory.resolve(Trace.INDEX));
       throw failure;
     }
-    finishIndex.run();
+    CompletableFuture<Void> adding =
+        CompletableFuture.runAsync(() -> addition.accept(directory), TraceRecording::inNewThread);
+    try {
+      finishIndex.run();
+    } finally {
+      adding.join();
+    }
     String closedBy = writer.closedBy();
     if (fate instanceof Window.Fate.Failed) {
       return;

@@ -2,6 +2,7 @@ package dev.copal.dbt.context;
 
 import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.Injector;
+import dev.copal.dbt.guest.ProcNotes;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -28,6 +29,7 @@ public record RecorderContext(
     ChangeableCode changeableCode,
     ClosingFunction until,
     GuestClock clock,
+    ProcNotes notes,
     Consumer<String> notices) {
   /** For a thread whose address space has our routines. */
   public Injector injector(Task task) {

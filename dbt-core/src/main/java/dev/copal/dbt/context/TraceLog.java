@@ -10,6 +10,9 @@ import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.TraceSink;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -49,6 +52,8 @@ public final class TraceLog implements AutoCloseable {
 
   /** When the segment got its first event, by the guest's clock. */
   private long unsavedSince;
+
+  private long latestMicros;
 
   public TraceLog(
       TraceSink sink,
@@ -131,10 +136,21 @@ public final class TraceLog implements AutoCloseable {
     add(new Event.Remark(pc, change));
   }
 
+  /** Logs the real time of the next tick. A segment's end and each {@link #step} have theirs. */
+  public void readClock() {
+    remark(0, reading(Change.Clock.NO_CALL));
+  }
+
   /** Logs a step of the kernel, which takes one tick of the thread. */
   public void step(Task task, long pc, List<Change> changes) {
     giveTurnTo(task);
-    add(new Event.KernelStep(pc, changes));
+    List<Change> timed = new ArrayList<>(changes);
+    boolean returns = false;
+    for (Change change : changes) {
+      returns |= change instanceof Change.SyscallReturn;
+    }
+    timed.add(reading(returns ? task.callTimer.take() : Change.Clock.NO_CALL));
+    add(new Event.KernelStep(pc, timed));
     turnHolder = task;
     if (changes.stream().anyMatch(Change.RegistersSet.class::isInstance)) {
       checkpointed.add(task.identity());
@@ -204,6 +220,7 @@ public final class TraceLog implements AutoCloseable {
 
   private void submit() {
     if (!closed && !segment.isEmpty()) {
+      segment.add(new Event.Remark(0, reading(Change.Clock.NO_CALL)));
       segment.seal(translator.blocks());
       sink.submit(segment);
       segment = sink.take();
@@ -211,6 +228,12 @@ public final class TraceLog implements AutoCloseable {
     segment.clear();
     limit.segmentStarted();
     checkpointed.clear();
+  }
+
+  /** If the system's clock is set back, ours stands still until that has caught up. */
+  private Change.Clock reading(long callNanos) {
+    latestMicros = Math.max(latestMicros, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
+    return new Change.Clock(latestMicros, callNanos);
   }
 
   private void checkpoint(Task task, long[] slots) {

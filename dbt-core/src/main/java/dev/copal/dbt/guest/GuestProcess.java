@@ -33,6 +33,9 @@ public final class GuestProcess {
   /** Whether the next signal of the kind that opened the window is only a copy of that one. */
   public boolean openingSignalPending;
 
+  /** Whether it has had a {@code comm} file open, so that any write of its may rename a thread. */
+  boolean mayWriteNames;
+
   /** How it ended, once it has. */
   public @Nullable Stop end;
 

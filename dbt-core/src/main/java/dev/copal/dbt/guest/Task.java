@@ -71,6 +71,8 @@ public final class Task {
 
   public final SignalPace pace = new SignalPace();
 
+  public final CallTimer callTimer = new CallTimer();
+
   /**
    * The CPUs that it believes it may run on, if it does not run on those: see {@link CorePinning}.
    */

@@ -12,6 +12,7 @@ import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.LastWrites;
+import dev.copal.dbt.guest.ProcNotes;
 import dev.copal.dbt.guest.RobustList;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -117,6 +118,7 @@ public final class Lifecycle {
 
   /** At the stop that reports a successful exec. */
   void executed(Task task) {
+    task.callTimer.returned();
     int formerTid = task.tid;
     for (Task other : List.copyOf(task.process.threads)) {
       if (!other.equals(task)) {
@@ -139,6 +141,7 @@ public final class Lifecycle {
     ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
     tasks.await(task);
     List<Change> changes = load(task, formerTid);
+    changes.addAll(ProcNotes.name(task));
     changes.addAll(last);
     String why = task.process.unrecorded;
     if (why != null) {
@@ -157,6 +160,8 @@ public final class Lifecycle {
   public void startProgram(Task task) {
     List<Change> changes = load(task, task.tid);
     ProgramImage.requireRecorded(task.process);
+    changes.addAll(ProcNotes.name(task));
+    changes.addAll(context.notes().descriptors(task));
     log.step(task, task.pc(), changes);
   }
 

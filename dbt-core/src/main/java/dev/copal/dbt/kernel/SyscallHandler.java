@@ -98,11 +98,13 @@ public final class SyscallHandler {
     if (endsHistory(call)) {
       log.checkpoint(task);
     }
+    log.readClock();
     log.remark(call.pc, call.entry);
     logInstruction(task, origin, instruction);
     task.call = call;
     task.expectsSyscall = true;
     if (refusal != 0) {
+      task.callTimer.start();
       returns.complete(task, pretended ? Rseq.pretend(task, call) : refusal, new ArrayList<>());
       return;
     }
@@ -117,6 +119,7 @@ public final class SyscallHandler {
     } else if (call.isPrctl(Prctl.SET_SYSCALL_USER_DISPATCH)) {
       UserDispatch.prepare(call, real);
     }
+    task.callTimer.start();
     run(task, real);
   }
 
@@ -259,6 +262,7 @@ public final class SyscallHandler {
   }
 
   private void exited(Task task, GuestSyscall call) {
+    task.callTimer.returned();
     Registers after = ptrace.registers(task.tid);
     long result = MemoryLocks.corrected(context, task, call, after.get(Register.RAX));
     task.state = Task.RunState.READY;
@@ -296,6 +300,7 @@ public final class SyscallHandler {
                   + " blocked, so other threads may have seen its effect before it returned"));
     }
     cores.returned(task, call, result);
+    context.notes().returned(task, call, result, changes);
     if (call.number == Syscall.MMAP) {
       context.clock().without(() -> memory.returned(task, call, result, changes));
     } else {

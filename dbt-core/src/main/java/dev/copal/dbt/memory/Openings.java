@@ -5,6 +5,7 @@ import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.GuestSyscall;
+import dev.copal.dbt.guest.ProcNotes;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.linux.Ptrace;
@@ -26,12 +27,14 @@ public final class Openings {
   private final TraceLog log;
   private final TraceSink sink;
   private final ObjectStore objects;
+  private final ProcNotes notes;
 
   public Openings(RecorderContext context, TraceSink sink, ObjectStore objects) {
     this.tasks = context.tasks();
     this.log = context.log();
     this.sink = sink;
     this.objects = objects;
+    this.notes = context.notes();
   }
 
   /**
@@ -76,8 +79,10 @@ public final class Openings {
         changes.add(
             new Change.ProcessFound(
                 process.parentPid, process.executable.decode(), process.arguments));
+        changes.addAll(notes.descriptors(task));
       }
       changes.add(new Change.ThreadFound(task.parentTid));
+      changes.addAll(ProcNotes.name(task));
       if (state.isEmpty()) {
         changes.addAll(objects.descriptions());
         changes.addAll(warnings);
@@ -95,6 +100,7 @@ public final class Openings {
     }
     sink.endOpening(state);
     threads.forEach(log::checkpointAsKept);
+    log.readClock();
     return state;
   }
 

@@ -5,6 +5,7 @@ import dev.copal.debugger.gdb.inferior.DebugDirectory;
 import dev.copal.debugger.gdb.inferior.Inferior;
 import dev.copal.debugger.gdb.inferior.InstalledFiles;
 import dev.copal.debugger.gdb.inferior.LoaderProbes;
+import dev.copal.debugger.gdb.inferior.SourceDirectory;
 import dev.copal.debugger.gdb.protocol.Connection;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
@@ -81,6 +82,8 @@ public final class GdbServer {
     if (Files.exists(directory.resolve(".build-id"))) {
       script.append("set debug-file-directory " + DebugDirectory.SYSTEM + ":" + directory + "\n");
     }
+    script.append(
+        SourceDirectory.fill(program.sources().kept(), directory.resolve("sources"), complaints));
     InstalledFiles installed = new InstalledFiles(recording);
     if (recording.processes().all().stream().allMatch(image -> hasLoader(image, installed))) {
       naming = installed::name;

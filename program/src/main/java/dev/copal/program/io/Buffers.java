@@ -8,9 +8,12 @@ import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
 import dev.copal.base.syscalls.SyscallFact.WritesDescriptor;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.memory.Memory;
+import dev.copal.index.lookup.memory.MemoryBytes;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the buffers of the system calls that move bytes through descriptors. */
 public final class Buffers {
@@ -60,6 +63,21 @@ public final class Buffers {
       case MESSAGES -> messages(call, word, address, result);
       case NO_MEMORY -> List.of();
     };
+  }
+
+  /** What some buffers held at a time. Null if the trace does not have all of it. */
+  static byte @Nullable [] contents(Memory memory, int space, List<Write.Piece> pieces, long time) {
+    ByteArrayOutputStream all = new ByteArrayOutputStream();
+    for (Write.Piece piece : pieces) {
+      if (piece.size() > 0) {
+        MemoryBytes held = memory.read(space, piece.address(), piece.size(), time);
+        if (!held.allKnown()) {
+          return null;
+        }
+        all.writeBytes(held.bytes());
+      }
+    }
+    return all.toByteArray();
   }
 
   /** How many bytes a call with this result moved. */

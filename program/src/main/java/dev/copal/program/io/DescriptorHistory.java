@@ -3,11 +3,14 @@ package dev.copal.program.io;
 import static dev.copal.program.io.SystemCallFacts.argument;
 import static dev.copal.program.io.SystemCallFacts.resultOf;
 
+import dev.copal.base.Cancellation;
 import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
 import dev.copal.base.syscalls.SyscallFact.Trait;
+import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Timed;
+import dev.copal.trace.store.Trace;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -19,9 +22,9 @@ import org.jspecify.annotations.Nullable;
  * Goes through a run's system calls in order, to find which open file each read was made from, and
  * how far into its channel if that file is a pipe or a socket pair.
  *
- * <p>Calls overlap, so each takes effect at one of its ends. A descriptor is looked up, and a write
- * counts, as its call starts. A read, and a change to a table of descriptors, counts as its call
- * returns.
+ * <p>Calls overlap, so each takes effect at one of its ends. A descriptor is looked up or closed,
+ * and a write counts, as its call starts. A read, and any other change to a table of descriptors,
+ * counts as its call returns.
  */
 final class DescriptorHistory {
   private static final int MSG_PEEK = 2;
@@ -30,22 +33,44 @@ final class DescriptorHistory {
   /** A read of a known file. It starts at {@code position} if that file is a channel. */
   record FileRead(Descriptors.OpenFile file, long position) {}
 
-  private record Later(long time, Runnable action) {}
+  /** A note comes after the call or the exec whose step it is in. */
+  private record Later(long time, boolean isNote, Runnable action) {}
 
   private final Buffers buffers;
   private final Descriptors descriptors;
   private final PriorityQueue<Later> waiting =
-      new PriorityQueue<>(Comparator.comparingLong(Later::time));
+      new PriorityQueue<>(Comparator.comparingLong(Later::time).thenComparing(Later::isNote));
   private final Map<Long, FileRead> reads = new HashMap<>();
 
   /** {@code history} is the trace's, which has the forks and the execs. */
   DescriptorHistory(MemoryReader memory, List<Timed> history) {
     buffers = new Buffers(memory);
     descriptors = new Descriptors(memory);
-    for (Timed timed : history) {
-      if (timed.change() instanceof Change.ThreadStart || timed.change() instanceof Change.Exec) {
-        waiting.add(new Later(timed.time(), () -> descriptors.apply(timed)));
-      }
+    history.forEach(this::expect);
+  }
+
+  /** Goes through a whole trace. Only the journal is read, but for the ends of pipes. */
+  static DescriptorHistory of(Recording recording) {
+    Trace trace = recording.trace();
+    DescriptorHistory history =
+        new DescriptorHistory(MemoryReader.of(recording.memory()), trace.history());
+    trace.opening().state().stream()
+        .filter(timed -> timed.change() instanceof Change.Note)
+        .forEach(history::expect);
+    recording.systemCalls().enteredEarlier().forEach(history::add);
+    for (int segment = 0; segment < trace.segments().size(); segment++) {
+      Cancellation.check();
+      trace.notes(segment).forEach(history::expect);
+      recording.systemCalls().enteredIn(segment).forEach(history::add);
+    }
+    return history;
+  }
+
+  private void expect(Timed timed) {
+    if (Descriptors.concerns(timed.change())) {
+      waiting.add(
+          new Later(
+              timed.time(), timed.change() instanceof Change.Note, () -> descriptors.apply(timed)));
     }
   }
 
@@ -55,12 +80,14 @@ final class DescriptorHistory {
       waiting.remove().action.run();
     }
     send(call, descriptors.get(call.thread().pid(), Buffers.destination(call)));
+    descriptors.enter(call);
     long result = resultOf(call);
     if (result >= 0) {
       Descriptors.OpenFile source = descriptors.get(call.thread().pid(), Buffers.source(call));
       waiting.add(
           new Later(
               call.endTime(),
+              false,
               source != null
                   ? () -> receive(call, source)
                   : () -> descriptors.apply(call, (int) result)));
@@ -73,6 +100,12 @@ final class DescriptorHistory {
       waiting.remove().action.run();
     }
     return reads;
+  }
+
+  /** Every descriptor, in no order. Nothing can be added after this. */
+  List<DescriptorLife> lives() {
+    finish();
+    return descriptors.finish();
   }
 
   private void send(SystemCall call, Descriptors.@Nullable OpenFile file) {

@@ -40,14 +40,14 @@ public final class ReadSources {
     }
     int descriptor = Buffers.source(call);
     DescriptorHistory.FileRead read = reads().get(call.time());
-    if (read == null) {
+    SystemCall opener = read == null ? null : read.file().opener();
+    if (read == null || opener == null) {
       return new ReadSource(descriptor, null, null);
     }
     Memory memory = recording.memory();
     Channel channel = read.file().in();
     return channel == null
-        ? new ReadSource(
-            descriptor, SystemCallFacts.path(memory, read.file().opener(), LONGEST_PATH), null)
+        ? new ReadSource(descriptor, SystemCallFacts.path(memory, opener, LONGEST_PATH), null)
         : new ReadSource(
             descriptor,
             null,
@@ -56,12 +56,7 @@ public final class ReadSources {
 
   private synchronized Map<Long, DescriptorHistory.FileRead> reads() {
     if (readsByTime == null) {
-      DescriptorHistory history =
-          new DescriptorHistory(MemoryReader.of(recording.memory()), recording.trace().history());
-      for (int segment = 0; segment < recording.trace().segments().size(); segment++) {
-        recording.systemCalls().enteredIn(segment).forEach(history::add);
-      }
-      readsByTime = history.finish();
+      readsByTime = DescriptorHistory.of(recording).finish();
     }
     return readsByTime;
   }

@@ -23,7 +23,8 @@ public final class Catalog {
 
   /** The {@code .sql} resources, in the order in which they run and are documented. */
   private static final List<String> SUBJECTS =
-      List.of("effects", "counts", "kernel", "lookups", "calls", "output", "origin");
+      List.of(
+          "effects", "counts", "kernel", "lookups", "calls", "output", "files", "time", "origin");
 
   private Catalog() {}
 
@@ -35,7 +36,7 @@ public final class Catalog {
       EffectView.register(database, recording, symbols);
       MemoryCounts.register(database, recording);
       CodeCounts.register(database, recording, symbols);
-      KernelTables.register(database, recording);
+      KernelTables.register(database, program);
       ModuleTables.register(database, recording, symbols);
       StateLookUps.register(database, recording, symbols);
       WriteLookUps.register(database, program);

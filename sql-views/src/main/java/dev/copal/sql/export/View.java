@@ -14,15 +14,17 @@ import java.util.Set;
 
 /** A view of the trace, and the SQL that selects a range of time from it. */
 record View(String name, List<String> columns) {
-  private static final List<String> STARTS = List.of("time", "start_time", "first_time");
-  private static final List<String> ENDS = List.of("end_time", "last_time", "free_time");
+  private static final List<String> STARTS =
+      List.of("time", "start_time", "first_time", "open_time");
+  private static final List<String> ENDS =
+      List.of("end_time", "last_time", "free_time", "close_time");
 
   /** These come in time order, and sorting them again would cost more than writing them. */
   private static final Set<String> EFFECTS =
       Set.of("executions", "register_writes", "memory_reads", "memory_writes");
 
   private static final Set<String> OTHERS_BY_SEGMENT =
-      Set.of("page_effects", "address_effects", "calls", "syscalls", "output");
+      Set.of("page_effects", "address_effects", "calls", "syscalls", "output", "transfers");
 
   /** The views with these names, in any case, or all of them if there are no names. */
   static List<View> named(Connection connection, List<String> names) throws SQLException {
@@ -91,7 +93,7 @@ record View(String name, List<String> columns) {
       return "FROM " + name;
     }
     String condition = starts.contains(start().orElseThrow());
-    if (name.equals("syscalls") && starts.first() == Long.MIN_VALUE) {
+    if ((name.equals("syscalls") || name.equals("transfers")) && starts.first() == Long.MIN_VALUE) {
       // A call that was under way when a partial trace starts has no time.
       condition = "(" + condition + " OR time IS NULL)";
     }

@@ -13,7 +13,7 @@ import dev.copal.sql.tables.Columns;
 import dev.copal.sql.tables.Columns.Partitions;
 import java.sql.SQLException;
 
-/** {@code output} and {@code output_lines}. */
+/** {@code output}, {@code output_lines} and {@code printed_lines}. */
 final class OutputTables {
   private static final long ESTIMATED_ROWS = 1000;
 
@@ -21,7 +21,7 @@ final class OutputTables {
 
   static void register(Database database, Program program) throws SQLException {
     Output output = program.output();
-    database.register(
+    Columns<Write> writes =
         new Columns<Write>()
             .integer("time", Write::time)
             .integer("pid", row -> row.thread().pid())
@@ -36,20 +36,32 @@ final class OutputTables {
                   byte[] all = output.bytes(row);
                   return all == null ? null : ByteString.of(all).toString();
                 })
-            .integer("size", Write::size)
-            .table(
-                "copal_output",
-                ESTIMATED_ROWS,
-                filter ->
-                    Partitions.of(
-                        SegmentChoice.byTime(program.trace(), filter, "time"), output::writesIn)));
+            .integer("size", Write::size);
     database.register(
+        writes.table(
+            "copal_output",
+            ESTIMATED_ROWS,
+            filter ->
+                Partitions.of(
+                    SegmentChoice.byTime(program.trace(), filter, "time"), output::writesIn)));
+    database.register(
+        writes.table(
+            "copal_printed",
+            ESTIMATED_ROWS,
+            filter ->
+                Partitions.of(
+                    SegmentChoice.byTime(program.trace(), filter, "time"), output::printedIn)));
+    Columns<Line> lines =
         new Columns<Line>()
             .integer("time", Line::time)
             .integer("pid", Line::pid)
             .integer("tid", Line::tid)
             .integer("fd", Line::descriptor)
-            .text("text", row -> ByteString.of(row.bytes()).toString())
-            .table("copal_output_lines", ESTIMATED_ROWS, _ -> Partitions.of(output.lines())));
+            .text("text", row -> ByteString.of(row.bytes()).toString());
+    database.register(
+        lines.table("copal_output_lines", ESTIMATED_ROWS, _ -> Partitions.of(output.lines())));
+    database.register(
+        lines.table(
+            "copal_printed_lines", ESTIMATED_ROWS, _ -> Partitions.of(output.printedLines())));
   }
 }

@@ -15,6 +15,8 @@ public final class ProgramTables {
     CallTables.register(database, program);
     HeapTables.register(database, program);
     OriginTables.register(database, program);
+    FileTables.register(database, program);
+    TimeFunctions.register(database, program);
     OutputTables.register(database, program);
     StepFunctions.register(database, program);
     database.register(Listings.instructionsAt(program.recording(), program.symbols()));

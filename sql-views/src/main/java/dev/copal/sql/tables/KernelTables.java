@@ -10,7 +10,10 @@ import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.SystemCalls;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.memory.MappingLife;
+import dev.copal.program.Program;
+import dev.copal.program.syscalls.SyscallTexts;
 import dev.copal.sql.duckdb.Database;
+import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.duckdb.SqlType;
 import dev.copal.sql.duckdb.TableFunction;
 import dev.copal.sql.effects.SegmentChoice;
@@ -26,7 +29,10 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** System calls, signals, processes, threads and mappings. All come from the journal. */
+/**
+ * System calls, signals, processes, threads and mappings. All come from the journal, but for a
+ * call's text and path.
+ */
 public final class KernelTables {
   private static final int SYSCALL_ARGUMENTS = 6;
   private static final long FEW_ROWS = 100;
@@ -35,15 +41,18 @@ public final class KernelTables {
 
   private KernelTables() {}
 
-  public static void register(Database database, Recording recording) throws SQLException {
-    database.register(syscalls(recording));
+  public static void register(Database database, Program program) throws SQLException {
+    Recording recording = program.recording();
+    database.register(syscalls(program));
+    database.register(syscallPath(program));
     database.register(signals(recording));
     database.register(processes(recording));
-    database.register(threads(recording));
+    database.register(threads(program));
     database.register(mappings(recording));
   }
 
-  private static TableFunction syscalls(Recording recording) {
+  private static TableFunction syscalls(Program program) {
+    Recording recording = program.recording();
     Trace trace = recording.trace();
     Columns<SystemCall> columns =
         new Columns<SystemCall>()
@@ -59,6 +68,10 @@ public final class KernelTables {
     return columns
         .integer("result", call -> call.exit() == null ? null : call.exit().result())
         .with("writes_known", BOOLEAN, call -> call.exit() == null || call.exit().writesKnown())
+        .text("text", program.syscallTexts()::text)
+        .text("path", program.syscallTexts()::path)
+        .text("error", SyscallTexts::error)
+        .integer("duration_ns", call -> Columns.orNull(program.realTime().nanosOf(call)))
         .table(
             "copal_syscalls",
             FEW_ROWS * trace.segments().size(),
@@ -66,7 +79,20 @@ public final class KernelTables {
                 partitions(recording.systemCalls(), SegmentChoice.byTime(trace, filter, "time")));
   }
 
-  private static Partitions<SystemCall> partitions(SystemCalls calls, BitSet segments) {
+  /** For the viewer, which wants the paths of a few calls out of many. */
+  private static ScalarFunction syscallPath(Program program) {
+    return new ScalarFunction(
+        "copal_syscall_path",
+        List.of(SqlType.Simple.BIGINT),
+        VARCHAR,
+        given -> {
+          SystemCall call = program.recording().systemCalls().at(given.getLong(0));
+          return call == null ? null : program.syscallTexts().path(call);
+        });
+  }
+
+  /** The calls that were under way as the trace starts, and then those of some segments. */
+  public static Partitions<SystemCall> partitions(SystemCalls calls, BitSet segments) {
     Partitions<SystemCall> inside = Partitions.of(segments, calls::enteredIn);
     return new Partitions<>(
         inside.count() + 1,
@@ -111,13 +137,15 @@ public final class KernelTables {
         .table("copal_processes", FEW_ROWS, _ -> Partitions.of(recording.processes().all()));
   }
 
-  private static TableFunction threads(Recording recording) {
+  private static TableFunction threads(Program program) {
+    Recording recording = program.recording();
     return new Columns<ThreadLife>()
         .integer("pid", ThreadLife::pid)
         .integer("tid", ThreadLife::tid)
         .integer("parent_tid", thread -> thread.parentTid() == 0 ? null : thread.parentTid())
         .integer("start_time", ThreadLife::startTime)
         .integer("end_time", thread -> Columns.endTime(thread.endTime()))
+        .text("name", thread -> program.threadNames().last(thread))
         .table("copal_threads", FEW_ROWS, _ -> Partitions.of(recording.processes().threads()));
   }
 

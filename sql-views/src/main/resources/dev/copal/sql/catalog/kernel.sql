@@ -8,6 +8,10 @@
 --   arg0, arg1, arg2, arg3, arg4, arg5: The six argument registers, used or not.
 --   result: A failure is the negated `errno`; NULL if it never returned.
 --   writes_known BOOLEAN: False if it returned and may have written memory that the trace does not show.
+--   text VARCHAR: The call as strace prints it: `access("/etc/x", R_OK) = -1 ENOENT (No such file or directory)`.
+--   path VARCHAR: Its first argument that is a path, as the program gave it; NULL if it has none.
+--   error VARCHAR: As in `ENOENT`; NULL unless it failed.
+--   duration_ns: The real time that it took; NULL if it never returned, or the trace lacks its start or has format 1.
 CREATE VIEW syscalls AS FROM copal_syscalls();
 
 -- Every signal that was delivered, in time order.
@@ -31,6 +35,7 @@ CREATE VIEW processes AS FROM copal_processes();
 --   pid, tid: Its ids, which are equal for a main thread.
 --   parent_tid: The thread that made it; NULL for the first.
 --   start_time, end_time: Its first and last ticks; the end is NULL if the trace ends first.
+--   name VARCHAR: The last name that it had, as `ps` shows it; NULL in a trace of format 1.
 CREATE VIEW threads AS FROM copal_threads();
 
 -- What was mapped where and when. When part of a mapping changes, that part ends and the rest goes on.

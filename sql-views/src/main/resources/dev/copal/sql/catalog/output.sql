@@ -13,3 +13,10 @@ CREATE VIEW output AS FROM copal_output();
 --   pid, tid, fd: The thread that did so, and the descriptor.
 --   text VARCHAR: Without the newline.
 CREATE VIEW output_lines AS FROM copal_output_lines();
+
+-- Each line that reached the recorded command's standard output or error, through whatever descriptor.
+--   time, pid, tid: As in `output_lines`.
+--   stream VARCHAR: `stdout` or `stderr`.
+--   text VARCHAR: Without the newline.
+CREATE VIEW printed_lines AS
+  SELECT time, pid, tid, if(fd = 1, 'stdout', 'stderr') AS stream, text FROM copal_printed_lines();

@@ -4,6 +4,7 @@ import dev.copal.symbols.elf.Malformed;
 import dev.copal.symbols.elf.Section;
 import dev.copal.symbols.elf.SectionReader;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,7 +17,14 @@ final class LineFiles {
   private static final int LNCT_PATH = 1;
   private static final int LNCT_DIRECTORY_INDEX = 2;
 
-  private record Name(@Nullable String path, long directory) {}
+  private static final int LNCT_MD5 = 5;
+  private static final int MD5_BYTES = 16;
+
+  private record Name(@Nullable String path, long directory, @Nullable String md5) {
+    Name(@Nullable String path, long directory) {
+      this(path, directory, null);
+    }
+  }
 
   private final Unit unit;
   private final String compilationDirectory;
@@ -63,7 +71,12 @@ final class LineFiles {
     for (long n = 0; n < count; n++) {
       String path = null;
       long directory = 0;
+      String md5 = null;
       for (int i = 0; i < contents.length; i++) {
+        if (contents[i] == LNCT_MD5 && forms[i] == Form.DATA16) {
+          md5 = HexFormat.of().formatHex(in.bytes(MD5_BYTES));
+          continue;
+        }
         long value = Form.read(in, forms[i], offsetSize, 5);
         if (contents[i] == LNCT_PATH) {
           path = new Attribute(unit, section, forms[i], value).string();
@@ -71,7 +84,7 @@ final class LineFiles {
           directory = value;
         }
       }
-      names.add(new Name(path, directory));
+      names.add(new Name(path, directory, md5));
     }
   }
 
@@ -79,6 +92,17 @@ final class LineFiles {
     return index < 0 || index >= files.size()
         ? null
         : paths.computeIfAbsent(index, _ -> resolve(files.get((int) index))).orElse(null);
+  }
+
+  /** What the header says of the file that has a {@link #path}. */
+  CompiledFile describe(String path) {
+    String md5 = null;
+    for (int index = 0; index < files.size() && md5 == null; index++) {
+      String given = files.get(index).md5;
+      // An assembler fills in zeros for the files that it was given no checksum of.
+      md5 = given != null && !given.matches("0+") && path.equals(path(index)) ? given : null;
+    }
+    return new CompiledFile(path, normalize(compilationDirectory), md5);
   }
 
   private Optional<String> resolve(Name file) {

@@ -137,6 +137,11 @@ public final class LineTable {
     return files.path(index);
   }
 
+  /** Describes the file of one of this table's rows. */
+  public CompiledFile fileOf(LineRow row) {
+    return files.describe(row.file());
+  }
+
   public @Nullable LineRow rowAt(long address) {
     Sequence rows = sequences.find(address);
     int index = rows == null ? -1 : RangeIndex.floor(rows.addresses, rows.count - 1, address);

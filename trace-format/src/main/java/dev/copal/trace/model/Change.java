@@ -15,6 +15,12 @@ public sealed interface Change {
   /** The start or the end of a system call. */
   sealed interface SyscallEdge extends Change {}
 
+  /**
+   * Something that the recorder saw and that changes nothing. Notes are {@code Trace#notes}, and
+   * traces of format 1 have none.
+   */
+  sealed interface Note extends Change {}
+
   record MemoryWrite(long address, byte[] bytes) implements Effect {}
 
   /** A write of one register of one slot. */
@@ -127,4 +133,29 @@ public sealed interface Change {
 
   /** The trace may be missing something here, or the guest was treated specially. */
   record Warning(String text) implements Change {}
+
+  /**
+   * A reading of the real clock, at this tick or just before it.
+   *
+   * @param micros since 1970; never less than in the reading before
+   * @param callNanos how long the system call that returns in this step took, or {@link #NO_CALL}
+   */
+  record Clock(long micros, long callNanos) implements Note {
+    public static final long NO_CALL = -1;
+  }
+
+  /**
+   * A descriptor that this step has made, or that was open when the trace starts.
+   *
+   * @param path as {@code /proc/PID/fd} gives it; empty if that is hidden
+   * @param closesOnExec false if the call that made it has flags that tell
+   * @param likeOutput whether the recorded command's standard output had that path
+   * @param likeError likewise its standard error
+   */
+  record DescriptorSeen(
+      int number, String path, boolean closesOnExec, boolean likeOutput, boolean likeError)
+      implements Note {}
+
+  /** A thread of this process has this name from now on. A new thread has that of its parent. */
+  record ThreadNamed(int tid, String name) implements Change {}
 }

@@ -34,6 +34,9 @@ public final class ChangeCodec {
   private static final int COPIED = 21;
   private static final int SWITCHED_OUT = 22;
   private static final int LAST_WRITES = 23;
+  private static final int CLOCK = 24;
+  private static final int DESCRIPTOR_SEEN = 25;
+  private static final int THREAD_NAMED = 26;
 
   private ChangeCodec() {}
 
@@ -109,6 +112,18 @@ public final class ChangeCodec {
       case Change.ThreadFound c -> numbers(out, THREAD_FOUND, c.parentTid());
       case Change.Copied c -> numbers(out, COPIED, c.start(), c.end());
       case Change.Restored c -> numbers(out, RESTORED, c.start(), c.end(), c.source());
+      case Change.Clock c -> numbers(out, CLOCK, c.micros(), c.callNanos());
+      case Change.DescriptorSeen c -> {
+        numbers(out, DESCRIPTOR_SEEN, c.number());
+        out.text(c.path());
+        out.flag(c.closesOnExec());
+        out.flag(c.likeOutput());
+        out.flag(c.likeError());
+      }
+      case Change.ThreadNamed c -> {
+        numbers(out, THREAD_NAMED, c.tid());
+        out.text(c.name());
+      }
       case Change.Warning c -> {
         numbers(out, WARNING);
         out.text(c.text());
@@ -174,6 +189,10 @@ public final class ChangeCodec {
       case THREAD_FOUND -> new Change.ThreadFound(integer(in));
       case COPIED -> new Change.Copied(in.signed(), in.signed());
       case RESTORED -> new Change.Restored(in.signed(), in.signed(), integer(in));
+      case CLOCK -> new Change.Clock(in.signed(), in.signed());
+      case DESCRIPTOR_SEEN ->
+          new Change.DescriptorSeen(integer(in), in.text(), in.flag(), in.flag(), in.flag());
+      case THREAD_NAMED -> new Change.ThreadNamed(integer(in), in.text());
       case WARNING -> new Change.Warning(in.text());
       default -> throw in.malformed("an unknown change");
     };

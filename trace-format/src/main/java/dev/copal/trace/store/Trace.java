@@ -38,6 +38,8 @@ public final class Trace {
           Journal.FILE,
           Contents.FILE,
           Opening.FILE,
+          KeptSource.FILE,
+          KeptSource.UNFINISHED,
           Manifest.SPARE,
           Manifest.FILE);
 
@@ -175,7 +177,10 @@ public final class Trace {
     if (history == null) {
       HeapLimit.forRecords().admit(journal, Journal.HISTORY);
       List<Timed> all = new ArrayList<>(opening().state());
-      all.removeIf(timed -> timed.change() instanceof Change.SyscallEdge);
+      all.removeIf(
+          timed ->
+              timed.change() instanceof Change.SyscallEdge
+                  || timed.change() instanceof Change.Note);
       for (SegmentInfo segment : segments) {
         unpack(segment, Journal.HISTORY, all);
       }
@@ -192,6 +197,13 @@ public final class Trace {
   /** Likewise its {@link Change.SwitchedOut}s. */
   public List<Timed> switches(int segment) {
     return listed(segment, Change.SwitchedOut.class);
+  }
+
+  /**
+   * Likewise its {@link Change.Note}s. The last may have the time after the segment's last tick.
+   */
+  public List<Timed> notes(int segment) {
+    return listed(segment, Change.Note.class);
   }
 
   private List<Timed> listed(int segment, Class<? extends Change> kind) {

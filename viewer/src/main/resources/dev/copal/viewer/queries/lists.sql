@@ -33,26 +33,25 @@ SELECT time, typed_result(pc, end_time, result) AS value FROM (
   SELECT unnest($times::BIGINT[]) AS time, unnest($pcs::BIGINT[]) AS pc, unnest($ends::BIGINT[]) AS end_time,
     unnest($results::BIGINT[]) AS result);
 
--- syscalls: A page of the system calls, with the path of those that take one.
-SELECT *, string_at(CASE
-    WHEN name IN ('open', 'creat', 'stat', 'lstat', 'statfs', 'access', 'execve', 'readlink', 'unlink', 'rename', 'mkdir',
-      'rmdir', 'chdir', 'chmod', 'truncate') THEN arg0
-    WHEN name IN ('openat', 'openat2', 'newfstatat', 'statx', 'faccessat', 'faccessat2', 'execveat', 'readlinkat',
-      'unlinkat', 'renameat', 'renameat2', 'mkdirat', 'fchmodat') THEN arg1 END, time) AS path
-FROM (FROM syscalls WHERE time BETWEEN $from AND $to ORDER BY time * $direction LIMIT $count)
+-- syscalls: A page of the system calls. Paths are in memory, so they are read only for the calls on the page.
+SELECT *, copal_syscall_path(time) AS path
+FROM (
+  SELECT * EXCLUDE (text, path) FROM syscalls WHERE time BETWEEN $from AND $to ORDER BY time * $direction LIMIT $count)
 ORDER BY time * $direction;
 
 -- syscall_segments: The segments that have any, or any that may print.
 SELECT DISTINCT first_time, last_time FROM (
-    FROM syscalls WHERE NOT $printing OR (arg0 IN (1, 2) AND regexp_matches(name, 'write|send|vmsplice'))
-      OR name IN ('splice', 'tee', 'copy_file_range'))
+    SELECT time FROM syscalls WHERE NOT $printing
+    UNION ALL SELECT time FROM transfers
+    WHERE $printing AND direction = 'write' AND (stream IS NOT NULL OR fd IN (1, 2)))
   ASOF JOIN slices() ON time >= first_time
 ORDER BY first_time;
 
 -- output_lines: A page of the lines of output: the last, unless it says how many to skip.
-SELECT time, fd, text, row_number() OVER () - 1 AS number, count(*) OVER () AS total FROM output_lines
+SELECT time, if(stream = 'stderr', 2, 1) AS fd, text, row_number() OVER () - 1 AS number, count(*) OVER () AS total
+FROM printed_lines
 QUALIFY number >= coalesce($skip, total - $count) ORDER BY number LIMIT $count;
 
 -- output: A page of the writes of output.
-SELECT time, fd, rtrim(text, chr(10)) AS text FROM output WHERE time BETWEEN $from AND $to
+SELECT time, fd, rtrim(text, chr(10)) AS text FROM copal_printed() WHERE time BETWEEN $from AND $to
 ORDER BY time * $direction LIMIT $count;

@@ -1,7 +1,7 @@
 // Talks to the server. Routes.java describes the other end.
 
 /** @typedef {{columns: string[], types: string[], rows: unknown[][], more: boolean}} Result */
-/** @typedef {{text: string, changed: boolean} | {missing: string}} Source */
+/** @typedef {{text: string, kept: boolean, changed: boolean} | {missing: string}} Source */
 /** @typedef {string | number | bigint | boolean | null} Scalar */
 /** @typedef {Record<string, Scalar | Scalar[]>} Arguments */
 /** @typedef {{signal: AbortSignal, progress: (done: number | null) => void}} Watch */

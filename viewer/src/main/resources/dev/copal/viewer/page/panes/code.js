@@ -52,7 +52,8 @@ async function show(ask, now, signal) {
     el('span', { title: file ?? '' }, `  ${fileAndLine(file, line) || (module ?? '')}`),
   );
   if (hasText) {
-    showBanner(now, source.changed ? 'This file has changed since the recording.' : null);
+    const since = source.kept ? 'the program was built' : 'the recording';
+    showBanner(now, source.changed ? `This file has changed since ${since}.` : null);
     sourceView.show(source, line, frame?.depth === 0);
     return;
   }

@@ -7,7 +7,10 @@ import { highlight } from './highlight.js';
 import { countCell } from './listing.js';
 
 /** @import { Ask } from '../core/task.js' */
-/** @typedef {{module: string, file: string, lines: string[], counts: Map<number, number>, changed: boolean}} Listing */
+/**
+ * @typedef {{module: string, file: string, lines: string[], counts: Map<number, number>, kept: boolean,
+ *   changed: boolean}} Listing
+ */
 
 /** As in panes.css. */
 const LINE_HEIGHT = 18;
@@ -30,7 +33,8 @@ export async function loadSource(ask, module, file) {
       listing = source;
     } else {
       const counts = new Map((await ask('line_counts', { module, file })).map(({ line, count }) => [line, count]));
-      listing = { module, file, counts, changed: source.changed, lines: source.text.replace(/\n$/, '').split(/\r?\n/) };
+      const lines = source.text.replace(/\n$/, '').split(/\r?\n/);
+      listing = { module, file, counts, kept: source.kept, changed: source.changed, lines };
     }
     loaded.set(key, listing);
   }
