@@ -1,6 +1,7 @@
 package dev.copal.symbols;
 
 import dev.copal.base.Lazy;
+import dev.copal.symbols.dwarf.CompiledFile;
 import dev.copal.symbols.dwarf.Declarations;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.Dwarf;
@@ -87,7 +88,7 @@ public final class ObjectFile {
     symbols = whole.symbols;
     linkage = whole.linkage;
     callFrames = whole.callFrames;
-    statics = whole.statics;
+    tables = whole.tables;
     statements = whole.statements;
     folding = whole.folding;
     twins = whole.twins;
@@ -331,6 +332,11 @@ public final class ObjectFile {
     return Optional.ofNullable(dwarf.unitAt(address)).map(unit -> unit.lines().rowAt(address));
   }
 
+  /** The source file of a row that {@link #lineAt} gave. */
+  public Optional<CompiledFile> fileOf(LineRow row) {
+    return Optional.ofNullable(dwarf.unitAt(row.address())).map(unit -> unit.lines().fileOf(row));
+  }
+
   /** Gives every row of every line table. This reads them all. */
   public void forEachLine(Consumer<LineRow> action) {
     dwarf.forEachLine(action);
@@ -436,7 +442,7 @@ public final class ObjectFile {
    * One of {@link #framesAt}'s frames, with its variables. It has none without debug information.
    */
   public FunctionFrame frameAt(long address, int inlineDepth, FrameState state) {
-    List<FunctionScope> scopes = dwarf.scopesAt(address);
+    List<FunctionScope> scopes = scopesAt(address);
     boolean known = inlineDepth >= 0 && inlineDepth < scopes.size();
     return new FunctionFrame(
         known ? scopes.get(inlineDepth).die() : null,
@@ -445,7 +451,7 @@ public final class ObjectFile {
 
   /** The frame of the function that holds the code, around any inlined calls. */
   public FunctionFrame outermostFrameAt(long address, FrameState state) {
-    return frameAt(address, dwarf.scopesAt(address).size() - 1, state);
+    return frameAt(address, scopesAt(address).size() - 1, state);
   }
 
   /** For what is in no function: the file's global variables and types. */

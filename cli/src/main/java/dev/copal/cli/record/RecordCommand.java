@@ -68,7 +68,8 @@ public final class RecordCommand implements Callable<Integer> {
         TraceDirectory created = TraceDirectory.create(output, force, window.mayNeverOpen())) {
       Path directory = created.path();
       recorder.standIn();
-      Recorder.Outcome outcome = TraceRecording.record(recorder, directory, !noIndex, window);
+      Recorder.Outcome outcome =
+          TraceRecording.record(recorder, directory, !noIndex, window, program::addSources);
       Optional<Debuginfod> servers = Debuginfod.of(System.getenv(), StandardError::tell);
       if (servers.isPresent()) {
         LateDebugFiles.addTo(directory, servers);

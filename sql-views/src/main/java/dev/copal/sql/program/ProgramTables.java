@@ -17,6 +17,8 @@ public final class ProgramTables {
     HeapTables.register(database, program);
     LineTables.register(database, program);
     OriginTables.register(database, program);
+    FileTables.register(database, program);
+    TimeFunctions.register(database, program);
     OutputTables.register(database, program);
     StepFunctions.register(database, program);
     database.register(Listings.instructionsAt(program.recording(), program.symbols()));

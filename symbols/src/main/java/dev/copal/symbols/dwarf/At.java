@@ -30,7 +30,7 @@ public final class At {
   public static final int RANGES = 0x55;
   static final int CALL_FILE = 0x58;
   static final int CALL_LINE = 0x59;
-  static final int SIGNATURE = 0x69;
+  public static final int SIGNATURE = 0x69;
   public static final int DATA_BIT_OFFSET = 0x6b;
   public static final int ENUM_CLASS = 0x6d;
   static final int LINKAGE_NAME = 0x6e;

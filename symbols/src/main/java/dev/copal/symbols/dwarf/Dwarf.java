@@ -93,7 +93,10 @@ public final class Dwarf {
 
   private List<Unit> resolveUnits() {
     List<Unit> compiled = ownUnits().stream().map(splitUnits::resolve).toList();
-    return Stream.concat(compiled.stream(), splitUnits.typeUnits()).toList();
+    return Stream.of(
+            compiled.stream(), readUnits(".debug_types").values().stream(), splitUnits.typeUnits())
+        .flatMap(some -> some)
+        .toList();
   }
 
   /** The skeletons whose split units are not at hand. */

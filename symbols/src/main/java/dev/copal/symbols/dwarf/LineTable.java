@@ -143,6 +143,11 @@ public final class LineTable {
     return files.path(index);
   }
 
+  /** Describes the file of one of this table's rows. */
+  public CompiledFile fileOf(LineRow row) {
+    return files.describe(row.file());
+  }
+
   public @Nullable LineRow rowAt(long address) {
     Sequence rows = sequences.find(address);
     int index = rows == null ? -1 : RangeIndex.floor(rows.addresses, rows.count - 1, address);
@@ -160,6 +165,8 @@ public final class LineTable {
     return rows == null || index < 0 || index >= rows.count
         ? OptionalLong.empty()
         : OptionalLong.of(rows.addresses[index]);
+  }
+
   /**
    * The row at an address in the sequence that starts nearest to a line. Functions that the linker
    * folded into one each keep their sequence, at the same address.

@@ -95,7 +95,8 @@ public final class EvaluationContext {
     if (!type.has(At.DECLARATION)) {
       return type;
     }
-    Die found = declarations().definitionOf(type);
+    Die found =
+        type.has(At.SIGNATURE) ? type.reference(At.SIGNATURE) : declarations().definitionOf(type);
     return found != null
         ? found
         : state
