@@ -40,4 +40,5 @@ int main(void) {
     pthread_create(&thread, NULL, worker, NULL);
     pthread_join(thread, NULL);
     requests = 7;
+    for (volatile int spins = 0; spins < 4000000; spins++) {}
 }

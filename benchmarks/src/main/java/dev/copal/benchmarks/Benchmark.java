@@ -121,7 +121,7 @@ public final class Benchmark {
     Bench.row("`" + point + "`", bench.run(bench.copal(), "sql", bench.trace(), point).seconds());
     try (Queries queries = new Queries(bench)) {
       Bench.heading(LATENCY_COLUMNS);
-      queries.latencies("cc1plus");
+      queries.latencies("cc1plus", false);
       queries.scans();
       queries.export();
     }
@@ -151,7 +151,7 @@ public final class Benchmark {
         recorded.megabytes());
     try (Queries queries = new Queries(bench)) {
       Bench.heading(LATENCY_COLUMNS);
-      queries.latencies(name);
+      queries.latencies(name, true);
     }
   }
 }

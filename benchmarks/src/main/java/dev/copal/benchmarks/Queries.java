@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /** Times queries on a bench's trace, through one open connection as the shell has. */
 final class Queries implements AutoCloseable {
@@ -27,6 +28,12 @@ final class Queries implements AutoCloseable {
           new Question("`value_at`", "SELECT value_at($address, 8, $time)"),
           new Question("`registers_at`", "SELECT count(value) FROM registers_at($time)"),
           new Question("`stack_at`", "SELECT count(pc) FROM stack_at($time)"));
+
+  /** These name variables of scatter.c, which has debug information. */
+  private static final List<Question> IN_SOURCE_TERMS =
+      List.of(
+          new Question("`eval`", "SELECT eval('memory[(x >> 20) & (words - 1)] + sum', $time)"));
+
   private static final int SAMPLES = 40;
   private static final int EXPORTED_TICKS = 100_000_000;
 
@@ -44,8 +51,10 @@ final class Queries implements AutoCloseable {
   /**
    * Each question is asked once untimed. Its values come from another time, so nothing is cached.
    */
-  void latencies(String workload) throws SQLException {
-    for (Question question : QUESTIONS) {
+  void latencies(String workload, boolean isScatter) throws SQLException {
+    for (Question question :
+        Stream.concat(QUESTIONS.stream(), isScatter ? IN_SOURCE_TERMS.stream() : Stream.empty())
+            .toList()) {
       List<Double> milliseconds = new ArrayList<>();
       for (int i = 0; i <= SAMPLES; i++) {
         long elsewhere = random.nextLong(end - 100_000);

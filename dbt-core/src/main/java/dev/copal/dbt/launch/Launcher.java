@@ -47,7 +47,7 @@ public final class Launcher {
 
   /** Returns the guest, stopped as its exec returns. */
   public Task start() {
-    ProgramFinder.Program program = ProgramFinder.find(launch);
+    ProgramFinder.Found program = ProgramFinder.find(launch);
     try (WaitingShell shell = new WaitingShell()) {
       if (shell.pid() < 0) {
         throw new RecordingFailure(
@@ -84,7 +84,7 @@ public final class Launcher {
     return task;
   }
 
-  private void exec(Task task, ProgramFinder.Program program) {
+  private void exec(Task task, ProgramFinder.Found program) {
     // The shell has just returned from kill, so there is a syscall instruction behind it.
     long syscallPc = ptrace.registers(task.tid).pc() - Routines.SYSCALL_BYTES;
     Injector injector = new Injector(ptrace, tasks, task, syscallPc);

@@ -14,7 +14,7 @@ import java.util.List;
 /** Finds a program as {@code execvp} would, and says early why it could not be recorded. */
 public final class ProgramFinder {
   /** What to give to {@code execve}. */
-  record Program(ByteString path, List<ByteString> arguments) {}
+  record Found(ByteString path, List<ByteString> arguments) {}
 
   private static final ByteString SHELL = ByteString.of(WaitingShell.PATH);
   public static final String ELF_MAGIC = "\u007fELF";
@@ -27,7 +27,7 @@ public final class ProgramFinder {
 
   private ProgramFinder() {}
 
-  static Program find(Launch launch) {
+  static Found find(Launch launch) {
     ByteString name = launch.arguments().getFirst();
     ByteString path = name.indexOf('/', 0) >= 0 ? name : search(name, launch.environment());
     long error = check(path);
@@ -46,9 +46,9 @@ public final class ProgramFinder {
     } else if (!header.isEmpty() && !header.startsWith("#!") && header.indexOf(0, 0) < 0) {
       List<ByteString> arguments = new ArrayList<>(List.of(SHELL, path));
       arguments.addAll(launch.arguments().subList(1, launch.arguments().size()));
-      return new Program(SHELL, arguments);
+      return new Found(SHELL, arguments);
     }
-    return new Program(path, launch.arguments());
+    return new Found(path, launch.arguments());
   }
 
   static RecordingFailure cannotRun(ByteString name, long error, String why) {

@@ -11,6 +11,7 @@ import dev.copal.index.lookup.memory.Memory;
 import dev.copal.program.addresses.StackMemory;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Allocation;
+import dev.copal.program.heap.Allocator;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
@@ -50,7 +51,9 @@ final class HeapDamage {
     Tick entry = scene.tick(Scene.entryTime(allocator));
     String name = String.valueOf(allocator.place().function());
     long pointer = scene.register(entry.thread(), Register.RDI, entry.time());
-    if (name.matches("(__libc_)?(c?free|realloc.*)") && pointer != 0) {
+    if (Allocator.named(name) instanceof Allocator function
+        && function.takesBlock()
+        && pointer != 0) {
       Allocation block = scene.addresses.blockAt(inquiry.space(), pointer, entry.time());
       block = block != null ? block : scene.heap.freedOlder(inquiry.space(), pointer, entry.time());
       if (block != null && block.address() == pointer && block.isFreedAt(entry.time())) {

@@ -10,6 +10,7 @@ import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
+import dev.copal.program.heap.Allocator;
 import dev.copal.program.heap.Heap;
 import dev.copal.program.io.Output;
 import dev.copal.program.names.OwnCode;
@@ -32,10 +33,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The look-ups in a {@link Program} that all explanations use. */
 final class Scene {
-  private static final Pattern ALLOCATOR =
-      Pattern.compile(
-          "(__libc_)?([mc]alloc|realloc(array)?|c?free|(posix_)?memalign|aligned_alloc|p?valloc)"
-              + "|malloc_trim|_int_(malloc|free|realloc)|__malloc_arena_thread_freeres");
+  /** Other functions of glibc's that work on the heap's own structures. */
+  private static final Pattern HEAP_UPKEEP =
+      Pattern.compile("malloc_trim|_int_(malloc|free|realloc)|__malloc_arena_thread_freeres");
+
   private static final int LONGEST_STRING = 400;
 
   final Recording recording;
@@ -112,10 +113,14 @@ final class Scene {
 
   /** The outermost frame of one of some functions, inside the program's own code. */
   static @Nullable StackFrame frameOf(List<StackFrame> stack, Pattern functions) {
+    return frameOf(stack, functions.asMatchPredicate());
+  }
+
+  private static @Nullable StackFrame frameOf(List<StackFrame> stack, Predicate<String> functions) {
     StackFrame found = null;
     for (StackFrame frame : stack) {
       String name = frame.place().function();
-      if (name != null && functions.matcher(name).matches() && entryTime(frame) >= 0) {
+      if (name != null && functions.test(name) && entryTime(frame) >= 0) {
         found = frame;
       } else if (frame.activation() == null || frame.place().hasOwnSource()) {
         break;
@@ -125,7 +130,8 @@ final class Scene {
   }
 
   static @Nullable StackFrame allocatorIn(List<StackFrame> stack) {
-    return frameOf(stack, ALLOCATOR);
+    return frameOf(
+        stack, name -> Allocator.named(name) != null || HEAP_UPKEEP.matcher(name).matches());
   }
 
   /** The time of a frame's first instruction, or -1. */

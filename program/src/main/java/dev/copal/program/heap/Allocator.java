@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The functions that make and free blocks, and what their arguments mean. */
-enum Allocator {
+public enum Allocator {
   MALLOC,
   CALLOC,
   REALLOC,
@@ -37,6 +37,15 @@ enum Allocator {
     return BY_NAME.get(callee.name());
   }
 
+  public static @Nullable Allocator named(String function) {
+    return BY_NAME.get(function);
+  }
+
+  /** Whether its first argument is a block, which it may free. */
+  public boolean takesBlock() {
+    return onlyFrees() || this == REALLOC || this == REALLOCARRAY;
+  }
+
   boolean onlyFrees() {
     return this == FREE || this == CFREE || this == FREE_SIZED || this == FREE_ALIGNED_SIZED;
   }
@@ -55,8 +64,7 @@ enum Allocator {
 
   /** The block that a call which returned has freed, or 0. A failed realloc keeps its block. */
   long freed(Call call) {
-    boolean resizes = this == REALLOC || this == REALLOCARRAY;
-    boolean frees = onlyFrees() || (resizes && (call.result() != 0 || size(call) == 0));
+    boolean frees = onlyFrees() || (takesBlock() && (call.result() != 0 || size(call) == 0));
     return frees ? call.argument(0) : 0;
   }
 

@@ -1,7 +1,9 @@
 package dev.copal.program.io;
 
+import dev.copal.base.Progress;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.index.scan.Pass;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -77,14 +79,20 @@ public final class Output {
 
   private List<Line> split(IntFunction<List<Write>> writesOfSegment) {
     LineSplitter splitter = new LineSplitter(recording.memory());
-    for (int segment = 0; segment < recording.trace().segments().size(); segment++) {
-      for (Write write : writesOfSegment.apply(segment)) {
-        byte[] bytes = bytes(write);
-        if (bytes != null) {
-          splitter.add(write, bytes);
-        }
-      }
-    }
+    recording
+        .scan()
+        .run(
+            Progress.NONE,
+            Pass.of(
+                segment -> writesOfSegment.apply(segment.number()),
+                writes -> {
+                  for (Write write : writes) {
+                    byte[] bytes = bytes(write);
+                    if (bytes != null) {
+                      splitter.add(write, bytes);
+                    }
+                  }
+                }));
     return splitter.finish();
   }
 }

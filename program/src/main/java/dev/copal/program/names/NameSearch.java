@@ -27,10 +27,10 @@ import java.util.stream.Stream;
 public final class NameSearch {
   private static final int MOST_CANDIDATES = 8;
 
-  /** Its modules are in the loader's order: the executable first. */
-  public record Program(ProcessImage image, List<LoadedModule> modules) {}
+  /** A program with its modules, which are in the loader's order: the executable first. */
+  public record Linked(ProcessImage image, List<LoadedModule> modules) {}
 
-  public record Match(Symbol symbol, LoadedModule module, Program program) {
+  public record Match(Symbol symbol, LoadedModule module, Linked program) {
     boolean isInExecutable() {
       return module.equals(program.modules().getFirst());
     }
@@ -45,7 +45,7 @@ public final class NameSearch {
   private final OptionalInt pid;
 
   /** The latest first. */
-  private final List<Program> programs = new ArrayList<>();
+  private final List<Linked> programs = new ArrayList<>();
 
   public NameSearch(Recording recording, Symbols symbols, OptionalInt pid) {
     this.recording = recording;
@@ -58,7 +58,7 @@ public final class NameSearch {
                 .filter(LoadedModule::executable)
                 .sorted(Comparator.comparingInt(module -> rank(module, image)))
                 .toList();
-        programs.add(new Program(image, modules));
+        programs.add(new Linked(image, modules));
       }
     }
     if (programs.isEmpty()) {
@@ -77,7 +77,7 @@ public final class NameSearch {
   }
 
   long addressOf(String name, int tid) {
-    for (Program program : programs) {
+    for (Linked program : programs) {
       List<Match> found = matches(program, name);
       if (!found.isEmpty()) {
         return placed(only(found, name), tid);
@@ -147,7 +147,7 @@ public final class NameSearch {
   }
 
   LoadedModule module(String name) {
-    for (Program program : programs) {
+    for (Linked program : programs) {
       List<LoadedModule> found = program.modules().stream().filter(m -> isNamed(m, name)).toList();
       if (found.stream().map(LoadedModule::start).distinct().count() > 1) {
         Stream<String> places =
@@ -172,7 +172,7 @@ public final class NameSearch {
         || (name.contains(".so") && symbols.file(module).soname().orElse("").equals(name));
   }
 
-  private List<Match> matches(Program program, String name) {
+  private List<Match> matches(Linked program, String name) {
     List<LoadedModule> modules = program.modules();
     LoadedModule executable = modules.getFirst();
     List<Match> found = inSymbolTable(program, executable, name);
@@ -193,7 +193,7 @@ public final class NameSearch {
   }
 
   /** The linker's own name beats its clones, and its current version beats the old ones. */
-  private List<Match> inSymbolTable(Program program, LoadedModule module, String name) {
+  private List<Match> inSymbolTable(Linked program, LoadedModule module, String name) {
     List<Symbol> named = symbols.file(module).symbolsNamed(name);
     List<Symbol> exact = named.stream().filter(s -> s.rawName().equals(name)).toList();
     List<Symbol> chosen = exact.isEmpty() ? named : exact;
@@ -203,7 +203,7 @@ public final class NameSearch {
     return chosen.stream().map(symbol -> new Match(symbol, module, program)).toList();
   }
 
-  private List<Match> inDebugInformation(Program program, LoadedModule module, String name) {
+  private List<Match> inDebugInformation(Linked program, LoadedModule module, String name) {
     List<Match> found = new ArrayList<>();
     for (StaticVariable variable : symbols.file(module).variablesNamed(name)) {
       Symbol.Kind kind = variable.threadLocal() ? Symbol.Kind.TLS : Symbol.Kind.OBJECT;

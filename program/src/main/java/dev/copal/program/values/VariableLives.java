@@ -123,7 +123,7 @@ final class VariableLives {
   List<VariableLife> inThreads(ProcessImage image, ThreadStorage.Copy copy, OptionalInt tid) {
     var match =
         new NameSearch.Match(
-            copy.symbol(), copy.module(), new NameSearch.Program(image, List.of(copy.module())));
+            copy.symbol(), copy.module(), new NameSearch.Linked(image, List.of(copy.module())));
     return inThreads(
         new NameSearch(recording, symbols, OptionalInt.of(image.pid())),
         match,

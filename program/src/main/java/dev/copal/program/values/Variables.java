@@ -97,9 +97,11 @@ public final class Variables implements ThreadView.InThread {
             OptionalLong.of(call.time()),
             OptionalLong.of(cfa),
             Map.of());
+    String name = call.callee().name();
     return code == null
         ? null
-        : code.file()
+        : (name == null ? code : code.inCallOf(name))
+            .file()
             .outermostFrameAt(code.elfAddress(), new Variables(view, spans, activation, call));
   }
 

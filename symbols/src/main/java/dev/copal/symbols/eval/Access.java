@@ -64,7 +64,7 @@ final class Access {
 
   /** As in gdb, a dot and an arrow are the same. */
   static Value member(Value object, String name) {
-    String wanted = Character.isDigit(name.charAt(0)) ? "__" + name : name;
+    String wanted = name.matches("\\d+") ? "__" + name : name;
     Value last = object;
     Value value = object;
     boolean inVariant = false;

@@ -28,6 +28,8 @@ class EvalTest {
     "expressions.c, gcc -g -O0",
     "expressions.c, gcc -g -O2",
     "expressions.c, clang -g -O0",
+    "expressions.c, gcc -g -O1 -gsplit-dwarf",
+    "expressions.c, clang -gdwarf-4 -gsplit-dwarf",
     "expressions.c, clang -gdwarf-4 -O2",
     "number_types.c, gcc -g",
     "containers.cc, g++ -std=c++17 -g -O0",

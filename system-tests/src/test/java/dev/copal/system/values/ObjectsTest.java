@@ -3,6 +3,10 @@ package dev.copal.system.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.copal.base.Progress;
+import dev.copal.program.Program;
+import dev.copal.program.values.Expressions;
+import dev.copal.program.values.MemberWrite;
 import dev.copal.system.support.Recording;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -84,6 +88,25 @@ class ObjectsTest {
         .containsExactly("5,-1");
     assertThat(at(0, "SELECT number FROM history_of('balance', STOP) WHERE function = 'main'"))
         .containsExactly("5.0", "-1.0");
+  }
+
+  @Test
+  void aHistoryReplaysOnlyTheSegmentsThatHaveRows() {
+    long time =
+        Long.parseLong(
+            at(
+                    0,
+                    "SELECT min(time) FROM calls, history_of('balance', STOP) h(written) WHERE"
+                        + " calls.function = 'stop'")
+                .getFirst());
+    Program program = Program.open(LIVES.trace(), Progress.NONE);
+    var context = new Expressions.Context(program.recording().threadAt(time), time, 1);
+
+    List<MemberWrite> writes = program.expressions().history("balance", context, false, false);
+
+    assertThat(writes).map(MemberWrite::newValue).endsWith("5", "-1");
+    assertThat(program.trace().segments()).hasSizeGreaterThan(10);
+    assertThat(program.trace().segmentsRead()).isLessThanOrEqualTo(2);
   }
 
   @Test
