@@ -53,7 +53,10 @@ def report(time: str) -> None:
     seen = set()
     block = frame.block()
     # On a function's first line gdb shows what the slots of its parameters held before.
-    while block is not None and frame.function() is not None and line > frame.function().line:
+    function = block
+    while function.function is None:
+        function = function.superblock
+    while block is not None and line != gdb.find_pc_line(function.start).line:
         for symbol in block:
             if (symbol.is_argument or symbol.is_variable) and symbol.name not in seen:
                 seen.add(symbol.name)

@@ -31,7 +31,11 @@ class GdbValuesTest {
   @ValueSource(strings = {"g++ -O0", "g++ -O2", "clang++ -O1 -fstandalone-debug"})
   void valuesAreThoseThatGdbShows(String command) throws Exception {
     Path program = Builds.compile("regex.cc", command + " -std=c++17 -g -no-pie");
-    try (Connection connection = Copal.open(Recording.of(program).trace())) {
+    Path trace = Recording.of(program).trace();
+    if (Boolean.getBoolean("keep")) {
+      Outcome.of(List.of("cp", "-r", trace.toString(), "/tmp/v/" + command.replace(" ", "")));
+    }
+    try (Connection connection = Copal.open(trace)) {
       List<String> stops =
           EvalTest.column(
               connection,
@@ -87,7 +91,7 @@ class GdbValuesTest {
     try {
       String ours = EvalTest.column(connection, "SELECT " + at, leaf[3]).getFirst();
       if (ours == null) {
-        return "cannot be had";
+        return EvalTest.column(connection, "SELECT eval(?, " + leaf[1] + ")", leaf[3]).getFirst();
       } else if (ours.equals(leaf[4])) {
         return "agrees";
       }

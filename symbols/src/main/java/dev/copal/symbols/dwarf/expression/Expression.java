@@ -103,8 +103,9 @@ public final class Expression {
     switch (op) {
       case Op.NOP, Op.GNU_UNINIT -> {}
       case Op.ADDR -> push(in.u64() + frame.state().loadBias());
-      case Op.ADDRX -> push(unit(in).indexedAddress(in.uleb()) + frame.state().loadBias());
-      case Op.CONSTX -> push(unit(in).indexedAddress(in.uleb()));
+      case Op.ADDRX, Op.GNU_ADDR_INDEX ->
+          push(unit(in).indexedAddress(in.uleb()) + frame.state().loadBias());
+      case Op.CONSTX, Op.GNU_CONST_INDEX -> push(unit(in).indexedAddress(in.uleb()));
       case Op.CONSTU -> push(in.uleb());
       case Op.CONSTS -> push(in.sleb());
       case Op.BREGX -> pushRegister((int) in.uleb(), in.sleb());

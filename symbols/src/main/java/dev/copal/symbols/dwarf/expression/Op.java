@@ -56,7 +56,7 @@ public final class Op {
   static final int STACK_VALUE = 0x9f;
   static final int IMPLICIT_POINTER = 0xa0;
   public static final int ADDRX = 0xa1;
-  static final int CONSTX = 0xa2;
+  public static final int CONSTX = 0xa2;
   static final int ENTRY_VALUE = 0xa3;
   static final int CONST_TYPE = 0xa4;
   static final int REGVAL_TYPE = 0xa5;
@@ -73,6 +73,8 @@ public final class Op {
   static final int GNU_CONVERT = 0xf7;
   static final int GNU_REINTERPRET = 0xf9;
   static final int GNU_PARAMETER_REF = 0xfa;
+  public static final int GNU_ADDR_INDEX = 0xfb;
+  public static final int GNU_CONST_INDEX = 0xfc;
   static final int GNU_VARIABLE_VALUE = 0xfd;
 
   private Op() {}
