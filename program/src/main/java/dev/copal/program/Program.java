@@ -61,7 +61,7 @@ public final class Program {
     calls = new Calls(recording, symbols, this::report);
     callSpans = new CallSpans(recording, calls);
     inlinedCalls = new InlinedCalls(recording, symbols, calls, this::report);
-    instructionCounts = new InstructionCounts(recording, this::report);
+    instructionCounts = new InstructionCounts(recording, calls);
     lineHits = new LineHits(recording, symbols);
     sourcePaths = new SourcePaths(recording, symbols);
     heap = new Heap(recording, symbols, calls, this::report);

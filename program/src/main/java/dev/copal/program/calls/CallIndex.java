@@ -22,12 +22,16 @@ final class CallIndex {
   /** For each segment, all that was called in it. */
   final List<List<Callee>> callees;
 
+  /** For each segment, when its threads ran, as {@link InstructionCounts#pack} gives it. */
+  final List<byte[]> stretches;
+
   /** The frames of the boundaries, each once and after its parent. */
   final List<CallFrame> frames = new ArrayList<>();
 
   private final Map<Long, Call> crossing = new HashMap<>();
 
-  CallIndex(List<StackSnapshot> boundaries, List<List<Callee>> callees) {
+  CallIndex(List<StackSnapshot> boundaries, List<List<Callee>> callees, List<byte[]> stretches) {
+    this.stretches = stretches;
     this.boundaries = boundaries;
     this.callees = callees;
     Set<CallFrame> seen = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -46,6 +50,7 @@ final class CallIndex {
       Progress progress) {
     List<StackSnapshot> boundaries = new ArrayList<>(List.of(start));
     List<List<Callee>> callees = new ArrayList<>();
+    List<byte[]> stretches = new ArrayList<>();
     Map<Callee, Callee> distinct = new HashMap<>();
     Set<Callee> called = new LinkedHashSet<>();
     CallTracker tracker =
@@ -60,8 +65,9 @@ final class CallIndex {
               callees.add(
                   called.stream().map(each -> distinct.computeIfAbsent(each, _ -> each)).toList());
               called.clear();
-            }));
-    return new CallIndex(boundaries, callees);
+            }),
+        Pass.of(segment -> InstructionCounts.pack(segment.decoded().timeline()), stretches::add));
+    return new CallIndex(boundaries, callees, stretches);
   }
 
   /** Gives a call that its segment left open the end that it has later. */

@@ -17,8 +17,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A {@link CallIndex} as bytes: its frames, its boundaries, then its callees. Frames, calls and
- * callees are numbered from 1 as they first appear, and 0 is none.
+ * A {@link CallIndex} as bytes: its frames, its boundaries, its callees, then its stretches.
+ * Frames, calls and callees are numbered from 1 as they first appear, and 0 is none.
  */
 final class CallIndexCodec {
   private CallIndexCodec() {}
@@ -41,6 +41,7 @@ final class CallIndexCodec {
       list(index.frames, this::frame);
       list(index.boundaries, this::boundary);
       list(index.callees, called -> list(called, this::callee));
+      list(index.stretches, out::blob);
       return out.toArray();
     }
 
@@ -131,7 +132,7 @@ final class CallIndexCodec {
       for (int left = in.count(); left > 0; left--) {
         frames.add(frame());
       }
-      return new CallIndex(list(this::boundary), list(() -> list(this::callee)));
+      return new CallIndex(list(this::boundary), list(() -> list(this::callee)), list(in::blob));
     }
 
     private StackSnapshot boundary() {

@@ -139,6 +139,10 @@ public final class Calls {
     return module == null ? null : Symbols.moduleName(module.object());
   }
 
+  byte[] stretchesIn(int segment) {
+    return prepared.get().index().stretches.get(segment);
+  }
+
   /** Where each thread is throughout a segment. */
   StackHistory historyOf(Segment segment) {
     return track(segment, TickRange.ALL);

@@ -2,16 +2,13 @@ package dev.copal.program.calls;
 
 import dev.copal.base.Cache;
 import dev.copal.base.Lazy;
-import dev.copal.base.Progress;
 import dev.copal.index.Recording;
-import dev.copal.index.scan.Pass;
-import dev.copal.index.scan.ScannedSegment;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.Timeline;
-import dev.copal.trace.store.Segment;
+import dev.copal.trace.store.ByteReader;
+import dev.copal.trace.store.ByteWriter;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -21,7 +18,7 @@ import java.util.function.Supplier;
  * How many instructions a thread ran between two times, among those of other threads. Thread-safe.
  */
 public final class InstructionCounts {
-  private static final long BYTES_OF_A_TURN = 100;
+  private static final long BYTES_OF_A_STRETCH = 100;
 
   /**
    * Instructions of one thread at consecutive ticks, and how many it ran earlier in the segment.
@@ -29,23 +26,43 @@ public final class InstructionCounts {
   private record Stretch(long length, long earlier) {}
 
   private final Recording recording;
-  private final Progress progress;
+  private final Calls calls;
 
   /** For a segment, each thread's stretches by their first times. */
   private final Cache<Integer, Map<Integer, NavigableMap<Long, Stretch>>> inside;
 
-  /** For each thread, how many it has run by the end of each segment in which it appears. */
+  /** For each thread, how many it has run by the end of each segment in which it ran. */
   private final Supplier<Map<Integer, NavigableMap<Integer, Long>>> totals = new Lazy<>(this::sum);
 
-  public InstructionCounts(Recording recording, Progress progress) {
+  public InstructionCounts(Recording recording, Calls calls) {
     this.recording = recording;
-    this.progress = progress;
+    this.calls = calls;
     inside =
         recording
             .trace()
             .budget()
             .newCache(
-                threads -> BYTES_OF_A_TURN * threads.values().stream().mapToLong(Map::size).sum());
+                threads ->
+                    BYTES_OF_A_STRETCH * threads.values().stream().mapToLong(Map::size).sum());
+  }
+
+  /**
+   * What the index of calls keeps of a segment: each stretch's thread, gap from the last, and
+   * length.
+   */
+  static byte[] pack(Timeline line) {
+    var out = new ByteWriter();
+    out.unsigned(line.stretches().size());
+    int end = 0;
+    for (Timeline.Stretch stretch : line.stretches()) {
+      int start = line.tickOf(stretch.firstRun());
+      int lastRun = stretch.endRun() - 1;
+      out.unsigned(stretch.thread().tid());
+      out.unsigned(start - end);
+      end = line.tickOf(lastRun) + line.block(line.blockNumberOf(lastRun)).ticks();
+      out.unsigned(end - start);
+    }
+    return out.toArray();
   }
 
   /** From a call's first instruction to its last, or to the end of its thread if it never ends. */
@@ -71,7 +88,7 @@ public final class InstructionCounts {
   private long within(int segment, int tid, long time) {
     Map.Entry<Long, Stretch> entry =
         inside
-            .get(segment, _ -> stretchesIn(recording.scannedSegment(segment)))
+            .get(segment, this::stretchesIn)
             .getOrDefault(tid, Collections.emptyNavigableMap())
             .floorEntry(time);
     return entry == null
@@ -79,17 +96,17 @@ public final class InstructionCounts {
         : entry.getValue().earlier() + Math.min(entry.getValue().length(), time - entry.getKey());
   }
 
-  private static Map<Integer, NavigableMap<Long, Stretch>> stretchesIn(Segment segment) {
-    Timeline line = segment.timeline();
+  private Map<Integer, NavigableMap<Long, Stretch>> stretchesIn(int segment) {
+    var in = new ByteReader(calls.stretchesIn(segment));
     Map<Integer, NavigableMap<Long, Stretch>> threads = new HashMap<>();
-    for (Timeline.Stretch stretch : line.stretches()) {
-      int start = line.tickOf(stretch.firstRun());
-      int lastRun = stretch.endRun() - 1;
-      long length =
-          (long) line.tickOf(lastRun) + line.block(line.blockNumberOf(lastRun)).ticks() - start;
+    long time = recording.trace().segments().get(segment).startTime();
+    for (int left = in.count(); left > 0; left--) {
       NavigableMap<Long, Stretch> own =
-          threads.computeIfAbsent(stretch.thread().tid(), _ -> new TreeMap<>());
-      own.put(segment.info().startTime() + start, new Stretch(length, total(own)));
+          threads.computeIfAbsent(in.unsignedInt(), _ -> new TreeMap<>());
+      time += in.unsigned();
+      long length = in.unsigned();
+      own.put(time, new Stretch(length, total(own)));
+      time += length;
     }
     return threads;
   }
@@ -102,34 +119,16 @@ public final class InstructionCounts {
 
   private Map<Integer, NavigableMap<Integer, Long>> sum() {
     Map<Integer, NavigableMap<Integer, Long>> sums = new HashMap<>();
-    recording
-        .scan()
-        .run(
-            progress,
-            Pass.of(
-                InstructionCounts::shares,
-                shares ->
-                    shares.forEach(
-                        share -> {
-                          NavigableMap<Integer, Long> own =
-                              sums.computeIfAbsent(share.tid(), _ -> new TreeMap<>());
-                          own.put(
-                              share.segment(),
-                              share.instructions()
-                                  + (own.isEmpty() ? 0 : own.lastEntry().getValue()));
-                        })));
+    for (SegmentInfo info : recording.trace().segments()) {
+      stretchesIn(info.number())
+          .forEach(
+              (tid, stretches) -> {
+                NavigableMap<Integer, Long> own = sums.computeIfAbsent(tid, _ -> new TreeMap<>());
+                own.put(
+                    info.number(),
+                    total(stretches) + (own.isEmpty() ? 0 : own.lastEntry().getValue()));
+              });
+    }
     return sums;
-  }
-
-  private record Share(int segment, int tid, long instructions) {}
-
-  /** The journal has the answer for a segment with one thread. */
-  private static List<Share> shares(ScannedSegment segment) {
-    SegmentInfo info = segment.info();
-    return info.threads().size() == 1
-        ? List.of(new Share(info.number(), info.threads().getFirst().tid(), info.instructions()))
-        : stretchesIn(segment.decoded()).entrySet().stream()
-            .map(each -> new Share(info.number(), each.getKey(), total(each.getValue())))
-            .toList();
   }
 }

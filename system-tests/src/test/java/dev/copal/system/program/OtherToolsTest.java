@@ -137,7 +137,8 @@ class OtherToolsTest {
               run.rows(
                   """
                   SELECT function, count(*) FROM calls
-                  WHERE function LIKE 'sqlite3%' AND function <> 'sqlite3WhereSplit' GROUP BY ALL\
+                  WHERE function LIKE 'sqlite3%' AND function NOT LIKE 'sqlite3+0x%'
+                    AND function <> 'sqlite3WhereSplit' GROUP BY ALL\
                   """))
           .hasSizeGreaterThan(200)
           .containsExactlyInAnyOrderElementsOf(
