@@ -48,7 +48,7 @@ final class LineRules {
     List<LineRow> begun = new ArrayList<>();
     List<LineRow> before = left.isEmpty() ? List.of() : statements.nestOf(left.getLast());
     for (LineRow row : reached) {
-      if (row.address() == target) {
+      if (row.address() == target || (reached.size() == 1 && statements.isUnmarkedStart(target))) {
         List<LineRow> nest = statements.nestOf(row);
         begun.addAll(nest.subList(shared(before, nest), nest.size()));
         before = nest;

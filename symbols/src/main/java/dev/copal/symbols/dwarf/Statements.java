@@ -74,6 +74,23 @@ public final class Statements {
     return nest;
   }
 
+  /**
+   * Whether a jump to an address begins the statement that is marked above it. LLVM marks only a
+   * change of line in the order of the code, so it leaves out the head of a loop that follows the
+   * loop's set-up.
+   */
+  public boolean isUnmarkedStart(long address) {
+    Unit unit = dwarf.unitAt(address);
+    if (unit == null || !byLlvm.computeIfAbsent(unit, Statements::isByLlvm)) {
+      return false;
+    }
+    LineRow row = unit.lines().rowAt(address);
+    while (row != null && row.line() == 0 && row.endAddress() > row.address()) {
+      row = unit.lines().rowAt(row.endAddress());
+    }
+    return row != null && (!row.statement() || row.address() < address);
+  }
+
   /** rustc says "clang LLVM" too. */
   private static boolean isByLlvm(Unit unit) {
     return Malformed.orElse(

@@ -59,6 +59,32 @@ class LineHitsTest {
   }
 
   @Test
+  void theHeadOfARustLoopRunsInEveryRound() throws IOException {
+    Path source =
+        Files.writeString(
+            Scratch.directory("rust").resolve("rounds.rs"),
+            """
+            fn main() {
+              let mut v = Vec::new();
+              for i in 0..10u64 {
+                v.push(i);
+              }
+            }
+            """);
+    Path program = source.resolveSibling("rounds");
+    Outcome.of(List.of(Tools.require("rustc"), "-g", "-o", program.toString(), source.toString()))
+        .succeeded();
+    List<String> counts =
+        Recording.of(program)
+            .query(
+                "SELECT count(*) FROM line_hits WHERE file = source_file('rounds.rs') AND line IN"
+                    + " (3, 4) GROUP BY line ORDER BY line");
+    // The loop's set-up counts twice if rustc puts another line's clean-up code in the middle of
+    // it.
+    assertThat(counts).isIn(List.of("11", "10"), List.of("12", "10"));
+  }
+
+  @Test
   void countsStatementsInOptimisedCode() throws IOException {
     Recording recording = record("gcc", "-O2");
     Map<Integer, Long> expected = gcov();
