@@ -7,7 +7,7 @@
 #include <linux/futex.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
@@ -80,7 +80,7 @@ static void sockets(void) {
   bind(-1, &(struct sockaddr_in){AF_INET, htons(80), htonl(INADDR_LOOPBACK)}, 16);
   bind(-1, &(struct sockaddr_in6){AF_INET6, htons(80), 0, in6addr_loopback}, 28);
   length = 16;
-  getsockname(socket(AF_INET, SOCK_STREAM, IPPROTO_TCP), buffer, &length);
+  getsockname(socket(AF_INET, SOCK_STREAM, IPPROTO_TCP), (void *)buffer, &length);
   shutdown(ends[0], SHUT_WR);
 }
 

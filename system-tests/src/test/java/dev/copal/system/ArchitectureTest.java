@@ -18,12 +18,19 @@ import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.CallSpans;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.heap.Heap;
+import dev.copal.program.io.DataTransfers;
+import dev.copal.program.io.OpenDescriptors;
 import dev.copal.program.io.Output;
 import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.Symbols;
 import dev.copal.program.navigation.Schedule;
 import dev.copal.program.navigation.Stepper;
 import dev.copal.program.origin.Origins;
+import dev.copal.program.sources.SourceKeeper;
+import dev.copal.program.sources.Sources;
+import dev.copal.program.syscalls.SyscallTexts;
+import dev.copal.program.threads.ThreadNames;
+import dev.copal.program.time.RealTime;
 import dev.copal.program.values.Values;
 import dev.copal.system.support.Copal;
 import java.io.IOException;
@@ -93,6 +100,13 @@ class ArchitectureTest {
             Values.class,
             Addresses.class,
             Output.class,
+            OpenDescriptors.class,
+            DataTransfers.class,
+            SyscallTexts.class,
+            RealTime.class,
+            ThreadNames.class,
+            Sources.class,
+            SourceKeeper.class,
             Origins.class,
             Schedule.class,
             Stepper.class);

@@ -5,7 +5,6 @@ import dev.copal.cli.Failures;
 import dev.copal.cli.output.StandardError;
 import dev.copal.program.Program;
 import dev.copal.program.sources.SourceKeeper;
-import dev.copal.trace.model.TraceException;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -22,7 +21,7 @@ final class SourceCopying {
             "%d source files are not in the trace, which takes %d MB of them"
                 .formatted(leftOut, SourceKeeper.MOST_BYTES >> 20));
       }
-    } catch (IOException | TraceException failure) {
+    } catch (IOException | RuntimeException failure) {
       StandardError.tell("the sources are not in the trace: " + Failures.describe(failure));
     }
   }

@@ -100,10 +100,7 @@ final class Descriptors {
     long time = timed.time();
     switch (timed.change()) {
       case Change.ThreadStart(GuestThread parent) when parent.pid() != pid ->
-          table(parent.pid())
-              .forEach(
-                  (number, slot) ->
-                      put(pid, number, slot.copy(time, slot.closesOnExec)).assumed = slot.assumed);
+          inherit(pid, parent.pid(), time);
       case Change.Exec _ when time == 0 -> assumeStreams(pid);
       case Change.Exec _ -> closeIf(pid, time, slot -> slot.closesOnExec);
       case Change.ProcessExit _ -> closeIf(pid, time, _ -> true);
@@ -154,6 +151,15 @@ final class Descriptors {
   List<DescriptorLife> finish() {
     tables.keySet().forEach(pid -> closeIf(pid, Recording.NEVER, _ -> true));
     return closed;
+  }
+
+  private void inherit(int pid, int parentPid, long time) {
+    table(parentPid)
+        .forEach(
+            (number, slot) -> {
+              Slot copy = put(pid, number, slot.copy(time, slot.closesOnExec));
+              copy.assumed = slot.assumed;
+            });
   }
 
   /** A trace of format 1 does not list the first descriptors, but these two need no path. */

@@ -90,11 +90,7 @@ final class CallPrinter {
       case STRING -> call.text(value, Literals.MOST_SHOWN, after);
       case STRINGS -> strings(value);
       case ENVIRONMENT -> environment(value);
-      case BYTES ->
-          call.bytes(
-              value,
-              after && next >= 0 ? Math.min(call.result(), next) : after ? call.result() : next,
-              after);
+      case BYTES -> call.bytes(value, after ? stored(next) : next, after);
       case RANDOM_BYTES -> randomBytes(value);
       case IOVECS -> call.iovecs(value, next, after ? call.result() : Long.MAX_VALUE, after);
       case INT_POINTER ->
@@ -139,6 +135,11 @@ final class CallPrinter {
     };
   }
 
+  /** A call may return the size that it needed, and not how much it had room for. */
+  private long stored(long room) {
+    return room < 0 ? call.result() : Math.min(call.result(), room);
+  }
+
   private String strings(long address) {
     long count = countPointers(address, Literals.MOST_SHOWN + 1);
     return count < 0
@@ -178,7 +179,7 @@ final class CallPrinter {
         true,
         bytes ->
             '"'
-                + HexFormat.of().withPrefix("\\x").formatHex(bytes.array())
+                + HexFormat.of().withPrefix("\\x").formatHex(RecordedCall.contents(bytes))
                 + (shown < call.result() ? "\"..." : "\""));
   }
 }

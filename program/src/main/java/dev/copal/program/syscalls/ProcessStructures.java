@@ -78,8 +78,8 @@ final class ProcessStructures {
         names ->
             "{sysname=%s, nodename=%s, ...}"
                 .formatted(
-                    Literals.quoted(names.array(), 0, UTS_FIELD),
-                    Literals.quoted(names.array(), UTS_FIELD, 2 * UTS_FIELD)));
+                    Literals.quoted(RecordedCall.contents(names), 0, UTS_FIELD),
+                    Literals.quoted(RecordedCall.contents(names), UTS_FIELD, 2 * UTS_FIELD)));
   }
 
   static String signalAction(RecordedCall call, long address, boolean after) {

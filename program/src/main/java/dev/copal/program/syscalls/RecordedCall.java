@@ -66,6 +66,12 @@ record RecordedCall(SystemCall call, CallerMemory memory) {
     }
   }
 
+  static byte[] contents(ByteBuffer structure) {
+    byte[] bytes = new byte[structure.limit()];
+    structure.get(0, bytes);
+    return bytes;
+  }
+
   /** Prints a structure, or just its address if the trace lacks it. */
   String structure(long address, int size, boolean after, Function<ByteBuffer, String> printer) {
     ByteBuffer bytes = read(address, size, after);
@@ -96,7 +102,7 @@ record RecordedCall(SystemCall call, CallerMemory memory) {
         address,
         shown,
         after,
-        bytes -> Literals.quoted(ByteString.of(bytes.array())) + (shown == length ? "" : "..."));
+        bytes -> Literals.quoted(ByteString.of(contents(bytes))) + (shown == length ? "" : "..."));
   }
 
   /** Prints a C string, with dots after it if it is longer than a length. */

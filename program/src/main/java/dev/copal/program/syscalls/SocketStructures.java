@@ -105,7 +105,7 @@ final class SocketStructures {
 
   private static String details(ByteBuffer address) {
     int family = address.getChar(0);
-    byte[] bytes = address.array();
+    byte[] bytes = RecordedCall.contents(address);
     ByteBuffer network = ByteBuffer.wrap(bytes);
     if (family == AF_UNIX) {
       // A name that starts with NUL is abstract, and all its bytes count.
@@ -140,7 +140,7 @@ final class SocketStructures {
             .mapToObj(i -> Integer.toHexString(network.getChar(IN6_ADDRESS_AT + i * Short.BYTES)))
             .collect(Collectors.joining(":"));
     if (full.startsWith("0:0:0:0:0:ffff:")) {
-      return "::ffff:" + dotted(network.array(), IN6_SCOPE_AT - Integer.BYTES);
+      return "::ffff:" + dotted(RecordedCall.contents(network), IN6_SCOPE_AT - Integer.BYTES);
     }
     return ZERO_GROUPS
         .matcher(full)

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.FieldSource;
 /** Traces that the first release wrote must open for ever, and say what they said then. */
 class FormatOneTest {
   @ParameterizedTest
-  @FieldSource("dev.copal.cli.safety.Fixtures#NAMES")
+  @FieldSource("dev.copal.system.traces.Fixtures#NAMES")
   void givesTheSameAnswers(String name) throws IOException, SQLException {
     Path trace = Fixtures.copy(name);
     StringWriter answers = new StringWriter();
@@ -39,5 +39,20 @@ class FormatOneTest {
 
   static List<String> queries() throws IOException {
     return Files.readAllLines(Fixtures.DIRECTORY.resolve("questions.sql"));
+  }
+
+  @ParameterizedTest
+  @FieldSource("dev.copal.system.traces.Fixtures#NAMES")
+  void hasNullForWhatItLacks(String name) throws IOException {
+    assertThat(
+            Recording.query(
+                Fixtures.copy(name),
+                """
+                SELECT count(wall_time(time)) + count(duration_ns) + (SELECT count(name) FROM threads)
+                    + (SELECT count(path) FROM transfers) + (SELECT count(*) FROM sources),
+                  count(text) = count(*), (SELECT count(*) FROM printed_lines) = (SELECT count(*) FROM output_lines)
+                FROM syscalls
+                """))
+        .containsExactly("0,true,true");
   }
 }

@@ -197,7 +197,8 @@ class ServerTest {
 
   @Test
   void showsOnlyPlainSource() throws IOException {
-    assertThat(source(FILES.resolve("<b>guest.c"))).contains("volatile int n", "\"changed\":false");
+    assertThat(source(FILES.resolve("<b>guest.c")))
+        .contains("volatile int n", "\"kept\":true", "\"changed\":false");
     for (var unfit : UnfitSources.REASONS.entrySet()) {
       assertThat(source(FILES.resolve(unfit.getKey())))
           .contains(unfit.getValue())
