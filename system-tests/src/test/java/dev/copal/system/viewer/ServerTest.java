@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.Gson;
 import dev.copal.system.support.Copal;
+import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.viewer.Viewer;
 import java.io.BufferedReader;
@@ -198,7 +199,9 @@ class ServerTest {
   @Test
   void showsOnlyPlainSource() throws IOException {
     assertThat(source(FILES.resolve("<b>guest.c")))
-        .contains("volatile int n", "\"kept\":true", "\"changed\":false");
+        .contains("volatile int n", "\"kept\":false", "\"changed\":false");
+    assertThat(source(Guests.RESOURCES.resolve("view/jobs.c").normalize()))
+        .contains("main(", "\"kept\":true", "\"changed\":false");
     for (var unfit : UnfitSources.REASONS.entrySet()) {
       assertThat(source(FILES.resolve(unfit.getKey())))
           .contains(unfit.getValue())
