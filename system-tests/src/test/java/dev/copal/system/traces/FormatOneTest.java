@@ -40,4 +40,19 @@ class FormatOneTest {
   static List<String> queries() throws IOException {
     return Files.readAllLines(Fixtures.DIRECTORY.resolve("questions.sql"));
   }
+
+  @ParameterizedTest
+  @FieldSource("dev.copal.system.traces.Fixtures#NAMES")
+  void hasNullForWhatItLacks(String name) throws IOException {
+    assertThat(
+            Recording.query(
+                Fixtures.copy(name),
+                """
+                SELECT count(wall_time(time)) + count(duration_ns) + (SELECT count(name) FROM threads)
+                    + (SELECT count(path) FROM transfers) + (SELECT count(*) FROM sources),
+                  count(text) = count(*), (SELECT count(*) FROM printed_lines) = (SELECT count(*) FROM output_lines)
+                FROM syscalls
+                """))
+        .containsExactly("0,true,true");
+  }
 }
