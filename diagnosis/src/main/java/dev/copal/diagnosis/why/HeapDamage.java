@@ -51,9 +51,8 @@ final class HeapDamage {
     Tick entry = scene.tick(Scene.entryTime(allocator));
     String name = String.valueOf(allocator.place().function());
     long pointer = scene.register(entry.thread(), Register.RDI, entry.time());
-    if (Allocator.named(name) instanceof Allocator function
-        && function.takesBlock()
-        && pointer != 0) {
+    Allocator function = Allocator.named(name);
+    if (function != null && function.takesBlock() && pointer != 0) {
       Allocation block = scene.addresses.blockAt(inquiry.space(), pointer, entry.time());
       block = block != null ? block : scene.heap.freedOlder(inquiry.space(), pointer, entry.time());
       if (block != null && block.address() == pointer && block.isFreedAt(entry.time())) {
@@ -104,11 +103,10 @@ final class HeapDamage {
     List<Access> reads =
         memory
             .reads(inquiry.space(), 0, HIGHEST_ADDRESS, from, inquiry.time())
-            .filter(
-                read ->
-                    read.tick().thread().equals(entry.thread())
-                        && isHeap(read)
-                        && seen.add(read.address()))
+            .filter(read ->
+                read.tick().thread().equals(entry.thread())
+                    && isHeap(read)
+                    && seen.add(read.address()))
             .toList();
     List<Access> last = reads.subList(Math.max(0, reads.size() - MOST_WORDS), reads.size());
     for (int depth : List.of(0, MOST_OPERATIONS)) {

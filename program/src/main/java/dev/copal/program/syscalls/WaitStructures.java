@@ -64,7 +64,7 @@ final class WaitStructures {
   }
 
   static String readyPolled(RecordedCall call) {
-    int count = Math.clamp((int) call.argument(1), 0, MOST_DESCRIPTORS);
+    int count = Math.min(Math.max((int) call.argument(1), 0), MOST_DESCRIPTORS);
     ByteBuffer entries = call.read(call.argument(0), count * POLLFD_BYTES, true);
     if (entries == null) {
       return "";
@@ -130,7 +130,7 @@ final class WaitStructures {
   }
 
   private static @Nullable BitSet descriptorSet(RecordedCall call, long address, boolean after) {
-    int count = Math.clamp((int) call.argument(0), 0, MOST_DESCRIPTORS);
+    int count = Math.min(Math.max((int) call.argument(0), 0), MOST_DESCRIPTORS);
     ByteBuffer bits = call.read(address, Math.ceilDiv(count, Byte.SIZE), after);
     return bits == null ? null : BitSet.valueOf(bits).get(0, count);
   }

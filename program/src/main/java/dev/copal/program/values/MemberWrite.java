@@ -60,9 +60,8 @@ public final class MemberWrite {
     boolean numeric =
         EnumSet.of(Value.Kind.INTEGER, Value.Kind.REAL, Value.Kind.POINTER)
             .contains(leaf.value().kind());
-    return numeric && Evaluator.number(value(true)) instanceof Number number
-        ? number.doubleValue()
-        : null;
+    Number number = numeric ? Evaluator.number(value(true)) : null;
+    return number != null ? number.doubleValue() : null;
   }
 
   /** Setting a bit field stores its neighbours again, as they were. */

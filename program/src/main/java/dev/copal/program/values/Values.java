@@ -56,7 +56,8 @@ public final class Values {
             new ThreadView(recording, symbols, entered.call().thread(), entered.call().time()),
             spans,
             entered);
-    return frame == null || !(frame.scope() instanceof Die function && function.unit().hasTypes())
+    Die function = frame == null ? null : frame.scope();
+    return frame == null || function == null || !function.unit().hasTypes()
         ? null
         : frame.parameters().stream()
             .map(each -> each.name() + "=" + ValuePrinter.brief(each.value()))

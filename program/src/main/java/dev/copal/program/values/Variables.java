@@ -63,12 +63,11 @@ public final class Variables implements ThreadView.InThread {
         activation.replaced() ? new ThreadView(recording, now.symbols(), now.thread(), left) : now;
     // An earlier call may have been made by another thread, or by the parent of a fork.
     registers =
-        new Lazy<>(
-            () ->
-                Optional.ofNullable(
-                    left == now.time()
-                        ? recording.registers().of(now.thread().tid(), left)
-                        : recording.registers().at(left)));
+        new Lazy<>(() ->
+            Optional.ofNullable(
+                left == now.time()
+                    ? recording.registers().of(now.thread().tid(), left)
+                    : recording.registers().at(left)));
   }
 
   /**
@@ -172,10 +171,11 @@ public final class Variables implements ThreadView.InThread {
   @Override
   public boolean wasWritten(long address) {
     long entry = activation.entryTime().orElse(-1);
-    return entry < recording.firstTime()
-        || (recording.memory().lastWrite(view.thread().space(), address, 1, view.time())
-                instanceof Access write
-            && write.time() >= entry);
+    if (entry < recording.firstTime()) {
+      return true;
+    }
+    Access write = recording.memory().lastWrite(view.thread().space(), address, 1, view.time());
+    return write != null && write.time() >= entry;
   }
 
   @Override

@@ -20,6 +20,7 @@ import dev.copal.trace.model.GuestThread;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** {@code eval} and its numeric forms, {@code fields} and {@code history_of}. */
@@ -66,9 +67,9 @@ final class ExpressionFunctions {
             "copal_eval_double",
             DOUBLE,
             (text, context, _) ->
-                expressions.number(text, context) instanceof Number number
-                    ? number.doubleValue()
-                    : null));
+                Optional.ofNullable(expressions.number(text, context))
+                    .map(Number::doubleValue)
+                    .orElse(null)));
     database.register(
         function(
             program,

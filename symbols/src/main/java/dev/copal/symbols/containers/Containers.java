@@ -79,7 +79,8 @@ public final class Containers {
    * memory.
    */
   public static boolean isOpaque(Value structure) {
-    if (!(structure.type().underlying() instanceof Die type) || type.unit().isC()) {
+    Die type = structure.type().underlying();
+    if (type == null || type.unit().isC()) {
       return false;
     }
     String template = templateOf(type);

@@ -1,7 +1,6 @@
 package dev.copal.symbols.containers;
 
 import dev.copal.base.Cancellation;
-import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.expression.Unavailable;
 import dev.copal.symbols.values.ArrayShape;
 import dev.copal.symbols.values.Value;
@@ -34,8 +33,7 @@ final class GoMap {
   /** Null for any other pointer. */
   static @Nullable Contents of(Value pointer) {
     Value header = pointer.target();
-    if (!(header.type().underlying() instanceof Die type
-        && String.valueOf(type.name()).startsWith("hash<"))) {
+    if (!header.type().entryName().startsWith("hash<")) {
       return null;
     } else if (pointer.word() == 0) {
       return new Contents.Entries(0, Stream::empty);
@@ -61,10 +59,9 @@ final class GoMap {
         : Innards.array(header, start.targetType(), start.word(), buckets)
             .from()
             .apply(0)
-            .flatMap(
-                first ->
-                    Stream.iterate(
-                        first, this::exists, bucket -> Innards.find(bucket, "overflow").target()))
+            .flatMap(first ->
+                Stream.iterate(
+                    first, this::exists, bucket -> Innards.find(bucket, "overflow").target()))
             .flatMap(GoMap::cellsOf);
   }
 

@@ -79,9 +79,9 @@ final class Innards {
   }
 
   static boolean isLibcxx(Value container) {
-    return container.type().underlying() instanceof Die type
-        && type.parent() instanceof Die scope
-        && String.valueOf(scope.name()).matches("__(ndk)?1");
+    Die type = container.type().underlying();
+    Die scope = type == null ? null : type.parent();
+    return scope != null && String.valueOf(scope.name()).matches("__(ndk)?1");
   }
 
   static long wordAt(Value near, long address) {

@@ -1,6 +1,5 @@
 package dev.copal.symbols.containers;
 
-import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.Unit;
 import dev.copal.symbols.values.Member;
 import dev.copal.symbols.values.Value;
@@ -20,7 +19,7 @@ final class Slice {
   private Slice() {}
 
   static boolean is(Value value) {
-    String name = nameOf(value);
+    String name = value.type().entryName();
     return value.isIn(Unit::isRust)
         ? RUST.matcher(name).matches()
         : value.isIn(Unit::isGo)
@@ -30,15 +29,11 @@ final class Slice {
   static Contents of(Value value) {
     Value data = Innards.find(value, "data_ptr", "str", "array");
     long length = Innards.word(value, "length", "len");
-    Matcher rust = RUST.matcher(nameOf(value));
+    Matcher rust = RUST.matcher(value.type().entryName());
     boolean text = rust.matches() ? rust.group(1) != null : Member.named(value, "str") != null;
     return text
         ? Innards.text(value, data.word(), length, 1)
         : Innards.array(value, data.targetType(), data.word(), length);
-  }
-
-  private static String nameOf(Value value) {
-    return value.type().underlying() instanceof Die type ? String.valueOf(type.name()) : "";
   }
 
   /** As with {@code type Names []string}. */

@@ -1,6 +1,5 @@
 package dev.copal.symbols.containers;
 
-import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.values.Value;
 
@@ -46,7 +45,7 @@ final class StdString {
   }
 
   private static int unitSize(Value string) {
-    String name = string.type().underlying() instanceof Die type ? String.valueOf(type.name()) : "";
+    String name = string.type().entryName();
     return switch (name.replaceFirst("^\\w+<([^,]*),.*", "$1")) {
       case "char", "char8_t", "unsigned char" -> 1;
       case "char16_t" -> 2;

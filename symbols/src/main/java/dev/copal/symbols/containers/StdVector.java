@@ -1,7 +1,7 @@
 package dev.copal.symbols.containers;
 
 import dev.copal.symbols.values.ArrayShape;
-import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import dev.copal.symbols.values.Value;
 import java.util.stream.Stream;
 
@@ -43,6 +43,6 @@ final class StdVector {
     }
     Innards.requireMapped(vector, start, Math.ceilDiv(Innards.count(count), Byte.SIZE), 1);
     return Contents.Elements.indexed(
-        count, index -> vector.inMemory(DataType.BOOL, start).withBits(index, 1));
+        count, index -> vector.inMemory(Builtin.BOOL, start).withBits(index, 1));
   }
 }

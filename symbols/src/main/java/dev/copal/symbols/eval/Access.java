@@ -7,7 +7,7 @@ import dev.copal.symbols.dwarf.Unit;
 import dev.copal.symbols.dwarf.expression.Unavailable;
 import dev.copal.symbols.types.Types;
 import dev.copal.symbols.values.ArrayShape;
-import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.Member;
 import dev.copal.symbols.values.Value;
@@ -133,7 +133,7 @@ final class Access {
       case Contents.Text text ->
           value.other(
               text.unitSize() == 1
-                  ? DataType.CHAR
+                  ? Builtin.CHAR
                   : BuiltinTypes.integer("wchar_t", text.unitSize(), false),
               text.start().plus(within(position(index), text.length()) * text.unitSize()));
       case null, default -> {

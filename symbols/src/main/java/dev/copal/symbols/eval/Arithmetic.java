@@ -8,6 +8,7 @@ import dev.copal.symbols.dwarf.expression.Unavailable;
 import dev.copal.symbols.types.Type;
 import dev.copal.symbols.values.ArrayShape;
 import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import dev.copal.symbols.values.Value;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -56,14 +57,14 @@ final class Arithmetic {
 
   static boolean isTrue(Value given) {
     Value value = given.plain();
-    return value.kind() == Value.Kind.STRUCTURE
-            && Containers.of(value) instanceof Contents.Held held
+    return (value.kind() == Value.Kind.STRUCTURE
+            && Containers.of(value) instanceof Contents.Held held)
         ? held.value() != null
         : scalar(value).real() != 0;
   }
 
   static Value truth(boolean holds, Value near) {
-    return integer(DataType.BOOL, holds ? BigInteger.ONE : BigInteger.ZERO, near);
+    return integer(Builtin.BOOL, holds ? BigInteger.ONE : BigInteger.ZERO, near);
   }
 
   static Value unary(String operator, Value value) {
@@ -71,7 +72,7 @@ final class Arithmetic {
         || (value.kind() == Value.Kind.REAL && operator.equals("~"))) {
       throw unfit(operator, value);
     }
-    DataType.Builtin type = promoted(value);
+    Builtin type = promoted(value);
     return switch (operator) {
       case "+" -> cast(type, value);
       case "~" -> integer(type, value.integer().not(), value);
@@ -88,7 +89,7 @@ final class Arithmetic {
       return onPointers(operator, left, right);
     }
     boolean shifts = operator.equals("<<") || operator.equals(">>");
-    DataType.Builtin type = shifts ? promoted(left) : common(promoted(left), promoted(right));
+    Builtin type = shifts ? promoted(left) : common(promoted(left), promoted(right));
     if (left.kind() == Value.Kind.REAL || right.kind() == Value.Kind.REAL) {
       return onReals(operator, type, left, right);
     }
@@ -133,8 +134,8 @@ final class Arithmetic {
     Value shape = value.other(type, value.location());
     if (shape.kind() == Value.Kind.REAL) {
       return real(
-          shape.size() == Float.BYTES ? DataType.FLOAT : DataType.DOUBLE, value.real(), value);
-    } else if (type.equals(DataType.BOOL)) {
+          shape.size() == Float.BYTES ? Builtin.FLOAT : Builtin.DOUBLE, value.real(), value);
+    } else if (type.equals(Builtin.BOOL)) {
       return truth(isTrue(value), value);
     } else if (value.kind() == Value.Kind.REAL && !Double.isFinite(value.real())) {
       throw Unavailable.because("not finite");
@@ -147,7 +148,7 @@ final class Arithmetic {
         value);
   }
 
-  static BigInteger bitsOf(double number, DataType.Builtin type) {
+  static BigInteger bitsOf(double number, Builtin type) {
     return BigInteger.valueOf(
         type.size() == Float.BYTES
             ? Float.floatToRawIntBits((float) number)
@@ -159,16 +160,16 @@ final class Arithmetic {
     return Value.computed(type, number, near.frame());
   }
 
-  private static Value real(DataType.Builtin type, double number, Value near) {
+  private static Value real(Builtin type, double number, Value near) {
     return integer(type, bitsOf(number, type), near);
   }
 
-  private static Value onReals(String operator, DataType.Builtin type, Value left, Value right) {
+  private static Value onReals(String operator, Builtin type, Value left, Value right) {
     double a = left.real();
     double b = right.real();
     if (isComparison(operator)) {
       return truth(
-          Double.isNaN(a) || Double.isNaN(b)
+          (Double.isNaN(a) || Double.isNaN(b))
               ? operator.equals("!=")
               : holds(operator, a < b ? -1 : a > b ? 1 : 0),
           left);
@@ -191,7 +192,7 @@ final class Arithmetic {
     boolean subtracts = operator.equals("-") && left.kind() == Value.Kind.POINTER;
     if (subtracts && other.kind() == Value.Kind.POINTER) {
       return integer(
-          DataType.LONG, left.integer().subtract(right.integer()).divide(stride(pointer)), left);
+          Builtin.LONG, left.integer().subtract(right.integer()).divide(stride(pointer)), left);
     } else if (other.kind() != Value.Kind.INTEGER || !(subtracts || operator.equals("+"))) {
       throw unfit(operator, pointer);
     }
@@ -211,25 +212,24 @@ final class Arithmetic {
     return BigInteger.valueOf(Math.max(1, target.size()));
   }
 
-  private static DataType.Builtin promoted(Value value) {
+  private static Builtin promoted(Value value) {
     if (value.kind() == Value.Kind.REAL) {
-      return value.size() <= Float.BYTES ? DataType.FLOAT : DataType.DOUBLE;
+      return value.size() <= Float.BYTES ? Builtin.FLOAT : Builtin.DOUBLE;
     }
     int width = value.width();
     if (width > Long.SIZE) {
       return BuiltinTypes.integer(
           value.isSigned() ? "__int128" : "unsigned __int128", 2 * Long.BYTES, value.isSigned());
     } else if (width > Integer.SIZE) {
-      return value.isSigned() ? DataType.LONG : DataType.UNSIGNED_LONG;
+      return value.isSigned() ? Builtin.LONG : Builtin.UNSIGNED_LONG;
     }
-    return width < Integer.SIZE || value.isSigned() ? DataType.INT : DataType.UNSIGNED;
+    return width < Integer.SIZE || value.isSigned() ? Builtin.INT : Builtin.UNSIGNED;
   }
 
-  private static DataType.Builtin common(DataType.Builtin one, DataType.Builtin other) {
-    Comparator<DataType.Builtin> rank =
-        Comparator.<DataType.Builtin, Boolean>comparing(
-                type -> type.encoding() == Type.Encoding.FLOAT)
-            .thenComparingInt(DataType.Builtin::size)
+  private static Builtin common(Builtin one, Builtin other) {
+    Comparator<Builtin> rank =
+        Comparator.<Builtin, Boolean>comparing(type -> type.encoding() == Type.Encoding.FLOAT)
+            .thenComparingInt(Builtin::size)
             .thenComparing(type -> type.encoding() == Type.Encoding.UNSIGNED);
     return rank.compare(one, other) >= 0 ? one : other;
   }

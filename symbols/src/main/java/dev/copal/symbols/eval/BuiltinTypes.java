@@ -2,6 +2,7 @@ package dev.copal.symbols.eval;
 
 import dev.copal.symbols.types.Type;
 import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,16 +29,16 @@ final class BuiltinTypes {
       return integer(name, size, !name.contains("unsigned"));
     }
     return switch (name) {
-      case "void" -> DataType.VOID;
-      case "bool", "_Bool" -> DataType.BOOL;
-      case "float" -> DataType.FLOAT;
-      case "double" -> DataType.DOUBLE;
+      case "void" -> DataType.Declared.VOID;
+      case "bool", "_Bool" -> Builtin.BOOL;
+      case "float" -> Builtin.FLOAT;
+      case "double" -> Builtin.DOUBLE;
       case "size_t", "uintptr_t" -> integer(name, Long.BYTES, false);
       default -> null;
     };
   }
 
-  static DataType.Builtin integer(String name, int size, boolean signed) {
-    return new DataType.Builtin(name, size, signed ? Type.Encoding.SIGNED : Type.Encoding.UNSIGNED);
+  static Builtin integer(String name, int size, boolean signed) {
+    return new Builtin(name, size, signed ? Type.Encoding.SIGNED : Type.Encoding.UNSIGNED);
   }
 }

@@ -7,6 +7,7 @@ import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.dwarf.expression.Unavailable;
 import dev.copal.symbols.elf.Malformed;
 import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.symbols.values.Member;
@@ -22,10 +23,12 @@ public final class Evaluator {
   private static final Set<String> SIZES = Set.of("size", "len", "length");
   private static final Map<String, Syntax> KEYWORDS =
       Map.of(
-          "true", new Syntax.Literal(DataType.BOOL, BigInteger.ONE),
-          "false", new Syntax.Literal(DataType.BOOL, BigInteger.ZERO),
-          "NULL", new Syntax.Literal(new DataType.PointerTo(DataType.VOID), BigInteger.ZERO),
-          "nullptr", new Syntax.Literal(new DataType.PointerTo(DataType.VOID), BigInteger.ZERO));
+          "true", new Syntax.Literal(Builtin.BOOL, BigInteger.ONE),
+          "false", new Syntax.Literal(Builtin.BOOL, BigInteger.ZERO),
+          "NULL",
+              new Syntax.Literal(new DataType.PointerTo(DataType.Declared.VOID), BigInteger.ZERO),
+          "nullptr",
+              new Syntax.Literal(new DataType.PointerTo(DataType.Declared.VOID), BigInteger.ZERO));
 
   private final EvaluationContext context;
   private final Names names;
@@ -45,7 +48,7 @@ public final class Evaluator {
       var evaluator = new Evaluator(frame);
       return evaluator.value(Parser.parse(expression, evaluator::namesType));
     } catch (Unavailable e) {
-      return new Value(DataType.LONG, new Location.Missing(e), frame.context(), null);
+      return new Value(Builtin.LONG, new Location.Missing(e), frame.context(), null);
     } catch (Malformed e) {
       throw new BadExpression("the debug information is damaged: " + e.getMessage());
     }
@@ -75,8 +78,8 @@ public final class Evaluator {
   private Value value(Syntax syntax) {
     return switch (syntax) {
       case Syntax.Name name ->
-          KEYWORDS.get(name.name()) instanceof Syntax keyword
-              ? value(keyword)
+          KEYWORDS.containsKey(name.name())
+              ? value(KEYWORDS.get(name.name()))
               : names.value(name.name(), name.file());
       case Syntax.Register(String name) -> RegisterNames.value(name, context);
       case Syntax.Literal(DataType type, BigInteger bits) -> Value.computed(type, bits, context);
@@ -121,10 +124,9 @@ public final class Evaluator {
         && call.arguments().size() == 1) {
       return size(Access.count(value(call.arguments().getFirst())));
     }
+    Die function = context.function();
     Value array =
-        context.function() instanceof Die function && function.unit().isFortran()
-            ? value(call.callee()).plain()
-            : null;
+        function != null && function.unit().isFortran() ? value(call.callee()).plain() : null;
     if (array == null || array.kind() != Value.Kind.ARRAY) {
       throw new BadExpression(
           "an expression cannot call a function, other than a container's size()");
@@ -178,8 +180,9 @@ public final class Evaluator {
     Value.Kind kind = reread.kind();
     if (value.kind() == Value.Kind.VOID) {
       return reread;
-    } else if (kind == Value.Kind.STRUCTURE
-        && Member.asBase(value, reread.definition()) instanceof Value base) {
+    }
+    Value base = kind == Value.Kind.STRUCTURE ? Member.asBase(value, reread.definition()) : null;
+    if (base != null) {
       return base;
     } else if (kind != Value.Kind.INTEGER
         && kind != Value.Kind.REAL
@@ -195,11 +198,10 @@ public final class Evaluator {
     Value result = Arithmetic.cast(type, scalar);
     boolean classes =
         Stream.of(scalar, result)
-            .allMatch(
-                each ->
-                    each.kind() == Value.Kind.POINTER
-                        && each.target().kind() == Value.Kind.STRUCTURE
-                        && each.target().isIn(Unit::isCxx));
+            .allMatch(each ->
+                each.kind() == Value.Kind.POINTER
+                    && each.target().kind() == Value.Kind.STRUCTURE
+                    && each.target().isIn(Unit::isCxx));
     return classes && scalar.word() != 0
         ? Arithmetic.integer(
             type, BigInteger.valueOf(adjusted(scalar.target(), result.target())), value)
@@ -228,6 +230,6 @@ public final class Evaluator {
   }
 
   private Value size(long size) {
-    return Value.computed(DataType.UNSIGNED_LONG, BigInteger.valueOf(size), context);
+    return Value.computed(Builtin.UNSIGNED_LONG, BigInteger.valueOf(size), context);
   }
 }

@@ -1,7 +1,7 @@
 package dev.copal.symbols.eval;
 
 import dev.copal.symbols.types.Type;
-import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import java.math.BigInteger;
 import java.util.Locale;
 import java.util.Map;
@@ -29,9 +29,9 @@ final class Literals {
       boolean single = text.toLowerCase(Locale.ROOT).endsWith("f");
       return single
           ? new Syntax.Literal(
-              DataType.FLOAT, Arithmetic.bitsOf(Float.parseFloat(text), DataType.FLOAT))
+              Builtin.FLOAT, Arithmetic.bitsOf(Float.parseFloat(text), Builtin.FLOAT))
           : new Syntax.Literal(
-              DataType.DOUBLE, Arithmetic.bitsOf(Double.parseDouble(text), DataType.DOUBLE));
+              Builtin.DOUBLE, Arithmetic.bitsOf(Double.parseDouble(text), Builtin.DOUBLE));
     }
     Matcher match = INTEGER.matcher(text);
     if (!match.matches()) {
@@ -41,17 +41,15 @@ final class Literals {
         RADIXES.keySet().stream().filter(name -> match.group(name) != null).findAny().orElseThrow();
     var value = new BigInteger(match.group(form), Objects.requireNonNull(RADIXES.get(form)));
     String suffix = match.group("suffix").toLowerCase(Locale.ROOT);
-    return Stream.of(DataType.INT, DataType.UNSIGNED, DataType.LONG, DataType.UNSIGNED_LONG)
+    return Stream.of(Builtin.INT, Builtin.UNSIGNED, Builtin.LONG, Builtin.UNSIGNED_LONG)
         .filter(type -> type.size() == Long.BYTES || !suffix.contains("l"))
-        .filter(
-            type ->
-                type.encoding() == Type.Encoding.SIGNED
-                    ? !suffix.contains("u")
-                    : suffix.contains("u") || !form.equals("decimal") || type.size() == Long.BYTES)
-        .filter(
-            type ->
-                value.bitLength() + (type.encoding() == Type.Encoding.SIGNED ? 1 : 0)
-                    <= type.size() * Byte.SIZE)
+        .filter(type ->
+            type.encoding() == Type.Encoding.SIGNED
+                ? !suffix.contains("u")
+                : suffix.contains("u") || !form.equals("decimal") || type.size() == Long.BYTES)
+        .filter(type ->
+            value.bitLength() + (type.encoding() == Type.Encoding.SIGNED ? 1 : 0)
+                <= type.size() * Byte.SIZE)
         .findFirst()
         .map(type -> new Syntax.Literal(type, value))
         .orElse(null);

@@ -160,9 +160,8 @@ final class Names {
               + "' is ambiguous: "
               + rivals.stream()
                   .limit(MOST_SUGGESTIONS)
-                  .map(
-                      each ->
-                          "'" + each.die.unit().name() + "'::" + DieNames.qualified(each.die, true))
+                  .map(each ->
+                      "'" + each.die.unit().name() + "'::" + DieNames.qualified(each.die, true))
                   .collect(Collectors.joining(", ")));
     }
     return valueOf(rivals.getFirst());
@@ -190,11 +189,10 @@ final class Names {
         raw == null
             ? null
             : (isDefined(die) ? context.state().modules(false).limit(1) : modules(raw))
-                .flatMap(
-                    module ->
-                        module.symbols().named(raw).stream()
-                            .filter(symbol -> symbol.global() && symbol.rawName().equals(raw))
-                            .map(symbol -> placeOf(symbol, module)))
+                .flatMap(module ->
+                    module.symbols().named(raw).stream()
+                        .filter(symbol -> symbol.global() && symbol.rawName().equals(raw))
+                        .map(symbol -> placeOf(symbol, module)))
                 .findFirst()
                 .orElse(null);
     return Value.of(die.type(), bound != null ? bound : found.module.locate(die), found.module);
@@ -222,7 +220,10 @@ final class Names {
         Symbol symbol = (exact.isEmpty() ? named : exact).getFirst();
         boolean data = symbol.kind() == Symbol.Kind.OBJECT || symbol.kind() == Symbol.Kind.TLS;
         return new Value(
-            data ? DataType.VOID : new DataType.Code(), placeOf(symbol, module), module, null);
+            data ? DataType.Declared.VOID : new DataType.Code(),
+            placeOf(symbol, module),
+            module,
+            null);
       }
     }
     return null;
@@ -276,9 +277,8 @@ final class Names {
       List<Found> found =
           candidates
               .apply(spelling)
-              .filter(
-                  die ->
-                      Malformed.orElse(() -> wanted.test(die) && isSpelled(die, canonical), false))
+              .filter(die ->
+                  Malformed.orElse(() -> wanted.test(die) && isSpelled(die, canonical), false))
               .limit(anyWillDo ? 1 : Long.MAX_VALUE)
               .map(die -> new Found(die, module))
               .toList();

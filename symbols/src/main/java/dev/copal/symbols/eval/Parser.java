@@ -1,6 +1,6 @@
 package dev.copal.symbols.eval;
 
-import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
@@ -142,7 +142,7 @@ final class Parser {
       return new Syntax.Name(qualifiedName(), inside);
     }
     return inside.length() == 1 && inside.charAt(0) <= 0xff
-        ? new Syntax.Literal(DataType.CHAR, BigInteger.valueOf(inside.charAt(0)))
+        ? new Syntax.Literal(Builtin.CHAR, BigInteger.valueOf(inside.charAt(0)))
         : new Syntax.Name(inside, null);
   }
 

@@ -58,7 +58,7 @@ final class RegisterNames {
                 BuiltinTypes.integer("int" + (Long.SIZE >> i) + "_t", Long.BYTES >> i, true)));
       }
     }
-    DataType pointer = new DataType.PointerTo(DataType.VOID);
+    DataType pointer = new DataType.PointerTo(DataType.Declared.VOID);
     List.of("rsp", "sp").forEach(name -> parts.put(name, new Part(CallerRegisters.RSP, pointer)));
     List.of("rbp", "fp").forEach(name -> parts.put(name, new Part(RBP, pointer)));
     List.of("rip", "pc")

@@ -6,6 +6,7 @@ import dev.copal.symbols.dwarf.expression.EvaluationContext;
 import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.values.ArrayShape;
 import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import dev.copal.symbols.values.Value;
 import java.nio.charset.StandardCharsets;
 import java.util.function.LongToIntFunction;
@@ -20,7 +21,7 @@ final class Texts {
   static Value literal(String text, EvaluationContext frame) {
     byte[] bytes = (text + '\0').getBytes(StandardCharsets.UTF_8);
     return new Value(
-        new DataType.ArrayOf(DataType.CHAR, bytes.length), Location.Bits.of(bytes), frame, null);
+        new DataType.ArrayOf(Builtin.CHAR, bytes.length), Location.Bits.of(bytes), frame, null);
   }
 
   /** Whether a value makes a comparison one of texts. Two pointers are compared as addresses. */

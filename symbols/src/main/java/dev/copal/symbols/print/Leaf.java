@@ -29,11 +29,9 @@ public record Leaf(String path, Value value) {
     if (address >= end || address + value.size() <= start) {
       return;
     }
-    if (depth < MAX_DEPTH
-        && value.kind() == Value.Kind.ARRAY
-        && ArrayShape.of(value) instanceof ArrayShape shape
-        && shape.stride() > 0
-        && !shape.first().type().isChar()) {
+    ArrayShape shape =
+        depth < MAX_DEPTH && value.kind() == Value.Kind.ARRAY ? ArrayShape.of(value) : null;
+    if (shape != null && shape.stride() > 0 && !shape.first().type().isChar()) {
       long last = Math.min(shape.length(), Math.ceilDiv(end - address, shape.stride()));
       for (long i = Math.max(0, (start - address) / shape.stride()); i < last; i++) {
         new Leaf(path + "[" + (shape.dimension().first() + i) + "]", shape.element(i))

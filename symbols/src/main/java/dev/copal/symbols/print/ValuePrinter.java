@@ -13,7 +13,7 @@ import dev.copal.symbols.types.Scalars;
 import dev.copal.symbols.types.StringPrinter;
 import dev.copal.symbols.types.Types;
 import dev.copal.symbols.values.ArrayShape;
-import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.DataType.Builtin;
 import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.Member;
 import dev.copal.symbols.values.Value;
@@ -110,13 +110,14 @@ public final class ValuePrinter {
   }
 
   private static String scalar(Value value) {
+    Die type = value.type().underlying();
     if (value.size() == 0) {
       return "()";
-    } else if (value.type().underlying() instanceof Die type) {
+    } else if (type != null) {
       return Scalars.print(type, value.integer(), value.width());
     } else if (value.kind() == Value.Kind.REAL) {
       return Scalars.print(value.real(), value.width());
-    } else if (value.type().equals(DataType.BOOL)) {
+    } else if (value.type().equals(Builtin.BOOL)) {
       return String.valueOf(value.word() != 0);
     }
     return value.integer()

@@ -1,7 +1,6 @@
 package dev.copal.symbols.values;
 
 import dev.copal.symbols.dwarf.At;
-import dev.copal.symbols.dwarf.Attribute;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.Tag;
 import dev.copal.symbols.dwarf.Unit;
@@ -10,11 +9,13 @@ import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.dwarf.expression.Op;
 import dev.copal.symbols.elf.Symbol;
 import dev.copal.symbols.types.Types;
+import dev.copal.symbols.values.DataType.Builtin;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -78,17 +79,18 @@ final class CallingConvention {
     return prototyped
         && symbol != null
         && !ALTERED_COPY.matcher(symbol.rawName()).find()
-        && !(function.inherited(At.CALLING_CONVENTION) instanceof Attribute stated
-            && stated.number() != CC_NORMAL)
+        && function.number(At.CALLING_CONVENTION, CC_NORMAL) == CC_NORMAL
         && (symbol.global()
             || unit.isByGcc()
             || parametersIn(function)
-                .allMatch(
-                    each ->
-                        each.own(At.LOCATION) instanceof Attribute place
-                            && place.isBlock()
-                            && place.block().hasMore()
-                            && place.block().u8() == Op.FBREG));
+                .map(each -> Optional.ofNullable(each.own(At.LOCATION)))
+                .allMatch(found ->
+                    found
+                        .filter(place ->
+                            place.isBlock()
+                                && place.block().hasMore()
+                                && place.block().u8() == Op.FBREG)
+                        .isPresent()));
   }
 
   /**
@@ -99,21 +101,19 @@ final class CallingConvention {
     boolean hidden =
         origin != null
             && Stream.of(function, origin)
-                .anyMatch(
-                    each ->
-                        parametersIn(each)
-                            .skip(1)
-                            .anyMatch(parameter -> parameter.inherited(At.ARTIFICIAL) != null));
+                .anyMatch(each ->
+                    parametersIn(each)
+                        .skip(1)
+                        .anyMatch(parameter -> parameter.inherited(At.ARTIFICIAL) != null));
     return parametersIn(origin == null || hidden ? function : origin).toList();
   }
 
   private static Stream<Die> parametersIn(Die scope) {
     return scope.children().stream()
-        .flatMap(
-            child ->
-                child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
-                    ? child.children().stream()
-                    : Stream.of(child))
+        .flatMap(child ->
+            child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
+                ? child.children().stream()
+                : Stream.of(child))
         .filter(child -> child.tag() == Tag.FORMAL_PARAMETER);
   }
 
@@ -123,7 +123,7 @@ final class CallingConvention {
       return null;
     } else if (passing == PassingClass.Plain.BY_REFERENCE) {
       Supplier<Location> pointer =
-          integers < INTEGER_REGISTERS.size() ? inRegisters(List.of(true)) : onStack(DataType.LONG);
+          integers < INTEGER_REGISTERS.size() ? inRegisters(List.of(true)) : onStack(Builtin.LONG);
       return () -> frame.memory(pointer.get().unsigned(Long.BYTES));
     } else if (passing instanceof PassingClass.InRegisters(List<Boolean> words)
         && integers + Collections.frequency(words, true) <= INTEGER_REGISTERS.size()

@@ -66,8 +66,7 @@ final class Classifier {
       verdict = PassingClass.Plain.UNKNOWN;
     } else if (kind == Value.Kind.STRUCTURE && !value.definition().has(At.DECLARATION)) {
       Member.of(value).forEach(member -> mark(member.value(), depth + 1));
-    } else if (kind == Value.Kind.ARRAY
-        && !(value.type().underlying() instanceof Die die && die.has(At.GNU_VECTOR))) {
+    } else if (kind == Value.Kind.ARRAY && !value.type().has(At.GNU_VECTOR)) {
       ArrayShape shape = ArrayShape.of(value);
       LongStream.range(0, Math.min(shape.length(), LARGEST_IN_REGISTERS))
           .forEach(i -> mark(shape.element(i), depth + 1));
@@ -113,8 +112,7 @@ final class Classifier {
     if (value.kind() != Value.Kind.STRUCTURE || verdict == PassingClass.Plain.BY_REFERENCE) {
       return;
     }
-    if (value.type().underlying() instanceof Die die
-        && String.valueOf(die.name()).startsWith("basic_string<")) {
+    if (value.type().entryName().startsWith("basic_string<")) {
       verdict = PassingClass.Plain.BY_REFERENCE;
       return;
     }

@@ -6,25 +6,30 @@ import dev.copal.symbols.types.Dimension;
 import dev.copal.symbols.types.Scalars;
 import dev.copal.symbols.types.Type;
 import dev.copal.symbols.types.Types;
+import java.util.Objects;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** The type of a value: one that the program declares, or one that only an expression makes. */
 public sealed interface DataType {
-  Builtin INT = new Builtin("int", Integer.BYTES, Type.Encoding.SIGNED);
-  Builtin UNSIGNED = new Builtin("unsigned int", Integer.BYTES, Type.Encoding.UNSIGNED);
-  Builtin LONG = new Builtin("long", Long.BYTES, Type.Encoding.SIGNED);
-  Builtin UNSIGNED_LONG = new Builtin("unsigned long", Long.BYTES, Type.Encoding.UNSIGNED);
-  Builtin CHAR = new Builtin("char", 1, Type.Encoding.SIGNED);
-  Builtin BOOL = new Builtin("bool", 1, Type.Encoding.UNSIGNED);
-  Builtin FLOAT = new Builtin("float", Float.BYTES, Type.Encoding.FLOAT);
-  Builtin DOUBLE = new Builtin("double", Double.BYTES, Type.Encoding.FLOAT);
-  DataType VOID = new Declared(null);
 
   /** As DWARF describes it; null is {@code void}. */
-  record Declared(@Nullable Die die) implements DataType {}
+  record Declared(@Nullable Die die) implements DataType {
+    public static final DataType VOID = new Declared(null);
+  }
 
-  record Builtin(String name, int size, Type.Encoding encoding) implements DataType {}
+  record Builtin(String name, int size, Type.Encoding encoding) implements DataType {
+    public static final Builtin INT = new Builtin("int", Integer.BYTES, Type.Encoding.SIGNED);
+    public static final Builtin UNSIGNED =
+        new Builtin("unsigned int", Integer.BYTES, Type.Encoding.UNSIGNED);
+    public static final Builtin LONG = new Builtin("long", Long.BYTES, Type.Encoding.SIGNED);
+    public static final Builtin UNSIGNED_LONG =
+        new Builtin("unsigned long", Long.BYTES, Type.Encoding.UNSIGNED);
+    public static final Builtin CHAR = new Builtin("char", 1, Type.Encoding.SIGNED);
+    public static final Builtin BOOL = new Builtin("bool", 1, Type.Encoding.UNSIGNED);
+    public static final Builtin FLOAT = new Builtin("float", Float.BYTES, Type.Encoding.FLOAT);
+    public static final Builtin DOUBLE = new Builtin("double", Double.BYTES, Type.Encoding.FLOAT);
+  }
 
   record PointerTo(DataType target) implements DataType {}
 
@@ -76,5 +81,17 @@ public sealed interface DataType {
     return this instanceof Builtin builtin
         ? builtin.name.endsWith("char")
         : Scalars.isChar(underlying());
+  }
+
+  /** The name of its {@link #underlying} entry; empty if there is none. */
+  default String entryName() {
+    Die die = underlying();
+    return die == null ? "" : Objects.requireNonNullElse(die.name(), "");
+  }
+
+  /** Whether its {@link #underlying} entry has an attribute. */
+  default boolean has(int attribute) {
+    Die die = underlying();
+    return die != null && die.has(attribute);
   }
 }

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -89,11 +90,10 @@ public final class FunctionFrame {
     Stream.of(link == null ? null : link.reference(), block)
         .filter(Objects::nonNull)
         .flatMap(each -> each.children().stream())
-        .flatMap(
-            child ->
-                child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
-                    ? child.children().stream()
-                    : Stream.of(child))
+        .flatMap(child ->
+            child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
+                ? child.children().stream()
+                : Stream.of(child))
         .filter(die -> (die.tag() == Tag.VARIABLE || isParameter(die)) && !die.has(At.DECLARATION))
         .forEach(die -> instances.put(die.declaration(), die));
     return instances.values();
@@ -106,11 +106,10 @@ public final class FunctionFrame {
   private Stream<Variable> located(Die die) {
     return Malformed.orElse(
         () ->
-            Stream.ofNullable(die.name())
-                .map(
-                    name ->
-                        new Variable(
-                            name, Value.of(die.type(), locate(die), context), isParameter(die)))
+            Optional.ofNullable(die.name()).stream()
+                .map(name ->
+                    new Variable(
+                        name, Value.of(die.type(), locate(die), context), isParameter(die)))
                 .toList(),
         List.<Variable>of())
         .stream();

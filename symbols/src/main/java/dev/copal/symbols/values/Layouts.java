@@ -25,14 +25,15 @@ public final class Layouts {
   }
 
   private static long alignmentOf(Value value, int depth) {
-    long stated = value.type().underlying() instanceof Die die ? die.number(At.ALIGNMENT, 0) : 0;
+    Die die = value.type().underlying();
+    long stated = die != null ? die.number(At.ALIGNMENT, 0) : 0;
     long size = Math.max(1, value.size());
     if (stated > 0 || depth > MAX_DEPTH) {
       return Math.max(1, stated);
     }
     return switch (value.kind()) {
       case ARRAY ->
-          value.type().underlying() instanceof Die die && die.has(At.GNU_VECTOR)
+          value.type().has(At.GNU_VECTOR)
               ? size
               : alignmentOf(ArrayShape.of(value).first(), depth + 1);
       case COMPLEX -> Math.max(1, size / 2);
@@ -47,9 +48,8 @@ public final class Layouts {
 
   /** Packing shows only in a size or an offset that a member's alignment does not divide. */
   private static long ofStructure(Value structure, long size, int depth) {
-    if (structure.type().underlying() instanceof Die die
-        && die.has(At.DECLARATION)
-        && String.valueOf(die.name()).startsWith("basic_string<")) {
+    if (structure.type().has(At.DECLARATION)
+        && structure.type().entryName().startsWith("basic_string<")) {
       return Long.BYTES;
     }
     long alignment = 1;

@@ -74,13 +74,12 @@ public record Member(@Nullable String name, Value value, boolean base) {
 
   private static Stream<Member> flattened(Value structure, int depth) {
     return of(structure).stream()
-        .flatMap(
-            member ->
-                member.name != null
-                    ? Stream.of(member)
-                    : member.value.kind() == Value.Kind.STRUCTURE && depth < MAX_DEPTH
-                        ? flattened(member.value, depth + 1)
-                        : Stream.empty());
+        .flatMap(member ->
+            member.name != null
+                ? Stream.of(member)
+                : member.value.kind() == Value.Kind.STRUCTURE && depth < MAX_DEPTH
+                    ? flattened(member.value, depth + 1)
+                    : Stream.empty());
   }
 
   /** The part of an object that is of a class, if it is one or derives from one. */
@@ -91,8 +90,9 @@ public record Member(@Nullable String name, Value value, boolean base) {
   private static @Nullable Value asBase(Value object, String wanted, int depth) {
     if (object.kind() != Value.Kind.STRUCTURE || depth > MAX_DEPTH) {
       return null;
-    } else if (DieNames.qualified(object.definition(), false) instanceof String name
-        && DieNames.canonical(name).equals(wanted)) {
+    }
+    String name = DieNames.qualified(object.definition(), false);
+    if (name != null && DieNames.canonical(name).equals(wanted)) {
       return object;
     }
     return of(object).stream()

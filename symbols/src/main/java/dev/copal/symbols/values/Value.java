@@ -126,9 +126,10 @@ public record Value(
 
   /** Whether its type was declared in a language. */
   public boolean isIn(Predicate<Unit> language) {
+    Die die = type.underlying();
     return type instanceof DataType.ArrayOf array
         ? other(array.element(), location).isIn(language)
-        : type.underlying() instanceof Die die && language.test(die.unit());
+        : die != null && language.test(die.unit());
   }
 
   public boolean isSigned() {
@@ -164,9 +165,10 @@ public record Value(
 
   /** An integer, a pointer or a real number. */
   public double real() {
+    Die die = type.underlying();
     if (kind() != Kind.REAL) {
       return integer().doubleValue();
-    } else if (type.underlying() instanceof Die die) {
+    } else if (die != null) {
       return Scalars.toDouble(die, integer(), width());
     }
     return size() == Float.BYTES
@@ -181,7 +183,7 @@ public record Value(
     }
     Die die = type.underlying();
     return die == null
-        ? DataType.VOID
+        ? DataType.Declared.VOID
         : die.tag() == Tag.SUBROUTINE_TYPE ? new DataType.Code() : DataType.of(die.type());
   }
 

@@ -32,9 +32,6 @@ class GdbValuesTest {
   void valuesAreThoseThatGdbShows(String command) throws Exception {
     Path program = Builds.compile("regex.cc", command + " -std=c++17 -g -no-pie");
     Path trace = Recording.of(program).trace();
-    if (Boolean.getBoolean("keep")) {
-      Outcome.of(List.of("cp", "-r", trace.toString(), "/tmp/v/" + command.replace(" ", "")));
-    }
     try (Connection connection = Copal.open(trace)) {
       List<String> stops =
           EvalTest.column(
@@ -60,11 +57,10 @@ class GdbValuesTest {
             .computeIfAbsent(verdict(connection, leaf), _ -> new ArrayList<>())
             .add(String.join(" ", leaf[1], leaf[3], leaf[4]));
       }
-      kinds.forEach(
-          (kind, all) ->
-              System.out.printf(
-                  "%s: %s: %d, such as %s%n",
-                  command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
+      kinds.forEach((kind, all) ->
+          System.out.printf(
+              "%s: %s: %d, such as %s%n",
+              command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
       assertThat(leaves).hasSizeGreaterThan(100);
       assertThat(kinds.keySet()).containsExactly("agrees");
     }
