@@ -33,15 +33,18 @@ public final class Failures
   /** {@code record} exits with its guest's status, so its own must be one that guests avoid. */
   private static final int RECORD_FAILURE = 125;
 
-  /** As for diff(1), where 1 says that there is a difference. */
-  private static final int DIFF_TROUBLE = 2;
+  /** As for diff(1), where 1 says that something was found. */
+  private static final int TROUBLE = 2;
 
   private final int failureStatus;
   private final int usageStatus;
 
   Failures(String command) {
     boolean recording = command.equals("record") || command.equals("hunt");
-    failureStatus = recording ? RECORD_FAILURE : command.equals("diff") ? DIFF_TROUBLE : FAILURE;
+    failureStatus =
+        recording
+            ? RECORD_FAILURE
+            : command.equals("diff") || command.equals("check") ? TROUBLE : FAILURE;
     usageStatus = recording ? RECORD_FAILURE : USAGE;
   }
 

@@ -1,5 +1,6 @@
 package dev.copal.cli;
 
+import dev.copal.cli.check.CheckCommand;
 import dev.copal.cli.debug.GdbCommand;
 import dev.copal.cli.debug.GdbserverCommand;
 import dev.copal.cli.debug.ViewCommand;
@@ -41,6 +42,7 @@ public final class Main implements Runnable {
   private static final List<Subcommand> COMMANDS =
       List.of(
           new Subcommand("record", RecordCommand.class),
+          new Subcommand("check", CheckCommand.class),
           new Subcommand("sql", SqlCommand.class),
           new Subcommand("why", WhyCommand.class),
           new Subcommand("gdb", GdbCommand.class),

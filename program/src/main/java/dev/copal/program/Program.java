@@ -81,14 +81,15 @@ public final class Program {
     sourcePaths = new SourcePaths(recording, symbols);
     heap = new Heap(recording, symbols, calls, this::report);
     values = new Values(recording, symbols, callSpans);
-    expressions = new Expressions(recording, symbols, calls, callSpans, heap, values);
+    sources = new Sources(recording.trace());
+    expressions = new Expressions(recording, symbols, calls, callSpans, heap, values, sources);
     addresses = new Addresses(recording, symbols, calls, heap, values);
     descriptors = new OpenDescriptors(recording);
     transfers = new DataTransfers(recording, descriptors);
     output = new Output(recording, descriptors);
     syscallTexts = new SyscallTexts(recording);
     realTime = new RealTime(recording.trace());
-    sources = new Sources(recording.trace());
+
     threadNames = new Lazy<>(() -> new ThreadNames(recording.trace().history()));
     origins = new Origins(recording);
     schedule = new Lazy<>(() -> new Schedule(recording));
@@ -208,6 +209,11 @@ public final class Program {
   /** Which build of the program ran. */
   public Builds builds() {
     return new Builds(recording, symbols);
+  }
+
+  /** For a scan by an analysis outside this class. */
+  public Progress progress() {
+    return this::report;
   }
 
   /** How far the scan that is under way has come, from 0 to 1. Empty if there is none. */

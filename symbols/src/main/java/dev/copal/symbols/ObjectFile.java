@@ -164,6 +164,11 @@ public final class ObjectFile {
     return elf.isValid();
   }
 
+  /** Whether Go's linker made it. */
+  public boolean isGo() {
+    return elf.has(".go.buildinfo") || elf.has(".gopclntab");
+  }
+
   public boolean hasDebugInfo() {
     return hasDebugInfo;
   }
@@ -234,11 +239,10 @@ public final class ObjectFile {
    */
   public long executableTlsOffset() {
     return elf.programHeader(ElfFile.PT_TLS)
-        .map(
-            tls -> {
-              long end = tls.extent().address() + tls.extent().memorySize();
-              return tls.extent().memorySize() + (-end & (Math.max(1, tls.alignment()) - 1));
-            })
+        .map(tls -> {
+          long end = tls.extent().address() + tls.extent().memorySize();
+          return tls.extent().memorySize() + (-end & (Math.max(1, tls.alignment()) - 1));
+        })
         .orElse(0L);
   }
 
@@ -297,6 +301,15 @@ public final class ObjectFile {
   /** The symbols with this raw or demangled name. Those of obsolete versions come last. */
   public List<Symbol> symbolsNamed(String name) {
     return symbols.get().named(name);
+  }
+
+  /** The name of the section that holds an address. */
+  public Optional<String> sectionAt(long address) {
+    return elf.sectionHeaders().stream()
+        .filter(section ->
+            section.address() != 0 && section.contains(address) && !section.name().equals(".tbss"))
+        .map(ElfFile.SectionHeader::name)
+        .findFirst();
   }
 
   /** Whether an address is anywhere in the PLT, including the code that calls the lazy binder. */
@@ -383,11 +396,9 @@ public final class ObjectFile {
     return aliasesAt(address).stream()
         .filter(alias -> alias.name().equals(function))
         .findFirst()
-        .map(
-            alias ->
-                twins.computeIfAbsent(
-                    alias,
-                    _ -> twinOf(alias).map(found -> new ObjectFile(this, found)).orElse(this)))
+        .map(alias ->
+            twins.computeIfAbsent(
+                alias, _ -> twinOf(alias).map(found -> new ObjectFile(this, found)).orElse(this)))
         .orElse(this);
   }
 

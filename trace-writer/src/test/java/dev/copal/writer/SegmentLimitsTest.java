@@ -26,7 +26,7 @@ class SegmentLimitsTest {
     var events = List.of(new Timeline.Placed(0, new Event.Switch(Samples.THREAD)));
     Timeline timeline = new Timeline(blocks, new int[runs], runs, new int[runs + 1], events);
 
-    assertThatThrownBy(() -> new Machine().start(timeline, true, null))
+    assertThatThrownBy(() -> new Machine(0).start(timeline, true, null))
         .hasMessage("a segment runs too many steps");
   }
 

@@ -14,8 +14,10 @@ import java.util.stream.Stream;
 
 /** The commands of {@code futex}. */
 public final class Futex {
-  /** FUTEX_PRIVATE_FLAG and FUTEX_CLOCK_REALTIME. */
-  private static final int FLAGS = 128 | 256;
+  private static final int PRIVATE = 128;
+
+  /** That and FUTEX_CLOCK_REALTIME. */
+  private static final int FLAGS = PRIVATE | 256;
 
   /** Since Linux 7.2: release the lock too, and clear the robust list's pending entry. */
   private static final int ROBUST_UNLOCK = 512;
@@ -50,6 +52,11 @@ public final class Futex {
 
   private static Rule ifRobust(Rule rule) {
     return given(call -> call.hasFlag(1, ROBUST_UNLOCK), rule);
+  }
+
+  /** Whether only threads of the caller's own process can wake it. */
+  public static boolean isPrivate(long[] arguments) {
+    return (arguments[1] & PRIVATE) != 0;
   }
 
   /** Whether a call with these arguments is a plain wait with no timeout. */

@@ -1,7 +1,10 @@
 package dev.copal.cli.record;
 
+import dev.copal.cli.Caller;
+import dev.copal.cli.CommandFailure;
 import dev.copal.cli.WholeNumber;
 import dev.copal.cli.output.StandardError;
+import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.program.debuginfo.Debuginfod;
@@ -30,6 +33,8 @@ import picocli.CommandLine.Option;
 public final class RecordCommand implements Callable<Integer> {
   private static final int KILLED = 128;
 
+  private record Recorded(Path trace, int status) {}
+
   @Option(
       names = {"-o", "--output"},
       paramLabel = "DIR",
@@ -56,15 +61,36 @@ public final class RecordCommand implements Callable<Integer> {
 
   @Mixin private ProgramOptions program = new ProgramOptions();
 
+  /**
+   * Records the program that makes up the last of our own arguments, for another command, and
+   * returns its trace.
+   */
+  public static Path record(int argumentCount, @Nullable Path output, boolean force)
+      throws IOException {
+    RecordCommand command = new RecordCommand();
+    command.output = output;
+    command.force = force;
+    try {
+      return command.record(Caller.launch(argumentCount, false)).trace;
+    } catch (CommandFailure failure) {
+      // The statuses of record are not the other command's.
+      throw new CommandFailure(String.valueOf(failure.getMessage()));
+    }
+  }
+
   @Override
   public Integer call() throws IOException {
+    return record(program.launch()).status;
+  }
+
+  private Recorded record(Launch launch) throws IOException {
     window.check();
     if (output != null) {
       TraceDirectory.check(output, force);
     }
     OptionalLong chaosSeed =
         chaos || seed != null ? OptionalLong.of(ChaosSeed.orAny(seed)) : OptionalLong.empty();
-    try (Recorder recorder = new Recorder(program.launch(), chaosSeed);
+    try (Recorder recorder = new Recorder(launch, chaosSeed);
         TraceDirectory created = TraceDirectory.create(output, force, window.mayNeverOpen())) {
       Path directory = created.path();
       recorder.standIn();
@@ -77,7 +103,8 @@ public final class RecordCommand implements Callable<Integer> {
       if (output == null) {
         System.err.println("copal: the trace is in " + directory);
       }
-      return outcome.signal() != 0 ? KILLED + outcome.signal() : outcome.exitCode();
+      return new Recorded(
+          directory, outcome.signal() != 0 ? KILLED + outcome.signal() : outcome.exitCode());
     } catch (RecordingFailure failure) {
       throw TraceRecording.explain(failure);
     }

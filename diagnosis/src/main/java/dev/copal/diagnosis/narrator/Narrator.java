@@ -6,9 +6,12 @@ import dev.copal.diagnosis.diff.Excuse;
 import dev.copal.diagnosis.diff.Outcome;
 import dev.copal.diagnosis.diff.Spot;
 import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.Caveat;
 import dev.copal.diagnosis.findings.Failure;
+import dev.copal.diagnosis.findings.Finding;
 import dev.copal.diagnosis.findings.Operand;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.diagnosis.findings.Witness;
 import dev.copal.program.addresses.Pointee;
 
 /** The words for each kind of finding. They may hold any characters of the guest's. */
@@ -27,6 +30,23 @@ public final class Narrator {
   /** A heading. */
   public static String tell(Topic topic) {
     return TopicWords.of(topic);
+  }
+
+  /**
+   * A sentence whose subject is the error's line, as in "reads `p->next`, 8 bytes into a block that
+   * was freed".
+   */
+  public static String tell(Finding finding) {
+    return FindingWords.of(finding);
+  }
+
+  /** A phrase for an event of a finding other than its error, as in "frees it". */
+  public static String tell(Witness witness) {
+    return FindingWords.ofRelated(witness);
+  }
+
+  public static String tell(Caveat caveat) {
+    return FindingWords.of(caveat);
   }
 
   /** A phrase whose subject is the run. */

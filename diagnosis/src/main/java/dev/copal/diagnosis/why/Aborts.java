@@ -2,6 +2,7 @@ package dev.copal.diagnosis.why;
 
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.Call;

@@ -4,6 +4,7 @@ import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.addresses.Addresses;
 import dev.copal.program.origin.Input;
@@ -156,12 +157,11 @@ final class BadValue {
   private @Nullable Input loadedWhole(List<Input> inputs, OriginStep sum) {
     List<Input> copies =
         inputs.stream()
-            .filter(
-                input ->
-                    scene.origins.of(input.place(), sum.time(), 1).stream()
-                        .findFirst()
-                        .filter(step -> step.from() != null && step.from().size() == Long.BYTES)
-                        .isPresent())
+            .filter(input ->
+                scene.origins.of(input.place(), sum.time(), 1).stream()
+                    .findFirst()
+                    .filter(step -> step.from() != null && step.from().size() == Long.BYTES)
+                    .isPresent())
             .toList();
     return copies.size() == 1 ? copies.getFirst() : null;
   }

@@ -3,6 +3,7 @@ package dev.copal.diagnosis.why;
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.addresses.Pointee;
 import dev.copal.program.heap.Allocation;

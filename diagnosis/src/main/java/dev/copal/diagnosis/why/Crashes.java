@@ -2,6 +2,7 @@ package dev.copal.diagnosis.why;
 
 import dev.copal.diagnosis.findings.Failure;
 import dev.copal.diagnosis.findings.FollowUp;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
@@ -75,10 +76,9 @@ public final class Crashes {
         List.copyOf(inquiry.followUps),
         endings.stream()
             .filter(ending -> ending.isAbnormal() && !ending.equals(chosen))
-            .map(
-                ending ->
-                    new Explanation.Other(
-                        ending.process(), ending.panic() != null ? null : ending.signalName()))
+            .map(ending ->
+                new Explanation.Other(
+                    ending.process(), ending.panic() != null ? null : ending.signalName()))
             .toList());
   }
 

@@ -1,6 +1,7 @@
 package dev.copal.diagnosis.why;
 
 import dev.copal.base.linux.Signals;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.StackFrame;
@@ -46,11 +47,10 @@ record Ending(ProcessImage process, @Nullable Timed signal, @Nullable Call panic
 
   private static boolean isHandling(Scene scene, Timed signal, long time) {
     return scene.stack(signal.thread(), time).stream()
-        .anyMatch(
-            frame ->
-                Scene.entryTime(frame) > signal.time()
-                    && frame.activation() != null
-                    && isHandler(scene, frame, signal));
+        .anyMatch(frame ->
+            Scene.entryTime(frame) > signal.time()
+                && frame.activation() != null
+                && isHandler(scene, frame, signal));
   }
 
   private static boolean isHandler(Scene scene, StackFrame frame, Timed signal) {

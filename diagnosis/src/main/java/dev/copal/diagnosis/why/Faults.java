@@ -4,6 +4,7 @@ import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Fault;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Role;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.addresses.Addresses;
 import dev.copal.program.heap.Allocation;

@@ -5,6 +5,7 @@ import dev.copal.diagnosis.findings.Fault;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;

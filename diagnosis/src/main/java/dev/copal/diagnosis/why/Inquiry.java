@@ -7,6 +7,7 @@ import dev.copal.diagnosis.findings.Fault;
 import dev.copal.diagnosis.findings.FollowUp;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.StackFrame;

@@ -3,6 +3,7 @@ package dev.copal.diagnosis.why;
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Role;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.SourcePlace;

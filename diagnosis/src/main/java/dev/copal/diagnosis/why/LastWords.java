@@ -1,6 +1,7 @@
 package dev.copal.diagnosis.why;
 
 import dev.copal.base.ByteString;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.io.Output;

@@ -4,6 +4,7 @@ import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Evidence;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Memory;
 import dev.copal.program.heap.Allocation;

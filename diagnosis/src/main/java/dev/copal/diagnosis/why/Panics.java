@@ -4,6 +4,7 @@ import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Failure;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Role;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.Call;
@@ -52,10 +53,9 @@ final class Panics {
   @Nullable Call find() {
     boolean rust =
         scene.recording.spaces().modulesOf(process.space()).stream()
-            .filter(
-                module ->
-                    !OwnCode.isRuntime(Symbols.moduleName(module.object()))
-                        || module.object().path().contains("libstd-"))
+            .filter(module ->
+                !OwnCode.isRuntime(Symbols.moduleName(module.object()))
+                    || module.object().path().contains("libstd-"))
             .flatMap(module -> scene.symbols.file(module).symbols().stream())
             .anyMatch(symbol -> symbol.rawName().contains("rust_begin_unwind"));
     Call panic = rust ? before(process.endTime()) : null;

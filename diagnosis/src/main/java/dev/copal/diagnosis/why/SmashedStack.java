@@ -4,6 +4,7 @@ import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Fault;
 import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;
@@ -106,10 +107,9 @@ final class SmashedStack {
                 .addresses
                 .stacks()
                 .localsInMemory(frame, writer)
-                .filter(
-                    local ->
-                        local.address().getAsLong() + local.size() <= address
-                            && local.size() > Long.BYTES)
+                .filter(local ->
+                    local.address().getAsLong() + local.size() <= address
+                        && local.size() > Long.BYTES)
                 .max(Comparator.comparingLong(local -> local.address().getAsLong()))
                 .orElse(null);
     if (array != null) {

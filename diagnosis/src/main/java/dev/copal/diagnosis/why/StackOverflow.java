@@ -3,6 +3,7 @@ package dev.copal.diagnosis.why;
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Fault;
 import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.program.addresses.Addresses;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.names.SourcePlace;

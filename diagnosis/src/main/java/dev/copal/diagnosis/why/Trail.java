@@ -1,5 +1,6 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Register;

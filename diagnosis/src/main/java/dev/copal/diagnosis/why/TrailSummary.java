@@ -4,6 +4,7 @@ import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Handling;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Operand;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.names.SourcePlace;

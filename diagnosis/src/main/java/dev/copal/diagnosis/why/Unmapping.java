@@ -2,6 +2,7 @@ package dev.copal.diagnosis.why;
 
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.trace.model.Mapping;
@@ -18,9 +19,8 @@ final class Unmapping {
     int space = inquiry.space();
     OriginStep good =
         trail.steps().stream()
-            .filter(
-                step ->
-                    trail.whole() && scene.addresses.isAccessible(space, address, step.time() + 1))
+            .filter(step ->
+                trail.whole() && scene.addresses.isAccessible(space, address, step.time() + 1))
             .findFirst()
             .orElse(null);
     if (good == null) {

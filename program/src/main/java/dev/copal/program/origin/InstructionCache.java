@@ -73,7 +73,7 @@ final class InstructionCache {
     for (int i = 0; i < block.instructionCount(); i++) {
       DecodedInstruction instruction = decode(block.codeOf(i), block.pcOf(i));
       for (Reg register : instruction == null ? List.<Reg>of() : instruction.writtenRegisters()) {
-        bits[i] |= bitOf(RecordedState.slotOf(register));
+        bits[i] |= bitOf(RegisterSlots.of(register));
       }
       bits[bits.length - 1] |= bits[i];
     }

@@ -4,7 +4,6 @@ import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.memory.Memory;
 import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.trace.model.GuestThread;
-import dev.copal.trace.model.Register;
 import dev.copal.x86.flow.ByteSource;
 import dev.copal.x86.flow.Location;
 import dev.copal.x86.flow.MachineState;
@@ -32,55 +31,16 @@ final class RecordedState implements MachineState {
     this.lookup = lookup;
   }
 
-  /** The first slot of one of the IR's registers. */
-  static int slotOf(Reg register) {
-    return switch (register.bank()) {
-      case GENERAL -> register.number();
-      case FLAGS -> Register.RFLAGS;
-      case FS_BASE -> Register.FS_BASE;
-      case GS_BASE -> Register.GS_BASE;
-      case MXCSR -> Register.MXCSR;
-      case X87_CONTROL -> Register.FCW;
-      case X87_STATUS -> Register.FSW;
-      case X87_TAGS -> Register.FTW;
-      case MASK -> Register.K0 + register.number();
-      case X87 -> Register.ST0 + register.number() * Register.ST_SLOTS;
-      case VECTOR -> Register.ZMM0 + register.number() * Register.ZMM_SLOTS;
-    };
-  }
-
   /** The flow's name for a byte, which must not be one of the instruction pointer. */
   static Location locationOf(Cell cell) {
     return cell.inMemory()
         ? Location.memory(cell.position())
-        : new Location(registerAt(cell.slot()), cell.byteInRegister());
-  }
-
-  private static Reg registerAt(int slot) {
-    if (slot < Register.RFLAGS) {
-      return Reg.general(slot);
-    } else if (slot >= Register.ZMM0) {
-      return Reg.vector((slot - Register.ZMM0) / Register.ZMM_SLOTS);
-    } else if (slot >= Register.ST0) {
-      return new Reg(Reg.Bank.X87, (slot - Register.ST0) / Register.ST_SLOTS);
-    } else if (slot >= Register.K0) {
-      return new Reg(Reg.Bank.MASK, slot - Register.K0);
-    }
-    return switch (slot) {
-      case Register.RFLAGS -> Reg.FLAGS;
-      case Register.FS_BASE -> Reg.FS_BASE;
-      case Register.GS_BASE -> Reg.GS_BASE;
-      case Register.MXCSR -> Reg.MXCSR;
-      case Register.FCW -> new Reg(Reg.Bank.X87_CONTROL, 0);
-      case Register.FSW -> Reg.X87_STATUS;
-      case Register.FTW -> Reg.X87_TAGS;
-      default -> throw new IllegalArgumentException("no register has slot " + slot);
-    };
+        : new Location(RegisterSlots.registerAt(cell.slot()), cell.byteInRegister());
   }
 
   @Override
   public long lane(Reg register, int lane) {
-    return registers().slots()[slotOf(register) + lane];
+    return registers().slots()[RegisterSlots.of(register) + lane];
   }
 
   @Override
@@ -103,7 +63,7 @@ final class RecordedState implements MachineState {
     Reg register = location.register();
     return register == null
         ? Cell.ofMemory(thread.space(), location.offset())
-        : Cell.ofSlot(thread.tid(), slotOf(register)).plus(location.offset());
+        : Cell.ofSlot(thread.tid(), RegisterSlots.of(register)).plus(location.offset());
   }
 
   Place placeOf(Span span) {

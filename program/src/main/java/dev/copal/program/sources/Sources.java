@@ -1,6 +1,7 @@
 package dev.copal.program.sources;
 
 import dev.copal.base.Lazy;
+import dev.copal.program.names.SourcePlace;
 import dev.copal.trace.model.TraceException;
 import dev.copal.trace.store.KeptSource;
 import dev.copal.trace.store.Manifest;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The source files that a trace has copies of. They are read when first asked for. Thread-safe. */
 public final class Sources {
@@ -44,5 +46,16 @@ public final class Sources {
     } catch (IOException e) {
       throw TraceException.unreadable(manifest, e);
     }
+  }
+
+  /** The text of a line, if the trace has its file as it was compiled. */
+  public @Nullable String lineAt(SourcePlace place) {
+    String file = place.file();
+    return file == null || place.line() < 1
+        ? null
+        : kept(file)
+            .filter(source -> source.match() != KeptSource.Match.DIFFERS)
+            .flatMap(source -> source.text().toString().lines().skip(place.line() - 1L).findFirst())
+            .orElse(null);
   }
 }

@@ -6,12 +6,15 @@ import dev.copal.program.calls.CallSpans;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Heap;
+import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.ShortNames;
 import dev.copal.program.names.Symbols;
+import dev.copal.program.sources.Sources;
 import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.dwarf.expression.Unavailable;
 import dev.copal.symbols.eval.BadExpression;
 import dev.copal.symbols.eval.Evaluator;
+import dev.copal.symbols.eval.Mentions;
 import dev.copal.symbols.eval.Part;
 import dev.copal.symbols.print.ValuePrinter;
 import dev.copal.symbols.values.DynamicTypes;
@@ -51,6 +54,7 @@ public final class Expressions {
 
   private final Calls calls;
   private final Values values;
+  private final Sources sources;
   private final ObjectLives lives;
   private final Recording recording;
   private final Symbols symbols;
@@ -61,7 +65,9 @@ public final class Expressions {
       Calls calls,
       CallSpans spans,
       Heap heap,
-      Values values) {
+      Values values,
+      Sources sources) {
+    this.sources = sources;
     this.recording = recording;
     this.symbols = symbols;
     this.calls = calls;
@@ -150,6 +156,21 @@ public final class Expressions {
         .filter(entry -> life.holds().test(entry.write()))
         .flatMap(entry -> MemberWrite.of(view, whole, entry).stream())
         .toList();
+  }
+
+  /**
+   * What the innermost line of the program's own mentions, as a thread runs it. Null without debug
+   * information.
+   */
+  public @Nullable Mentions mentions(GuestThread thread, long time) {
+    List<StackFrame> stack = calls.stackAt(thread.tid(), time);
+    StackFrame own =
+        stack.isEmpty()
+            ? null
+            : stack.get(OwnCode.depthIn(stack.stream().map(StackFrame::place).toList()));
+    FunctionFrame frame =
+        own == null || own.place().file() == null ? null : values.frame(own, thread, time);
+    return own == null || frame == null ? null : new Mentions(frame, sources.lineAt(own.place()));
   }
 
   private Value evaluate(String expression, Context context) {

@@ -34,7 +34,8 @@ public final class Catalog {
           "output",
           "files",
           "time",
-          "origin");
+          "origin",
+          "findings");
 
   private Catalog() {}
 

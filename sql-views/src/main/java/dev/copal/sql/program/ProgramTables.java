@@ -4,10 +4,7 @@ import dev.copal.program.Program;
 import dev.copal.sql.duckdb.Database;
 import java.sql.SQLException;
 
-/**
- * Registers the Java functions that {@code calls.sql}, {@code lines.sql}, {@code output.sql} and
- * {@code origin.sql} use.
- */
+/** Registers the Java functions behind the views and functions that are in the source's terms. */
 public final class ProgramTables {
   private ProgramTables() {}
 
@@ -18,6 +15,7 @@ public final class ProgramTables {
     LineTables.register(database, program);
     OriginTables.register(database, program);
     FileTables.register(database, program);
+    FindingTables.register(database, program);
     TimeFunctions.register(database, program);
     OutputTables.register(database, program);
     StepFunctions.register(database, program);

@@ -60,4 +60,8 @@ public final class At {
   static final int GO_RUNTIME_TYPE = 0x2904;
 
   private At() {}
+
+  public static final int DECL_LINE = 0x3b;
+  public static final int CALL_ALL_CALLS = 0x7a;
+  public static final int GNU_ALL_CALL_SITES = 0x2117;
 }

@@ -29,12 +29,11 @@ public final class FunctionScope {
     List<RangeIndex.Entry<FunctionScope>> entries = new ArrayList<>();
     for (Die die : dies) {
       var scope = new FunctionScope(die);
-      Malformed.salvage(
-          () -> {
-            for (AddressLists.Range range : AddressLists.ranges(die)) {
-              entries.add(new RangeIndex.Entry<>(range.start(), range.end(), scope));
-            }
-          });
+      Malformed.salvage(() -> {
+        for (AddressLists.Range range : AddressLists.ranges(die)) {
+          entries.add(new RangeIndex.Entry<>(range.start(), range.end(), scope));
+        }
+      });
     }
     return new RangeIndex<>(entries);
   }
@@ -134,5 +133,19 @@ public final class FunctionScope {
       index = tree.tag(index) == Tag.LEXICAL_BLOCK ? index + 1 : tree.end(index);
     }
     return index(found);
+  }
+
+  /** True unless the compiler is known not to have optimised it. */
+  public boolean mayBeOptimised() {
+    Unit unit = die.unit();
+    if (unit.isByGcc()) {
+      String switches = String.valueOf(unit.root().string(At.PRODUCER));
+      return !switches.contains(" -m") || switches.matches(".* -O(?!0)(?!.* -O0).*");
+    }
+    // LLVM describes calls only in optimised code.
+    return !(unit.isC() || unit.isCxx())
+        || !unit.hasTypes()
+        || die.has(At.CALL_ALL_CALLS)
+        || die.has(At.GNU_ALL_CALL_SITES);
   }
 }

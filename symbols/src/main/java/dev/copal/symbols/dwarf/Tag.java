@@ -17,7 +17,7 @@ public final class Tag {
   public static final int UNSPECIFIED_PARAMETERS = 0x18;
   public static final int VARIANT = 0x19;
   public static final int INHERITANCE = 0x1c;
-  static final int INLINED_SUBROUTINE = 0x1d;
+  public static final int INLINED_SUBROUTINE = 0x1d;
   public static final int PTR_TO_MEMBER_TYPE = 0x1f;
   public static final int SUBRANGE_TYPE = 0x21;
   public static final int BASE_TYPE = 0x24;

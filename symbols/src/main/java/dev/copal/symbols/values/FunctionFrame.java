@@ -62,6 +62,17 @@ public final class FunctionFrame {
         .orElse(null);
   }
 
+  /** The line that declares the innermost variable of a name, or 0. */
+  public int lineOf(String name) {
+    return inScope().stream()
+        .mapToInt(die ->
+            Malformed.orElse(
+                () -> name.equals(die.name()) ? (int) die.number(At.DECL_LINE, 0) : 0, 0))
+        .filter(line -> line > 0)
+        .findFirst()
+        .orElse(0);
+  }
+
   private List<Die> inScope() {
     List<Die> found = new ArrayList<>();
     Die function = scope;

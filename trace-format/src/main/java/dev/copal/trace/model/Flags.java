@@ -2,12 +2,12 @@ package dev.copal.trace.model;
 
 /** The arithmetic flags, from operands that are shifted up so that their sign is bit 63. */
 public final class Flags {
-  private static final long CARRY = 1;
-  private static final long PARITY = 1 << 2;
-  private static final long ADJUST = 1 << 4;
-  private static final long ZERO = 1 << 6;
-  private static final long SIGN = 1 << 7;
-  private static final long OVERFLOW = 1 << 11;
+  public static final long CARRY = 1;
+  public static final long PARITY = 1 << 2;
+  public static final long ADJUST = 1 << 4;
+  public static final long ZERO = 1 << 6;
+  public static final long SIGN = 1 << 7;
+  public static final long OVERFLOW = 1 << 11;
   public static final long ARITHMETIC = CARRY | PARITY | ADJUST | ZERO | SIGN | OVERFLOW;
 
   /** Not arithmetic: while it is set, the CPU traps after each instruction. */

@@ -97,7 +97,7 @@ public final class Effects {
     return instruction << INSTRUCTION_AT | size << SIZE_AT | (write ? WRITE : 0);
   }
 
-  void clear() {
+  public void clear() {
     used = 0;
     wideUsed = 0;
   }

@@ -35,8 +35,7 @@ public final class Interpreter {
   void execute(int endInstruction) {
     int block = machine.runs[machine.run];
     Recipe recipe = machine.recipes[block];
-    long origin =
-        (long) machine.runTicks[machine.run] << Effects.TICK_AT | (long) block << Effects.BLOCK_AT;
+    long origin = origin();
     long[] steps = recipe.steps;
     for (;
         position < steps.length && RecipeStep.instruction(steps[position]) < endInstruction;
@@ -49,6 +48,18 @@ public final class Interpreter {
       machine.run++;
       reset();
     }
+  }
+
+  void executeStep(long step, long constant, int sitesBefore) {
+    sitesTaken = sitesBefore;
+    step(step, constant, origin());
+    sitesTaken = 0;
+  }
+
+  /** The part of a row's first word that says which run made it. */
+  private long origin() {
+    return (long) machine.runTicks[machine.run] << Effects.TICK_AT
+        | (long) machine.runs[machine.run] << Effects.BLOCK_AT;
   }
 
   /** The part of a step's rows that does not depend on the run. A masked access adds its sizes. */
@@ -84,11 +95,14 @@ public final class Interpreter {
       case RecipeStep.FLAGS_OF_SUM, RecipeStep.FLAGS_OF_DIFFERENCE, RecipeStep.FLAGS_OF_RESULT ->
           slots[Register.RFLAGS] =
               (slots[Register.RFLAGS] & ~Flags.ARITHMETIC) | flags(step, a, b + constant);
+      case RecipeStep.SELECT ->
+          slots[target] = (slots[(int) constant] != 0 ? a : b) & RecipeStep.mask(step);
       default -> slots[target] = compute(step, a, b, constant) & RecipeStep.mask(step);
     }
   }
 
-  private long compute(long step, long a, long b, long constant) {
+  /** The result of a step that only computes, before it is cut to its width. Not for a SELECT. */
+  public static long compute(long step, long a, long b, long constant) {
     long right = b + constant;
     return switch (RecipeStep.kind(step)) {
       case RecipeStep.SUM -> a + (b << RecipeStep.scale(step)) + constant;
@@ -106,7 +120,7 @@ public final class Interpreter {
           rotate(a & RecipeStep.mask(step), right, RecipeStep.bits(step));
       case RecipeStep.SIGN_EXTEND -> (a << -RecipeStep.scale(step)) >> -RecipeStep.scale(step);
       case RecipeStep.MERGE -> (a & ~constant) | ((b << RecipeStep.scale(step)) & constant);
-      case RecipeStep.SELECT -> machine.slots[(int) constant] != 0 ? a : b;
+
       default -> throw new IllegalArgumentException("an unknown step");
     };
   }

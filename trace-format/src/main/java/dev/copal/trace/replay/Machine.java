@@ -5,6 +5,7 @@ import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timeline;
 import dev.copal.trace.replay.jit.CompiledRuns;
 import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +31,10 @@ public final class Machine {
   /** And after those, the variables of compiled code. */
   public static final int VARIABLES = REPORTED + Register.SLOTS;
 
-  public final long[] slots = new long[VARIABLES + CompiledRuns.VARIABLE_COUNT];
+  /** Last come the slots of a tool that instruments the replay. */
+  public static final int TOOL_SLOTS = VARIABLES + CompiledRuns.VARIABLE_COUNT;
+
+  public final long[] slots;
   public final byte[] shadow = new byte[SHADOW_MASK + Long.BYTES];
   public final Surprises surprises = new Surprises();
   public final Effects accesses = new Effects();
@@ -53,6 +57,10 @@ public final class Machine {
 
   private final Interpreter interpreter = new Interpreter(this);
   private final @Nullable CompiledRuns compiled = CompiledRuns.ifPossible(this);
+
+  public Machine(int toolSlots) {
+    slots = new long[TOOL_SLOTS + toolSlots];
+  }
 
   /** Gets ready for a segment: to encode it if there is a raw log, else to decode it. */
   public void start(Timeline timeline, boolean detail, long @Nullable [] rawLog) {
@@ -83,7 +91,7 @@ public final class Machine {
   }
 
   /** Runs at least one run, and on until {@code endRun} or until a batch of effects is full. */
-  void execute(int endRun) {
+  public void execute(int endRun) {
     do {
       int before = run;
       if (compiled != null && !interpreter.isInsideRun()) {
@@ -93,6 +101,26 @@ public final class Machine {
         interpreter.execute(Integer.MAX_VALUE);
       }
     } while (run < endRun && !accesses.isFull() && !registerWrites.isFull());
+  }
+
+  /**
+   * Like {@link #execute}, in code that a tool has instrumented. That code may stop at any step.
+   *
+   * @param toolLinks like {@link #links}, with the tool's code
+   * @param start where to go on in the code of the run in progress
+   */
+  public void executeInstrumented(long[] toolLinks, long start, int endRun) {
+    Objects.requireNonNull(compiled).execute(toolLinks, start, endRun);
+  }
+
+  /** Interprets one step of the run in progress, given how many sites the steps before it have. */
+  public void interpret(long step, long constant, int sitesBefore) {
+    interpreter.executeStep(step, constant, sitesBefore);
+  }
+
+  /** Whether compiled code can run here. */
+  public boolean compiles() {
+    return compiled != null;
   }
 
   /** Runs up to the last mark, and keeps no effects. */

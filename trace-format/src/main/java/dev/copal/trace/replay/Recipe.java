@@ -27,8 +27,7 @@ public final class Recipe {
     int rowCount = 0;
     for (int i = 0; i < steps.length; i += 2) {
       int kind = RecipeStep.kind(steps[i]);
-      siteCount +=
-          kind == RecipeStep.OBSERVE ? 1 : kind == RecipeStep.LOAD ? RecipeStep.lanes(steps[i]) : 0;
+      siteCount += RecipeStep.sites(steps[i]);
       rowCount +=
           kind == RecipeStep.READ_MASKED || kind == RecipeStep.WRITE_MASKED
               ? RecipeStep.size(steps[i])

@@ -131,7 +131,7 @@ public final class RecipeStep {
   }
 
   /** How many slots an access takes. */
-  static int lanes(long step) {
+  public static int lanes(long step) {
     return Math.ceilDiv(size(step), Long.BYTES);
   }
 
@@ -164,15 +164,25 @@ public final class RecipeStep {
     return Long.SIZE - dropped(step);
   }
 
-  static long mask(long step) {
+  public static long mask(long step) {
     return -1L >>> dropped(step);
   }
 
-  static int instruction(long step) {
+  public static int instruction(long step) {
     return (int) (step >>> INSTRUCTION_AT) & 127;
   }
 
   public static int size(long step) {
     return (int) (step >>> SIZE_AT) & 127;
+  }
+
+  /** How many logged values a step takes. */
+  public static int sites(long step) {
+    return kind(step) == OBSERVE ? 1 : kind(step) == LOAD ? lanes(step) : 0;
+  }
+
+  /** Whether a step reads or writes memory. */
+  public static boolean accessesMemory(long step) {
+    return kind(step) >= LOAD && kind(step) <= WRITE_MASKED;
   }
 }

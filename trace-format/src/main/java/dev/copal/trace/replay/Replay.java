@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +37,8 @@ public final class Replay {
 
   private static final long[] UNKNOWN = {};
 
-  public final Machine machine = new Machine();
+  public final Machine machine;
+  private final IntConsumer runner;
   private final Map<Integer, long[]> pausedRegisters = new HashMap<>();
   private @Nullable Timeline timeline;
   private GuestThread thread = new GuestThread(0, 0, 0);
@@ -46,6 +48,21 @@ public final class Replay {
   private int nextEvent;
   private int tick;
   private int firstRun;
+
+  public Replay() {
+    machine = new Machine(0);
+    runner = machine::execute;
+  }
+
+  /**
+   * A replay whose instructions a tool runs, and which can therefore stop only between runs.
+   *
+   * @param runner does what {@link Machine#execute} does
+   */
+  public Replay(Machine machine, IntConsumer runner) {
+    this.machine = machine;
+    this.runner = runner;
+  }
 
   public void start(Segment segment, Detail detail) {
     // If it turns out to be damaged, there must be nothing to advance through.
@@ -193,7 +210,7 @@ public final class Replay {
       endRun--;
     }
     if (machine.run < endRun) {
-      machine.execute(endRun);
+      runner.accept(endRun);
       tick = endOf(line, machine.run - 1);
     } else {
       machine.executeUpTo(endTick - line.tickOf(machine.run));

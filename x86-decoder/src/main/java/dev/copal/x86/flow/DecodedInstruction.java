@@ -47,6 +47,11 @@ public final class DecodedInstruction {
     return Disassembler.mnemonic(lifted.decoded());
   }
 
+  /** Its IR. */
+  public Lifted lifted() {
+    return lifted;
+  }
+
   /** Its disassembly. */
   public String text() {
     return Disassembler.text(lifted.decoded());

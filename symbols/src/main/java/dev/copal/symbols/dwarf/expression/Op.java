@@ -40,7 +40,7 @@ public final class Op {
   static final int NE = 0x2e;
   static final int SKIP = 0x2f;
   static final int LIT0 = 0x30;
-  static final int REG0 = 0x50;
+  public static final int REG0 = 0x50;
   static final int BREG0 = 0x70;
   static final int REGX = 0x90;
   public static final int FBREG = 0x91;
@@ -50,7 +50,7 @@ public final class Op {
   public static final int NOP = 0x96;
   static final int PUSH_OBJECT_ADDRESS = 0x97;
   public static final int FORM_TLS_ADDRESS = 0x9b;
-  static final int CALL_FRAME_CFA = 0x9c;
+  public static final int CALL_FRAME_CFA = 0x9c;
   static final int BIT_PIECE = 0x9d;
   static final int IMPLICIT_VALUE = 0x9e;
   static final int STACK_VALUE = 0x9f;

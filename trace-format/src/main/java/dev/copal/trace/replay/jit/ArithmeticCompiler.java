@@ -5,22 +5,21 @@ import static dev.copal.trace.model.Register.RCX;
 import static dev.copal.trace.model.Register.RDX;
 import static dev.copal.trace.replay.jit.RecipeRoutines.ADD;
 import static dev.copal.trace.replay.jit.RecipeRoutines.AND;
+import static dev.copal.trace.replay.jit.RecipeRoutines.MOVE_IF_ZERO;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHIFT_LEFT;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHIFT_RIGHT;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHIFT_RIGHT_SIGNED;
+import static dev.copal.trace.replay.jit.RecipeRoutines.TEST;
 import static dev.copal.trace.replay.jit.RecipeRoutines.XOR;
 import static dev.copal.trace.replay.jit.RecipeRoutines.shift;
-import static dev.copal.trace.replay.jit.RecipeRoutines.slot;
 
 import dev.copal.trace.model.Flags;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.replay.RecipeStep;
 
 /** Compiles the steps that only compute. They may use rax, rcx and rdx. */
-final class ArithmeticCompiler {
+public final class ArithmeticCompiler {
   private static final int MULTIPLY = 0x0faf;
-  private static final int MOVE_IF_ZERO = 0x0f44;
-  private static final int TEST = 0x85;
   private static final int SHIFT_BY_COUNT = 0xd3;
   private static final int ROTATE_LEFT = 0;
   private static final int WIDE_MULTIPLY = 0xf7;
@@ -30,8 +29,15 @@ final class ArithmeticCompiler {
 
   private final CodeBuffer code;
 
-  ArithmeticCompiler(CodeBuffer code) {
+  private final int firstSlot;
+
+  /**
+   * The steps work on the slots from {@code firstSlot} on, but a SELECT always tests the machine's
+   * own.
+   */
+  public ArithmeticCompiler(CodeBuffer code, int firstSlot) {
     this.code = code;
+    this.firstSlot = firstSlot;
   }
 
   /** Whether a step that works at a width has one that the CPU has. */
@@ -46,25 +52,30 @@ final class ArithmeticCompiler {
     };
   }
 
-  void compile(long step, long constant) {
+  public void compile(long step, long constant) {
     switch (RecipeStep.kind(step)) {
       case RecipeStep.FLAGS_OF_SUM, RecipeStep.FLAGS_OF_DIFFERENCE, RecipeStep.FLAGS_OF_RESULT ->
           flags(step, constant);
       default -> {
         compute(step, constant);
-        if (RecipeStep.bits(step) == Integer.SIZE) {
-          code.bytes(0x89, 0xc0); // mov eax, eax
-        } else {
-          shift(code, SHIFT_LEFT, RAX, RecipeStep.dropped(step));
-          shift(code, SHIFT_RIGHT, RAX, RecipeStep.dropped(step));
-        }
-        code.store(slot(RecipeStep.target(step)), RAX);
+        storeResult(step);
       }
     }
   }
 
+  /** Cuts rax to a step's width, and puts it in the step's target. */
+  public void storeResult(long step) {
+    if (RecipeStep.bits(step) == Integer.SIZE) {
+      code.bytes(0x89, 0xc0); // mov eax, eax
+    } else {
+      shift(code, SHIFT_LEFT, RAX, RecipeStep.dropped(step));
+      shift(code, SHIFT_RIGHT, RAX, RecipeStep.dropped(step));
+    }
+    code.store(slot(RecipeStep.target(step)), RAX);
+  }
+
   /** Leaves {@code A + (B << scale) + constant} in rax. */
-  void address(long step, long constant) {
+  public void address(long step, long constant) {
     if (RecipeStep.a(step) == RecipeStep.ZERO) {
       code.move(RAX, constant);
     } else {
@@ -96,7 +107,7 @@ final class ArithmeticCompiler {
         merge(constant);
       }
       case RecipeStep.SELECT -> {
-        code.load(RCX, slot((int) constant));
+        code.load(RCX, RecipeRoutines.slot((int) constant));
         code.withRegisters(TEST, true, RCX, RCX);
         code.withOperand(MOVE_IF_ZERO, true, RAX, slot(RecipeStep.b(step)), 0);
       }
@@ -190,5 +201,9 @@ final class ArithmeticCompiler {
     } else if (constant != 0) {
       code.loadAddress(register, Operand.at(register, constant));
     }
+  }
+
+  private Operand slot(int number) {
+    return RecipeRoutines.slot(firstSlot + number);
   }
 }

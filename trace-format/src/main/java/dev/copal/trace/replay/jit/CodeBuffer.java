@@ -134,6 +134,12 @@ public class CodeBuffer {
     put32(Math.toIntExact(target - (address() + Integer.BYTES)));
   }
 
+  public void jumpIf(int condition, long target) {
+    put(0x0f);
+    put(0x80 + condition);
+    put32(Math.toIntExact(target - (address() + Integer.BYTES)));
+  }
+
   /** A jump whose target is filled in later. Returns the offset of its displacement. */
   public int jumpLater() {
     put(0xe9);

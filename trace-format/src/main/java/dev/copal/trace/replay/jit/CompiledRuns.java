@@ -36,8 +36,11 @@ public final class CompiledRuns {
   static final int ACCESSES_LIMIT = RUN + 10;
   static final int REGISTER_WRITES_LIMIT = RUN + 11;
 
+  /** Where to start in the first run's code, or 0 for its beginning. */
+  static final int START = RUN + 12;
+
   /** From here on: where each array is, in the order in which {@link #enter} passes them. */
-  static final int SITES = RUN + 12;
+  static final int SITES = RUN + 13;
 
   static final int SHADOW = SITES + 1;
   static final int RUNS = SITES + 2;
@@ -57,16 +60,15 @@ public final class CompiledRuns {
   private final RecipeCompiler compiler;
   private final MemorySegment entrance;
 
-  private CompiledRuns(Machine machine, ExecutableMemory memory) {
+  private CompiledRuns(Machine machine, RecipeCompiler compiler) {
     this.machine = machine;
-    compiler = new RecipeCompiler(memory);
+    this.compiler = compiler;
     entrance = MemorySegment.ofAddress(compiler.entrance.address());
   }
 
   public static @Nullable CompiledRuns ifPossible(Machine machine) {
-    boolean wanted = !System.getProperty("copal.compileRecipes", "").equals("false");
-    ExecutableMemory memory = wanted ? ExecutableMemory.map(RecipeCompiler.PIECE_BYTES) : null;
-    return memory == null ? null : new CompiledRuns(machine, memory);
+    RecipeCompiler compiler = RecipeCompiler.ifPossible();
+    return compiler == null ? null : new CompiledRuns(machine, compiler);
   }
 
   public long entryOf(Recipe recipe) {
@@ -75,20 +77,25 @@ public final class CompiledRuns {
 
   /** As {@link Machine#execute}, but it also stops before a block that was not compiled. */
   public void execute(int endRun) {
+    execute(machine.links, 0, endRun);
+  }
+
+  /** See {@link Machine#executeInstrumented}. */
+  public void execute(long[] links, long start, int endRun) {
     machine.slots[NEXT_MARK] = 0;
     machine.slots[LAST_MARK] = 0;
-    enter(endRun, machine.slots);
+    enter(links, start, endRun, machine.slots);
   }
 
   /** Likewise up to the last mark, noting those before it. */
   public void pass(Marks marks) {
     machine.slots[NEXT_MARK] = marks.next;
     machine.slots[LAST_MARK] = (long) marks.used - Marks.WORDS;
-    enter((int) marks.words[marks.next], marks.words);
+    enter(machine.links, 0, (int) marks.words[marks.next], marks.words);
     marks.next = (int) machine.slots[NEXT_MARK];
   }
 
-  private void enter(int endRun, long[] marks) {
+  private void enter(long[] links, long start, int endRun, long[] marks) {
     long[] slots = machine.slots;
     Effects accesses = machine.accesses;
     Effects registerWrites = machine.registerWrites;
@@ -100,6 +107,7 @@ public final class CompiledRuns {
     slots[ACCESS_BYTES_USED] = accesses.wideUsed;
     slots[REGISTER_BYTES_USED] = registerWrites.wideUsed;
     slots[END_RUN] = endRun;
+    slots[START] = start;
     try {
       Downcall.ENTER.invokeExact(
           entrance,
@@ -108,7 +116,7 @@ public final class CompiledRuns {
           MemorySegment.ofArray(machine.shadow),
           MemorySegment.ofArray(machine.runs),
           MemorySegment.ofArray(machine.runTicks),
-          MemorySegment.ofArray(machine.links),
+          MemorySegment.ofArray(links),
           MemorySegment.ofArray(machine.log == null ? slots : machine.log),
           MemorySegment.ofArray(machine.surprises.entries),
           MemorySegment.ofArray(accesses.rows),

@@ -21,6 +21,7 @@ import dev.copal.trace.replay.RecipeStep;
 import dev.copal.trace.replay.Surprises;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Compiles a recipe to x86-64 code that does what {@link Interpreter} does. An interpreter spends
@@ -39,14 +40,27 @@ public final class RecipeCompiler {
   private static final Operand CELL = Operand.indexed(SHADOW, RAX, 0, 0);
 
   private final CodeBuffer code = new CodeBuffer();
-  private final ArithmeticCompiler arithmetic = new ArithmeticCompiler(code);
+  private final ArithmeticCompiler arithmetic = new ArithmeticCompiler(code, 0);
   private final List<Miss> misses = new ArrayList<>();
   private RecipeRoutines routines;
   final ExecutableMemory.Code entrance;
   private boolean encoding;
+  private boolean makesRows;
   private int sitesTaken;
 
-  RecipeCompiler(ExecutableMemory memory) {
+  /** Null where code cannot be compiled. */
+  public static @Nullable RecipeCompiler ifPossible() {
+    boolean wanted = !System.getProperty("copal.compileRecipes", "").equals("false");
+    ExecutableMemory memory = wanted ? ExecutableMemory.map(PIECE_BYTES) : null;
+    return memory == null ? null : new RecipeCompiler(memory);
+  }
+
+  /** Code that returns to Java at once. */
+  public long exit() {
+    return routines.exit;
+  }
+
+  private RecipeCompiler(ExecutableMemory memory) {
     routines = new RecipeRoutines(code, memory);
     entrance = new ExecutableMemory.Code(memory, routines.entrance);
   }
@@ -57,39 +71,75 @@ public final class RecipeCompiler {
     if (!canCompile(steps) || !makeRoom((steps.length / 2 + 1L) * BYTES_OF_A_STEP)) {
       return new ExecutableMemory.Code(routines.memory, routines.exit);
     }
-    encoding = toEncode;
-    sitesTaken = 0;
-    misses.clear();
-    code.start(routines.memory.next());
+    start(toEncode, true);
     for (int i = 0; i < steps.length; i += 2) {
       step(steps[i], steps[i + 1]);
     }
     if (encoding) {
       code.loadAddress(LOG, Operand.at(LOG, (long) recipe.logWords * Long.BYTES));
     }
+    finish();
+    return routines.memory.append(code.toArray());
+  }
+
+  /**
+   * Compiles a recipe for decoding, with a tool's code among its steps. Null if it is too large.
+   */
+  public ExecutableMemory.@Nullable Code compile(
+      Recipe recipe, boolean withRows, Instrumentation tool) {
+    long[] steps = recipe.steps;
+    if (!makeRoom((steps.length + 2L) * BYTES_OF_A_STEP)) {
+      return null;
+    }
+    start(false, withRows);
+    tool.start(code);
+    for (int i = 0; i < steps.length; i += 2) {
+      tool.beforeStep(i);
+      if (!canCompile(steps[i])) {
+        tool.stop();
+        sitesTaken += RecipeStep.sites(steps[i]);
+      } else if (RecipeStep.accessesMemory(steps[i])) {
+        arithmetic.address(steps[i], steps[i + 1]);
+        tool.beforeAccess();
+        access(steps[i]);
+      } else {
+        step(steps[i], steps[i + 1]);
+      }
+    }
+    tool.afterSteps();
+    finish();
+    tool.finish(routines.exit);
+    return routines.memory.append(code.toArray());
+  }
+
+  private void start(boolean toEncode, boolean withRows) {
+    encoding = toEncode;
+    makesRows = withRows;
+    sitesTaken = 0;
+    misses.clear();
+    code.start(routines.memory.next());
+  }
+
+  private void finish() {
     code.call(routines.nextRun);
     RecipeRoutines.jumpToResult(code);
     misses.forEach(this::miss);
-    return routines.memory.append(code.toArray());
   }
 
   private static boolean canCompile(long[] steps) {
     for (int i = 0; i < steps.length; i += 2) {
-      boolean possible =
-          switch (RecipeStep.kind(steps[i])) {
-            case RecipeStep.LOAD,
-                RecipeStep.STORE,
-                RecipeStep.READ_MASKED,
-                RecipeStep.WRITE_MASKED ->
-                RecipeStep.kind(steps[i]) <= RecipeStep.STORE
-                    && Integer.bitCount(RecipeStep.size(steps[i]) % Long.BYTES) <= 1;
-            default -> ArithmeticCompiler.canCompile(steps[i]);
-          };
-      if (!possible) {
+      if (!canCompile(steps[i])) {
         return false;
       }
     }
     return true;
+  }
+
+  private static boolean canCompile(long step) {
+    return RecipeStep.accessesMemory(step)
+        ? RecipeStep.kind(step) <= RecipeStep.STORE
+            && Integer.bitCount(RecipeStep.size(step) % Long.BYTES) <= 1
+        : ArithmeticCompiler.canCompile(step);
   }
 
   private boolean makeRoom(long bytes) {
@@ -106,7 +156,10 @@ public final class RecipeCompiler {
   private void step(long step, long constant) {
     switch (RecipeStep.kind(step)) {
       case RecipeStep.OBSERVE -> observe(RecipeStep.target(step), constant);
-      case RecipeStep.LOAD, RecipeStep.STORE -> access(step, constant);
+      case RecipeStep.LOAD, RecipeStep.STORE -> {
+        arithmetic.address(step, constant);
+        access(step);
+      }
       case RecipeStep.WROTE, RecipeStep.WROTE_IF_CHANGED -> report(step);
       default -> arithmetic.compile(step, constant);
     }
@@ -125,10 +178,11 @@ public final class RecipeCompiler {
     code.store(slot(target), RDX);
   }
 
-  private void access(long step, long constant) {
-    Operand address = Operand.at(ACCESS, Long.BYTES);
-    arithmetic.address(step, constant);
-    code.store(address, RAX);
+  /** The address is in rax. */
+  private void access(long step) {
+    if (makesRows) {
+      code.store(Operand.at(ACCESS, Long.BYTES), RAX);
+    }
     for (int done = 0, slot = RecipeStep.target(step);
         done < RecipeStep.size(step);
         done += Long.BYTES, slot++) {
@@ -145,12 +199,14 @@ public final class RecipeCompiler {
         code.store(CELL, RDX, size);
       }
     }
-    finishRow(
-        step,
-        ACCESS,
-        RecipeStep.size(step),
-        CompiledRuns.ACCESS_BYTES,
-        CompiledRuns.ACCESS_BYTES_USED);
+    if (makesRows) {
+      finishRow(
+          step,
+          ACCESS,
+          RecipeStep.size(step),
+          CompiledRuns.ACCESS_BYTES,
+          CompiledRuns.ACCESS_BYTES_USED);
+    }
   }
 
   private void load(int slot, int size) {

@@ -15,7 +15,7 @@ import java.util.List;
  * The code that compiled recipes share, and the registers that they all keep. Each piece of
  * executable memory starts with a copy, so that it is near enough to call.
  */
-final class RecipeRoutines {
+public final class RecipeRoutines {
   static final int SLOTS = Register.RBX;
   static final int SITES = Register.RBP;
   static final int ACCESS = Register.RSI;
@@ -35,22 +35,25 @@ final class RecipeRoutines {
   static final int REGISTER_WRITE = 15;
 
   /** Opcodes of {@code OP register, operand}. */
-  static final int ADD = 0x03;
+  public static final int ADD = 0x03;
 
-  static final int OR = 0x0b;
-  static final int AND = 0x23;
-  static final int SUBTRACT = 0x2b;
-  static final int XOR = 0x33;
-  static final int COMPARE = 0x3b;
+  public static final int OR = 0x0b;
+  public static final int AND = 0x23;
+  public static final int SUBTRACT = 0x2b;
+  public static final int XOR = 0x33;
+  public static final int COMPARE = 0x3b;
+  public static final int TEST = 0x85;
+  public static final int MOVE_IF_ZERO = 0x0f44;
+  public static final int MOVE_IF_NOT_ZERO = 0x0f45;
 
   /** Extensions of the shift opcodes. */
-  static final int SHIFT_LEFT = 4;
+  public static final int SHIFT_LEFT = 4;
 
-  static final int SHIFT_RIGHT = 5;
-  static final int SHIFT_RIGHT_SIGNED = 7;
+  public static final int SHIFT_RIGHT = 5;
+  public static final int SHIFT_RIGHT_SIGNED = 7;
 
-  private static final int RETURN = 0xc3;
-  private static final int ABOVE_OR_EQUAL = 3;
+  public static final int RETURN = 0xc3;
+  public static final int ABOVE_OR_EQUAL = 3;
 
   /** Puts the general registers' slots within a one-byte displacement. */
   private static final int SLOT_BIAS = 128;
@@ -104,11 +107,11 @@ final class RecipeRoutines {
     memory.append(code.toArray());
   }
 
-  static Operand slot(int index) {
+  public static Operand slot(int index) {
     return Operand.at(SLOTS, (long) index * Long.BYTES - SLOT_BIAS);
   }
 
-  static void shift(CodeBuffer code, int direction, int register, int count) {
+  public static void shift(CodeBuffer code, int direction, int register, int count) {
     if (count != 0) {
       code.withRegisters(0xc1, true, direction, register);
       code.put(count);
@@ -142,6 +145,9 @@ final class RecipeRoutines {
     code.load(RUN_TICKS, slot(CompiledRuns.RUN_TICKS));
     code.load(LINKS, slot(CompiledRuns.LINKS));
     code.call(startRun);
+    code.load(RCX, slot(CompiledRuns.START));
+    code.withRegisters(TEST, true, RCX, RCX);
+    code.withRegisters(MOVE_IF_NOT_ZERO, true, RAX, RCX);
     jumpToResult(code);
   }
 

@@ -1,4 +1,4 @@
-package dev.copal.diagnosis.why;
+package dev.copal.diagnosis.scene;
 
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Moment;
@@ -31,23 +31,23 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The look-ups in a {@link Program} that all explanations use. */
-final class Scene {
+/** The look-ups in a {@link Program} that explanations and findings use. */
+public final class Scene {
   /** Other functions of glibc's that work on the heap's own structures. */
   private static final Pattern HEAP_UPKEEP =
       Pattern.compile("malloc_trim|_int_(malloc|free|realloc)|__malloc_arena_thread_freeres");
 
   private static final int LONGEST_STRING = 400;
 
-  final Recording recording;
-  final Symbols symbols;
-  final Calls calls;
-  final Heap heap;
-  final Origins origins;
-  final Addresses addresses;
-  final Output output;
+  public final Recording recording;
+  public final Symbols symbols;
+  public final Calls calls;
+  public final Heap heap;
+  public final Origins origins;
+  public final Addresses addresses;
+  public final Output output;
 
-  Scene(Program program) {
+  public Scene(Program program) {
     recording = program.recording();
     symbols = program.symbols();
     calls = program.calls();
@@ -57,39 +57,39 @@ final class Scene {
     output = program.output();
   }
 
-  List<StackFrame> stack(GuestThread thread, long time) {
+  public List<StackFrame> stack(GuestThread thread, long time) {
     return calls.stackAt(thread.tid(), time);
   }
 
-  List<StackFrame> stack(Tick tick) {
+  public List<StackFrame> stack(Tick tick) {
     return stack(tick.thread(), tick.time());
   }
 
-  Tick tick(long time) {
+  public Tick tick(long time) {
     return Objects.requireNonNull(recording.tickAt(time));
   }
 
   /** A moment at the innermost line of the program's own. */
-  Moment moment(Tick tick, Action action) {
+  public Moment moment(Tick tick, Action action) {
     return new Moment(tick.time(), tick.thread().pid(), ownPlace(tick), action);
   }
 
-  SourcePlace ownPlace(Tick tick) {
+  public SourcePlace ownPlace(Tick tick) {
     Block block = tick.block();
     SourcePlace place = block == null ? SourcePlace.UNKNOWN : symbols.of(block, tick.instruction());
     return place.hasOwnSource() ? place : ownPlace(stack(tick));
   }
 
-  static SourcePlace ownPlace(List<StackFrame> stack) {
+  public static SourcePlace ownPlace(List<StackFrame> stack) {
     return stack.isEmpty() ? SourcePlace.UNKNOWN : stack.get(ownDepth(stack)).place();
   }
 
-  static int ownDepth(List<StackFrame> stack) {
+  public static int ownDepth(List<StackFrame> stack) {
     return OwnCode.depthIn(stack.stream().map(StackFrame::place).toList());
   }
 
   /** The function of a library that the program's own code was in at a tick, if any. */
-  @Nullable String libraryCall(Tick tick) {
+  public @Nullable String libraryCall(Tick tick) {
     Block block = tick.block();
     SourcePlace place = block == null ? SourcePlace.UNKNOWN : symbols.of(block, tick.instruction());
     if (place.hasOwnSource()) {
@@ -102,7 +102,7 @@ final class Scene {
   }
 
   /** The instruction that called a frame of a stack, or else the frame's first. */
-  Tick callOf(StackFrame frame, List<StackFrame> stack) {
+  public Tick callOf(StackFrame frame, List<StackFrame> stack) {
     for (StackFrame outer : stack.subList(stack.indexOf(frame), stack.size())) {
       if (outer.activation() != null && !outer.activation().equals(frame.activation())) {
         return tick(Math.max(outer.activation().leftTime(), recording.firstTime()));
@@ -112,7 +112,7 @@ final class Scene {
   }
 
   /** The outermost frame of one of some functions, inside the program's own code. */
-  static @Nullable StackFrame frameOf(List<StackFrame> stack, Pattern functions) {
+  public static @Nullable StackFrame frameOf(List<StackFrame> stack, Pattern functions) {
     return frameOf(stack, functions.asMatchPredicate());
   }
 
@@ -129,34 +129,34 @@ final class Scene {
     return found;
   }
 
-  static @Nullable StackFrame allocatorIn(List<StackFrame> stack) {
+  public static @Nullable StackFrame allocatorIn(List<StackFrame> stack) {
     return frameOf(
         stack, name -> Allocator.named(name) != null || HEAP_UPKEEP.matcher(name).matches());
   }
 
   /** The time of a frame's first instruction, or -1. */
-  static long entryTime(StackFrame frame) {
+  public static long entryTime(StackFrame frame) {
     return frame.callTime().orElse(-1);
   }
 
   /** What the instruction at a tick read, or would have read if it had not faulted. */
-  List<Input> inputs(Tick tick) {
+  public List<Input> inputs(Tick tick) {
     Attempt attempt =
         tick.byKernel() ? origins.attemptAt(tick.thread(), tick.pc(), tick.time()) : null;
     return attempt != null ? attempt.inputs() : origins.inputsOf(tick);
   }
 
-  long register(GuestThread thread, int slot, long time) {
+  public long register(GuestThread thread, int slot, long time) {
     ThreadState state = recording.registers().of(thread.tid(), time);
     return state == null ? 0 : state.slots()[slot];
   }
 
-  static Place registerPlace(GuestThread thread, int slot) {
+  public static Place registerPlace(GuestThread thread, int slot) {
     return new Place.InRegister(thread.tid(), Register.at(slot), 0, Long.BYTES);
   }
 
   /** The first 8 bytes at most. */
-  long value(Place place, long time) {
+  public long value(Place place, long time) {
     return switch (place) {
       case Place.InMemory(int space, long address, int size) ->
           recording.memory().read(space, address, size, time).value();
@@ -170,12 +170,13 @@ final class Scene {
     };
   }
 
-  String string(int space, long address, long time) {
+  public String string(int space, long address, long time) {
     return GuestStrings.at(recording.memory(), space, address, LONGEST_STRING, time);
   }
 
   /** The last call of one of some functions between two times. */
-  @Nullable Call lastCall(Pattern functions, Predicate<GuestThread> by, long from, long before) {
+  public @Nullable Call lastCall(
+      Pattern functions, Predicate<GuestThread> by, long from, long before) {
     return calls.last(
         callee -> callee.name() != null && functions.matcher(callee.name()).matches(),
         by,

@@ -1,0 +1,4 @@
+package dev.copal.diagnosis.shadow;
+
+/** The shadow of one address space. */
+public record ShadowSpace(ShadowMemory memory, HeapBlocks blocks) {}
