@@ -12,6 +12,13 @@ NUMBERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_BOOL, gdb.TYPE_C
 SEQUENCES = ("std::vector<", "std::deque<", "std::__cxx11::list<", "std::set<")
 
 
+def is_constructed(vector: gdb.Value) -> bool:
+    """Before its constructor has run, gdb takes whatever a vector's pointers hold for its elements."""
+    start, finish, end = (vector["_M_impl"][name] for name in ("_M_start", "_M_finish", "_M_end_of_storage"))
+    size = start.type.strip_typedefs().target().sizeof
+    return 0 < int(start) <= int(finish) <= int(end) and (int(finish) - int(start)) % size == 0
+
+
 def leaves(path: str, value: gdb.Value, depth: int) -> Iterator[tuple[str, int]]:
     kind = value.type.strip_typedefs().unqualified()
     name = kind.tag or ""
@@ -31,6 +38,8 @@ def leaves(path: str, value: gdb.Value, depth: int) -> Iterator[tuple[str, int]]
         yield f"{path}.size()", text.length
         for i in range(min(WIDTH, text.length)):
             yield f"{path}[{i}]", int(value["_M_dataplus"]["_M_p"][i])
+    elif name.startswith("std::vector<") and not is_constructed(value):
+        return
     elif name.startswith(SEQUENCES) and name.endswith(">"):
         for i, (_, child) in enumerate(itertools.islice(gdb.default_visualizer(value).children(), WIDTH)):
             yield from leaves(f"{path}[{i}]", gdb.Value(child), depth - 1)

@@ -75,12 +75,26 @@ public final class FunctionFrame {
     for (Die child : block.children()) {
       // A block that states no addresses only groups its variables.
       if (child.tag() == Tag.LEXICAL_BLOCK
-          && ((!child.has(At.LOW_PC) && !child.has(At.RANGES))
-              || child.covers(context.address()))) {
+          && (hasCode(child) ? child.covers(context.address()) : !isPlaceholder(child, block))) {
         collect(child, found);
       }
     }
     found.addAll(declaredIn(block));
+  }
+
+  private static boolean hasCode(Die block) {
+    return block.has(At.LOW_PC) || block.has(At.RANGES);
+  }
+
+  /**
+   * In a constructor, gcc describes a block twice: once without addresses or places, and once with
+   * them.
+   */
+  private static boolean isPlaceholder(Die block, Die parent) {
+    Die origin = block.origin();
+    return origin != null
+        && parent.children(Tag.LEXICAL_BLOCK).stream()
+            .anyMatch(other -> hasCode(other) && origin.equals(other.origin()));
   }
 
   /** An inlined copy may leave out what it optimised away, and reorder the rest. */

@@ -17,12 +17,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Debug information that is not in the executable, and code that has too few names or too many. */
+@Tag("slow")
 class AddedDebugFilesTest {
   private static final String STACK =
       "SELECT s.function FROM signals, stack_at(time) s WHERE s.module = 'shop' AND s.line > 0"

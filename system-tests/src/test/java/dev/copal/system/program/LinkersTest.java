@@ -12,11 +12,13 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Names and addresses under each linker's layout, against the addresses that the guest prints. */
+@Tag("slow")
 class LinkersTest {
   private static final Path SOURCE = Guests.RESOURCES.resolve("analysis/linked.c");
   private static final String ADDRESSES =

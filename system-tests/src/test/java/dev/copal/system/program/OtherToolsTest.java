@@ -13,11 +13,13 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Stacks and variables against a live gdb, and counts of calls against callgrind. */
+@Tag("slow")
 class OtherToolsTest {
   private static final Path SOURCE = Guests.RESOURCES.resolve("analysis/variables.cpp");
   private static final String STOPS =

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -19,6 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * needs, and it is run once with {@code prepare} to build what it runs. {@code -Dprograms=PATTERN}
  * chooses scripts; the default leaves out those that take longest.
  */
+@Tag("slow")
 class RealProgramsTest {
   private static final String CHOSEN =
       System.getProperty("programs", "pipeline|git|perl|sqlite|go|asan");

@@ -11,12 +11,14 @@ import dev.copal.system.support.Recording;
 import dev.copal.trace.store.Trace;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever becomes of the recording, the program does what it would natively. */
+@Tag("slow")
 class UnharmedTest {
   @ParameterizedTest
   @CsvSource({

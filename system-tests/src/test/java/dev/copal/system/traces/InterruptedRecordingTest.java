@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The guest's processes all hold its output open, so the end of that shows that none is left. */
 @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Tag("slow")
 class InterruptedRecordingTest {
   private static final int CREATOR_COLUMN = 4;
 
@@ -175,9 +177,8 @@ class InterruptedRecordingTest {
 
   private long segmentsOfSharedMemory() throws IOException {
     return Files.readAllLines(Path.of("/proc/sysvipc/shm")).stream()
-        .filter(
-            line ->
-                line.trim().split(" +", -1)[CREATOR_COLUMN].equals(Long.toString(recorder.pid())))
+        .filter(line ->
+            line.trim().split(" +", -1)[CREATOR_COLUMN].equals(Long.toString(recorder.pid())))
         .count();
   }
 }

@@ -28,6 +28,9 @@ final class Builds {
   private Builds() {}
 
   static Path compile(String source, String command, String... more) {
+    if (command.contains("-stdlib=libc++")) {
+      Tools.requireLibrary("clang++", "-stdlib=libc++");
+    }
     Path directory = Scratch.directory("values");
     List<String> words = new ArrayList<>(List.of(command.split(" ", -1)));
     words.set(0, Tools.require(words.getFirst()));

@@ -55,14 +55,23 @@ class GdbValuesTest {
       for (String[] leaf : leaves) {
         kinds
             .computeIfAbsent(verdict(connection, leaf), _ -> new ArrayList<>())
-            .add(String.join(" ", leaf[1], leaf[3], leaf[4]));
+            .add(
+                String.join(
+                    " ",
+                    leaf[1],
+                    leaf[2].substring(Math.max(0, leaf[2].length() - 40)),
+                    leaf[3],
+                    leaf[4]));
       }
       kinds.forEach((kind, all) ->
           System.out.printf(
               "%s: %s: %d, such as %s%n",
               command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
       assertThat(leaves).hasSizeGreaterThan(100);
-      assertThat(kinds.keySet()).containsExactly("agrees");
+      // gdb also prints a container that is not constructed, and a parameter that only its caller
+      // describes.
+      assertThat(kinds.keySet()).isSubsetOf("agrees", "<corrupt>", "<optimized out>");
+      assertThat(kinds.get("agrees")).hasSizeGreaterThan(leaves.size() * 97 / 100);
     }
   }
 

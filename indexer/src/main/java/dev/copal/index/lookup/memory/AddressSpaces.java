@@ -11,9 +11,11 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -42,7 +44,10 @@ public final class AddressSpaces {
         Comparator.comparingLong(MappingLife::startTime)
             .thenComparingLong(life -> life.mapping().start()));
     modules = tracker.modules();
-    modulesBySpace = modules.stream().collect(Collectors.groupingBy(LoadedModule::space));
+    modulesBySpace =
+        modules.stream()
+            .sorted(executableFirst(history))
+            .collect(Collectors.groupingBy(LoadedModule::space));
   }
 
   /** Every mapping there was, in the order in which they started. */
@@ -69,7 +74,7 @@ public final class AddressSpaces {
     return modules;
   }
 
-  /** The modules that a space ever had. */
+  /** The modules that a space ever had: its executable, and then the others as they were loaded. */
   public List<LoadedModule> modulesOf(int space) {
     return Collections.unmodifiableList(modulesBySpace.getOrDefault(space, List.of()));
   }
@@ -250,5 +255,22 @@ public final class AddressSpaces {
   private static Mapping extended(Mapping m, long end) {
     return new Mapping(
         m.start(), end, m.protection(), m.shared(), m.object(), m.offset(), m.name());
+  }
+
+  /**
+   * An exec maps several modules in one step, and the kernel may put the vDSO or the loader lowest.
+   */
+  private static Comparator<LoadedModule> executableFirst(List<Timed> history) {
+    Set<String> executables = new HashSet<>();
+    for (Timed timed : history) {
+      switch (timed.change()) {
+        case Change.Exec exec -> executables.add(exec.executable());
+        case Change.ProcessFound found -> executables.add(found.executable());
+        default -> {}
+      }
+    }
+    return Comparator.comparingLong(LoadedModule::startTime)
+        .thenComparing(module -> !executables.contains(module.object().path()))
+        .thenComparing(module -> module.object().path().startsWith("["));
   }
 }
