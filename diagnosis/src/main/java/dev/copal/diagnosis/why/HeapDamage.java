@@ -103,10 +103,11 @@ final class HeapDamage {
     List<Access> reads =
         memory
             .reads(inquiry.space(), 0, HIGHEST_ADDRESS, from, inquiry.time())
-            .filter(read ->
-                read.tick().thread().equals(entry.thread())
-                    && isHeap(read)
-                    && seen.add(read.address()))
+            .filter(
+                read ->
+                    read.tick().thread().equals(entry.thread())
+                        && isHeap(read)
+                        && seen.add(read.address()))
             .toList();
     List<Access> last = reads.subList(Math.max(0, reads.size() - MOST_WORDS), reads.size());
     for (int depth : List.of(0, MOST_OPERATIONS)) {

@@ -97,20 +97,21 @@ public final class Expressions {
       }
       Part.of(value, expression)
           .limit(MOST_PARTS + 1L)
-          .forEachOrdered(part -> {
-            Cancellation.check();
-            if (fields.size() == MOST_PARTS) {
-              throw Unavailable.because("more than " + MOST_PARTS + " elements");
-            }
-            fields.add(
-                new Field(
-                    part.name(),
-                    part.value().typeName(),
-                    ValuePrinter.print(part.value()),
-                    part.value().address(),
-                    part.value().size(),
-                    part.expression()));
-          });
+          .forEachOrdered(
+              part -> {
+                Cancellation.check();
+                if (fields.size() == MOST_PARTS) {
+                  throw Unavailable.because("more than " + MOST_PARTS + " elements");
+                }
+                fields.add(
+                    new Field(
+                        part.name(),
+                        part.value().typeName(),
+                        ValuePrinter.print(part.value()),
+                        part.value().address(),
+                        part.value().size(),
+                        part.expression()));
+              });
     } catch (Unavailable e) {
       fields.add(new Field("...", null, e.text(), OptionalLong.empty(), 0, null));
     }
@@ -185,15 +186,17 @@ public final class Expressions {
 
   private Optional<String> elsewhere(String name, List<StackFrame> stack, Context context) {
     return IntStream.range(0, Math.min(stack.size(), MOST_FRAMES_SEARCHED))
-        .filter(depth ->
-            depth != context.depth()
-                && Optional.ofNullable(
-                        values.frame(stack.get(depth), context.thread(), context.time()))
-                    .map(frame -> frame.named(name))
-                    .isPresent())
-        .mapToObj(depth ->
-            "no variable named '%s'; %s has one, at depth := %d"
-                .formatted(name, nameOf(stack.get(depth)), depth))
+        .filter(
+            depth ->
+                depth != context.depth()
+                    && Optional.ofNullable(
+                            values.frame(stack.get(depth), context.thread(), context.time()))
+                        .map(frame -> frame.named(name))
+                        .isPresent())
+        .mapToObj(
+            depth ->
+                "no variable named '%s'; %s has one, at depth := %d"
+                    .formatted(name, nameOf(stack.get(depth)), depth))
         .findFirst();
   }
 

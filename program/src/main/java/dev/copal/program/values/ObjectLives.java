@@ -164,15 +164,18 @@ final class ObjectLives {
   private Life inMapping(int space, long address, long size, long time) {
     MappingLife life =
         recording.spaces().mappings().stream()
-            .filter(each ->
-                each.space() == space
-                    && each.startTime() < time
-                    && time <= each.endTime()
-                    && each.mapping().start() <= address
-                    && address < each.mapping().end())
+            .filter(
+                each ->
+                    each.space() == space
+                        && each.startTime() < time
+                        && time <= each.endTime()
+                        && each.mapping().start() <= address
+                        && address < each.mapping().end())
             .findFirst()
-            .orElseThrow(() ->
-                new IllegalArgumentException("nothing is mapped at 0x%x then".formatted(address)));
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "nothing is mapped at 0x%x then".formatted(address)));
     long from = 0;
     long to = Recording.NEVER;
     for (Timed timed : recording.trace().history()) {
@@ -231,13 +234,14 @@ final class ObjectLives {
     List<StackFrame> stack = calls.stackAt(thread.tid(), time);
     StackFrame.Activation innermost = stack.isEmpty() ? null : stack.getFirst().activation();
     return stack.stream()
-        .filter(frame -> {
-          StackFrame.Activation each = frame.activation();
-          return each != null
-              && !each.replaced()
-              && address >= each.sp() - (each.equals(innermost) ? RED_ZONE : 0)
-              && address < each.cfa().orElse(0);
-        })
+        .filter(
+            frame -> {
+              StackFrame.Activation each = frame.activation();
+              return each != null
+                  && !each.replaced()
+                  && address >= each.sp() - (each.equals(innermost) ? RED_ZONE : 0)
+                  && address < each.cfa().orElse(0);
+            })
         .toList();
   }
 

@@ -63,11 +63,12 @@ public final class Variables implements ThreadView.InThread {
         activation.replaced() ? new ThreadView(recording, now.symbols(), now.thread(), left) : now;
     // An earlier call may have been made by another thread, or by the parent of a fork.
     registers =
-        new Lazy<>(() ->
-            Optional.ofNullable(
-                left == now.time()
-                    ? recording.registers().of(now.thread().tid(), left)
-                    : recording.registers().at(left)));
+        new Lazy<>(
+            () ->
+                Optional.ofNullable(
+                    left == now.time()
+                        ? recording.registers().of(now.thread().tid(), left)
+                        : recording.registers().at(left)));
   }
 
   /**

@@ -59,9 +59,10 @@ final class GoMap {
         : Innards.array(header, start.targetType(), start.word(), buckets)
             .from()
             .apply(0)
-            .flatMap(first ->
-                Stream.iterate(
-                    first, this::exists, bucket -> Innards.find(bucket, "overflow").target()))
+            .flatMap(
+                first ->
+                    Stream.iterate(
+                        first, this::exists, bucket -> Innards.find(bucket, "overflow").target()))
             .flatMap(GoMap::cellsOf);
   }
 

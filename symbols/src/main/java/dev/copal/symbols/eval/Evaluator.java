@@ -198,10 +198,11 @@ public final class Evaluator {
     Value result = Arithmetic.cast(type, scalar);
     boolean classes =
         Stream.of(scalar, result)
-            .allMatch(each ->
-                each.kind() == Value.Kind.POINTER
-                    && each.target().kind() == Value.Kind.STRUCTURE
-                    && each.target().isIn(Unit::isCxx));
+            .allMatch(
+                each ->
+                    each.kind() == Value.Kind.POINTER
+                        && each.target().kind() == Value.Kind.STRUCTURE
+                        && each.target().isIn(Unit::isCxx));
     return classes && scalar.word() != 0
         ? Arithmetic.integer(
             type, BigInteger.valueOf(adjusted(scalar.target(), result.target())), value)

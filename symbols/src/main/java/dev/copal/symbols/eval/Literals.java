@@ -43,13 +43,15 @@ final class Literals {
     String suffix = match.group("suffix").toLowerCase(Locale.ROOT);
     return Stream.of(Builtin.INT, Builtin.UNSIGNED, Builtin.LONG, Builtin.UNSIGNED_LONG)
         .filter(type -> type.size() == Long.BYTES || !suffix.contains("l"))
-        .filter(type ->
-            type.encoding() == Type.Encoding.SIGNED
-                ? !suffix.contains("u")
-                : suffix.contains("u") || !form.equals("decimal") || type.size() == Long.BYTES)
-        .filter(type ->
-            value.bitLength() + (type.encoding() == Type.Encoding.SIGNED ? 1 : 0)
-                <= type.size() * Byte.SIZE)
+        .filter(
+            type ->
+                type.encoding() == Type.Encoding.SIGNED
+                    ? !suffix.contains("u")
+                    : suffix.contains("u") || !form.equals("decimal") || type.size() == Long.BYTES)
+        .filter(
+            type ->
+                value.bitLength() + (type.encoding() == Type.Encoding.SIGNED ? 1 : 0)
+                    <= type.size() * Byte.SIZE)
         .findFirst()
         .map(type -> new Syntax.Literal(type, value))
         .orElse(null);

@@ -160,8 +160,9 @@ final class Names {
               + "' is ambiguous: "
               + rivals.stream()
                   .limit(MOST_SUGGESTIONS)
-                  .map(each ->
-                      "'" + each.die.unit().name() + "'::" + DieNames.qualified(each.die, true))
+                  .map(
+                      each ->
+                          "'" + each.die.unit().name() + "'::" + DieNames.qualified(each.die, true))
                   .collect(Collectors.joining(", ")));
     }
     return valueOf(rivals.getFirst());
@@ -189,10 +190,11 @@ final class Names {
         raw == null
             ? null
             : (isDefined(die) ? context.state().modules(false).limit(1) : modules(raw))
-                .flatMap(module ->
-                    module.symbols().named(raw).stream()
-                        .filter(symbol -> symbol.global() && symbol.rawName().equals(raw))
-                        .map(symbol -> placeOf(symbol, module)))
+                .flatMap(
+                    module ->
+                        module.symbols().named(raw).stream()
+                            .filter(symbol -> symbol.global() && symbol.rawName().equals(raw))
+                            .map(symbol -> placeOf(symbol, module)))
                 .findFirst()
                 .orElse(null);
     return Value.of(die.type(), bound != null ? bound : found.module.locate(die), found.module);
@@ -277,8 +279,9 @@ final class Names {
       List<Found> found =
           candidates
               .apply(spelling)
-              .filter(die ->
-                  Malformed.orElse(() -> wanted.test(die) && isSpelled(die, canonical), false))
+              .filter(
+                  die ->
+                      Malformed.orElse(() -> wanted.test(die) && isSpelled(die, canonical), false))
               .limit(anyWillDo ? 1 : Long.MAX_VALUE)
               .map(die -> new Found(die, module))
               .toList();

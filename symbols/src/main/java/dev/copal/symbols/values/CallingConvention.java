@@ -84,13 +84,15 @@ final class CallingConvention {
             || unit.isByGcc()
             || parametersIn(function)
                 .map(each -> Optional.ofNullable(each.own(At.LOCATION)))
-                .allMatch(found ->
-                    found
-                        .filter(place ->
-                            place.isBlock()
-                                && place.block().hasMore()
-                                && place.block().u8() == Op.FBREG)
-                        .isPresent()));
+                .allMatch(
+                    found ->
+                        found
+                            .filter(
+                                place ->
+                                    place.isBlock()
+                                        && place.block().hasMore()
+                                        && place.block().u8() == Op.FBREG)
+                            .isPresent()));
   }
 
   /**
@@ -101,19 +103,21 @@ final class CallingConvention {
     boolean hidden =
         origin != null
             && Stream.of(function, origin)
-                .anyMatch(each ->
-                    parametersIn(each)
-                        .skip(1)
-                        .anyMatch(parameter -> parameter.inherited(At.ARTIFICIAL) != null));
+                .anyMatch(
+                    each ->
+                        parametersIn(each)
+                            .skip(1)
+                            .anyMatch(parameter -> parameter.inherited(At.ARTIFICIAL) != null));
     return parametersIn(origin == null || hidden ? function : origin).toList();
   }
 
   private static Stream<Die> parametersIn(Die scope) {
     return scope.children().stream()
-        .flatMap(child ->
-            child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
-                ? child.children().stream()
-                : Stream.of(child))
+        .flatMap(
+            child ->
+                child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
+                    ? child.children().stream()
+                    : Stream.of(child))
         .filter(child -> child.tag() == Tag.FORMAL_PARAMETER);
   }
 

@@ -104,10 +104,11 @@ public final class FunctionFrame {
     Stream.of(link == null ? null : link.reference(), block)
         .filter(Objects::nonNull)
         .flatMap(each -> each.children().stream())
-        .flatMap(child ->
-            child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
-                ? child.children().stream()
-                : Stream.of(child))
+        .flatMap(
+            child ->
+                child.tag() == Tag.GNU_FORMAL_PARAMETER_PACK
+                    ? child.children().stream()
+                    : Stream.of(child))
         .filter(die -> (die.tag() == Tag.VARIABLE || isParameter(die)) && !die.has(At.DECLARATION))
         .forEach(die -> instances.put(die.declaration(), die));
     return instances.values();
@@ -121,9 +122,10 @@ public final class FunctionFrame {
     return Malformed.orElse(
         () ->
             Optional.ofNullable(die.name()).stream()
-                .map(name ->
-                    new Variable(
-                        name, Value.of(die.type(), locate(die), context), isParameter(die)))
+                .map(
+                    name ->
+                        new Variable(
+                            name, Value.of(die.type(), locate(die), context), isParameter(die)))
                 .toList(),
         List.<Variable>of())
         .stream();

@@ -74,12 +74,13 @@ public record Member(@Nullable String name, Value value, boolean base) {
 
   private static Stream<Member> flattened(Value structure, int depth) {
     return of(structure).stream()
-        .flatMap(member ->
-            member.name != null
-                ? Stream.of(member)
-                : member.value.kind() == Value.Kind.STRUCTURE && depth < MAX_DEPTH
-                    ? flattened(member.value, depth + 1)
-                    : Stream.empty());
+        .flatMap(
+            member ->
+                member.name != null
+                    ? Stream.of(member)
+                    : member.value.kind() == Value.Kind.STRUCTURE && depth < MAX_DEPTH
+                        ? flattened(member.value, depth + 1)
+                        : Stream.empty());
   }
 
   /** The part of an object that is of a class, if it is one or derives from one. */

@@ -177,8 +177,9 @@ class InterruptedRecordingTest {
 
   private long segmentsOfSharedMemory() throws IOException {
     return Files.readAllLines(Path.of("/proc/sysvipc/shm")).stream()
-        .filter(line ->
-            line.trim().split(" +", -1)[CREATOR_COLUMN].equals(Long.toString(recorder.pid())))
+        .filter(
+            line ->
+                line.trim().split(" +", -1)[CREATOR_COLUMN].equals(Long.toString(recorder.pid())))
         .count();
   }
 }

@@ -63,10 +63,11 @@ class GdbValuesTest {
                     leaf[3],
                     leaf[4]));
       }
-      kinds.forEach((kind, all) ->
-          System.out.printf(
-              "%s: %s: %d, such as %s%n",
-              command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
+      kinds.forEach(
+          (kind, all) ->
+              System.out.printf(
+                  "%s: %s: %d, such as %s%n",
+                  command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
       assertThat(leaves).hasSizeGreaterThan(100);
       // gdb also prints a container that is not constructed, and a parameter that only its caller
       // describes.
