@@ -239,10 +239,11 @@ public final class ObjectFile {
    */
   public long executableTlsOffset() {
     return elf.programHeader(ElfFile.PT_TLS)
-        .map(tls -> {
-          long end = tls.extent().address() + tls.extent().memorySize();
-          return tls.extent().memorySize() + (-end & (Math.max(1, tls.alignment()) - 1));
-        })
+        .map(
+            tls -> {
+              long end = tls.extent().address() + tls.extent().memorySize();
+              return tls.extent().memorySize() + (-end & (Math.max(1, tls.alignment()) - 1));
+            })
         .orElse(0L);
   }
 
@@ -306,8 +307,11 @@ public final class ObjectFile {
   /** The name of the section that holds an address. */
   public Optional<String> sectionAt(long address) {
     return elf.sectionHeaders().stream()
-        .filter(section ->
-            section.address() != 0 && section.contains(address) && !section.name().equals(".tbss"))
+        .filter(
+            section ->
+                section.address() != 0
+                    && section.contains(address)
+                    && !section.name().equals(".tbss"))
         .map(ElfFile.SectionHeader::name)
         .findFirst();
   }
@@ -396,9 +400,11 @@ public final class ObjectFile {
     return aliasesAt(address).stream()
         .filter(alias -> alias.name().equals(function))
         .findFirst()
-        .map(alias ->
-            twins.computeIfAbsent(
-                alias, _ -> twinOf(alias).map(found -> new ObjectFile(this, found)).orElse(this)))
+        .map(
+            alias ->
+                twins.computeIfAbsent(
+                    alias,
+                    _ -> twinOf(alias).map(found -> new ObjectFile(this, found)).orElse(this)))
         .orElse(this);
   }
 

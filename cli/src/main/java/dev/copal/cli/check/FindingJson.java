@@ -32,13 +32,14 @@ final class FindingJson {
       JsonArray story = new JsonArray();
       finding
           .story()
-          .forEach(witness ->
-              story.add(
-                  event(
-                      witness,
-                      witness == finding.error()
-                          ? Narrator.tell(finding)
-                          : Narrator.tell(witness))));
+          .forEach(
+              witness ->
+                  story.add(
+                      event(
+                          witness,
+                          witness == finding.error()
+                              ? Narrator.tell(finding)
+                              : Narrator.tell(witness))));
       object.add("story", story);
       array.add(object);
     }

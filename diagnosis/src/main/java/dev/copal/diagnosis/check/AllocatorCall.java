@@ -103,8 +103,9 @@ final class AllocatorCall implements LibraryCall {
   private boolean replacesOperators() {
     Symbols symbols = state.program.symbols();
     return state.program.recording().spaces().modulesOf(state.thread.id.space()).stream()
-        .filter(module ->
-            module.executable() && !OwnCode.isRuntime(Symbols.moduleName(module.object())))
+        .filter(
+            module ->
+                module.executable() && !OwnCode.isRuntime(Symbols.moduleName(module.object())))
         .flatMap(module -> symbols.file(module).symbols().stream())
         .anyMatch(symbol -> Hooks.familyOf(symbol.rawName()) != null);
   }

@@ -24,15 +24,17 @@ final class ArenaCalls {
   void allocate(int sizeArgument) {
     long arena = sizeArgument == 0 ? 0 : state.argument(0);
     long size = state.argument(sizeArgument);
-    during(() -> {
-      long address = state.register(Register.RAX);
-      if (address != 0) {
-        int row = state.blocks().add(address, size, state.shadow.time(), HeapBlocks.Family.ARENA);
-        state.thread.space.arenas.computeIfAbsent(arena, _ -> new HashSet<>()).add(row);
-        state.registers().setTag(Register.RAX, state.blocks().tag(row));
-        state.forget(address, size);
-      }
-    });
+    during(
+        () -> {
+          long address = state.register(Register.RAX);
+          if (address != 0) {
+            int row =
+                state.blocks().add(address, size, state.shadow.time(), HeapBlocks.Family.ARENA);
+            state.thread.space.arenas.computeIfAbsent(arena, _ -> new HashSet<>()).add(row);
+            state.registers().setTag(Register.RAX, state.blocks().tag(row));
+            state.forget(address, size);
+          }
+        });
   }
 
   void reset() {
@@ -78,10 +80,11 @@ final class ArenaCalls {
     CheckedThread thread = state.thread;
     if (thread.arenaCall == 0 || thread.arenaCall < state.register(Register.RSP)) {
       thread.arenaCall = state.register(Register.RSP);
-      state.onReturn(() -> {
-        thread.arenaCall = 0;
-        atReturn.run();
-      });
+      state.onReturn(
+          () -> {
+            thread.arenaCall = 0;
+            atReturn.run();
+          });
     }
   }
 }

@@ -16,6 +16,8 @@ import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.replay.Replay;
 import java.util.EnumSet;
+import java.util.LinkedHashSet;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -26,11 +28,15 @@ final class CheckState {
     Register.RDI, Register.RSI, Register.RDX, Register.RCX, Register.R8, Register.R9
   };
 
+  private static final int REMEMBERED_BIRTHS = 1 << 16;
+
   final Program program;
   final ShadowMachine shadow;
   final Replay replay;
   final Sightings sightings;
   final Set<Caveat> caveats = EnumSet.noneOf(Caveat.class);
+
+  private final SequencedSet<Birth> reportedBirths = new LinkedHashSet<>();
 
   CheckedThread thread;
   long segmentStart;
@@ -134,6 +140,13 @@ final class CheckState {
 
   void reportUnset(Deed deed, long time, Birth birth, @Nullable String systemCall) {
     memory().forgive(birth);
+    // Only the first use of a value is an error. The others follow from it.
+    if (reportedBirths.size() == REMEMBERED_BIRTHS) {
+      reportedBirths.removeFirst();
+    }
+    if (!reportedBirths.add(birth)) {
+      return;
+    }
     report(
         FindingKind.UNINITIALISED,
         deed,

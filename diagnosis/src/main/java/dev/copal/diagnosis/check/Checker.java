@@ -99,17 +99,19 @@ public final class Checker {
             Caveat.STARTS_LATE, program.trace().startsLate(),
             Caveat.NO_EXIT,
                 images.stream()
-                    .noneMatch(image ->
-                        image.pid() == images.getFirst().pid() && image.exitCode().isPresent()),
+                    .noneMatch(
+                        image ->
+                            image.pid() == images.getFirst().pid() && image.exitCode().isPresent()),
             Caveat.TOO_MANY_FINDINGS, pass.state.sightings.overflowed(),
             Caveat.TOO_MANY_VARIABLES, pass.state.shadow.variables().overflowed(),
             Caveat.THREADS_WITHOUT_SOURCE, pass.sawThreadsWithoutSource(),
             Caveat.GO, pass.state.shadow.ranGo());
-    holds.forEach((caveat, applies) -> {
-      if (applies) {
-        caveats.add(caveat);
-      }
-    });
+    holds.forEach(
+        (caveat, applies) -> {
+          if (applies) {
+            caveats.add(caveat);
+          }
+        });
     return List.copyOf(caveats);
   }
 }

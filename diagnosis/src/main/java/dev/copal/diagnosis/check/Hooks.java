@@ -156,19 +156,20 @@ final class Hooks {
   /** A program that has asked may use all of the block. */
   private void askUsableSize() {
     int row = state.blocks().liveAt(state.argument(0));
-    state.runUnchecked(() -> {
-      HeapBlocks blocks = state.blocks();
-      long usable = state.register(Register.RAX);
-      if (row != HeapBlocks.NONE && usable > blocks.size(row)) {
-        state
-            .memory()
-            .fill(
-                blocks.start(row) + blocks.size(row),
-                usable - blocks.size(row),
-                ShadowMemory.FRESH);
-        blocks.resize(row, usable);
-      }
-    });
+    state.runUnchecked(
+        () -> {
+          HeapBlocks blocks = state.blocks();
+          long usable = state.register(Register.RAX);
+          if (row != HeapBlocks.NONE && usable > blocks.size(row)) {
+            state
+                .memory()
+                .fill(
+                    blocks.start(row) + blocks.size(row),
+                    usable - blocks.size(row),
+                    ShadowMemory.FRESH);
+            blocks.resize(row, usable);
+          }
+        });
   }
 
   private @Nullable Runnable arena(String function, CodeAddress code) {
@@ -192,10 +193,11 @@ final class Hooks {
     return IntStream.range(0, parameters.size())
         .filter(i -> Types.is(parameters.get(i).type(), Tag.BASE_TYPE))
         .findFirst()
-        .orElseThrow(() ->
-            new IllegalArgumentException(
-                "the debug information does not show which argument of %1$s is the size; say so, as in %1$s:2"
-                    .formatted(function)));
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "the debug information does not show which argument of %1$s is the size; say so, as in %1$s:2"
+                        .formatted(function)));
   }
 
   /**

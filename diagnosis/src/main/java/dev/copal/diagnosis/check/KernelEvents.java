@@ -152,10 +152,11 @@ final class KernelEvents {
     }
     if (space.races == null
         && space.threads.stream()
-            .anyMatch(other ->
-                other.id.pid() == id.pid()
-                    && other.id.tid() != id.tid()
-                    && threads.get(other.id.tid()) == other)) {
+            .anyMatch(
+                other ->
+                    other.id.pid() == id.pid()
+                        && other.id.tid() != id.tid()
+                        && threads.get(other.id.tid()) == other)) {
       space.races = newRaces.apply(space);
     }
     if (space.races != null) {
@@ -333,9 +334,10 @@ final class KernelEvents {
       thread.exitTime = time;
       // The next thread may get the same stack.
       state.program.recording().spaces().mappingsAt(thread.id.space(), time).stream()
-          .filter(mapping ->
-              thread.values[Register.RSP] >= mapping.start()
-                  && thread.values[Register.RSP] < mapping.end())
+          .filter(
+              mapping ->
+                  thread.values[Register.RSP] >= mapping.start()
+                      && thread.values[Register.RSP] < mapping.end())
           .forEach(mapping -> state.forget(mapping.start(), mapping.end() - mapping.start()));
     } else if (row.has(SyscallFact.Trait.ENDS_PROCESS)
         && isAlone(thread)

@@ -77,13 +77,14 @@ final class LeakSearch {
     // What a child inherited is its parent's to free.
     return lost.stream()
         .filter(row -> heads[row] == row && blocks.time(row) > state.thread.space.startTime)
-        .map(row ->
-            new Leak(
-                state.thread.id,
-                blocks.start(row),
-                blocks.size(row),
-                blocks.time(row),
-                heldBytes[row]))
+        .map(
+            row ->
+                new Leak(
+                    state.thread.id,
+                    blocks.start(row),
+                    blocks.size(row),
+                    blocks.time(row),
+                    heldBytes[row]))
         .toList();
   }
 

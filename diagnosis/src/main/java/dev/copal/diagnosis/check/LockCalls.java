@@ -58,36 +58,39 @@ final class LockCalls {
         new Locks.Held(
             state.argument(0), identity(state.argumentTag(0)), state.shadow.time(), shared);
     locks().want(tid, mayWaitForEver ? lock : null);
-    state.onReturn(() -> {
-      locks().want(tid, null);
-      if ((int) state.register(Register.RAX) == 0) {
-        List<LockOrder.Edge> cycle =
-            mayWaitForEver
-                ? locks().order.add(tid, locks().heldBy(tid), lock, this::overlap)
-                : List.of();
-        locks().take(tid, lock);
-        if (!cycle.isEmpty()) {
-          state.report(
-              FindingKind.DEADLOCK,
-              Deed.LOCKS_OUT_OF_ORDER,
-              lock.time(),
-              lock.address(),
-              0,
-              () -> new Sighting.OfLockOrder(cycle));
-        }
-      }
-    });
+    state.onReturn(
+        () -> {
+          locks().want(tid, null);
+          if ((int) state.register(Register.RAX) == 0) {
+            List<LockOrder.Edge> cycle =
+                mayWaitForEver
+                    ? locks().order.add(tid, locks().heldBy(tid), lock, this::overlap)
+                    : List.of();
+            locks().take(tid, lock);
+            if (!cycle.isEmpty()) {
+              state.report(
+                  FindingKind.DEADLOCK,
+                  Deed.LOCKS_OUT_OF_ORDER,
+                  lock.time(),
+                  lock.address(),
+                  0,
+                  () -> new Sighting.OfLockOrder(cycle));
+            }
+          }
+        });
   }
 
   private void waitForCondition() {
     int tid = state.thread.id.tid();
     Locks.Held mutex = locks().release(tid, state.argument(1), state.shadow.time());
     if (mutex != null) {
-      state.onReturn(() ->
-          locks()
-              .take(
-                  tid,
-                  new Locks.Held(mutex.address(), mutex.identity(), state.shadow.time(), false)));
+      state.onReturn(
+          () ->
+              locks()
+                  .take(
+                      tid,
+                      new Locks.Held(
+                          mutex.address(), mutex.identity(), state.shadow.time(), false)));
     }
   }
 

@@ -287,12 +287,14 @@ final class Stories {
   private Finding ofLockOrder(Sighting sighting, List<LockOrder.Edge> cycle) {
     List<Witness> takes =
         cycle.stream()
-            .map(edge ->
-                witnesses
-                    .at(Deed.LOCKS_OUT_OF_ORDER, edge.taken().time())
-                    .about(
-                        witnesses.subjectAt(edge.taken().time(), edge.taken().address()),
-                        List.of(witnesses.subjectAt(edge.taken().time(), edge.held().address()))))
+            .map(
+                edge ->
+                    witnesses
+                        .at(Deed.LOCKS_OUT_OF_ORDER, edge.taken().time())
+                        .about(
+                            witnesses.subjectAt(edge.taken().time(), edge.taken().address()),
+                            List.of(
+                                witnesses.subjectAt(edge.taken().time(), edge.held().address()))))
             .toList();
     return new Finding(
         sighting.kind(),
@@ -342,26 +344,30 @@ final class Stories {
     List<Finding> findings = new ArrayList<>();
     byCaller.entrySet().stream()
         .limit(Sightings.MOST_PLACES)
-        .forEach(group -> {
-          LeakSearch.Leak first = group.getValue().getFirst();
-          Witness made = witnesses.at(Deed.LOSES, first.time());
-          made =
-              group.getKey() instanceof SourcePlace caller ? Witnesses.charged(made, caller) : made;
-          long bytes =
-              group.getValue().stream().mapToLong(leak -> leak.size() + leak.heldBytes()).sum();
-          if (made.stack().stream()
-              .anyMatch(place ->
-                  place.kind() == CodeKind.PROGRAM && !"_start".equals(place.function()))) {
-            findings.add(
-                new Finding(
-                    FindingKind.LEAK,
-                    new Subject(Subject.Sort.BLOCK, null, first.start(), first.size(), 0),
-                    group.getValue().size(),
-                    made.naming(null, bytes),
-                    null,
-                    List.of()));
-          }
-        });
+        .forEach(
+            group -> {
+              LeakSearch.Leak first = group.getValue().getFirst();
+              Witness made = witnesses.at(Deed.LOSES, first.time());
+              made =
+                  group.getKey() instanceof SourcePlace caller
+                      ? Witnesses.charged(made, caller)
+                      : made;
+              long bytes =
+                  group.getValue().stream().mapToLong(leak -> leak.size() + leak.heldBytes()).sum();
+              if (made.stack().stream()
+                  .anyMatch(
+                      place ->
+                          place.kind() == CodeKind.PROGRAM && !"_start".equals(place.function()))) {
+                findings.add(
+                    new Finding(
+                        FindingKind.LEAK,
+                        new Subject(Subject.Sort.BLOCK, null, first.start(), first.size(), 0),
+                        group.getValue().size(),
+                        made.naming(null, bytes),
+                        null,
+                        List.of()));
+              }
+            });
     return findings;
   }
 }

@@ -104,9 +104,10 @@ public final class Suppressions {
             .flatMap(Suppressions::namesOf)
             .toList();
     return rules.stream()
-        .anyMatch(rule ->
-            (rule.kind == null || rule.kind == finding.kind())
-                && names.stream().anyMatch(rule::matches));
+        .anyMatch(
+            rule ->
+                (rule.kind == null || rule.kind == finding.kind())
+                    && names.stream().anyMatch(rule::matches));
   }
 
   private static Stream<String> namesOf(SourcePlace place) {

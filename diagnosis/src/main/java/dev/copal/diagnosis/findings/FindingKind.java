@@ -26,17 +26,19 @@ public enum FindingKind {
   /** Throws an IllegalArgumentException, with a message for the user, if there is none. */
   public static FindingKind withId(String id) {
     return Stream.of(values())
-        .filter(kind ->
-            kind.id().equalsIgnoreCase(id.strip())
-                || (kind == UNINITIALISED && id.strip().equals("uninitialized")))
+        .filter(
+            kind ->
+                kind.id().equalsIgnoreCase(id.strip())
+                    || (kind == UNINITIALISED && id.strip().equals("uninitialized")))
         .findFirst()
-        .orElseThrow(() ->
-            new IllegalArgumentException(
-                "'%s' is no kind of finding; the kinds are %s"
-                    .formatted(
-                        id,
-                        Stream.of(values())
-                            .map(FindingKind::id)
-                            .collect(Collectors.joining(", ")))));
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "'%s' is no kind of finding; the kinds are %s"
+                        .formatted(
+                            id,
+                            Stream.of(values())
+                                .map(FindingKind::id)
+                                .collect(Collectors.joining(", ")))));
   }
 }

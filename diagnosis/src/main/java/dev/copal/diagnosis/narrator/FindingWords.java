@@ -6,6 +6,7 @@ import dev.copal.diagnosis.findings.Finding;
 import dev.copal.diagnosis.findings.Subject;
 import dev.copal.diagnosis.findings.Witness;
 import dev.copal.program.names.ShortNames;
+import dev.copal.program.names.SourcePlace;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -21,7 +22,7 @@ final class FindingWords {
     Witness cause = finding.cause();
     Subject subject = finding.subject();
     String does = of(error);
-    String caused = cause == null ? "" : Words.at(cause.place());
+    String caused = cause == null ? "" : at(cause.place());
     return switch (finding.kind()) {
       case USE_AFTER_FREE ->
           does
@@ -105,7 +106,7 @@ final class FindingWords {
     if (cause == null) {
       return ", and no thread is left to end the wait";
     }
-    String at = Words.at(cause.place());
+    String at = at(cause.place());
     if (finding.error().deed() == Deed.LOCKS_OUT_OF_ORDER) {
       return "; thread " + cause.tid() + " " + of(cause) + at + ", so they can deadlock";
     } else if (cause.tid() == finding.error().tid()) {
@@ -258,5 +259,9 @@ final class FindingWords {
           "the program takes the addresses of more than 131,072 variables, and the later ones were"
               + " not checked";
     };
+  }
+
+  private static String at(SourcePlace place) {
+    return place.file() != null ? Words.at(place) : Words.around(" in ", place.function(), "");
   }
 }

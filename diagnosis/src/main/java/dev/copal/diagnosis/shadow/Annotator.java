@@ -125,12 +125,13 @@ final class Annotator {
   /** Whether the IR computes a result, though it may leave some flags to the CPU. */
   private static boolean isSpelledOut(Lifted lifted) {
     return lifted.statements().stream()
-        .anyMatch(statement ->
-            switch (statement) {
-              case Statement.Put put -> !(put.lanes().getFirst() instanceof Value.Result);
-              case Statement.Store store -> !store.lanes().isEmpty();
-              default -> false;
-            });
+        .anyMatch(
+            statement ->
+                switch (statement) {
+                  case Statement.Put put -> !(put.lanes().getFirst() instanceof Value.Result);
+                  case Statement.Store store -> !store.lanes().isEmpty();
+                  default -> false;
+                });
   }
 
   /** What a round of a string instruction loaded, or else the accumulator. */
@@ -152,10 +153,11 @@ final class Annotator {
   private int[] mixed(int instruction, Lifted lifted) {
     if (lifted.control() != Control.NEXT
         || lifted.statements().stream()
-            .anyMatch(each ->
-                each instanceof Statement.Put put
-                    && (put.register().equals(Reg.MXCSR)
-                        || put.register().bank() == Reg.Bank.X87))) {
+            .anyMatch(
+                each ->
+                    each instanceof Statement.Put put
+                        && (put.register().equals(Reg.MXCSR)
+                            || put.register().bank() == Reg.Bank.X87))) {
       return new int[0];
     }
     BitSet inputs = new BitSet();
@@ -184,10 +186,11 @@ final class Annotator {
         Math.max(
             2,
             lifted.statements().stream()
-                .mapToLong(each ->
-                    each instanceof Statement.Put put
-                        ? put.lanes().stream().filter(Value.Result.class::isInstance).count()
-                        : 0)
+                .mapToLong(
+                    each ->
+                        each instanceof Statement.Put put
+                            ? put.lanes().stream().filter(Value.Result.class::isInstance).count()
+                            : 0)
                 .max()
                 .orElse(0));
   }

@@ -61,14 +61,21 @@ final class Definedness {
     return switch (kind) {
       case RecipeStep.FLAGS_OF_RESULT -> flagsOfResult(a << unused, ua << unused);
       case RecipeStep.FLAGS_OF_SUM ->
-          flagsOfSum((a + right) << unused, sum(a, ua, right, ub) << unused);
+          same
+              ? flagsOfResult(a << 1 << unused, ua << 1 << unused)
+                  | (ua << unused < 0 ? Flags.CARRY | Flags.OVERFLOW : 0)
+              : flagsOfSum((a + right) << unused, sum(a, ua, right, ub) << unused);
       case RecipeStep.FLAGS_OF_DIFFERENCE ->
           same ? 0 : flagsOfDifference(a << unused, ua << unused, right << unused, ub << unused);
       default ->
           RecipeStep.mask(step)
               & switch (kind) {
                 case RecipeStep.SUM ->
-                    sum(a + (b << scale), sum(a, ua, b << scale, ub << scale), constant, 0);
+                    sum(
+                        a + (b << scale),
+                        same && scale == 0 ? ua << 1 : sum(a, ua, b << scale, ub << scale),
+                        constant,
+                        0);
                 case RecipeStep.SUBTRACT -> same ? 0 : difference(a, ua, right, ub);
                 case RecipeStep.AND -> (ua | ub) & (a | ua) & (right | ub);
                 case RecipeStep.OR -> (ua | ub) & (~a | ua) & (~right | ub);

@@ -140,10 +140,11 @@ public final class Atomics {
       lackedSource |= place.file() == null && place.kind() != CodeKind.RUNTIME;
       return Meaning.ATOMIC;
     } else if (frames.stream()
-        .anyMatch(frame ->
-            ShortNames.of(String.valueOf(frame.function()))
-                .toLowerCase(Locale.ROOT)
-                .contains("atomic"))) {
+        .anyMatch(
+            frame ->
+                ShortNames.of(String.valueOf(frame.function()))
+                    .toLowerCase(Locale.ROOT)
+                    .contains("atomic"))) {
       return Meaning.ATOMIC;
     } else if (!place.isOwn() || String.valueOf(place.file()).endsWith(".rs")) {
       return String.valueOf(place.function()).contains("volatile") ? Meaning.FLAG : Meaning.PLAIN;

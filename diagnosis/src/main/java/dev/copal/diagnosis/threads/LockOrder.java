@@ -87,10 +87,11 @@ public final class LockOrder {
             && blocks(next.held, wanted)
             && next.taken.time() > generations.getOrDefault(next.taken.address(), 0L)
             && path.stream()
-                .allMatch(edge ->
-                    edge.tid != next.tid
-                        && !excludeEachOther(edge, next)
-                        && concurrent.test(edge, next))) {
+                .allMatch(
+                    edge ->
+                        edge.tid != next.tid
+                            && !excludeEachOther(edge, next)
+                            && concurrent.test(edge, next))) {
           path.add(next);
           if (closes(path, concurrent)) {
             return true;

@@ -59,10 +59,11 @@ public final class Locks {
     return lock == null
         ? List.of()
         : histories.keySet().stream()
-            .flatMap(other ->
-                heldBy(other).stream()
-                    .filter(held -> held.address == lock.address)
-                    .map(held -> new Holder(other, held)))
+            .flatMap(
+                other ->
+                    heldBy(other).stream()
+                        .filter(held -> held.address == lock.address)
+                        .map(held -> new Holder(other, held)))
             .toList();
   }
 

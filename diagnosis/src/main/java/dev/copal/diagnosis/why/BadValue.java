@@ -157,11 +157,12 @@ final class BadValue {
   private @Nullable Input loadedWhole(List<Input> inputs, OriginStep sum) {
     List<Input> copies =
         inputs.stream()
-            .filter(input ->
-                scene.origins.of(input.place(), sum.time(), 1).stream()
-                    .findFirst()
-                    .filter(step -> step.from() != null && step.from().size() == Long.BYTES)
-                    .isPresent())
+            .filter(
+                input ->
+                    scene.origins.of(input.place(), sum.time(), 1).stream()
+                        .findFirst()
+                        .filter(step -> step.from() != null && step.from().size() == Long.BYTES)
+                        .isPresent())
             .toList();
     return copies.size() == 1 ? copies.getFirst() : null;
   }

@@ -76,9 +76,10 @@ public final class Crashes {
         List.copyOf(inquiry.followUps),
         endings.stream()
             .filter(ending -> ending.isAbnormal() && !ending.equals(chosen))
-            .map(ending ->
-                new Explanation.Other(
-                    ending.process(), ending.panic() != null ? null : ending.signalName()))
+            .map(
+                ending ->
+                    new Explanation.Other(
+                        ending.process(), ending.panic() != null ? null : ending.signalName()))
             .toList());
   }
 

@@ -47,10 +47,11 @@ record Ending(ProcessImage process, @Nullable Timed signal, @Nullable Call panic
 
   private static boolean isHandling(Scene scene, Timed signal, long time) {
     return scene.stack(signal.thread(), time).stream()
-        .anyMatch(frame ->
-            Scene.entryTime(frame) > signal.time()
-                && frame.activation() != null
-                && isHandler(scene, frame, signal));
+        .anyMatch(
+            frame ->
+                Scene.entryTime(frame) > signal.time()
+                    && frame.activation() != null
+                    && isHandler(scene, frame, signal));
   }
 
   private static boolean isHandler(Scene scene, StackFrame frame, Timed signal) {

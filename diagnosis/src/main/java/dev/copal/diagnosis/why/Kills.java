@@ -40,12 +40,13 @@ final class Kills {
 
   private static boolean wasDelivered(Trace trace, int pid, int number, long after, long before) {
     return trace.history().stream()
-        .anyMatch(timed ->
-            timed.change() instanceof Change.Signal signal
-                && signal.number() == number
-                && timed.thread().pid() == pid
-                && after < timed.time()
-                && timed.time() < before);
+        .anyMatch(
+            timed ->
+                timed.change() instanceof Change.Signal signal
+                    && signal.number() == number
+                    && timed.thread().pid() == pid
+                    && after < timed.time()
+                    && timed.time() < before);
   }
 
   static void explain(Inquiry inquiry, String signal, @Nullable SystemCall sender) {

@@ -53,9 +53,10 @@ final class Panics {
   @Nullable Call find() {
     boolean rust =
         scene.recording.spaces().modulesOf(process.space()).stream()
-            .filter(module ->
-                !OwnCode.isRuntime(Symbols.moduleName(module.object()))
-                    || module.object().path().contains("libstd-"))
+            .filter(
+                module ->
+                    !OwnCode.isRuntime(Symbols.moduleName(module.object()))
+                        || module.object().path().contains("libstd-"))
             .flatMap(module -> scene.symbols.file(module).symbols().stream())
             .anyMatch(symbol -> symbol.rawName().contains("rust_begin_unwind"));
     Call panic = rust ? before(process.endTime()) : null;

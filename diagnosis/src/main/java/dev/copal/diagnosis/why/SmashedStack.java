@@ -107,9 +107,10 @@ final class SmashedStack {
                 .addresses
                 .stacks()
                 .localsInMemory(frame, writer)
-                .filter(local ->
-                    local.address().getAsLong() + local.size() <= address
-                        && local.size() > Long.BYTES)
+                .filter(
+                    local ->
+                        local.address().getAsLong() + local.size() <= address
+                            && local.size() > Long.BYTES)
                 .max(Comparator.comparingLong(local -> local.address().getAsLong()))
                 .orElse(null);
     if (array != null) {

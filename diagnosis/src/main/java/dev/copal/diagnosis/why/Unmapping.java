@@ -19,8 +19,9 @@ final class Unmapping {
     int space = inquiry.space();
     OriginStep good =
         trail.steps().stream()
-            .filter(step ->
-                trail.whole() && scene.addresses.isAccessible(space, address, step.time() + 1))
+            .filter(
+                step ->
+                    trail.whole() && scene.addresses.isAccessible(space, address, step.time() + 1))
             .findFirst()
             .orElse(null);
     if (good == null) {

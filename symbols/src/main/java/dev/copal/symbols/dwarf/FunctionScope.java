@@ -29,11 +29,12 @@ public final class FunctionScope {
     List<RangeIndex.Entry<FunctionScope>> entries = new ArrayList<>();
     for (Die die : dies) {
       var scope = new FunctionScope(die);
-      Malformed.salvage(() -> {
-        for (AddressLists.Range range : AddressLists.ranges(die)) {
-          entries.add(new RangeIndex.Entry<>(range.start(), range.end(), scope));
-        }
-      });
+      Malformed.salvage(
+          () -> {
+            for (AddressLists.Range range : AddressLists.ranges(die)) {
+              entries.add(new RangeIndex.Entry<>(range.start(), range.end(), scope));
+            }
+          });
     }
     return new RangeIndex<>(entries);
   }

@@ -65,9 +65,10 @@ public final class FunctionFrame {
   /** The line that declares the innermost variable of a name, or 0. */
   public int lineOf(String name) {
     return inScope().stream()
-        .mapToInt(die ->
-            Malformed.orElse(
-                () -> name.equals(die.name()) ? (int) die.number(At.DECL_LINE, 0) : 0, 0))
+        .mapToInt(
+            die ->
+                Malformed.orElse(
+                    () -> name.equals(die.name()) ? (int) die.number(At.DECL_LINE, 0) : 0, 0))
         .filter(line -> line > 0)
         .findFirst()
         .orElse(0);
