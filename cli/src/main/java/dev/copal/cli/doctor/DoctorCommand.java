@@ -47,7 +47,7 @@ public final class DoctorCommand implements Callable<Integer> {
     report.check("kernel", () -> KernelChecks.version(System.getProperty("os.version", "")));
     InheritedFilter.probe();
     // Never a failure in itself: other checks try the calls that it might forbid.
-    report.check("confinement", () -> Finding.ok(Policy.HERE.confinement()));
+    report.check("confinement", () -> Observation.ok(Policy.HERE.confinement()));
     report.check("/proc", KernelChecks::proc);
     report.check("/bin/sh", kernel::shell);
     report.check("ptrace", kernel::ptrace);

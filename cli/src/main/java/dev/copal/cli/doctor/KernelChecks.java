@@ -27,56 +27,56 @@ record KernelChecks(Policy policy) {
   private static final int RLIMIT_AS = 9;
   private static final int MEGABYTE = 1 << 20;
 
-  static Finding version(String release) {
+  static Observation version(String release) {
     Matcher numbers = RELEASE.matcher(release);
     if (!numbers.lookingAt()) {
-      return Finding.warning("cannot read the version in " + release, "use Linux 5.9 or later");
+      return Observation.warning("cannot read the version in " + release, "use Linux 5.9 or later");
     }
     int major = Integer.parseInt(numbers.group(1));
     int minor = Integer.parseInt(numbers.group(2));
     return major > 5 || (major == 5 && minor >= 9)
-        ? Finding.ok("Linux " + release)
-        : Finding.failed("Linux " + release + " is too old", "use Linux 5.9 or later");
+        ? Observation.ok("Linux " + release)
+        : Observation.failed("Linux " + release + " is too old", "use Linux 5.9 or later");
   }
 
-  static Finding cpu() {
+  static Observation cpu() {
     try {
       int bits = new HostCpu().vectorBytes() * Byte.SIZE;
-      return Finding.ok("x86-64 with XSAVE, FSGSBASE and " + bits + "-bit vectors");
+      return Observation.ok("x86-64 with XSAVE, FSGSBASE and " + bits + "-bit vectors");
     } catch (UnsupportedOperationException e) {
-      return Finding.failed(
+      return Observation.failed(
           String.valueOf(e.getMessage()),
           "record on an x86-64 machine that has XSAVE and FSGSBASE; give a virtual machine its"
               + " host's CPU (QEMU: -cpu host)");
     }
   }
 
-  static Finding proc() {
+  static Observation proc() {
     return Proc.isOurs()
-        ? Finding.ok("mounted")
-        : Finding.failed("it belongs to another pid namespace", Policy.HOW_TO_MOUNT_PROC);
+        ? Observation.ok("mounted")
+        : Observation.failed("it belongs to another pid namespace", Policy.HOW_TO_MOUNT_PROC);
   }
 
-  Finding shell() {
+  Observation shell() {
     int pid = Libc.spawn(List.of(SHELL, "-c", "exit 0"));
     Stop end = pid < 0 ? null : new Ptrace().waitForChild(pid);
     if (end != null && end.status() == 0) {
-      return Finding.ok("runs");
+      return Observation.ok("runs");
     }
-    return Finding.failed(
+    return Observation.failed(
         pid < 0 ? "cannot be started: " + Libc.describe(pid) : "'exit 0' failed in it",
         "install a POSIX shell there, and leave room for more processes (ulimit -u)");
   }
 
-  Finding ptrace() {
+  Observation ptrace() {
     try (WaitingShell shell = new WaitingShell()) {
       return ptrace(shell.pid());
     }
   }
 
-  private Finding ptrace(int pid) {
+  private Observation ptrace(int pid) {
     if (pid < 0) {
-      return Finding.failed("not tried, for want of a child process", "see " + SHELL);
+      return Observation.failed("not tried, for want of a child process", "see " + SHELL);
     }
     Ptrace ptrace = new Ptrace();
     long result = ptrace.seize(pid);
@@ -88,47 +88,47 @@ record KernelChecks(Policy policy) {
       stop = ptrace.waitForChild(pid);
     }
     return result < 0
-        ? Finding.failed(
+        ? Observation.failed(
             "cannot trace a child: " + Libc.describe(result), policy.howToAllowPtrace())
-        : Finding.ok("traced a child");
+        : Observation.ok("traced a child");
   }
 
-  static Finding sharedMemory() {
+  static Observation sharedMemory() {
     long megabytes = Math.ceilDiv(Layout.DATA_BYTES + Layout.CODE_BYTES, MEGABYTE);
     try (SharedMemory _ = new SharedMemory(Layout.DATA_BYTES);
         SharedMemory _ = new SharedMemory(Layout.CODE_BYTES)) {
-      return Finding.ok("attached " + megabytes + " MB of System V segments");
+      return Observation.ok("attached " + megabytes + " MB of System V segments");
     } catch (SharedMemory.Denied denied) {
-      return Finding.failed(denied.cause, denied.cure);
+      return Observation.failed(denied.cause, denied.cure);
     }
   }
 
-  static Finding addressSpace() {
+  static Observation addressSpace() {
     long limit = Limits.soft(0, RLIMIT_AS);
     return limit < 0
-        ? Finding.ok("unlimited")
-        : Finding.warning(
+        ? Observation.ok("unlimited")
+        : Observation.warning(
             "limited to " + limit / MEGABYTE + " MB, which a large run may exhaust",
             "run 'ulimit -v unlimited'");
   }
 
-  static Finding fileSize() {
+  static Observation fileSize() {
     long limit = Limits.soft(0, RLIMIT_FSIZE);
     return limit < 0
-        ? Finding.ok("unlimited")
-        : Finding.warning(
+        ? Observation.ok("unlimited")
+        : Observation.warning(
             "limited to " + limit + " bytes, which a trace's files may pass",
             "run 'ulimit -f unlimited'");
   }
 
   /** Tried on this thread, which alone it affects, and undone. */
-  Finding randomisation() {
+  Observation randomisation() {
     long before = Math.max(Libc.syscall(Syscall.PERSONALITY, QUERY_PERSONALITY, 0), 0);
     long result = Libc.syscall(Syscall.PERSONALITY, before | ADDR_NO_RANDOMIZE, 0);
     Libc.syscall(Syscall.PERSONALITY, before, 0);
     return result >= 0
-        ? Finding.ok("can be turned off")
-        : Finding.warning(
+        ? Observation.ok("can be turned off")
+        : Observation.warning(
             "cannot be turned off (" + Libc.describe(result) + "), so addresses vary between runs",
             policy.howToAllow("personality"));
   }

@@ -19,11 +19,11 @@ final class Report {
   }
 
   /** The name comes out first, so that it shows which check a seccomp filter killed us in. */
-  void check(String name, Supplier<Finding> check) throws IOException {
+  void check(String name, Supplier<Observation> check) throws IOException {
     out.write(NAME.formatted(name));
     out.flush();
-    Finding finding = check.get();
-    failed |= finding.level() == Finding.Level.FAILED;
+    Observation finding = check.get();
+    failed |= finding.level() == Observation.Level.FAILED;
     String level = finding.level().name().toLowerCase(Locale.ROOT);
     out.write(RESULT.formatted(level, TerminalText.escape(finding.seen())));
     if (!finding.fix().isEmpty()) {

@@ -30,7 +30,7 @@ final class TrialRecording {
 
   private TrialRecording() {}
 
-  static Finding in(Path directory) {
+  static Observation in(Path directory) {
     try (ShutdownGuard _ = new ShutdownGuard()) {
       Path trace = Files.createTempDirectory(directory, "copal-doctor-");
       try {
@@ -39,16 +39,16 @@ final class TrialRecording {
         Disk.delete(trace);
       }
     } catch (IOException | SQLException | RuntimeException failure) {
-      return Finding.failed(Objects.toString(failure.getMessage(), failure.toString()), FIX);
+      return Observation.failed(Objects.toString(failure.getMessage(), failure.toString()), FIX);
     } catch (LinkageError failure) {
-      return Finding.failed(
+      return Observation.failed(
           "a native library does not load: "
               + Objects.requireNonNullElse(failure.getCause(), failure).getMessage(),
           "install libstdc++, and keep copal on a file system that is not mounted noexec");
     }
   }
 
-  private static Finding recordAndQuery(Path trace) throws SQLException {
+  private static Observation recordAndQuery(Path trace) throws SQLException {
     Launch launch =
         new Launch(
             GUEST.stream().map(ByteString::of).toList(),
@@ -61,15 +61,15 @@ final class TrialRecording {
     try (Recorder recorder = new Recorder(launch, OptionalLong.empty())) {
       Recorder.Outcome outcome = TraceRecording.record(recorder, trace, true);
       if (outcome.signal() != 0 || outcome.exitCode() != STATUS) {
-        return Finding.failed("the recorded shell ended wrongly: " + outcome, FIX);
+        return Observation.failed("the recorded shell ended wrongly: " + outcome, FIX);
       }
     }
     try (Connection connection = Copal.open(trace);
         Statement statement = connection.createStatement();
         ResultSet rows = statement.executeQuery("SELECT count(*) FROM executions")) {
       return rows.next() && rows.getLong(1) > 0
-          ? Finding.ok("recorded and queried " + rows.getLong(1) + " instructions of /bin/sh")
-          : Finding.failed("the trace is empty", FIX);
+          ? Observation.ok("recorded and queried " + rows.getLong(1) + " instructions of /bin/sh")
+          : Observation.failed("the trace is empty", FIX);
     }
   }
 }

@@ -15,9 +15,9 @@ final class UserChecks {
 
   private UserChecks() {}
 
-  static Finding disk(Path directory) {
+  static Observation disk(Path directory) {
     if (!Files.isDirectory(directory)) {
-      return Finding.failed(directory + " is not a directory", "name one that exists");
+      return Observation.failed(directory + " is not a directory", "name one that exists");
     }
     try {
       Path probe = Files.createTempFile(directory, "copal-doctor-", "");
@@ -27,36 +27,36 @@ final class UserChecks {
         Files.delete(probe);
       }
     } catch (IOException _) {
-      return Finding.failed(
+      return Observation.failed(
           "cannot write in " + directory,
           "check its permissions and free space, or name another: copal doctor DIR");
     }
     long free = directory.toFile().getUsableSpace();
     String seen = ByteSize.of(free) + " free in " + directory;
     return free >= COMFORTABLE_BYTES
-        ? Finding.ok(seen)
-        : Finding.warning(seen + ", enough only for short runs", "free some, or " + ELSEWHERE);
+        ? Observation.ok(seen)
+        : Observation.warning(seen + ", enough only for short runs", "free some, or " + ELSEWHERE);
   }
 
-  static Finding locale() {
+  static Observation locale() {
     return UTF_8.name().equals(System.getProperty("sun.jnu.encoding"))
-        ? Finding.ok("UTF-8")
-        : Finding.warning(
+        ? Observation.ok("UTF-8")
+        : Observation.warning(
             "none of UTF-8 is installed, so copal's own arguments must be plain ASCII",
             "install one: localedef -i C -f UTF-8 C.UTF-8");
   }
 
-  static Finding gdb() {
+  static Observation gdb() {
     String fix = "install gdb, if you want 'copal gdb'";
     try {
       Process gdb = new ProcessBuilder("gdb", "--version").redirectErrorStream(true).start();
       String said = new String(gdb.getInputStream().readAllBytes(), UTF_8);
       String first = said.lines().findFirst().orElse("");
       return gdb.onExit().join().exitValue() == 0
-          ? Finding.ok(first)
-          : Finding.warning("does not run: " + first, fix);
+          ? Observation.ok(first)
+          : Observation.warning("does not run: " + first, fix);
     } catch (IOException _) {
-      return Finding.warning("not on PATH", fix);
+      return Observation.warning("not on PATH", fix);
     }
   }
 }

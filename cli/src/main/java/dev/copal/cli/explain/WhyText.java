@@ -1,7 +1,10 @@
 package dev.copal.cli.explain;
 
+import dev.copal.cli.check.FindingText;
+import dev.copal.cli.check.GdbCommands;
 import dev.copal.cli.output.ShellWord;
 import dev.copal.diagnosis.findings.Evidence;
+import dev.copal.diagnosis.findings.Finding;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.narrator.Narrator;
 import dev.copal.diagnosis.why.Explanation;
@@ -12,20 +15,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Lays an explanation out as lines, which still have to be escaped. */
 final class WhyText {
   private static final int MOST_OTHERS = 10;
+  private static final int MOST_STORIES = 2;
   private static final int WIDEST_ALIGNED = 40;
 
   private final Explanation explanation;
   private final String trace;
-  private final int firstPid;
+  private final GdbCommands gdb;
   private final List<String> lines = new ArrayList<>();
 
   WhyText(Explanation explanation, Path trace, int firstPid) {
     this.explanation = explanation;
-    this.firstPid = firstPid;
+    gdb = new GdbCommands(trace, firstPid);
     this.trace = ShellWord.of(trace);
   }
 
@@ -33,10 +38,12 @@ final class WhyText {
     summary();
     block("It last printed", explanation.printed().stream().map(List::of).toList());
     block("Stack", explanation.stack().stream().map(WhyText::frame).toList());
+    findings();
     for (Evidence section : explanation.evidence()) {
       lines.addAll(List.of("", Narrator.tell(section.topic())));
       table(section.moments().stream().map(this::moment).toList());
     }
+    otherFindings();
     others();
     further();
     return lines;
@@ -59,6 +66,11 @@ final class WhyText {
     } else if (explanation.crashed()) {
       lines.addAll(List.of("", "Cause: copal cannot tell from this trace"));
     }
+    Moment lead = explanation.lead();
+    if (lead != null) {
+      lines.addAll(explanation.crashed() ? List.of() : List.of(""));
+      lines.add("Look first at " + where(lead.place()) + ": " + Narrator.tell(lead.action()));
+    }
   }
 
   private void others() {
@@ -71,7 +83,7 @@ final class WhyText {
               "# "
                   + fileName(process.executable())
                   + ": "
-                  + Objects.requireNonNullElse(other.signal(), "a Rust panic")));
+                  + Objects.requireNonNullElse(other.signal(), "a panic")));
     }
     if (explanation.others().size() > MOST_OTHERS) {
       rows.add(List.of("and " + (explanation.others().size() - MOST_OTHERS) + " more"));
@@ -84,10 +96,16 @@ final class WhyText {
       return;
     }
     List<List<String>> rows = new ArrayList<>();
-    rows.add(List.of(gdb(explanation.process().pid(), explanation.time()), "# at the failure"));
-    Moment cause = explanation.cause();
+    rows.add(
+        List.of(
+            gdb.at(explanation.process().pid(), explanation.time()),
+            explanation.crashed() ? "# at the failure" : "# at that moment"));
+    Moment cause = explanation.cause() != null ? explanation.cause() : explanation.lead();
     if (cause != null && cause.time() != explanation.time()) {
-      rows.add(List.of(gdb(cause.pid(), cause.time()), "# at the cause"));
+      rows.add(
+          List.of(
+              gdb.at(cause.pid(), cause.time()),
+              explanation.cause() != null ? "# at the cause" : "# where to look first"));
     }
     // The queries hold only numbers and register names, so nothing in them expands.
     explanation.followUps().stream()
@@ -97,8 +115,34 @@ final class WhyText {
     block("To go further", rows);
   }
 
-  private String gdb(int pid, long time) {
-    return "copal gdb " + trace + (pid == firstPid ? "" : " --pid " + pid) + " --time " + time;
+  private void findings() {
+    for (Finding finding : explanation.leading().stream().limit(MOST_STORIES).toList()) {
+      lines.addAll(List.of("", "An error that leads to it"));
+      FindingText.story(finding).forEach(line -> lines.add("  " + line));
+    }
+  }
+
+  private void otherFindings() {
+    List<Finding> others =
+        Stream.concat(
+                explanation.leading().stream().skip(MOST_STORIES),
+                explanation.otherFindings().stream())
+            .toList();
+    List<List<String>> rows =
+        new ArrayList<>(
+            others.stream()
+                .limit(MOST_OTHERS)
+                .map(finding -> List.of(FindingText.headline(finding)))
+                .toList());
+    if (!rows.isEmpty()) {
+      rows.add(
+          List.of(
+              "copal check " + trace,
+              "# "
+                  + (others.size() > MOST_OTHERS ? "all " + others.size() + ", with " : "")
+                  + "their stories"));
+    }
+    block(explanation.stack().isEmpty() ? "Errors in the run" : "Other errors in the run", rows);
   }
 
   private static List<String> frame(Explanation.StackLine line) {

@@ -4,11 +4,11 @@ import dev.copal.diagnosis.findings.Deed;
 import dev.copal.diagnosis.findings.FindingKind;
 import dev.copal.diagnosis.findings.Subject;
 import dev.copal.diagnosis.shadow.HeapBlocks;
+import dev.copal.diagnosis.shadow.ShadowBlock;
 import dev.copal.diagnosis.shadow.ShadowListener.Reach;
 import dev.copal.diagnosis.shadow.ShadowListener.Verdict;
 import dev.copal.diagnosis.shadow.ShadowMemory;
-import dev.copal.diagnosis.shadow.Translation;
-import dev.copal.diagnosis.shadow.Variables;
+import dev.copal.diagnosis.shadow.VariableTable;
 import dev.copal.index.lookup.memory.Memory;
 import dev.copal.program.names.CodeAddress;
 import dev.copal.program.names.CodeKind;
@@ -81,7 +81,7 @@ final class Bounds {
             ? inBlock(row, reach, by, time)
             : switch (state.shadow.variables().withTag(reach.tag())) {
               case null -> Verdict.FINE;
-              case Variables.Global global ->
+              case VariableTable.Global global ->
                   inVariable(
                       reach,
                       by,
@@ -95,8 +95,8 @@ final class Bounds {
                       global.size(),
                       global.exact(),
                       global.followsAnother());
-              case Variables.Local local -> inFrame(reach, by, time, local, local.depth());
-              case Variables.InFrame frame -> inFrame(reach, by, time, null, frame.depth());
+              case VariableTable.Local local -> inFrame(reach, by, time, local, local.depth());
+              case VariableTable.InFrame frame -> inFrame(reach, by, time, null, frame.depth());
             };
     return verdict == Verdict.ERROR || byAddress(reach, by, time) ? Verdict.ERROR : verdict;
   }
@@ -124,8 +124,8 @@ final class Bounds {
   }
 
   private Verdict inFrame(
-      Reach reach, By by, long time, Variables.@Nullable Local local, long depth) {
-    long returnSlot = Variables.returnSlot(reach.tag(), reach.address());
+      Reach reach, By by, long time, VariableTable.@Nullable Local local, long depth) {
+    long returnSlot = VariableTable.returnSlot(reach.tag(), reach.address());
     long start = returnSlot - depth;
     var subject =
         local == null
@@ -135,7 +135,7 @@ final class Bounds {
     boolean inside =
         reach.address() >= start
             && reach.address() < (local == null ? returnSlot : start + local.size());
-    if (state.memory().tag(returnSlot, Integer.BYTES) == Variables.frameId(reach.tag())) {
+    if (state.memory().tag(returnSlot, Integer.BYTES) == VariableTable.frameId(reach.tag())) {
       return local != null
           ? inVariable(
               reach, by, time, subject, local.room(), local.exact(), local.followsAnother())
@@ -222,8 +222,8 @@ final class Bounds {
     if (by != By.INSTRUCTION || reach.write()) {
       return false;
     }
-    Translation code = state.shadow.translation();
-    if (reach.size() >= VECTOR_BYTES && code.scrutiny() == Translation.Scrutiny.RUNTIME) {
+    ShadowBlock code = state.shadow.translation();
+    if (reach.size() >= VECTOR_BYTES && code.scrutiny() == ShadowBlock.Scrutiny.RUNTIME) {
       return true;
     }
     return overlaps
@@ -257,7 +257,7 @@ final class Bounds {
     boolean byProgram =
         by == By.CONTRACT
             || (by == By.INSTRUCTION
-                && state.shadow.translation().scrutiny() == Translation.Scrutiny.PROGRAM);
+                && state.shadow.translation().scrutiny() == ShadowBlock.Scrutiny.PROGRAM);
     if (allowed == Math.min(reach.size(), LONGEST_RANGE)
         || !byProgram
         || isHarmless(reach, by, allowed > 0)) {

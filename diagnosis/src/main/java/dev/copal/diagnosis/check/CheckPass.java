@@ -3,10 +3,10 @@ package dev.copal.diagnosis.check;
 import dev.copal.diagnosis.findings.Deed;
 import dev.copal.diagnosis.findings.FindingKind;
 import dev.copal.diagnosis.shadow.Birth;
+import dev.copal.diagnosis.shadow.ShadowBlock;
 import dev.copal.diagnosis.shadow.ShadowListener;
 import dev.copal.diagnosis.shadow.ShadowMachine;
 import dev.copal.diagnosis.shadow.ShadowMemory;
-import dev.copal.diagnosis.shadow.Translation;
 import dev.copal.diagnosis.threads.Atomics;
 import dev.copal.diagnosis.threads.Races;
 import dev.copal.index.scan.Pass;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class CheckPass implements Pass<CheckPass.Prepared>, ShadowListener, AutoCloseable {
   /** A segment's blocks, and the hook of each. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-  record Prepared(Translation[] blocks, @Nullable Runnable[] hooks) {}
+  record Prepared(ShadowBlock[] blocks, @Nullable Runnable[] hooks) {}
 
   final CheckState state;
   final KernelEvents events;
@@ -39,7 +39,7 @@ final class CheckPass implements Pass<CheckPass.Prepared>, ShadowListener, AutoC
   private final Replay replay;
   private final Bounds bounds;
   private final Atomics atomics;
-  private Prepared prepared = new Prepared(new Translation[0], new Runnable[0]);
+  private Prepared prepared = new Prepared(new ShadowBlock[0], new Runnable[0]);
 
   @SuppressWarnings("NullAway") // The shadow calls this listener only once it runs.
   CheckPass(Program program, Arenas arenas) {
@@ -58,7 +58,7 @@ final class CheckPass implements Pass<CheckPass.Prepared>, ShadowListener, AutoC
 
   @Override
   public Supplier<Prepared> map(ScannedSegment segment) {
-    Translation[] blocks = shadow.translate(segment.decoded().timeline());
+    ShadowBlock[] blocks = shadow.translate(segment.decoded().timeline());
     var part =
         new Prepared(
             blocks, Stream.of(blocks).map(each -> hooks.at(each.block())).toArray(Runnable[]::new));

@@ -3,7 +3,7 @@ package dev.copal.diagnosis.check;
 import dev.copal.diagnosis.findings.Deed;
 import dev.copal.diagnosis.findings.FindingKind;
 import dev.copal.diagnosis.shadow.HeapBlocks;
-import dev.copal.diagnosis.shadow.Variables;
+import dev.copal.diagnosis.shadow.VariableTable;
 import dev.copal.diagnosis.threads.LockOrder;
 import dev.copal.diagnosis.threads.Locks;
 import dev.copal.diagnosis.threads.Races;
@@ -111,7 +111,7 @@ final class LockCalls {
     return state.blocks().withTag(tag) != HeapBlocks.NONE
         ? tag
         : switch (state.shadow.variables().withTag(tag)) {
-          case Variables.Local _, Variables.InFrame _ -> Variables.frameId(tag);
+          case VariableTable.Local _, VariableTable.InFrame _ -> VariableTable.frameId(tag);
           case null, default -> 0;
         };
   }

@@ -8,7 +8,7 @@ import dev.copal.diagnosis.findings.Witness;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.diagnosis.scene.Witnesses;
 import dev.copal.diagnosis.shadow.Birth;
-import dev.copal.diagnosis.shadow.Variables;
+import dev.copal.diagnosis.shadow.VariableTable;
 import dev.copal.diagnosis.threads.LockOrder;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
@@ -191,7 +191,7 @@ final class Stories {
           made.kind() != OriginStep.Kind.COMPUTED
               ? null
               : scene.origins.inputsOf(made.tick()).stream()
-                  .filter(input -> Math.abs(input.value() - returnSlot) < Variables.DEEPEST)
+                  .filter(input -> Math.abs(input.value() - returnSlot) < VariableTable.DEEPEST)
                   .reduce((_, last) -> last)
                   .orElse(null);
       if (near == null

@@ -15,6 +15,7 @@ public sealed interface Action {
   /** The actions that have no particulars. */
   enum Plain implements Action {
     PANICS,
+    DESTROYS_RUNNING_THREAD,
     RUNS_TRAP,
     /** It accesses an address that the compiler worked out. */
     USES_CONSTANT_ADDRESS,
@@ -27,6 +28,28 @@ public sealed interface Action {
   }
 
   record Calls(String function) implements Action {}
+
+  /** It makes an error that {@code check} finds. */
+  record Errs(Finding finding) implements Action {}
+
+  /** It is the cause of one, as a free is of a use after it. */
+  record Causes(Finding finding) implements Action {}
+
+  /** It keeps only some bytes of a good pointer. */
+  record CutsPointer(long pointer, int bytes) implements Action {}
+
+  record RunsOffEnd(String function) implements Action {}
+
+  /** {@code call} is as strace prints it. */
+  record FailsCall(String call) implements Action {}
+
+  /** A thread is in a system call that has not returned. */
+  record Blocks(int tid, String call) implements Action {}
+
+  record Runs(int tid) implements Action {}
+
+  /** It throws an exception, which destroys something whose destructor then ends the program. */
+  record ThrowsPast(SourcePlace destroyed) implements Action {}
 
   /** A check of {@code _FORTIFY_SOURCE} refuses the call. */
   record MakesRefusedCall(@Nullable String library) implements Action {}

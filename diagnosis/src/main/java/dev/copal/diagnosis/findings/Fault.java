@@ -55,6 +55,8 @@ public sealed interface Fault {
 
   record UncaughtException(String type) implements Fault {}
 
+  record TerminateWhileUnwinding(String type) implements Fault {}
+
   /** {@code function} is the one that was called to abort, if any was. */
   record Abort(@Nullable String function) implements Fault {}
 }

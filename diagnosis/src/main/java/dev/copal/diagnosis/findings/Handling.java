@@ -12,7 +12,8 @@ public sealed interface Handling {
   record Made(OriginStep step, @Nullable String library, List<Operand> inputs)
       implements Handling {}
 
-  record Read(Pointee from) implements Handling {}
+  /** {@code expression} is how the line names the memory, if that is known. */
+  record Read(Pointee from, @Nullable String expression) implements Handling {}
 
   /** The origin step is the write to a pipe. */
   record Sent(OriginStep step) implements Handling {}
@@ -20,7 +21,8 @@ public sealed interface Handling {
   /** The origin step is the read from a pipe. */
   record Received(OriginStep step) implements Handling {}
 
-  record Stored(Pointee to, @Nullable String library) implements Handling {}
+  record Stored(Pointee to, @Nullable String expression, @Nullable String library)
+      implements Handling {}
 
   /** It only moved the value, to this place. */
   record Moved(Place to) implements Handling {}

@@ -1,8 +1,10 @@
 package dev.copal.diagnosis.findings;
 
+import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.addresses.Pointee;
 import dev.copal.program.heap.Allocation;
 import dev.copal.symbols.types.Local;
+import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,15 @@ public sealed interface Topic {
       implements Topic {}
 
   record PastArray(long address, Role slot, long distance, Local array) implements Topic {}
+
+  /** The system call that made a library's function fail. */
+  record FailedCall() implements Topic {}
+
+  /** What each thread was doing at the end. */
+  record Threads() implements Topic {}
+
+  /** The processes that failed because this one did, from its parent up. */
+  record FailedParents(List<ProcessImage> parents) implements Topic {}
 
   /** No recorded system call sent the signal. */
   record NoSender() implements Topic {}

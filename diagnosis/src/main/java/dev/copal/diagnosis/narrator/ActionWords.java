@@ -2,6 +2,7 @@ package dev.copal.diagnosis.narrator;
 
 import dev.copal.diagnosis.findings.Action;
 import dev.copal.diagnosis.findings.Fault;
+import dev.copal.diagnosis.findings.Finding;
 import dev.copal.diagnosis.findings.Handling;
 import dev.copal.diagnosis.findings.Operand;
 import dev.copal.diagnosis.findings.Role;
@@ -25,8 +26,18 @@ final class ActionWords {
     return switch (action) {
       case Action.Plain plain -> plain(plain);
       case Action.Calls(String function) -> "calls " + function;
+      case Action.Errs(Finding finding) -> FindingWords.of(finding);
+      case Action.Causes(Finding finding) -> FindingWords.ofCause(finding);
+      case Action.CutsPointer(long pointer, int bytes) ->
+          "keeps only %d bits of the pointer %s".formatted(bytes * Byte.SIZE, Words.hex(pointer));
+      case Action.RunsOffEnd(String function) -> function + " runs off its end without returning";
+      case Action.FailsCall(String call) -> "a system call fails: " + call;
+      case Action.Blocks(int tid, String call) -> "thread " + tid + " waits in " + call;
+      case Action.Runs(int tid) -> "thread " + tid + " runs";
+      case Action.ThrowsPast(SourcePlace destroyed) ->
+          "throws the exception, which unwinds into std::terminate" + Words.at(destroyed);
       case Action.MakesRefusedCall call ->
-          "makes the call that " + Objects.requireNonNullElse(call.library(), "libc") + " refused";
+          "does what " + Objects.requireNonNullElse(call.library(), "libc") + " refused";
       case Action.Throws thrown ->
           Words.around("calls ", thrown.library(), ", which ") + "throws it";
       case Action.Accesses(Fault.BadAccess access) -> "makes " + FailureWords.of(access);
@@ -86,6 +97,7 @@ final class ActionWords {
   private static String plain(Action.Plain action) {
     return switch (action) {
       case PANICS -> "panics";
+      case DESTROYS_RUNNING_THREAD -> "destroys a std::thread that was neither joined nor detached";
       case RUNS_TRAP -> "runs the trap";
       case USES_CONSTANT_ADDRESS ->
           "the compiler knew the address, so the trace cannot show where it was set";
@@ -130,11 +142,16 @@ final class ActionWords {
   private static String handling(Handling part) {
     return switch (part) {
       case Handling.Made made -> source(made);
-      case Handling.Read(Pointee from) -> "read from " + Words.name(from);
+      case Handling.Read(Pointee from, String expression) ->
+          "read from " + (expression != null ? "`" + expression + "`" : Words.name(from));
       case Handling.Sent(OriginStep step) -> "passed by " + step.note();
       case Handling.Received(OriginStep step) -> String.valueOf(step.note());
       case Handling.Stored stored ->
-          "stored " + Words.in(stored.to()) + Words.around(" by ", stored.library(), "");
+          "stored "
+              + (stored.expression() != null
+                  ? "in `" + stored.expression() + "`"
+                  : Words.in(stored.to()))
+              + Words.around(" by ", stored.library(), "");
       case Handling.Moved(Place to) ->
           to instanceof Place.InRegister register
               ? "passed on in " + register.register().name()

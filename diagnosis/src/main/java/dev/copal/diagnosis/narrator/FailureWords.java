@@ -14,8 +14,15 @@ final class FailureWords {
       case Failure.Exited(int status) -> "no crash: it exited with status " + status;
       case Failure.StillRunning _ ->
           "no crash was recorded: it was still running when the trace ended";
-      case Failure.Panic(String message) ->
-          "a Rust panic" + (message.isEmpty() ? "" : ": " + message);
+      case Failure.Panic(String language, String message) ->
+          "a " + language + " panic" + (message.isEmpty() ? "" : ": " + message);
+      case Failure.SanitizerReport(String summary) ->
+          "a sanitizer stopped the program" + (summary.isEmpty() ? "" : ": " + summary);
+      case Failure.Deadlock _ -> "a deadlock";
+      case Failure.AskedTime _ -> "how the program came here";
+      case Failure.AskedValue(String expression, String value) ->
+          "why `" + expression + "` is " + value;
+      case Failure.AskedOutput(String line) -> "why it printed \"" + line + "\"";
       case Failure.Signalled(String signal, Fault fault) -> signal + ": " + of(fault);
     };
   }
@@ -51,6 +58,8 @@ final class FailureWords {
               + " was overwritten";
       case Fault.Assertion(String condition) -> "the assertion `" + condition + "` failed";
       case Fault.UncaughtException(String type) -> "an uncaught C++ exception of type " + type;
+      case Fault.TerminateWhileUnwinding(String type) ->
+          "std::terminate was called while an exception of type " + type + " unwound the stack";
       case Fault.Abort abort ->
           abort.function() == null
               ? "sent by the process itself"

@@ -101,6 +101,44 @@ final class FindingWords {
     };
   }
 
+  /** A phrase whose subject is the line of its cause. */
+  static String ofCause(Finding finding) {
+    String use = at(finding.error().place());
+    Witness cause = Objects.requireNonNull(finding.cause());
+    return switch (finding.kind()) {
+      case USE_AFTER_FREE ->
+          (cause.deed() == Deed.RESETS_ARENA ? "resets the arena of" : "frees")
+              + " a block that is still used"
+              + use
+              + " (use after free)";
+      case USE_AFTER_RETURN ->
+          "takes the address of "
+              + (finding.subject().name() == null ? "a local variable" : name(finding.subject()))
+              + ", which is used"
+              + use
+              + " after "
+              + functionOf(cause)
+              + " has returned";
+      case UNINITIALISED ->
+          (cause.deed() == Deed.DECLARES ? "declares " : "allocates ")
+              + (finding.error().expression() == null
+                  ? name(finding.subject())
+                  : "`" + finding.error().expression() + "`")
+              + ", which nothing sets before it is used"
+              + use;
+      case DEADLOCK ->
+          of(cause)
+              + ", which thread "
+              + finding.error().tid()
+              + " waits for"
+              + use
+              + (finding.context().stream().anyMatch(witness -> witness.deed() == Deed.ENDS)
+                  ? ", and its thread ends without releasing it"
+                  : "");
+      default -> ofRelated(cause);
+    };
+  }
+
   private static String deadlock(Finding finding) {
     Witness cause = finding.cause();
     if (cause == null) {

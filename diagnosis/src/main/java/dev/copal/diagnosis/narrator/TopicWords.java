@@ -2,11 +2,14 @@ package dev.copal.diagnosis.narrator;
 
 import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.findings.Topic;
+import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.addresses.Pointee;
 import dev.copal.program.heap.Allocation;
 import dev.copal.symbols.types.Local;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 
 /** The headings of evidence. */
 final class TopicWords {
@@ -39,6 +42,17 @@ final class TopicWords {
                   Words.count(distance, "byte"),
                   array.name(),
                   array.type().name());
+      case Topic.FailedCall _ -> "The system call behind it";
+      case Topic.Threads _ -> "What its threads were doing";
+      case Topic.FailedParents(List<ProcessImage> parents) ->
+          parents.stream()
+              .map(
+                  each ->
+                      "%s (pid %d)"
+                          .formatted(
+                              each.executable().substring(each.executable().lastIndexOf('/') + 1),
+                              each.pid()))
+              .collect(Collectors.joining(", and then ", "After it, ", " failed"));
       case Topic.NoSender _ ->
           "No recorded system call sent it: it came from a timer, a limit, the terminal or another"
               + " process";

@@ -39,6 +39,7 @@ public final class Scene {
 
   private static final int LONGEST_STRING = 400;
 
+  public final Program program;
   public final Recording recording;
   public final Symbols symbols;
   public final Calls calls;
@@ -48,6 +49,7 @@ public final class Scene {
   public final Output output;
 
   public Scene(Program program) {
+    this.program = program;
     recording = program.recording();
     symbols = program.symbols();
     calls = program.calls();

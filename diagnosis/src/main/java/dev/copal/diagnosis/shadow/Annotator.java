@@ -17,14 +17,14 @@ final class Annotator {
   /** A larger frame is left to the interpreter. */
   private static final int LARGEST_COMPILED_FRAME = 4096;
 
-  private final Translation translation;
+  private final ShadowBlock translation;
   private final long[] steps;
   private int pushed;
 
   /** The general registers that the block has derived from the stack pointer. */
   private int fromStackPointer;
 
-  Annotator(Translation translation) {
+  Annotator(ShadowBlock translation) {
     this.translation = translation;
     steps = translation.steps;
   }
@@ -36,7 +36,7 @@ final class Annotator {
       if (has(i, RecipeStep.OBSERVE) || (i == count - 1 && decidesByRegister())) {
         fromIr(i);
       }
-      if (translation.scrutiny != Translation.Scrutiny.NONE) {
+      if (translation.scrutiny != ShadowBlock.Scrutiny.NONE) {
         stack(i);
       }
     }

@@ -36,7 +36,7 @@ final class ShadowCompiler implements Instrumentation {
 
   private record Stop(int jump, int position) {}
 
-  private final Translation translation;
+  private final ShadowBlock translation;
   private final long[] fastSteps;
   private final List<Stop> stops = new ArrayList<>();
 
@@ -54,7 +54,7 @@ final class ShadowCompiler implements Instrumentation {
 
   private int nextInstruction;
 
-  ShadowCompiler(Translation translation, long[] fastSteps) {
+  ShadowCompiler(ShadowBlock translation, long[] fastSteps) {
     this.translation = translation;
     this.fastSteps = fastSteps;
     translation.offsets = new int[translation.block.instructionCount()];
@@ -181,7 +181,7 @@ final class ShadowCompiler implements Instrumentation {
     long step = translation.steps[position];
     Note note = translation.noteAt(position);
     boolean checked =
-        translation.scrutiny != Translation.Scrutiny.NONE
+        translation.scrutiny != ShadowBlock.Scrutiny.NONE
             && (note instanceof Note.OfLocal
                 || note instanceof Note.OfGlobal
                 || mayHaveTag(RecipeStep.a(step))

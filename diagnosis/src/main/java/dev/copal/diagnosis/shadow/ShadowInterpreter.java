@@ -58,7 +58,7 @@ final class ShadowInterpreter {
   /**
    * Runs an instruction from one of its steps on. The steps before that have met nothing undefined.
    */
-  void run(Translation translation, int instruction, int from) {
+  void run(ShadowBlock translation, int instruction, int from) {
     long[] steps = translation.steps;
     boolean last = instruction == translation.block.instructionCount() - 1;
     if (last && !registers.allDefined()) {
@@ -102,7 +102,7 @@ final class ShadowInterpreter {
     }
   }
 
-  private void step(Translation translation, int position, long address) {
+  private void step(ShadowBlock translation, int position, long address) {
     long step = translation.steps[position];
     long constant = translation.steps[position + 1];
     Note note = translation.noteAt(position);
@@ -158,7 +158,7 @@ final class ShadowInterpreter {
     }
   }
 
-  private void observe(Translation translation, int position, @Nullable Note note) {
+  private void observe(ShadowBlock translation, int position, @Nullable Note note) {
     long step = translation.steps[position];
     int target = RecipeStep.target(step);
     if (note instanceof Note.Mixes(int[] inputs) && inputs != null) {
@@ -188,7 +188,7 @@ final class ShadowInterpreter {
     return code == 0 ? BELOW : code - 1;
   }
 
-  private void load(Translation translation, long step, long address, @Nullable Note note) {
+  private void load(ShadowBlock translation, long step, long address, @Nullable Note note) {
     ShadowMemory memory = shadow.memory();
     boolean wrong = judge(translation, step, address, RecipeStep.size(step), note);
     for (int lane = 0; lane < RecipeStep.lanes(step); lane++) {
@@ -221,7 +221,7 @@ final class ShadowInterpreter {
     }
   }
 
-  private void store(Translation translation, long step, long address, @Nullable Note note) {
+  private void store(ShadowBlock translation, long step, long address, @Nullable Note note) {
     ShadowMemory memory = shadow.memory();
     if (note == Note.Plain.CALLS) {
       memory.fill(address - RED_ZONE, RED_ZONE, ShadowMemory.FRESH);
@@ -242,7 +242,7 @@ final class ShadowInterpreter {
   }
 
   /** What a mask lets through counts as defined. */
-  private void masked(Translation translation, long step, long constant) {
+  private void masked(ShadowBlock translation, long step, long constant) {
     int size = 1 << RecipeStep.scale(step);
     long address = slots[RecipeStep.a(step)] + constant;
     long alone =
@@ -266,10 +266,10 @@ final class ShadowInterpreter {
 
   /** Whether an access is an error. */
   private boolean judge(
-      Translation translation, long step, long address, int size, @Nullable Note note) {
+      ShadowBlock translation, long step, long address, int size, @Nullable Note note) {
     int a = RecipeStep.a(step);
     int b = RecipeStep.b(step);
-    if (translation.scrutiny == Translation.Scrutiny.NONE) {
+    if (translation.scrutiny == ShadowBlock.Scrutiny.NONE) {
       return false;
     }
     if (require(translation, a, -1, ShadowListener.Use.ADDRESS)
@@ -312,13 +312,14 @@ final class ShadowInterpreter {
       slots[ShadowSlots.FRAME_SERIAL] =
           Integer.toUnsignedLong(
               (int) slots[ShadowSlots.FRAME_SERIAL] + ShadowRoutines.SERIAL_STEP);
-      id = slots[ShadowSlots.FRAME_SERIAL] | (returnSlot / Long.BYTES & (Variables.ID_MARK - 1));
+      id =
+          slots[ShadowSlots.FRAME_SERIAL] | (returnSlot / Long.BYTES & (VariableTable.ID_MARK - 1));
       shadow.memory().write(ShadowMemory.TAGS, returnSlot, Integer.BYTES, id);
     }
     return id;
   }
 
-  private void checkTransfer(Translation translation, int instruction) {
+  private void checkTransfer(ShadowBlock translation, int instruction) {
     DecodedInstruction decoded = translation.decoded(instruction);
     switch (decoded == null ? Control.NEXT : decoded.lifted().control()) {
       case Control.Branch branch
@@ -335,13 +336,13 @@ final class ShadowInterpreter {
   /**
    * Reports a slot, and returns true, if some of its bits are undefined. From then on they are not.
    */
-  private boolean require(Translation translation, int slot, long bits, ShadowListener.Use use) {
+  private boolean require(ShadowBlock translation, int slot, long bits, ShadowListener.Use use) {
     Birth birth = registers.birthOf(slot, bits);
     if (birth == null) {
       return false;
     }
     registers.define(slot);
-    if (translation.scrutiny != Translation.Scrutiny.NONE) {
+    if (translation.scrutiny != ShadowBlock.Scrutiny.NONE) {
       listener.usesUndefined(use, birth);
     }
     return true;

@@ -26,7 +26,7 @@ public final class ShadowMachine implements AutoCloseable {
   private final long[] slots = machine.slots;
   private final ShadowRegisters registers = new ShadowRegisters(slots);
   private final Chunks chunks = new Chunks(slots);
-  private final Variables variables = new Variables();
+  private final VariableTable variables = new VariableTable();
   private final Set<ShadowSpace> spaces = Collections.newSetFromMap(new IdentityHashMap<>());
   private final SplittableRandom random = new SplittableRandom(0);
   private final ShadowInterpreter interpreter;
@@ -38,7 +38,7 @@ public final class ShadowMachine implements AutoCloseable {
   private final @Nullable ExecutableMemory routines;
 
   private ShadowSpace space = newSpace();
-  private Translation[] translations = {};
+  private ShadowBlock[] translations = {};
   private long[] links = {};
   private long startTime;
   private int instruction;
@@ -58,7 +58,7 @@ public final class ShadowMachine implements AutoCloseable {
     translator = new Translator(program, variables, compiler, rowsReady != null);
     interpreter = new ShadowInterpreter(this, machine, listener);
     slots[ShadowSlots.VARIABLES] = variables.table();
-    slots[ShadowSlots.FRAME_SERIAL] = Variables.ID_MARK;
+    slots[ShadowSlots.FRAME_SERIAL] = VariableTable.ID_MARK;
     slots[ShadowSlots.FORBIDDEN_BITS] = ShadowMemory.FREED * ShadowMemory.EACH_BYTE;
     Arrays.fill(
         slots,
@@ -76,7 +76,7 @@ public final class ShadowMachine implements AutoCloseable {
     return registers;
   }
 
-  public Variables variables() {
+  public VariableTable variables() {
     return variables;
   }
 
@@ -113,8 +113,8 @@ public final class ShadowMachine implements AutoCloseable {
   }
 
   /** Translates a segment's blocks. Any thread may call it. */
-  public Translation[] translate(Timeline timeline) {
-    Translation[] all = new Translation[timeline.blockCount()];
+  public ShadowBlock[] translate(Timeline timeline) {
+    ShadowBlock[] all = new ShadowBlock[timeline.blockCount()];
     Arrays.setAll(all, number -> translator.of(timeline.block(number)));
     return all;
   }
@@ -123,7 +123,7 @@ public final class ShadowMachine implements AutoCloseable {
    * Once the machine has loaded a segment. {@link #run} returns before each run of a block that
    * {@code stops} at.
    */
-  public void start(Translation[] blocks, IntPredicate stops, long time) {
+  public void start(ShadowBlock[] blocks, IntPredicate stops, long time) {
     translations = blocks;
     startTime = time;
     links = machine.links.clone();
@@ -138,7 +138,7 @@ public final class ShadowMachine implements AutoCloseable {
   }
 
   /** The block that is running, or runs next. */
-  public Translation translation() {
+  public ShadowBlock translation() {
     return translations[machine.runs[machine.run]];
   }
 
@@ -154,7 +154,7 @@ public final class ShadowMachine implements AutoCloseable {
 
   /** Runs the next run, and any number of those before {@code endRun}. */
   public void run(int endRun) {
-    Translation current = translation();
+    ShadowBlock current = translation();
     long start = current.code == null ? 0 : current.code.address();
     int position = 0;
     do {
@@ -173,7 +173,7 @@ public final class ShadowMachine implements AutoCloseable {
   }
 
   /** Returns where compiled code can go on, or 0 once the run is over. */
-  private long interpret(Translation current, int position) {
+  private long interpret(ShadowBlock current, int position) {
     ExecutableMemory.Code code = current.code;
     instruction = position == 0 ? 0 : RecipeStep.instruction(current.steps[position]);
     for (int from = position; ; from = current.starts[instruction]) {

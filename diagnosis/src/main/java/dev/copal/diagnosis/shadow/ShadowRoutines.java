@@ -48,7 +48,7 @@ final class ShadowRoutines {
   static final int MAKE_FRESH = 3;
 
   static final int FILL_BYTES = 32;
-  static final int SERIAL_STEP = 2 * Variables.ID_MARK;
+  static final int SERIAL_STEP = 2 * VariableTable.ID_MARK;
 
   private static final int LESS = 12;
   private static final int NOT_SIGN = 9;
@@ -112,12 +112,12 @@ final class ShadowRoutines {
 
     code.land(noBlock);
     code.withRegisters(MOVE, false, RCX, R8);
-    withConstant(AND, RCX, Variables.ROWS - 1);
-    shift(code, SHIFT_LEFT, RCX, Variables.ROW_BITS);
+    withConstant(AND, RCX, VariableTable.ROWS - 1);
+    shift(code, SHIFT_LEFT, RCX, VariableTable.ROW_BITS);
     code.withOperand(ADD, true, RCX, slot(ShadowSlots.VARIABLES), 0);
     code.withOperand(COMPARE, true, R8, Operand.at(RCX, 0), 0);
     code.jumpIf(CodeBuffer.EQUAL, bounds);
-    code.withOperand(COMPARE, false, R8, Operand.at(RCX, Variables.KEY), 0);
+    code.withOperand(COMPARE, false, R8, Operand.at(RCX, VariableTable.KEY), 0);
     int isLocal = code.jumpLaterIf(CodeBuffer.EQUAL);
     locate();
     code.land(isLocal);
@@ -130,7 +130,7 @@ final class ShadowRoutines {
     shift(code, SHIFT_RIGHT, R8, Integer.SIZE);
     code.loadAddress(RDX, Operand.indexed(Operand.NONE, R8, 3, 0));
     code.withRegisters(SUBTRACT, true, RDX, RAX);
-    withConstant(AND, RDX, (int) Variables.DEEPEST - 1);
+    withConstant(AND, RDX, (int) VariableTable.DEEPEST - 1);
     code.withOperand(COMPARE, true, RDX, Operand.at(RCX, HeapBlocks.START), 0);
     int below = code.jumpLaterIf(CodeBuffer.ABOVE);
     code.withRegisters(ADD, true, RAX, RDX);
@@ -158,7 +158,7 @@ final class ShadowRoutines {
     withConstant(ADD, R8, SERIAL_STEP);
     code.store(slot(ShadowSlots.FRAME_SERIAL), R8);
     shift(code, SHIFT_RIGHT, RAX, 3);
-    withConstant(AND, RAX, Variables.ID_MARK - 1);
+    withConstant(AND, RAX, VariableTable.ID_MARK - 1);
     code.withRegisters(OR, false, R8, RAX);
     code.store(Operand.at(RCX, ShadowMemory.TAGS), R8, Integer.BYTES);
     code.land(known);

@@ -21,7 +21,7 @@ final class ShadowSlots {
 
   static final int BLOCK_MASK = STOPPED_AT + 3;
 
-  /** The address of the table of {@link Variables}. */
+  /** The address of the table of {@link VariableTable}. */
   static final int VARIABLES = STOPPED_AT + 4;
 
   /** The upper bits of the latest frame's id. */

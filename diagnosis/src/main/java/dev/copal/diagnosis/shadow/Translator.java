@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes each block's {@link Translation}, once. Thread-safe, so that a scan's workers can do it
+ * Makes each block's {@link ShadowBlock}, once. Thread-safe, so that a scan's workers can do it
  * ahead of the replay.
  */
 final class Translator {
@@ -24,11 +24,14 @@ final class Translator {
   private final @Nullable RecipeCompiler compiler;
   private final VariableFinder variables;
   private final FlowDecoder decoder = new FlowDecoder();
-  private final AtomicReferenceArray<@Nullable Translation> byId;
+  private final AtomicReferenceArray<@Nullable ShadowBlock> byId;
   private final Map<ObjectFile, Boolean> isGo = new IdentityHashMap<>();
 
   Translator(
-      Program program, Variables variables, @Nullable RecipeCompiler compiler, boolean withRows) {
+      Program program,
+      VariableTable variables,
+      @Nullable RecipeCompiler compiler,
+      boolean withRows) {
     this.compiler = compiler;
     this.withRows = withRows;
     this.variables = new VariableFinder(variables);
@@ -36,20 +39,20 @@ final class Translator {
     byId = new AtomicReferenceArray<>(program.trace().blocks().idLimit());
   }
 
-  Translation of(Block block) {
-    Translation known = byId.get(block.id());
+  ShadowBlock of(Block block) {
+    ShadowBlock known = byId.get(block.id());
     return known != null ? known : translate(block);
   }
 
-  private synchronized Translation translate(Block block) {
-    Translation known = byId.get(block.id());
+  private synchronized ShadowBlock translate(Block block) {
+    ShadowBlock known = byId.get(block.id());
     if (known != null) {
       return known;
     }
     CodeAddress code = symbols.code(block, block.pc());
-    var translation = new Translation(block, scrutinyOf(code), decoder);
+    var translation = new ShadowBlock(block, scrutinyOf(code), decoder);
     new Annotator(translation).annotate();
-    if (code != null && translation.scrutiny == Translation.Scrutiny.PROGRAM) {
+    if (code != null && translation.scrutiny == ShadowBlock.Scrutiny.PROGRAM) {
       variables.annotate(translation, code);
     }
     if (compiler != null) {
@@ -61,16 +64,16 @@ final class Translator {
     return translation;
   }
 
-  private Translation.Scrutiny scrutinyOf(@Nullable CodeAddress code) {
+  private ShadowBlock.Scrutiny scrutinyOf(@Nullable CodeAddress code) {
     // Go moves its stacks, and has a heap of its own.
     if (code == null
         || code.module().startsWith("ld-linux")
         || isGo.computeIfAbsent(code.file(), ObjectFile::isGo)) {
-      return Translation.Scrutiny.NONE;
+      return ShadowBlock.Scrutiny.NONE;
     }
     return code.kind() == CodeKind.PROGRAM
-        ? Translation.Scrutiny.PROGRAM
-        : Translation.Scrutiny.RUNTIME;
+        ? ShadowBlock.Scrutiny.PROGRAM
+        : ShadowBlock.Scrutiny.RUNTIME;
   }
 
   synchronized boolean metGo() {

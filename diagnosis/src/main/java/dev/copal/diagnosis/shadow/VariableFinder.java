@@ -27,16 +27,16 @@ final class VariableFinder {
 
   private record Frame(CfaRule.RegisterOffset rule, FrameLayout layout, boolean exact, Unit unit) {}
 
-  private final Variables variables;
+  private final VariableTable variables;
   private final Map<FunctionScope, Frame> frames = new IdentityHashMap<>();
   private final Map<FunctionScope, Boolean> exactness = new IdentityHashMap<>();
 
-  VariableFinder(Variables variables) {
+  VariableFinder(VariableTable variables) {
     this.variables = variables;
   }
 
   /** {@code code} is where the block starts. */
-  void annotate(Translation translation, CodeAddress code) {
+  void annotate(ShadowBlock translation, CodeAddress code) {
     long[] steps = translation.steps;
     for (int at = 0; at < steps.length; at += 2) {
       long step = steps[at];
@@ -85,7 +85,7 @@ final class VariableFinder {
     FunctionScope function = functionAt(file, site);
     long tag =
         variables.tagOf(
-            new Variables.Global(
+            new VariableTable.Global(
                 symbol.name(),
                 address,
                 symbol.size(),
@@ -102,10 +102,10 @@ final class VariableFinder {
     }
     long offset = displacement - rule.offset();
     long depth = -Long.BYTES - offset;
-    if (depth <= 0 || Math.max(depth, rule.offset()) >= Variables.DEEPEST / 4) {
+    if (depth <= 0 || Math.max(depth, rule.offset()) >= VariableTable.DEEPEST / 4) {
       return null;
     }
-    Variables.Variable variable = named(file, site, rule, offset);
+    VariableTable.Variable variable = named(file, site, rule, offset);
     if (variable == null && access) {
       return null;
     }
@@ -113,11 +113,12 @@ final class VariableFinder {
         variables.tagOf(
             variable != null
                 ? variable
-                : new Variables.InFrame(2 * Long.highestOneBit(Math.max(depth, rule.offset()))));
+                : new VariableTable.InFrame(
+                    2 * Long.highestOneBit(Math.max(depth, rule.offset()))));
     return key == 0 ? null : new Note.OfLocal(key, rule.offset() - Long.BYTES);
   }
 
-  private Variables.@Nullable Local named(
+  private VariableTable.@Nullable Local named(
       ObjectFile file, long site, CfaRule.RegisterOffset rule, long offset) {
     FunctionScope function = functionAt(file, site);
     if (function == null) {
@@ -139,12 +140,12 @@ final class VariableFinder {
     if (slot == null || !(cFamily || (frame.unit.isRust() && slot.array()))) {
       return null;
     }
-    // Variables and nameless temporaries whose lives do not overlap can share a place.
+    // VariableTable and nameless temporaries whose lives do not overlap can share a place.
     boolean alone = frame.exact || (frame.unit.isC() && slot.outermost());
     long room =
         alone ? slot.size() : Math.max(slot.size(), frame.layout.nextStart(offset) - offset);
     FrameLayout.Slot below = frame.layout.below(offset);
-    return new Variables.Local(
+    return new VariableTable.Local(
         slot.name(),
         -Long.BYTES - offset,
         slot.size(),
@@ -153,7 +154,7 @@ final class VariableFinder {
         below != null && below.offset() + below.size() == offset);
   }
 
-  private static boolean setsFramePointer(Translation translation, CodeAddress code, int position) {
+  private static boolean setsFramePointer(ShadowBlock translation, CodeAddress code, int position) {
     long step = translation.steps[position];
     int next = RecipeStep.instruction(step) + 1;
     return RecipeStep.target(step) == Register.RBP
@@ -172,7 +173,7 @@ final class VariableFinder {
     return scopes.isEmpty() ? null : scopes.getLast();
   }
 
-  private static long elfAddress(Translation translation, CodeAddress code, int instruction) {
+  private static long elfAddress(ShadowBlock translation, CodeAddress code, int instruction) {
     return translation.block.pcOf(instruction) - code.loadBias();
   }
 }

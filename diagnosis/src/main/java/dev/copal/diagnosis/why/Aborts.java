@@ -23,6 +23,8 @@ final class Aborts {
   private static final Pattern THROW = Pattern.compile("__cxa_throw");
   private static final Pattern THROWING = Pattern.compile("__cxa_throw|std::__throw_\\w+");
 
+  private static final Pattern TERMINATE = Pattern.compile("std::terminate");
+  private static final Pattern CATCH = Pattern.compile("__cxa_begin_catch");
   private static final String SIGNAL = "SIGABRT";
 
   private final Scene scene;
@@ -53,9 +55,10 @@ final class Aborts {
       Inquiry inquiry = atCallOf(frame, stack);
       inquiry.failsWith(SIGNAL, new SmashedStack(inquiry).canary());
       return inquiry;
-    } else if (Scene.frameOf(stack, FORTIFY) != null) {
+    } else if ((frame = Scene.frameOf(stack, FORTIFY)) != null) {
       Inquiry inquiry = new Inquiry(scene, process, death);
       inquiry.failsWith(SIGNAL, Fault.Plain.FORTIFY_CHECK);
+      inquiry.suspect(new LastTest(inquiry).before(scene.callOf(frame, stack)));
       inquiry.blameThisLine(new Action.MakesRefusedCall(scene.libraryCall(death)));
       return inquiry;
     }
@@ -66,7 +69,11 @@ final class Aborts {
         uncaught
             ? scene.lastCall(THROW, death.thread()::equals, process.startTime(), death.time())
             : null;
-    return thrown != null ? exception(thrown) : plain(stack);
+    if (thrown != null) {
+      return exception(thrown);
+    }
+    frame = Scene.frameOf(stack, TERMINATE);
+    return frame != null ? terminated(frame, stack) : plain(stack);
   }
 
   private Inquiry assertion(StackFrame frame, int textRegister) {
@@ -85,12 +92,34 @@ final class Aborts {
         outermost == null
             ? new Inquiry(scene, process, scene.tick(thrown.time()))
             : atCallOf(outermost, stack);
-    Place name = new Place.InMemory(inquiry.space(), thrown.argument(1) + Long.BYTES, Long.BYTES);
-    String mangled = scene.string(inquiry.space(), scene.value(name, thrown.time()), thrown.time());
-    inquiry.failsWith(SIGNAL, new Fault.UncaughtException(typeName(mangled)));
+    inquiry.failsWith(SIGNAL, new Fault.UncaughtException(typeOf(thrown)));
     inquiry.blameThisLine(new Action.Throws(scene.libraryCall(inquiry.failure)));
     new LastTest(inquiry).show();
     return inquiry;
+  }
+
+  /** A destructor that calls {@code std::terminate} may itself run only because of an exception. */
+  private Inquiry terminated(StackFrame frame, List<StackFrame> stack) {
+    Inquiry inquiry = plain(stack);
+    long entry = Scene.entryTime(frame);
+    Call thrown = scene.lastCall(THROW, death.thread()::equals, process.startTime(), entry);
+    if (thrown != null
+        && scene.lastCall(CATCH, death.thread()::equals, thrown.time(), entry) == null) {
+      inquiry.failsWith(SIGNAL, new Fault.TerminateWhileUnwinding(typeOf(thrown)));
+      inquiry.blame(
+          scene.moment(
+              scene.tick(thrown.time()), new Action.ThrowsPast(scene.ownPlace(inquiry.failure))));
+    } else if (stack.stream()
+        .anyMatch(each -> String.valueOf(each.place().function()).endsWith("thread::~thread"))) {
+      inquiry.blameThisLine(Action.Plain.DESTROYS_RUNNING_THREAD);
+    }
+    return inquiry;
+  }
+
+  private String typeOf(Call thrown) {
+    int space = thrown.thread().space();
+    Place name = new Place.InMemory(space, thrown.argument(1) + Long.BYTES, Long.BYTES);
+    return typeName(scene.string(space, scene.value(name, thrown.time()), thrown.time()));
   }
 
   private static String typeName(String mangled) {

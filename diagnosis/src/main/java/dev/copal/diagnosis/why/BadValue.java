@@ -7,6 +7,7 @@ import dev.copal.diagnosis.findings.Topic;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.addresses.Addresses;
+import dev.copal.program.origin.Attempt;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** Shows where a bad value came from, and blames the step at which it went wrong. */
 final class BadValue {
   private static final int MOST_SUMS = 5;
+  private static final int MOST_STEPS = 60;
+  private static final int MOST_LOADS = 2;
   private static final long LARGEST_OFFSET = 1 << 20;
   private static final Set<InstructionKind> ARITHMETIC =
       EnumSet.of(
@@ -66,6 +69,11 @@ final class BadValue {
           use == Use.POINTER
               && !Addresses.isNull(value)
               && !scene.addresses.isAccessible(inquiry.space(), value, time);
+      inquiry.trails.add(trail);
+      int cut = wild ? cutOf(trail) : -1;
+      if (cut >= 0) {
+        return blameCut(topic, moments, trail, cut);
+      }
       Misuse.Found misuse = new Misuse(scene).along(trail, wild);
       moments.addAll(summary.of(misuse == null ? trail : trail.upTo(misuse.step())));
       OriginStep source = trail.source();
@@ -79,6 +87,9 @@ final class BadValue {
           || sums.size() > MOST_SUMS) {
         inquiry.add(topic, moments);
         inquiry.add(misuse == null ? null : misuse.evidence());
+        if (cause == null && use == Use.POINTER) {
+          showIndex(trail);
+        }
         return cause != null ? cause : blame(what, trail);
       }
       if (use == Use.POINTER && isOffset(source, next)) {
@@ -88,6 +99,59 @@ final class BadValue {
       value = next.value();
       trail = Trail.of(scene, next.place(), source.time());
     }
+  }
+
+  /** The latest step that took part of a good pointer for the whole, or -1. */
+  private int cutOf(Trail trail) {
+    for (int i = 0; i < Math.min(trail.steps().size(), MOST_STEPS); i++) {
+      OriginStep step = trail.steps().get(i);
+      if (step.firstByte() == 0
+          && step.from() != null
+          && step.from().size() < Long.BYTES
+          && wholeOf(step) != scene.value(trail.place(), trail.time())
+          && step.from() instanceof Place.InRegister part
+          && part.firstByte() == 0
+          && part.size() == Integer.BYTES
+          && scene.addresses.isAccessible(inquiry.space(), wholeOf(step), step.time())) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  private long wholeOf(OriginStep step) {
+    return step.from() instanceof Place.InRegister part
+        ? scene.register(step.tick().thread(), part.register().slot(), step.time())
+        : 0;
+  }
+
+  private Moment blameCut(Topic topic, List<Moment> moments, Trail trail, int cut) {
+    OriginStep step = trail.steps().get(cut);
+    Moment cause = scene.moment(step.tick(), new Action.CutsPointer(wholeOf(step), Integer.BYTES));
+    moments.addAll(cut == 0 ? List.of() : summary.of(trail.upTo(cut - 1)));
+    moments.add(cause);
+    inquiry.add(topic, moments);
+    return cause;
+  }
+
+  /** A value that is read from an array may be wrong because the index is. */
+  private void showIndex(Trail trail) {
+    trail.steps().stream()
+        .filter(
+            step -> step.from() instanceof Place.InMemory && scene.libraryCall(step.tick()) == null)
+        .limit(MOST_LOADS)
+        .forEach(
+            load -> {
+              Attempt attempt =
+                  scene.origins.attemptAt(load.tick().thread(), load.tick().pc(), load.time());
+              for (Attempt.Reach reach :
+                  attempt == null ? List.<Attempt.Reach>of() : attempt.reaches()) {
+                Input index = reach.index();
+                if (index != null && reach.scale() > 1) {
+                  var _ = follow(Role.INDEX, index.place(), load.time(), Use.NUMBER);
+                }
+              }
+            });
   }
 
   private @Nullable Moment blame(Role what, Trail trail) {
@@ -113,6 +177,13 @@ final class BadValue {
           new Action.ReadsUnwritten(what, scene.addresses.seenBy(reader, memory.address())));
     }
     String library = scene.libraryCall(source.tick());
+    Moment failed =
+        library == null && !source.tick().byKernel()
+            ? null
+            : new FailedCalls(inquiry).behind(source.tick());
+    if (failed != null && what == Role.TESTED_VALUE) {
+      return failed;
+    }
     Action.Making making =
         source.tick().byKernel()
             ? Action.Making.BY_KERNEL

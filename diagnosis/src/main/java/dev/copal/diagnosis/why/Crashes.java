@@ -1,7 +1,14 @@
 package dev.copal.diagnosis.why;
 
+import dev.copal.base.Lazy;
+import dev.copal.diagnosis.check.Arenas;
+import dev.copal.diagnosis.check.Checker;
+import dev.copal.diagnosis.findings.Action;
+import dev.copal.diagnosis.findings.CheckReport;
 import dev.copal.diagnosis.findings.Failure;
+import dev.copal.diagnosis.findings.Finding;
 import dev.copal.diagnosis.findings.FollowUp;
+import dev.copal.diagnosis.findings.Topic;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
@@ -19,10 +26,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Explains how the processes of a recording ended. For one thread. */
+/**
+ * Explains how the processes of a recording ended, or anything else in it that is asked. For one
+ * thread.
+ */
 public final class Crashes {
   private static final int PRINTED_LINES = 3;
   private static final int INNERMOST_FRAMES = 14;
@@ -30,30 +43,95 @@ public final class Crashes {
 
   private final Recording recording;
   private final Scene scene;
+  private final Supplier<CheckReport> report;
   private @Nullable List<Ending> endings;
 
-  public Crashes(Program program) {
+  public Crashes(Program program, Arenas arenas) {
     recording = program.recording();
     scene = new Scene(program);
+    report = new Lazy<>(() -> Checker.check(program, arenas));
   }
 
   /**
    * Explains one process. Without a pid that is the first process if it crashed, else the one that
-   * crashed first, else the first process.
+   * crashed first, else the first process or the child whose failure it passed on.
    *
-   * @throws IllegalArgumentException if the trace has no such process
+   * @throws IllegalArgumentException here and below, with a message for the user
    */
   public Explanation explain(OptionalInt pid) {
-    endings = endings != null ? endings : findEndings();
-    Ending chosen = choose(endings, pid);
-    ProcessImage process = chosen.process();
+    Ending chosen = choose(endings(), pid);
+    List<ProcessImage> parents = new ArrayList<>();
+    for (Ending child; pid.isEmpty() && (child = failedChild(chosen)) != null; chosen = child) {
+      parents.addFirst(chosen.process());
+    }
+    Ending ending = chosen;
+    ProcessImage process = ending.process();
     List<String> printed =
-        chosen.panic() != null
+        ending.panic() != null
             ? List.of()
             : new LastWords(scene).before(process, lastTick(process).time() + 1, PRINTED_LINES);
-    Inquiry inquiry = find(chosen, printed);
-    boolean shown = chosen.isAbnormal() || process.exitCode().orElse(1) != 0;
-    List<StackFrame> stack = shown ? inquiry.stack() : List.of();
+    Inquiry inquiry = find(ending, printed);
+    if (!parents.isEmpty()) {
+      inquiry.add(new Topic.FailedParents(parents), List.of());
+    }
+    boolean failed = ending.isAbnormal() || process.exitCode().orElse(1) != 0;
+    boolean crashed =
+        ending.isAbnormal()
+            || inquiry.headline instanceof Failure.SanitizerReport
+            || inquiry.headline instanceof Failure.Deadlock;
+    return conclude(
+        inquiry,
+        crashed,
+        failed,
+        failed && !(inquiry.headline instanceof Failure.SanitizerReport) ? printed : List.of(),
+        endings().stream()
+            .filter(other -> other.isAbnormal() && !other.equals(ending))
+            .map(
+                other ->
+                    new Explanation.Other(
+                        other.process(), other.panic() != null ? null : other.signalName()))
+            .toList());
+  }
+
+  /** Explains what led the program to a moment. */
+  public Explanation explainMoment(long time) {
+    return answer(Questions.moment(scene, tickAt(time), new Failure.AskedTime()));
+  }
+
+  /** Explains the value of an expression at a time, or else where a process failed. */
+  public Explanation explainValue(String expression, OptionalLong time, OptionalInt pid) {
+    return answer(
+        Questions.value(scene, tickAt(time.orElseGet(() -> explain(pid).time())), expression));
+  }
+
+  /** Explains the first line of output that has a text, from a time on. */
+  public Explanation explainOutput(String text, OptionalLong time, OptionalInt pid) {
+    return answer(Questions.output(scene, text, time.orElse(0), pid));
+  }
+
+  private Tick tickAt(long time) {
+    if (time < recording.firstTime() || time >= recording.endTime()) {
+      throw new IllegalArgumentException(
+          "the trace has times %d to %d, and not %d"
+              .formatted(recording.firstTime(), recording.endTime() - 1, time));
+    }
+    return scene.tick(time);
+  }
+
+  private Explanation answer(Inquiry inquiry) {
+    return conclude(inquiry, false, true, List.of(), List.of());
+  }
+
+  /** {@code located} says that there is a moment to show. */
+  private Explanation conclude(
+      Inquiry inquiry,
+      boolean crashed,
+      boolean located,
+      List<String> printed,
+      List<Explanation.Other> others) {
+    List<Finding> findings = findingsOf(inquiry.process);
+    List<Finding> leading = located ? new Culprits(inquiry).among(findings) : List.of();
+    List<StackFrame> stack = located ? inquiry.stack() : List.of();
     if (!stack.isEmpty()) {
       boolean running = recording.threadAt(inquiry.time()).equals(inquiry.thread());
       inquiry.followUps.add(
@@ -63,24 +141,59 @@ public final class Crashes {
               running ? OptionalInt.empty() : OptionalInt.of(inquiry.thread().tid())));
     }
     return new Explanation(
-        process,
+        inquiry.process,
         inquiry.thread().tid(),
-        chosen.isAbnormal(),
+        crashed,
         inquiry.headline,
         inquiry.time(),
         Scene.ownPlace(stack),
         inquiry.cause,
-        shown ? printed : List.of(),
+        inquiry.cause != null ? null : inquiry.lead,
+        leading,
+        findings.stream().filter(finding -> !leading.contains(finding)).toList(),
+        printed,
         lines(stack),
         List.copyOf(inquiry.evidence),
         List.copyOf(inquiry.followUps),
-        endings.stream()
-            .filter(ending -> ending.isAbnormal() && !ending.equals(chosen))
-            .map(
-                ending ->
-                    new Explanation.Other(
-                        ending.process(), ending.panic() != null ? null : ending.signalName()))
-            .toList());
+        others);
+  }
+
+  private List<Finding> findingsOf(ProcessImage process) {
+    return report.get().findings().stream()
+        .filter(finding -> finding.error().pid() == process.pid())
+        .toList();
+  }
+
+  private List<Ending> endings() {
+    endings = endings != null ? endings : findEndings();
+    return endings;
+  }
+
+  /**
+   * The child whose failure a process passed on: the last to end, or for {@code make}, which lets
+   * its other jobs finish, the last that failed.
+   */
+  private @Nullable Ending failedChild(Ending parent) {
+    ProcessImage process = parent.process();
+    List<Ending> children =
+        parent.isAbnormal() || process.exitCode().orElse(0) == 0
+            ? List.of()
+            : endings().stream()
+                .filter(
+                    each ->
+                        each.process().parentPid() == process.pid()
+                            && each.process().endTime() < process.endTime())
+                .sorted(Comparator.comparingLong(each -> each.process().endTime()))
+                .toList();
+    Predicate<Ending> failed =
+        each -> each.isAbnormal() || each.process().exitCode().orElse(0) != 0;
+    if (process.executable().matches(".*/(g?make|ninja)")) {
+      return children.stream().filter(failed).reduce((_, last) -> last).orElse(null);
+    }
+    Ending last = children.isEmpty() ? null : children.getLast();
+    return last != null && failed.test(last) && last.process().exitCode().equals(process.exitCode())
+        ? last
+        : null;
   }
 
   /** The last program of each process, in the order in which the processes started. */
@@ -124,13 +237,24 @@ public final class Crashes {
   private Inquiry find(Ending ending, List<String> printed) {
     ProcessImage process = ending.process();
     if (ending.panic() != null) {
-      return new Panics(scene, process).explain(ending.panic());
+      return process.exitCode().orElse(0) == GoPanics.EXIT_CODE
+          ? GoPanics.explain(scene, process, ending.panic())
+          : new Panics(scene, process).explain(ending.panic());
     }
     Change.Signal signal = ending.delivered();
     Tick death = ending.signal() == null ? lastTick(process) : scene.tick(ending.signal().time());
     Inquiry inquiry = new Inquiry(scene, process, death);
     if (signal != null && signal.fault()) {
+      inquiry.blame(RunOff.before(scene, death));
       new Faults(inquiry, signal).explain();
+      return inquiry;
+    } else if (process.exitCode().orElse(1) == 0) {
+      inquiry.headline = new Failure.Exited(0);
+      return inquiry;
+    }
+    Inquiry reported = Sanitizers.explain(scene, process, death);
+    if (reported != null) {
+      return reported;
     } else if (ending.isAbnormal()) {
       int number = signal != null ? signal.number() : process.signal().orElse(0);
       SystemCall sender = Kills.sender(recording, process, number, death.time());
@@ -141,7 +265,10 @@ public final class Crashes {
       }
       Kills.explain(inquiry, ending.signalName(), sender);
     } else if (process.exitCode().isPresent()) {
-      inquiry.headline = new Failure.Exited(process.exitCode().getAsInt());
+      return Exits.failed(scene, process, death, printed);
+    }
+    if (inquiry.cause == null || !inquiry.cause.action().equals(Action.Plain.BREAKS_PIPE)) {
+      Exits.hung(inquiry, findingsOf(process));
     }
     return inquiry;
   }

@@ -2,6 +2,7 @@ package dev.copal.diagnosis.why;
 
 import dev.copal.diagnosis.findings.Evidence;
 import dev.copal.diagnosis.findings.Failure;
+import dev.copal.diagnosis.findings.Finding;
 import dev.copal.diagnosis.findings.FollowUp;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.index.lookup.ProcessImage;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  *     ends
  * @param place where it failed, in the program's own code if that is on the stack
  * @param cause null if the trace does not show one
+ * @param lead without a cause, where to look first
+ * @param leading the errors that lead to the failure
+ * @param otherFindings the other errors of the process
  * @param printed its last lines on standard error
  * @param others the other processes that crashed or were killed
  */
@@ -27,6 +31,9 @@ public record Explanation(
     long time,
     SourcePlace place,
     @Nullable Moment cause,
+    @Nullable Moment lead,
+    List<Finding> leading,
+    List<Finding> otherFindings,
     List<String> printed,
     List<StackLine> stack,
     List<Evidence> evidence,
@@ -36,6 +43,6 @@ public record Explanation(
   /** A frame, or with no place, {@code count} frames that are left out from {@code depth} on. */
   public record StackLine(int depth, @Nullable SourcePlace place, int count) {}
 
-  /** A process, and the signal that ended it; null for a Rust panic. */
+  /** A process, and the signal that ended it; null for a panic. */
   public record Other(ProcessImage process, @Nullable String signal) {}
 }

@@ -6,6 +6,7 @@ import dev.copal.diagnosis.findings.Failure;
 import dev.copal.diagnosis.findings.Fault;
 import dev.copal.diagnosis.findings.FollowUp;
 import dev.copal.diagnosis.findings.Moment;
+import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.findings.Topic;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.ProcessImage;
@@ -30,6 +31,13 @@ final class Inquiry {
 
   Failure headline = new Failure.StillRunning();
   @Nullable Moment cause;
+
+  /** What is suspect, though nothing shows it to be wrong. */
+  @Nullable Moment lead;
+
+  /** The values on which the failure depends, and when each was used. */
+  final List<Trail> trails = new ArrayList<>();
+
   final List<Evidence> evidence = new ArrayList<>();
   final Set<FollowUp> followUps = new LinkedHashSet<>();
 
@@ -55,9 +63,39 @@ final class Inquiry {
     return scene.stack(failure);
   }
 
-  /** The first cause that is found stands. */
+  /** The first cause that is found stands. What is no evidence of an error is only a lead. */
   void blame(@Nullable Moment moment) {
-    cause = cause != null ? cause : moment;
+    if (moment != null && isEvidence(moment.action())) {
+      cause = cause != null ? cause : moment;
+    } else {
+      suspect(moment);
+    }
+  }
+
+  void suspect(@Nullable Moment moment) {
+    lead = lead != null ? lead : moment;
+  }
+
+  /**
+   * A test says that one of its values is unexpected, but not which, nor whether the line that made
+   * it erred.
+   */
+  private static boolean isEvidence(Action action) {
+    return switch (action) {
+      case Action.Doubtful _, Action.Calls _ -> false;
+      case Action.Plain plain ->
+          plain != Action.Plain.RUNS_TRAP && plain != Action.Plain.USES_CONSTANT_ADDRESS;
+      case Action.Makes(Role role, Action.Making making) ->
+          role != Role.TESTED_VALUE
+              && role != Role.STACK_POINTER
+              && (role != Role.POINTER || making == Action.Making.SET);
+      case Action.GetsFrom from -> from.role() == Role.NULL_POINTER || from.role() == Role.DIVISOR;
+      case Action.ReadsUnwritten read ->
+          read.role() == Role.NULL_POINTER
+              || read.role() == Role.FUNCTION_POINTER
+              || read.role() == Role.DIVISOR;
+      default -> true;
+    };
   }
 
   void blameThisLine(Action action) {

@@ -5,7 +5,7 @@ import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
-import dev.copal.program.names.OwnCode;
+import dev.copal.program.calls.StackFrame;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
@@ -39,7 +39,13 @@ final class LastTest {
 
   /** Shows what the failing function tested last, and returns the latest change to any of it. */
   @Nullable Moment show() {
-    Tick branch = branchBefore(inquiry.time(), Scene.entryTime(inquiry.stack().getFirst()));
+    return before(inquiry.failure);
+  }
+
+  /** Likewise for the function that takes any tick, be it a library's. */
+  @Nullable Moment before(Tick tick) {
+    List<StackFrame> stack = scene.stack(tick);
+    Tick branch = stack.isEmpty() ? null : branchBefore(tick, Scene.entryTime(stack.getFirst()));
     if (branch == null) {
       return null;
     }
@@ -63,6 +69,11 @@ final class LastTest {
     made.forEach(moment -> Optional.ofNullable(moment).ifPresent(all::add));
     if (all.isEmpty()) {
       return null;
+    }
+    Optional<Moment> failed =
+        all.stream().filter(moment -> moment.action() instanceof Action.FailsCall).findFirst();
+    if (failed.isPresent()) {
+      return failed.get();
     }
     Moment newest = Collections.max(all, Comparator.comparingLong(Moment::time));
     List<SourcePlace> others =
@@ -106,8 +117,9 @@ final class LastTest {
   }
 
   /** Calls that returned are passed over. */
-  private @Nullable Tick branchBefore(long time, long notBefore) {
-    Place rip = new Place.InRegister(inquiry.thread().tid(), Place.RIP, 0, Long.BYTES);
+  private @Nullable Tick branchBefore(Tick from, long notBefore) {
+    long time = from.time();
+    Place rip = new Place.InRegister(from.thread().tid(), Place.RIP, 0, Long.BYTES);
     for (int done = 0; done < MOST_INSTRUCTIONS && time > notBefore; done++) {
       List<OriginStep> steps = scene.origins.of(rip, time, 2);
       if (steps.isEmpty() || steps.getFirst().kind() == OriginStep.Kind.INITIAL) {
@@ -116,7 +128,7 @@ final class LastTest {
       Tick tick = steps.getFirst().tick();
       Block block = tick.block();
       boolean ends = block != null && tick.instruction() == block.instructionCount() - 1;
-      if (block != null && ends && block.exit() == Block.Exit.BRANCH && !isInLibrary(block)) {
+      if (block != null && ends && block.exit() == Block.Exit.BRANCH && !isInLoader(block)) {
         return tick;
       }
       time =
@@ -128,7 +140,7 @@ final class LastTest {
   }
 
   /** The lazy binder runs between a call and its callee. */
-  private boolean isInLibrary(Block block) {
-    return OwnCode.isRuntime(scene.symbols.moduleOf(block));
+  private boolean isInLoader(Block block) {
+    return String.valueOf(scene.symbols.moduleOf(block)).startsWith("ld-linux");
   }
 }

@@ -23,7 +23,7 @@ final class Panics {
   static final int EXIT_CODE = 101;
 
   private static final Pattern BEGINS =
-      Pattern.compile("(.*::)?rust_begin_unwind|std::panicking::begin_panic(<.*)?");
+      Pattern.compile("(.*::)?rust_begin_unwind|std::(panicking|rt)::begin_panic(::)?(<.*)?");
   private static final Pattern MACHINERY =
       Pattern.compile(
           BEGINS.pattern()
@@ -76,7 +76,7 @@ final class Panics {
     Tick call = frame == null ? scene.tick(panic.time()) : scene.callOf(frame, stack);
     Inquiry inquiry = new Inquiry(scene, process, call);
     String message = message(panic);
-    inquiry.headline = new Failure.Panic(message);
+    inquiry.headline = new Failure.Panic("Rust", message);
     if (frame != null && String.valueOf(frame.place().function()).endsWith("panic_bounds_check")) {
       inquiry.blame(
           LastTest.newest(

@@ -11,9 +11,11 @@ import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
+import dev.copal.symbols.eval.Mentions;
 import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Shortens a trail to a few moments: one for each line of source that the value passed. */
 final class TrailSummary {
@@ -32,7 +34,9 @@ final class TrailSummary {
         && steps.getFirst().kind() == OriginStep.Kind.INITIAL
         && trail.place() instanceof Place.InMemory memory) {
       Tick reader = scene.tick(trail.time());
-      Handling read = new Handling.Read(scene.addresses.seenBy(reader, memory.address()));
+      Handling read =
+          new Handling.Read(
+              scene.addresses.seenBy(reader, memory.address()), named(reader, memory.address()));
       return List.of(scene.moment(reader, new Action.Handles(List.of(read))), moment(steps));
     } else if (steps.size() <= 2 * STEPS_AT_EACH_END) {
       List<List<OriginStep>> lines = byLine(steps);
@@ -128,7 +132,10 @@ final class TrailSummary {
     } else if (earliest.kind() == OriginStep.Kind.PIPE) {
       parts.add(new Handling.Sent(earliest));
     } else if (earliest.from() instanceof Place.InMemory from) {
-      parts.add(new Handling.Read(scene.addresses.seenBy(earliest.tick(), from.address())));
+      parts.add(
+          new Handling.Read(
+              scene.addresses.seenBy(earliest.tick(), from.address()),
+              named(earliest.tick(), from.address())));
     }
     if (store != null && store.kind() == OriginStep.Kind.PIPE && !store.equals(earliest)) {
       parts.add(new Handling.Received(store));
@@ -140,6 +147,7 @@ final class TrailSummary {
         parts.add(
             new Handling.Stored(
                 scene.addresses.seenBy(store.tick(), to.address()),
+                named(store.tick(), to.address()),
                 scene.libraryCall(store.tick())));
       }
     }
@@ -151,5 +159,14 @@ final class TrailSummary {
         earliest.tick().thread().pid(),
         place(earliest),
         new Action.Handles(parts));
+  }
+
+  /** How the line that takes a tick names an address, if it does. */
+  private @Nullable String named(Tick tick, long address) {
+    Mentions mentions =
+        tick.byKernel() ? null : scene.program.expressions().mentions(tick.thread(), tick.time());
+    Mentions.Mention mention =
+        mentions == null ? null : mentions.objectAt(address, address, address);
+    return mention == null ? null : mention.text();
   }
 }

@@ -9,6 +9,7 @@ import dev.copal.program.heap.Heap;
 import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.ShortNames;
 import dev.copal.program.names.Symbols;
+import dev.copal.program.origin.Place;
 import dev.copal.program.sources.Sources;
 import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.dwarf.expression.Unavailable;
@@ -16,11 +17,14 @@ import dev.copal.symbols.eval.BadExpression;
 import dev.copal.symbols.eval.Evaluator;
 import dev.copal.symbols.eval.Mentions;
 import dev.copal.symbols.eval.Part;
+import dev.copal.symbols.print.Locals;
 import dev.copal.symbols.print.ValuePrinter;
 import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.symbols.values.Value;
+import dev.copal.symbols.values.Variable;
 import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Register;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -224,5 +228,35 @@ public final class Expressions {
   private static String nameOf(StackFrame frame) {
     return ShortNames.of(
         Objects.requireNonNullElse(frame.place().function(), "code without a name"));
+  }
+
+  /** Where the first 8 bytes of a value are, and a time at which they are there. */
+  public record Whereabouts(Place place, long time) {}
+
+  public Whereabouts whereabouts(String expression, Context context) {
+    Value value = evaluate(expression, context).plain();
+    int size = Math.clamp(value.size(), 1, Long.BYTES);
+    if (value.location() instanceof Location.Memory memory) {
+      return new Whereabouts(
+          new Place.InMemory(context.thread().space(), memory.address(), size), context.time());
+    }
+    StackFrame frame =
+        calls.stackAt(context.thread().tid(), context.time()).get((int) context.depth());
+    Variables.Held held =
+        value.location() instanceof Location.InRegister
+            ? values.held(frame, Locals.describe(new Variable(expression, value, false)))
+            : null;
+    Register register =
+        held == null ? null : Register.named(held.register().replaceFirst("^xmm", "zmm"));
+    if (held == null || register == null) {
+      throw new IllegalArgumentException(
+          "'"
+              + expression
+              + "' is stored nowhere at time "
+              + context.time()
+              + "; ask for a variable, a member or an element that is");
+    }
+    return new Whereabouts(
+        new Place.InRegister(context.thread().tid(), register, 0, size), held.time());
   }
 }

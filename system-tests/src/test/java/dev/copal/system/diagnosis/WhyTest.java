@@ -3,6 +3,7 @@ package dev.copal.system.diagnosis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.base.Progress;
+import dev.copal.diagnosis.check.Arenas;
 import dev.copal.diagnosis.findings.Evidence;
 import dev.copal.diagnosis.narrator.Narrator;
 import dev.copal.diagnosis.why.Crashes;
@@ -116,7 +117,7 @@ class WhyTest {
     }
     Program program = Program.open(trace, Progress.NONE);
     recording = program.recording();
-    crashes = new Crashes(program);
+    crashes = new Crashes(program, Arenas.NONE);
   }
 
   @BeforeAll
@@ -173,7 +174,7 @@ class WhyTest {
 
   @Test
   void blamesTheFreeOfABlockThatIsOlderThanTheTrace() throws IOException {
-    Crashes lateCrashes = new Crashes(Program.open(late, Progress.NONE));
+    Crashes lateCrashes = new Crashes(Program.open(late, Progress.NONE), Arenas.NONE);
     List<Explanation> ways =
         latePids.stream().map(pid -> lateCrashes.explain(OptionalInt.of(pid))).toList();
     assertThat(ways.get(0).cause()).isNull();

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A block with what the shadow needs to run it. Positions are indexes into {@link #steps}, with two
  * words to a step.
  */
-public final class Translation {
+public final class ShadowBlock {
   /** How far what some code does is held against the program. */
   public enum Scrutiny {
     /** The program's own, and the libraries that it brings. */
@@ -45,7 +45,7 @@ public final class Translation {
   private final FlowDecoder decoder;
   private final @Nullable DecodedInstruction[] decoded;
 
-  Translation(Block block, Scrutiny scrutiny, FlowDecoder decoder) {
+  ShadowBlock(Block block, Scrutiny scrutiny, FlowDecoder decoder) {
     this.block = block;
     this.scrutiny = scrutiny;
     this.decoder = decoder;

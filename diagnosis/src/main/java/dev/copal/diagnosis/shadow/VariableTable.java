@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * local   | 0   | distance of its first byte | distance of its last byte  | key |   below the return address
  * </pre>
  */
-public final class Variables implements AutoCloseable {
+public final class VariableTable implements AutoCloseable {
   static final int ROWS = 1 << 18;
   static final int ROW_BITS = 5;
   static final int KEY = 24;
@@ -63,7 +63,7 @@ public final class Variables implements AutoCloseable {
   private final Map<Variable, Long> tags = new HashMap<>();
   private boolean overflowed;
 
-  Variables() {
+  VariableTable() {
     // Or else a tag whose low half is zero would have this row's key.
     Native.putLong(table + KEY, -1);
   }
