@@ -73,7 +73,7 @@ final class AllocatorCall implements LibraryCall {
         && blocks.family(meant) != Family.ARENA) {
       report(FindingKind.DOUBLE_FREE, Deed.FREES, meant, true);
     } else if (live != HeapBlocks.NONE) {
-      if (blocks.family(live) != family && !replacesOperators()) {
+      if (blocks.family(live) != family && !replacesOperators(state)) {
         report(FindingKind.INVALID_FREE, Deed.FREES_MISMATCHED, live, true);
       }
     } else if (tag != 0 || !state.calledByRuntime(state.returnAddress(), time)) {
@@ -100,7 +100,7 @@ final class AllocatorCall implements LibraryCall {
    * A program's own {@code new} or {@code delete} may be inlined, and is free to use {@code
    * malloc}.
    */
-  private boolean replacesOperators() {
+  private static boolean replacesOperators(CheckState state) {
     Symbols symbols = state.program.symbols();
     return state.program.recording().spaces().modulesOf(state.thread.id.space()).stream()
         .filter(

@@ -15,6 +15,7 @@ import dev.copal.symbols.elf.Symbol;
 import dev.copal.symbols.types.Types;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Register;
+import dev.copal.trace.replay.Effects;
 import dev.copal.x86.AddressConstants;
 import java.util.HashMap;
 import java.util.List;
@@ -43,6 +44,21 @@ final class Hooks {
   private static final Pattern USABLE_SIZE =
       Pattern.compile("(je_|_rjem_)?(malloc_usable_size|sallocx|xallocx)");
   private static final int LONGEST_RESOLVER = 4096;
+
+  /** A call that only fills in what its caller gives it. */
+  private final class Upkeep implements LibraryCall {
+    @Override
+    public void accessed(Effects rows) {
+      for (int row = 0; row < rows.count(); row++) {
+        if (rows.isWrite(row)) {
+          state.memory().defineAllowed(rows.address(row), rows.size(row));
+        }
+      }
+    }
+
+    @Override
+    public void returned() {}
+  }
 
   private final CheckState state;
   private final Symbols symbols;
@@ -124,11 +140,18 @@ final class Hooks {
     if (allocator != null) {
       return () -> state.runUnchecked(new AllocatorCall(state, allocator, null));
     } else if (family != null) {
-      return operator(name.startsWith("_Zn") ? Allocator.MALLOC : Allocator.FREE, family, code);
+      Runnable operator =
+          operator(name.startsWith("_Zn") ? Allocator.MALLOC : Allocator.FREE, family, code);
+      return !name.equals("_ZdlPvm")
+          ? operator
+          : () -> {
+            AllocatorCall.checkSize(state);
+            operator.run();
+          };
     } else if (function != null && !symbols.frames(code).getLast().hasOwnSource()) {
       return contract(function);
     } else if (UPKEEP.matcher(name).matches()) {
-      return () -> state.runUnchecked(() -> {});
+      return () -> state.runUnchecked(new Upkeep());
     } else if (USABLE_SIZE.matcher(name).matches()) {
       return this::askUsableSize;
     }

@@ -13,6 +13,7 @@ import dev.copal.diagnosis.threads.LockOrder;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.Tick;
+import dev.copal.index.lookup.memory.Memory;
 import dev.copal.program.Program;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Allocation;
@@ -24,6 +25,7 @@ import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
 import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
 import dev.copal.x86.InstructionKind;
 import java.util.ArrayList;
@@ -258,13 +260,23 @@ final class Stories {
 
   private Finding ofRace(Sighting sighting, Sighting.OfRace race) {
     Subject subject = witnesses.subjectAt(sighting.time(), sighting.address());
+    // The search may have kept one time for a thread's accesses to several bytes of a word.
+    Memory memory = scene.recording.memory();
+    GuestThread thread = scene.tick(race.otherTime()).thread();
+    long bytes = Math.min(sighting.bytes(), Long.BYTES);
+    long time =
+        (race.otherWrites()
+                ? memory.writes(
+                    thread.space(), sighting.address(), bytes, race.otherTime(), sighting.time())
+                : memory.reads(
+                    thread.space(), sighting.address(), bytes, race.otherTime(), sighting.time()))
+            .filter(access -> access.tick().thread().equals(thread))
+            .mapToLong(access -> access.time())
+            .findFirst()
+            .orElse(race.otherTime());
     Witness other =
         witnesses.accessing(
-            race.otherWrites() ? Deed.WRITES : Deed.READS,
-            race.otherTime(),
-            sighting.address(),
-            0,
-            subject);
+            race.otherWrites() ? Deed.WRITES : Deed.READS, time, sighting.address(), 0, subject);
     return new Finding(
         sighting.kind(),
         subject,

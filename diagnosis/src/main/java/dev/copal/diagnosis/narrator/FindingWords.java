@@ -36,7 +36,9 @@ final class FindingWords {
       case INVALID_FREE ->
           error.deed() == Deed.FREES_MISMATCHED
               ? does
-                  + ", "
+                  + (error.bytes() == 0
+                      ? ", "
+                      : " as an object of " + Words.count(error.bytes(), "byte") + ", but it is ")
                   + name(subject)
                   + " that "
                   + (cause == null || cause.callee() == null
@@ -62,12 +64,18 @@ final class FindingWords {
               + ", which was never set: "
               + (subject.sort() == Subject.Sort.STACK
                   ? "it is on the stack of " + functionOf(cause)
-                  : "it is "
-                      + within(subject)
-                      + (cause == null
-                          ? ""
-                          : (subject.sort() == Subject.Sort.BLOCK ? ", allocated" : ", declared")
-                              + caused));
+                  : subject.name() != null
+                          && subject.name().equals(error.expression())
+                          && cause != null
+                      ? "it is declared" + caused
+                      : "it is "
+                          + within(subject)
+                          + (cause == null
+                              ? ""
+                              : (subject.sort() == Subject.Sort.BLOCK
+                                      ? ", allocated"
+                                      : ", declared")
+                                  + caused));
       case LEAK ->
           finding.count() == 1
               ? "allocates "

@@ -210,12 +210,29 @@ public final class Races {
         page[cell] = 0;
         old = 0;
       }
-      if (old < page[replaced]) {
+      if (Long.compareUnsigned(worth(old), worth(page[replaced])) < 0) {
         replaced = cell;
       }
     }
+    if (page[replaced] != 0) {
+      mergeIntoAnother(page, first, replaced);
+    }
     page[replaced] = made;
     return conflict;
+  }
+
+  /**
+   * A cell that must go can leave its bytes to a like one. The earlier time then stands for both,
+   * which can only hide a race.
+   */
+  private static void mergeIntoAnother(long[] page, int first, int leaving) {
+    long kind = ((1L << TIME_AT) - 1) & ~BYTES;
+    for (int cell = first + 1; cell < first + CELLS; cell++) {
+      if (cell != leaving && (page[cell] & kind) == (page[leaving] & kind)) {
+        page[cell] = Math.min(page[cell], page[leaving]) | ((page[cell] | page[leaving]) & BYTES);
+        return;
+      }
+    }
   }
 
   /** A conflict may turn out to be how the threads synchronise. */
@@ -266,6 +283,11 @@ public final class Races {
   /** Of the word that holds an address. */
   private static int bytesOf(long address, long size) {
     return ((1 << Math.min(size, Long.BYTES)) - 1) << (address & (Long.BYTES - 1)) & BYTES;
+  }
+
+  /** A write is worth more than any read, and a later access more than an earlier one. */
+  private static long worth(long cell) {
+    return (cell & WRITE) << (Long.SIZE - Integer.numberOfTrailingZeros(WRITE) - 1) | cell >>> 1;
   }
 
   private static int sourceOf(long cell) {

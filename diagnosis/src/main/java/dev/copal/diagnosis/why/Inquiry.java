@@ -11,6 +11,7 @@ import dev.copal.diagnosis.findings.Topic;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.Tick;
+import dev.copal.program.addresses.Pointee;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.origin.Place;
 import dev.copal.trace.model.GuestThread;
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An explanation being put together. */
 final class Inquiry {
+  private static final int SMALLEST_POOL = 1024;
+
   final Scene scene;
   final ProcessImage process;
 
@@ -83,6 +86,11 @@ final class Inquiry {
   private static boolean isEvidence(Action action) {
     return switch (action) {
       case Action.Doubtful _, Action.Calls _ -> false;
+      // In a pool, the memory may since have become another object's.
+      case Action.OverwritesPointer write ->
+          !(write.where() instanceof Pointee.InMapping
+              || (write.where() instanceof Pointee.NearBlock near
+                  && near.block().size() >= SMALLEST_POOL));
       case Action.Plain plain ->
           plain != Action.Plain.RUNS_TRAP && plain != Action.Plain.USES_CONSTANT_ADDRESS;
       case Action.Makes(Role role, Action.Making making) ->

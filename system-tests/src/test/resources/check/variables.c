@@ -1,0 +1,76 @@
+// build: -w -fno-builtin -fno-stack-protector -U_FORTIFY_SOURCE
+#include <fcntl.h>
+
+#include "cases.h"
+
+int table[8], after_table[8];
+static int *volatile escaped;
+
+OPAQUE static void fill(int *numbers, long count) {
+  for (long i = 0; i < count; i++) ((volatile int *)numbers)[i] = 1; // variable-overflow `scores`
+}
+
+CASE(loop_runs_over_a_local) {
+  int spare[16] = {0};
+  int scores[6];
+  use(spare);
+  fill(scores, number(7));
+  _exit(0);
+}
+
+CASE(index_past_a_global) {
+  table[number(8)] = 1; // variable-overflow `table`
+  use(after_table);
+}
+
+CASE(string_past_a_local) {
+  char name[8];
+  strcpy(name, "much too long"); // variable-overflow `name`
+  use(name);
+  _exit(0);
+}
+
+OPAQUE static void remember(void) {
+  int local = 3;
+  escaped = &local; // cause
+  use(&local);
+}
+
+CASE(frame_has_returned) {
+  remember();
+  number(*escaped); // use-after-return `local`
+  STAY;
+}
+
+OPAQUE static void set_if(int *result, long wanted) {
+  if (wanted) *result = 1;
+}
+
+CASE(local_never_set) {
+  int result; // cause
+  set_if(&result, number(0));
+  printf("%d\n", result + 1); // uninitialised `result`
+  STAY;
+}
+
+CASE(index_never_set) {
+  int index; // cause
+  set_if(&index, number(0));
+  number(after_table[index & 7]); // uninitialised
+  STAY;
+}
+
+CASE(closed_twice) {
+  int fd = open("/dev/null", O_RDONLY);
+  close(fd); // cause
+  close(fd); // bad-descriptor
+  STAY;
+}
+
+CASE(number_given_out_again) {
+  int log = open("/dev/null", O_WRONLY);
+  close(log); // cause
+  open("/dev/null", O_WRONLY);
+  write(log, "x", 1); // bad-descriptor
+  STAY;
+}
