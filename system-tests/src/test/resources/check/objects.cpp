@@ -1,4 +1,4 @@
-// build: -w -lstdc++
+// build: -w -fsized-deallocation -lstdc++
 #include <memory>
 #include <string>
 #include <vector>

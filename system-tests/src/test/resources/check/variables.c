@@ -43,6 +43,7 @@ CASE(frame_has_returned) {
 }
 
 OPAQUE static void set_if(int *result, long wanted) {
+  use(result);
   if (wanted) *result = 1;
 }
 

@@ -224,4 +224,25 @@ final class AllocatorCall implements LibraryCall {
   private long returnTime() {
     return state.shadow.time() - 1;
   }
+
+  /**
+   * At a {@code delete} that is told the size, which is wrong if a base class lacks a virtual
+   * destructor.
+   */
+  static void checkSize(CheckState state) {
+    HeapBlocks blocks = state.blocks();
+    int row = blocks.liveAt(state.argument(0));
+    if (row != HeapBlocks.NONE
+        && blocks.family(row) == Family.NEW
+        && Math.max(1, state.argument(1)) != Math.max(1, blocks.size(row))
+        && !replacesOperators(state)) {
+      state.report(
+          FindingKind.INVALID_FREE,
+          Deed.FREES_MISMATCHED,
+          state.shadow.time(),
+          state.argument(0),
+          state.argument(1),
+          () -> Sighting.OfBlock.of(blocks, row, true));
+    }
+  }
 }

@@ -173,6 +173,7 @@ final class Bounds {
     }
     boolean startsInside = offset >= 0 && offset < variable.size();
     boolean wrong;
+    boolean doubtful = false;
     if (offset < -FARTHEST || offset > 2 * room + FARTHEST) {
       return Verdict.UNSURE;
     } else if (isHarmless(reach, by, startsInside)) {
@@ -184,7 +185,9 @@ final class Bounds {
     } else {
       boolean nextElement =
           reach.indexed() && offset == room && variable.size() >= 2 * reach.size();
-      wrong = (startsInside && reach.write()) || nextElement || ranOver(reach, variable, time);
+      boolean certain = (startsInside && reach.write()) || ranOver(reach, variable, time);
+      wrong = certain || nextElement;
+      doubtful = !certain;
       if (!wrong) {
         state.shadow.variables().distrust(reach.tag());
       }
@@ -193,7 +196,8 @@ final class Bounds {
       return Verdict.UNSURE;
     }
     state.thread.smashedStack |= reach.write() && variable.sort() == Subject.Sort.LOCAL;
-    report(FindingKind.VARIABLE_OVERFLOW, reach, time, () -> new Sighting.OfVariable(variable));
+    var detail = new Sighting.OfVariable(variable, doubtful && reach.direct());
+    report(FindingKind.VARIABLE_OVERFLOW, reach, time, () -> detail);
     return Verdict.ERROR;
   }
 

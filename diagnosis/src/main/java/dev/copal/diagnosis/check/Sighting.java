@@ -28,7 +28,11 @@ record Sighting(FindingKind kind, Deed deed, long time, long address, long bytes
     }
   }
 
-  record OfVariable(Subject variable) implements Detail {}
+  /**
+   * {@code doubtful} says that the compiler may have meant the next variable, which only the source
+   * can tell.
+   */
+  record OfVariable(Subject variable, boolean doubtful) implements Detail {}
 
   /** {@code pointer} is the slot that holds the pointer into the frame. */
   record OfDeadFrame(Subject variable, long returnSlot, int pointer) implements Detail {}

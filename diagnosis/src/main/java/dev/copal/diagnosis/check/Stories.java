@@ -60,9 +60,15 @@ final class Stories {
     Finding finding =
         switch (sighting.detail()) {
           case Sighting.OfBlock block -> ofBlock(sighting, block);
-          case Sighting.OfVariable(Subject variable) ->
-              new Finding(
-                  sighting.kind(), variable, 1, access(sighting, variable), null, List.of());
+          case Sighting.OfVariable(Subject variable, boolean doubtful) -> {
+            Witness error = access(sighting, variable);
+            boolean named =
+                String.valueOf(error.expression())
+                    .startsWith(String.valueOf(variable.name()).replaceFirst(".*::", "") + "[");
+            yield doubtful && !named
+                ? null
+                : new Finding(sighting.kind(), variable, 1, error, null, List.of());
+          }
           case Sighting.OfDeadFrame frame -> ofDeadFrame(sighting, frame);
           case Sighting.OfUnset unset -> ofUnset(sighting, unset);
           case Sighting.OfRace race -> ofRace(sighting, race);

@@ -107,6 +107,9 @@ public sealed interface Action {
 
   record Makes(Role role, Making making) implements Action {}
 
+  /** It clears a whole object, in which nothing sets a pointer afterwards. */
+  record Clears(Role role) implements Action {}
+
   record GetsFrom(Role role, String library) implements Action {}
 
   record ReadsUnwritten(Role role, Pointee where) implements Action {}

@@ -79,6 +79,8 @@ final class ActionWords {
               + ", which is still used"
               + Words.at(call.use());
       case Action.Makes(Role role, Action.Making making) -> Words.role(role) + made(making);
+      case Action.Clears(Role role) ->
+          "clears the object, and nothing sets " + Words.role(role) + " in it before its use";
       case Action.GetsFrom(Role role, String library) ->
           Words.role(role) + " comes from " + library;
       case Action.ReadsUnwritten(Role role, Pointee where) ->

@@ -55,8 +55,8 @@ public final class Witnesses {
             ? pointer
             : mentions.objectAt(
                 address,
-                Math.min(object.start(), address),
-                Math.max(object.start() + object.size(), address));
+                object.start(),
+                object.size() == 0 ? address : object.start() + object.size());
     return witness.naming(found == null ? null : found.text(), bytes);
   }
 

@@ -114,7 +114,12 @@ public final class Atomics {
                 && data.module().matches("lib(c|stdc\\+\\+|c\\+\\+)[-.].*"))
             || data.file()
                 .symbolAt(data.elfAddress())
-                .filter(symbol -> symbol.name().matches("(__libc_|std::c|_IO_).*"))
+                .filter(
+                    symbol ->
+                        symbol
+                            .name()
+                            .matches(
+                                "(__libc_|__nptl_|_dl_stack_|_IO_|std::w?c(in|out|err|log)).*"))
                 .isPresent());
   }
 

@@ -177,6 +177,10 @@ final class BadValue {
           new Action.ReadsUnwritten(what, scene.addresses.seenBy(reader, memory.address())));
     }
     String library = scene.libraryCall(source.tick());
+    if (what != Role.VALUE && source.value() == 0 && isClearing(trail, library)) {
+      return scene.moment(
+          source.tick(), new Action.Clears(what == Role.NULL_POINTER ? Role.POINTER : what));
+    }
     Moment failed =
         library == null && !source.tick().byKernel()
             ? null
@@ -193,6 +197,27 @@ final class BadValue {
     return scene.moment(
         source.tick(),
         library != null ? new Action.GetsFrom(what, library) : new Action.Makes(what, making));
+  }
+
+  /**
+   * Whether a zero was first stored along with its neighbours, and so says nothing of this value in
+   * particular.
+   */
+  private boolean isClearing(Trail trail, @Nullable String library) {
+    OriginStep store =
+        trail.steps().reversed().stream()
+            .filter(step -> step.place() instanceof Place.InMemory)
+            .findFirst()
+            .orElse(null);
+    if (store == null
+        || store.tick().byKernel()
+        || !(store.place() instanceof Place.InMemory(int space, long address, _))) {
+      return false;
+    }
+    Access write = scene.recording.memory().lastWrite(space, address, 1, store.time() + 1);
+    return String.valueOf(library).matches("memset|bzero|calloc")
+        || (write != null && write.size() > Long.BYTES)
+        || store.tick().facts().repeats();
   }
 
   /** The one input of some address arithmetic that can be at fault. */

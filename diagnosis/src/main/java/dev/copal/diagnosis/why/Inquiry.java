@@ -85,7 +85,7 @@ final class Inquiry {
    */
   private static boolean isEvidence(Action action) {
     return switch (action) {
-      case Action.Doubtful _, Action.Calls _ -> false;
+      case Action.Doubtful _, Action.Calls _, Action.Clears _ -> false;
       // In a pool, the memory may since have become another object's.
       case Action.OverwritesPointer write ->
           !(write.where() instanceof Pointee.InMapping

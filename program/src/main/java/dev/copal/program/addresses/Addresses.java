@@ -101,7 +101,7 @@ public final class Addresses {
 
   /** Null unless it is in an ELF file. This is quick: it needs neither calls nor heap blocks. */
   public @Nullable Pointee inModule(int space, long address, long time) {
-    CodeAddress code = symbols.code(space, address, time);
+    CodeAddress code = inSegment(space, address, time);
     if (code == null) {
       return null;
     }
@@ -132,7 +132,18 @@ public final class Addresses {
   public boolean mayBeHeap(int space, long address, long time) {
     return !isNull(address)
         && !StackMemory.isMain(recording.spaces().pageAt(space, address, time))
-        && symbols.code(space, address, time) == null;
+        && inSegment(space, address, time) == null;
+  }
+
+  /** musl hands out what is left of a module's last page, which is then no part of the module. */
+  private @Nullable CodeAddress inSegment(int space, long address, long time) {
+    CodeAddress code = symbols.code(space, address, time);
+    boolean spare =
+        code != null
+            && !code.file().segments().isEmpty()
+            && code.file().segments().stream()
+                .noneMatch(segment -> segment.contains(code.elfAddress()));
+    return spare ? null : code;
   }
 
   /** The latest heap block over an address. */
