@@ -190,6 +190,7 @@ final class Hooks {
                     blocks.start(row) + blocks.size(row),
                     usable - blocks.size(row),
                     ShadowMemory.FRESH);
+            state.forget(blocks.start(row) + blocks.size(row), usable - blocks.size(row));
             blocks.resize(row, usable);
           }
         });

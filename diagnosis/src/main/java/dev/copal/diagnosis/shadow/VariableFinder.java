@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class VariableFinder {
   private static final int DWARF_RBP = 6;
   private static final int DWARF_RSP = 7;
+
+  /** Without optimisation, gcc lets only variables of this size or more share a place. */
+  private static final int SMALLEST_SHARED = 32;
+
   private static final Set<String> SECTIONS = Set.of(".data", ".bss", ".rodata", ".data.rel.ro");
 
   private record Frame(CfaRule.RegisterOffset rule, FrameLayout layout, boolean exact, Unit unit) {}
@@ -141,7 +145,10 @@ final class VariableFinder {
       return null;
     }
     // VariableTable and nameless temporaries whose lives do not overlap can share a place.
-    boolean alone = frame.exact || (frame.unit.isC() && slot.outermost());
+    boolean alone =
+        frame.exact
+            ? !frame.unit.isByGcc() || slot.outermost() || slot.size() < SMALLEST_SHARED
+            : frame.unit.isC() && slot.outermost();
     long room =
         alone ? slot.size() : Math.max(slot.size(), frame.layout.nextStart(offset) - offset);
     FrameLayout.Slot below = frame.layout.below(offset);

@@ -6,6 +6,7 @@ import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.findings.Topic;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
+import dev.copal.index.lookup.memory.Access;
 import dev.copal.program.addresses.Addresses;
 import dev.copal.program.origin.Attempt;
 import dev.copal.program.origin.Input;

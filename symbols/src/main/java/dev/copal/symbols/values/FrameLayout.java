@@ -9,9 +9,11 @@ import dev.copal.symbols.elf.Malformed;
 import dev.copal.symbols.elf.SectionReader;
 import dev.copal.symbols.types.Types;
 import dev.copal.symbols.unwind.CfaRule;
+import java.util.HashSet;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +29,12 @@ public final class FrameLayout {
 
   private final NavigableMap<Long, Slot> slots = new TreeMap<>();
 
+  /**
+   * The places of variables whose types are described elsewhere, and which may be the largest
+   * there.
+   */
+  private final Set<Long> unsized = new HashSet<>();
+
   /** {@code rule} is that of the function's body. */
   public FrameLayout(Die function, CfaRule.RegisterOffset rule) {
     Malformed.salvage(
@@ -34,7 +42,7 @@ public final class FrameLayout {
   }
 
   public @Nullable Slot startingAt(long offset) {
-    return slots.get(offset);
+    return unsized.contains(offset) ? null : slots.get(offset);
   }
 
   /** The nearest one that starts below an offset. */
@@ -77,7 +85,9 @@ public final class FrameLayout {
     }
     long offset = base + in.sleb();
     long size = in.hasMore() ? 0 : Types.sizeOf(variable.type(), null);
-    if (size > 0) {
+    if (size <= 0) {
+      unsized.add(offset);
+    } else {
       var slot =
           new Slot(
               Objects.requireNonNullElse(variable.name(), "a temporary"),
