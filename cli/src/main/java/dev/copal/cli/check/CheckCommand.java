@@ -129,7 +129,7 @@ public final class CheckCommand implements Callable<Integer> {
     List<String> arguments = spec.commandLine().getParseResult().originalArgs();
     int program = arguments.contains("--") ? arguments.size() - 1 - arguments.indexOf("--") : -1;
     if (program > 0 && program == operands.size()) {
-      return RecordCommand.record(program, output, force);
+      return RecordCommand.record(program, output, force, format != Format.TEXT);
     } else if (program >= 0 || operands.size() > 1 || output != null || force) {
       throw new CommandFailure(
           Failures.USAGE,

@@ -7,6 +7,7 @@ import dev.copal.cli.output.StandardError;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.linux.ParkedOutput;
 import dev.copal.program.debuginfo.Debuginfod;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -65,12 +66,13 @@ public final class RecordCommand implements Callable<Integer> {
    * Records the program that makes up the last of our own arguments, for another command, and
    * returns its trace.
    */
-  public static Path record(int argumentCount, @Nullable Path output, boolean force)
+  public static Path record(
+      int argumentCount, @Nullable Path output, boolean force, boolean divertOutput)
       throws IOException {
     RecordCommand command = new RecordCommand();
     command.output = output;
     command.force = force;
-    try {
+    try (var _ = new ParkedOutput(divertOutput)) {
       return command.record(Caller.launch(argumentCount, false)).trace;
     } catch (CommandFailure failure) {
       // The statuses of record are not the other command's.

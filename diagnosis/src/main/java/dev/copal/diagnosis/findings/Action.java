@@ -110,6 +110,9 @@ public sealed interface Action {
   /** It clears a whole object, in which nothing sets a pointer afterwards. */
   record Clears(Role role) implements Action {}
 
+  /** It changes a length after the index into it was made. */
+  record ShrinksUnderIndex(@Nullable String library) implements Action {}
+
   record GetsFrom(Role role, String library) implements Action {}
 
   record ReadsUnwritten(Role role, Pointee where) implements Action {}

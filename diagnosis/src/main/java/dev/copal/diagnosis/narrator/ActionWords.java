@@ -81,6 +81,8 @@ final class ActionWords {
       case Action.Makes(Role role, Action.Making making) -> Words.role(role) + made(making);
       case Action.Clears(Role role) ->
           "clears the object, and nothing sets " + Words.role(role) + " in it before its use";
+      case Action.ShrinksUnderIndex shrinks ->
+          by(shrinks.library()) + "changes the length after the index was made";
       case Action.GetsFrom(Role role, String library) ->
           Words.role(role) + " comes from " + library;
       case Action.ReadsUnwritten(Role role, Pointee where) ->

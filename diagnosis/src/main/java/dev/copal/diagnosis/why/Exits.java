@@ -56,9 +56,11 @@ final class Exits {
     if (chosen != null && known && scene.ownPlace(chosen.tick()).hasOwnSource()) {
       inquiry.failure = chosen.tick();
       Moment tested = new LastTest(inquiry).before(ownTick(scene, chosen.tick()));
-      if (inquiry.cause == null
-          || (tested != null && tested.action() instanceof Action.FailsCall)) {
+      // A program may well be right to refuse its input.
+      if (tested != null && tested.action() instanceof Action.FailsCall) {
         inquiry.blame(tested);
+      } else {
+        inquiry.suspect(tested);
       }
     }
     return inquiry;

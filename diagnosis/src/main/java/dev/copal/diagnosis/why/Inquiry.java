@@ -80,8 +80,8 @@ final class Inquiry {
   }
 
   /**
-   * A test says that one of its values is unexpected, but not which, nor whether the line that made
-   * it erred.
+   * A test of several values does not say which is wrong, and a line that only passed a bad one on
+   * has not erred.
    */
   private static boolean isEvidence(Action action) {
     return switch (action) {
@@ -94,9 +94,7 @@ final class Inquiry {
       case Action.Plain plain ->
           plain != Action.Plain.RUNS_TRAP && plain != Action.Plain.USES_CONSTANT_ADDRESS;
       case Action.Makes(Role role, Action.Making making) ->
-          role != Role.TESTED_VALUE
-              && role != Role.STACK_POINTER
-              && (role != Role.POINTER || making == Action.Making.SET);
+          role != Role.STACK_POINTER && (role != Role.POINTER || making == Action.Making.SET);
       case Action.GetsFrom from -> from.role() == Role.NULL_POINTER || from.role() == Role.DIVISOR;
       case Action.ReadsUnwritten read ->
           read.role() == Role.NULL_POINTER

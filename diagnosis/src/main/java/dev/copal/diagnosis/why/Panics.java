@@ -78,11 +78,22 @@ final class Panics {
     String message = message(panic);
     inquiry.headline = new Failure.Panic("Rust", message);
     if (frame != null && String.valueOf(frame.place().function()).endsWith("panic_bounds_check")) {
-      inquiry.blame(
+      Moment newest =
           LastTest.newest(
               Stream.<@Nullable Moment>of(
                   argument(inquiry, Role.INDEX, Register.RDI),
-                  argument(inquiry, Role.LENGTH, Register.RSI))));
+                  argument(inquiry, Role.LENGTH, Register.RSI)));
+      // A length that changed after the index was made has left it stale.
+      inquiry.blame(
+          newest != null
+                  && newest.action() instanceof Action.Doubtful(Action change, _)
+                  && isOfLength(change)
+              ? new Moment(
+                  newest.time(),
+                  newest.pid(),
+                  newest.place(),
+                  new Action.ShrinksUnderIndex(scene.libraryCall(scene.tick(newest.time()))))
+              : newest);
     } else {
       Moment tested = new LastTest(inquiry).show();
       inquiry.blame(
@@ -115,5 +126,15 @@ final class Panics {
       }
     }
     return "";
+  }
+
+  private static boolean isOfLength(Action action) {
+    return (action instanceof Action.Makes makes
+            && makes.role() == Role.LENGTH
+            && makes.making() == Action.Making.COMPUTED)
+        || (action instanceof Action.GetsFrom from
+            && from.role() == Role.LENGTH
+            && from.library()
+                .matches(".*::(remove|pop|truncate|clear|drain|retain|swap_remove)\\w*"));
   }
 }

@@ -12,7 +12,6 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.memory.Memory;
-import dev.copal.program.values.GuestStrings;
 import java.util.List;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;

@@ -36,7 +36,7 @@ class ManualTest {
   @Test
   void theReadmesCommandsWork() throws IOException {
     assertThat(run("set -e\n" + blocks("README.md", "sh")))
-        .contains("log_out", "499500", "No crash", "PYTHONHOME");
+        .contains("log_out", "499500", "No errors found", "No crash", "PYTHONHOME");
     assertThat(directory.resolve("out/syscalls")).isNotEmptyDirectory();
   }
 

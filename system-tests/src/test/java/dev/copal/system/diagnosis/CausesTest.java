@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Failures whose last symptom is far from their cause. Each program in {@code why/cases} marks the
  * lines that may be blamed.
  */
+@Tag("slow")
 class CausesTest {
   private static final Path CASES = Guests.RESOURCES.resolve("why/cases");
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.base.Progress;
 import dev.copal.diagnosis.check.Arenas;
 import dev.copal.diagnosis.findings.Evidence;
+import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.narrator.Narrator;
 import dev.copal.diagnosis.why.Crashes;
 import dev.copal.diagnosis.why.Explanation;
@@ -23,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -136,7 +138,13 @@ class WhyTest {
       assertThat(PIDS.get(way.getKey())).as(way.getKey()).hasSize(2);
       for (int pid : PIDS.get(way.getKey())) {
         Explanation explanation = crashes.explain(OptionalInt.of(pid));
-        assertBlames(explanation, source, mark);
+        if (way.getKey().equals("plain_abort")) {
+          // The line that gives up need not be the one that erred.
+          assertThat(explanation.cause()).isNull();
+          assertAt(explanation.lead(), explanation, source, mark);
+        } else {
+          assertBlames(explanation, source, mark);
+        }
         assertThat(words(explanation)).contains(way.getValue());
       }
     }
@@ -213,19 +221,26 @@ class WhyTest {
 
   private static void assertBlames(Explanation explanation, Path source, String line)
       throws IOException {
+    assertAt(explanation.cause(), explanation, source, line);
+  }
+
+  private static void assertAt(Moment moment, Explanation explanation, Path source, String line)
+      throws IOException {
     List<String> lines = Files.readAllLines(source);
     int[] marked =
         IntStream.range(0, lines.size()).filter(i -> lines.get(i).matches(line)).toArray();
     assertThat(marked).as(line).hasSize(1);
-    assertThat(explanation.cause()).as(() -> words(explanation)).isNotNull();
-    assertThat(explanation.cause().place().file() + ":" + explanation.cause().place().line())
+    assertThat(moment).as(() -> words(explanation)).isNotNull();
+    assertThat(moment.place().file() + ":" + moment.place().line())
         .as(() -> words(explanation))
         .endsWith(source.getFileName() + ":" + (marked[0] + 1));
   }
 
   private static String words(Explanation explanation) {
     List<String> all = new ArrayList<>(List.of(Narrator.tell(explanation.failure())));
-    Stream.ofNullable(explanation.cause()).forEach(cause -> all.add(Narrator.tell(cause.action())));
+    Stream.of(explanation.cause(), explanation.lead())
+        .filter(Objects::nonNull)
+        .forEach(cause -> all.add(Narrator.tell(cause.action())));
     for (Evidence evidence : explanation.evidence()) {
       all.add(Narrator.tell(evidence.topic()));
       evidence.moments().forEach(moment -> all.add(Narrator.tell(moment.action())));

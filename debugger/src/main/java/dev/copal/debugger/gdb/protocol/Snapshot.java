@@ -3,8 +3,8 @@ package dev.copal.debugger.gdb.protocol;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.memory.MemoryBytes;
+import dev.copal.program.io.GuestStrings;
 import dev.copal.program.navigation.Position;
-import dev.copal.program.values.GuestStrings;
 import java.util.Arrays;
 
 /** The memory and registers of a program just before a tick. */

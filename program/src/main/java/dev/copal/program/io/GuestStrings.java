@@ -1,4 +1,4 @@
-package dev.copal.program.values;
+package dev.copal.program.io;
 
 import dev.copal.base.ByteString;
 import dev.copal.index.lookup.memory.Memory;
