@@ -180,4 +180,9 @@ public final class Recorder implements AutoCloseable {
     shared.shared.close();
     ptrace.close();
   }
+
+  /** For a command that goes on once its recorder is closed: it gets its signals back. */
+  public static void standDown() {
+    JobControl.restoreDefaults();
+  }
 }

@@ -73,7 +73,9 @@ public final class RecordCommand implements Callable<Integer> {
     command.output = output;
     command.force = force;
     try (var _ = new ParkedOutput(divertOutput)) {
-      return command.record(Caller.launch(argumentCount, false)).trace;
+      Path trace = command.record(Caller.launch(argumentCount, false)).trace;
+      Recorder.standDown();
+      return trace;
     } catch (CommandFailure failure) {
       // The statuses of record are not the other command's.
       throw new CommandFailure(String.valueOf(failure.getMessage()));

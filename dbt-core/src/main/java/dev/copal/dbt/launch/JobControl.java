@@ -18,6 +18,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,7 +69,18 @@ public final class JobControl {
     recipients = List.of(first.pid);
   }
 
-  /** Takes over this process's signals, for good. */
+  /** Lets the signals that {@link #activate} took over end or stop this process again. */
+  public static void restoreDefaults() {
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment byDefault = arena.allocate(Signals.ACTION_BYTES, Long.BYTES);
+      Stream.concat(FORWARDED.stream(), IGNORED.stream())
+          .forEach(
+              signal ->
+                  Libc.syscall(Syscall.RT_SIGACTION, signal, byDefault.address(), 0, Long.BYTES));
+    }
+  }
+
+  /** Takes over this process's signals. */
   public void activate() {
     active = true;
     FORWARDED.forEach(this::forwardFromNowOn);

@@ -11,7 +11,7 @@ public final class ParkedOutput implements AutoCloseable {
   private static final int ERROR = 2;
   private static final int F_DUPFD_CLOEXEC = 1030;
 
-  private final long parked = Libc.syscall(Syscall.FCNTL, OUTPUT, F_DUPFD_CLOEXEC, ERROR + 1);
+  private final long parked = Libc.syscall(Syscall.FCNTL, OUTPUT, F_DUPFD_CLOEXEC, ERROR + 1, 0);
 
   /** With {@code diverted}, what a guest prints goes to standard error. */
   public ParkedOutput(boolean diverted) {
@@ -24,7 +24,7 @@ public final class ParkedOutput implements AutoCloseable {
   public void close() {
     if (parked >= 0) {
       Libc.syscall(Syscall.DUP2, parked, OUTPUT);
-      Libc.syscall(Syscall.CLOSE, parked);
+      Libc.syscall(Syscall.CLOSE, parked, 0);
     }
   }
 }
