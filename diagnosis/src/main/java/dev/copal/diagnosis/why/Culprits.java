@@ -41,34 +41,42 @@ final class Culprits {
     slice = new Lazy<>(() -> new Slice(scene, inquiry.trails));
   }
 
-  /** The earliest first. It becomes the cause, unless the one that was found is the same error. */
+  /**
+   * The earliest first. It gives the cause, unless the one that was found already tells the same
+   * error.
+   */
   List<Finding> among(List<Finding> findings) {
     List<Finding> leading = findings.stream().filter(this::leadsToFailure).toList();
-    if (!leading.isEmpty()) {
+    if (!leading.isEmpty() && !isTold(leading.getFirst())) {
       Finding first = leading.getFirst();
-      Moment known = inquiry.cause;
-      boolean same =
-          known != null
-              && Stream.of(first.error(), blamed(first))
-                  .anyMatch(
-                      witness ->
-                          witness.place().isSameLine(known.place()) && known.place().file() != null)
-              && !(known.action() instanceof Action.Makes
-                  || known.action() instanceof Action.GetsFrom
-                  || known.action() instanceof Action.Accesses
-                  || known.action() instanceof Action.ReadsUnsetLocal
-                  || known.action() instanceof Action.ReadsUnwritten);
       Witness blamed = blamed(first);
       inquiry.cause =
-          same
-              ? known
-              : new Moment(
-                  blamed.time(),
-                  blamed.pid(),
-                  blamed.place(),
-                  blamed == first.error() ? new Action.Errs(first) : new Action.Causes(first));
+          new Moment(
+              blamed.time(),
+              blamed.pid(),
+              blamed.place(),
+              blamed.equals(first.error()) ? new Action.Errs(first) : new Action.Causes(first));
     }
     return leading;
+  }
+
+  private boolean isTold(Finding finding) {
+    Moment known = inquiry.cause;
+    return known != null
+        && switch (known.action()) {
+          // An invalid pointer went bad where it was made.
+          case Action.Makes _ ->
+              finding.kind() == FindingKind.INVALID_FREE && isBy(inquiry.failure, finding);
+          case Action.GetsFrom _,
+              Action.Accesses _,
+              Action.ReadsUnsetLocal _,
+              Action.ReadsUnwritten _ ->
+              false;
+          default ->
+              known.place().file() != null
+                  && Stream.of(finding.error(), blamed(finding))
+                      .anyMatch(witness -> witness.place().isSameLine(known.place()));
+        };
   }
 
   /** A use is the victim of whatever ended the object's life too early, or never began it. */

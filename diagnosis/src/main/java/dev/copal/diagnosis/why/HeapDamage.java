@@ -91,8 +91,8 @@ final class HeapDamage {
     Place argument = Scene.registerPlace(entry.thread(), Register.RDI);
     Moment source =
         new BadValue(inquiry).follow(Role.POINTER, argument, entry.time(), BadValue.Use.POINTER);
-    inquiry.blame(
-        source != null ? source : scene.moment(entry, Action.Plain.FREES_INVALID_POINTER));
+    inquiry.cause =
+        source != null ? source : scene.moment(entry, Action.Plain.FREES_INVALID_POINTER);
     blocks.describe(inquiry, pointer, entry);
   }
 
