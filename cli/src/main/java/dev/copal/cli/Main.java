@@ -1,6 +1,7 @@
 package dev.copal.cli;
 
 import dev.copal.cli.check.CheckCommand;
+import dev.copal.cli.debug.DapCommand;
 import dev.copal.cli.debug.GdbCommand;
 import dev.copal.cli.debug.GdbserverCommand;
 import dev.copal.cli.debug.ViewCommand;
@@ -47,6 +48,7 @@ public final class Main implements Runnable {
           new Subcommand("why", WhyCommand.class),
           new Subcommand("gdb", GdbCommand.class),
           new Subcommand("gdbserver", GdbserverCommand.class),
+          new Subcommand("dap", DapCommand.class),
           new Subcommand("view", ViewCommand.class),
           new Subcommand("hunt", HuntCommand.class),
           new Subcommand("diff", DiffCommand.class),

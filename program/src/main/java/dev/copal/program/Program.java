@@ -17,8 +17,10 @@ import dev.copal.program.lines.SourcePaths;
 import dev.copal.program.names.Builds;
 import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.Symbols;
+import dev.copal.program.navigation.BreakpointHits;
 import dev.copal.program.navigation.Schedule;
 import dev.copal.program.navigation.Stepper;
+import dev.copal.program.navigation.StopSite;
 import dev.copal.program.origin.Origins;
 import dev.copal.program.sources.SourceKeeper;
 import dev.copal.program.sources.Sources;
@@ -204,6 +206,10 @@ public final class Program {
 
   public Stepper stepper() {
     return new Stepper(recording, schedule(), symbols, calls, callSpans);
+  }
+
+  public BreakpointHits hitsOf(StopSite breakpoint) {
+    return new BreakpointHits(recording, calls, lineHits, stepper(), expressions, breakpoint);
   }
 
   /** Which build of the program ran. */

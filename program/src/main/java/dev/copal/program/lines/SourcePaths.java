@@ -6,12 +6,18 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.program.names.OwnCode;
 import dev.copal.program.names.Symbols;
+import dev.copal.symbols.dwarf.LineRow;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -22,6 +28,7 @@ public final class SourcePaths {
 
   private final Recording recording;
   private final Symbols symbols;
+  private final Map<String, NavigableSet<Integer>> linesByFile = new ConcurrentHashMap<>();
   private final Supplier<SortedSet<String>> ofProgram = new Lazy<>(() -> read(false));
   private final Supplier<SortedSet<String>> ofRuntime = new Lazy<>(() -> read(true));
 
@@ -81,12 +88,47 @@ public final class SourcePaths {
 
   private SortedSet<String> read(boolean runtime) {
     Set<String> paths = new HashSet<>();
+    forEachLine(runtime, row -> paths.add(row.file()));
+    return new TreeSet<>(paths);
+  }
+
+  private void forEachLine(boolean runtime, Consumer<LineRow> action) {
     recording.spaces().modules().stream()
         .filter(LoadedModule::executable)
         .map(LoadedModule::object)
         .distinct()
         .filter(object -> OwnCode.isRuntime(Symbols.moduleName(object)) == runtime)
-        .forEach(object -> symbols.file(object).forEachLine(row -> paths.add(row.file())));
-    return new TreeSet<>(paths);
+        .forEach(object -> symbols.file(object).forEachLine(action));
+  }
+
+  /** The path that ends in the most of a path from another machine or directory. */
+  public Optional<String> nearest(String path) {
+    for (String tail = path; ; tail = tail.substring(tail.indexOf('/') + 1)) {
+      Optional<String> found = match(ofProgram.get(), tail);
+      if (found.isPresent() || !tail.contains("/")) {
+        return found;
+      }
+    }
+  }
+
+  /** The first line of one of the program's files, from a line on, that has code. */
+  public OptionalInt lineWithCode(String file, int from) {
+    Integer line =
+        linesByFile
+            .computeIfAbsent(
+                file,
+                _ -> {
+                  NavigableSet<Integer> lines = new TreeSet<>();
+                  forEachLine(
+                      false,
+                      row -> {
+                        if (row.file().equals(file)) {
+                          lines.add(row.line());
+                        }
+                      });
+                  return lines;
+                })
+            .ceiling(from);
+    return line == null ? OptionalInt.empty() : OptionalInt.of(line);
   }
 }

@@ -46,6 +46,7 @@ final class InstructionWalk {
   private int run;
   private long runStart;
   private List<SourcePlace> places = List.of();
+  private @Nullable Block block;
 
   /** The thread's calls in this segment, by the tick at which the walk meets each. */
   private @Nullable Map<Long, CallSpan> callsByEdge;
@@ -94,6 +95,15 @@ final class InstructionWalk {
     return places.get((int) (time - runStart));
   }
 
+  Block block() {
+    return Objects.requireNonNull(block);
+  }
+
+  /** Its place in the block. */
+  int instruction() {
+    return (int) (time - runStart);
+  }
+
   private boolean isInRun(long when) {
     return when >= runStart && when < runStart + places.size();
   }
@@ -132,7 +142,7 @@ final class InstructionWalk {
   private void enter(int entered) {
     Segment current = Objects.requireNonNull(segment);
     Timeline line = current.timeline();
-    Block block = line.block(line.blockNumberOf(entered));
+    block = line.block(line.blockNumberOf(entered));
     run = entered;
     runStart = current.info().startTime() + line.tickOf(run);
     places = block.ticks() == 0 ? List.of() : symbols.of(block);

@@ -11,6 +11,7 @@ import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.trace.store.Trace;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.function.IntPredicate;
 import java.util.function.LongPredicate;
@@ -36,11 +37,7 @@ public final class Stepper {
     OUT
   }
 
-  /**
-   * A stub has at most this many instructions without a line. More are code without debug
-   * information.
-   */
-  private static final int LONGEST_STUB = 16;
+  private static final int LONGEST_PROLOGUE = 200;
 
   private final Recording recording;
   private final Schedule schedule;
@@ -134,6 +131,34 @@ public final class Stepper {
         .findAny();
   }
 
+  /** The end of the prologue of a call, given the time of its first instruction. */
+  public long bodyOf(int tid, long callTime) {
+    ThreadLife thread = recording.processes().thread(tid, callTime);
+    var points = new StepPoints(recording, symbols);
+    InstructionWalk walk =
+        thread == null
+            ? null
+            : new InstructionWalk(
+                recording, schedule, symbols, spans, thread, callTime, false, _ -> false);
+    for (int done = 0; walk != null && done < LONGEST_PROLOGUE && walk.advance(); done++) {
+      if (points.of(walk.block(), walk.instruction()).bodyOffset() == 0) {
+        return walk.time();
+      }
+    }
+    return callTime;
+  }
+
+  /**
+   * How many inlined frames at the top of a stack lie inside the frame that has just been stepped
+   * over.
+   */
+  public static int inlinedWithin(
+      StackFrame stepped, List<StackFrame> before, List<StackFrame> after) {
+    return !after.isEmpty() && after.getFirst().callTime().equals(stepped.callTime())
+        ? Math.max(0, after.size() - (before.size() - before.indexOf(stepped)))
+        : 0;
+  }
+
   private OptionalLong pause(ThreadLife thread, long time, boolean backward) {
     Tick tick = schedule.tickOf(thread, time, backward);
     while (tick != null && !schedule.pausesBefore(tick)) {
@@ -164,43 +189,37 @@ public final class Stepper {
 
     OptionalLong byLine(List<StackFrame> stack, StackFrame frame, boolean into) {
       SourcePlace here = frame.place();
-      long start =
+      OptionalLong callee =
           stack.stream()
               .flatMapToLong(each -> each.callTime().stream())
               .filter(call -> call > frame.callTime().orElse(0))
-              .min()
-              .stream()
-              .map(this::beyond)
-              .findAny()
-              .orElse(backward ? time - 1 : time + 1);
+              .min();
+      long start = callee.isPresent() ? beyond(callee.getAsLong()) : backward ? time - 1 : time + 1;
       boolean own = here.hasOwnSource();
       InstructionWalk walk =
           walk(
               start,
-              callee ->
+              entered ->
                   !into
-                      || (here.line() != 0 && (own ? !callee.hasOwnSource() : callee.line() == 0)));
+                      || (here.line() != 0
+                          && (own ? !entered.hasOwnSource() : entered.line() == 0)));
       if (here.line() == 0) {
         return pastStubs(walk) ? OptionalLong.of(walk.time()) : OptionalLong.empty();
       }
-      while (toLine(walk)) {
-        if (!walk.place().isSameLine(here)) {
-          return OptionalLong.of(
-              backward && walk.place().line() != 0
-                  ? startOfLine(walk.time(), walk.place())
-                  : walk.time());
-        }
-      }
-      return OptionalLong.empty();
-    }
-
-    private long startOfLine(long last, SourcePlace line) {
-      long start = last;
-      InstructionWalk walk = walk(last - 1, _ -> true);
-      while (toLine(walk) && walk.place().isSameLine(line)) {
-        start = walk.time();
-      }
-      return start;
+      int outer =
+          (int)
+              stack.stream()
+                  .filter(
+                      each ->
+                          Objects.equals(each.activation(), frame.activation())
+                              && each.inlineDepth() > frame.inlineDepth())
+                  .count();
+      var lines =
+          new LineSteps(
+              new StepPoints(recording, symbols), into ? LineSteps.ANY_DEPTH : outer, own);
+      return backward
+          ? lines.backward(walk)
+          : lines.forward(walk, here, callee.isPresent() ? null : recording.tickAt(time));
     }
 
     /** The tick just after a call, or just before it. */
@@ -217,7 +236,7 @@ public final class Stepper {
   /** Moves to the next instruction that has a line, or is too far from one to be in a stub. */
   private static boolean toLine(InstructionWalk walk) {
     for (int withoutLine = 0; walk.advance(); withoutLine++) {
-      if (walk.place().line() != 0 || withoutLine == LONGEST_STUB) {
+      if (walk.place().line() != 0 || withoutLine == LineSteps.LONGEST_STUB) {
         return true;
       }
     }

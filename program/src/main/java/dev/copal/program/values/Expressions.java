@@ -178,6 +178,11 @@ public final class Expressions {
     return own == null || frame == null ? null : new Mentions(frame, sources.lineAt(own.place()));
   }
 
+  /** The root of a tree of its parts. */
+  public ValueNode node(String expression, Context context) {
+    return new ValueNode(expression, evaluate(expression, context), expression);
+  }
+
   private Value evaluate(String expression, Context context) {
     List<StackFrame> stack = calls.stackAt(context.thread().tid(), context.time());
     if (context.depth() < 0 || context.depth() >= stack.size()) {

@@ -1,0 +1,73 @@
+package dev.copal.debugger.dap;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Function;
+import java.util.logging.LogManager;
+import org.eclipse.lsp4j.debug.services.IDebugProtocolClient;
+import org.eclipse.lsp4j.jsonrpc.Launcher;
+import org.eclipse.lsp4j.jsonrpc.debug.DebugLauncher;
+import org.eclipse.lsp4j.jsonrpc.messages.ResponseError;
+import org.eclipse.lsp4j.jsonrpc.messages.ResponseErrorCode;
+
+/** Serves one editor. */
+public final class DapServer {
+  /** Makes the command that records a program. */
+  public interface Recorder {
+    ProcessBuilder command(Path trace, List<String> program) throws IOException;
+  }
+
+  private DapServer() {}
+
+  /**
+   * Returns once the editor disconnects or is gone.
+   *
+   * @param describe words a failure in one line
+   */
+  public static void serve(
+      InputStream in, OutputStream out, Recorder recorder, Function<Throwable, String> describe) {
+    // The library would log each failed request with its stack.
+    LogManager.getLogManager().reset();
+    try (Adapter adapter = new Adapter(recorder, describe)) {
+      Launcher<IDebugProtocolClient> launcher =
+          new DebugLauncher.Builder<IDebugProtocolClient>()
+              .setLocalService(adapter)
+              .setRemoteInterface(IDebugProtocolClient.class)
+              .setInput(in)
+              .setOutput(out)
+              .wrapMessages(
+                  next ->
+                      message -> {
+                        next.consume(message);
+                        adapter.passed(message);
+                      })
+              .setExecutorService(
+                  Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory()))
+              .setExceptionHandler(
+                  failure ->
+                      new ResponseError(
+                          ResponseErrorCode.RequestFailed, adapter.describe(failure), null))
+              .create();
+      adapter.connect(launcher.getRemoteProxy());
+      Future<Void> listening = launcher.startListening();
+      Thread.ofPlatform()
+          .daemon()
+          .start(
+              () -> {
+                try {
+                  listening.get();
+                } catch (InterruptedException | ExecutionException gone) {
+                  // Either way there is no editor.
+                }
+                adapter.over.complete(true);
+              });
+      adapter.over.join();
+    }
+  }
+}

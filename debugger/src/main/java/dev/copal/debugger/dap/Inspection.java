@@ -1,0 +1,284 @@
+package dev.copal.debugger.dap;
+
+import dev.copal.index.lookup.Processes;
+import dev.copal.index.lookup.ThreadState;
+import dev.copal.program.Program;
+import dev.copal.program.names.CodeKind;
+import dev.copal.program.names.ShortNames;
+import dev.copal.program.names.SourcePlace;
+import dev.copal.program.values.Expressions;
+import dev.copal.program.values.ValueNode;
+import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Register;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.eclipse.lsp4j.debug.DataBreakpointAccessType;
+import org.eclipse.lsp4j.debug.DataBreakpointInfoArguments;
+import org.eclipse.lsp4j.debug.DataBreakpointInfoResponse;
+import org.eclipse.lsp4j.debug.EvaluateResponse;
+import org.eclipse.lsp4j.debug.Scope;
+import org.eclipse.lsp4j.debug.ScopePresentationHint;
+import org.eclipse.lsp4j.debug.ScopesResponse;
+import org.eclipse.lsp4j.debug.StackFrame;
+import org.eclipse.lsp4j.debug.StackFramePresentationHint;
+import org.eclipse.lsp4j.debug.StackTraceArguments;
+import org.eclipse.lsp4j.debug.StackTraceResponse;
+import org.eclipse.lsp4j.debug.ThreadsResponse;
+import org.eclipse.lsp4j.debug.Variable;
+import org.eclipse.lsp4j.debug.VariablesArguments;
+import org.eclipse.lsp4j.debug.VariablesArgumentsFilter;
+import org.eclipse.lsp4j.debug.VariablesResponse;
+import org.jspecify.annotations.Nullable;
+
+/** Threads, stacks and variables at the cursor. */
+final class Inspection {
+  /** An editor fetches a longer sequence in pages. */
+  private static final int LONGEST_UNPAGED = 100;
+
+  /** What can be opened, in a frame. */
+  private record Container(
+      Expressions.Context context, Parts parts, Supplier<List<Variable>> plain, boolean paged) {}
+
+  private interface Parts {
+    List<ValueNode> get(long first, long count);
+  }
+
+  private final Program program;
+  private final Cursor cursor;
+  private final SourceFiles sources;
+  private final int firstLine;
+  private final Handles<Expressions.Context> frames = new Handles<>("frame");
+  private final Handles<Container> containers = new Handles<>("variable");
+
+  Inspection(Program program, Cursor cursor, SourceFiles sources, int firstLine) {
+    this.program = program;
+    this.cursor = cursor;
+    this.sources = sources;
+    this.firstLine = firstLine;
+  }
+
+  void moved() {
+    frames.clear();
+    containers.clear();
+  }
+
+  ThreadsResponse threads() {
+    Processes processes = program.recording().processes();
+    var reply = new ThreadsResponse();
+    reply.setThreads(
+        processes.threads().stream()
+            .filter(life -> life.livesAt(cursor.time()))
+            .map(
+                life -> {
+                  var thread = new org.eclipse.lsp4j.debug.Thread();
+                  thread.setId(life.tid());
+                  thread.setName(
+                      Objects.requireNonNullElse(program.threadNames().last(life), "thread")
+                          + (life.tid() == life.pid() ? "" : " " + life.tid())
+                          + " (pid "
+                          + life.pid()
+                          + ")");
+                  return thread;
+                })
+            .toArray(org.eclipse.lsp4j.debug.Thread[]::new));
+    return reply;
+  }
+
+  StackTraceResponse stack(StackTraceArguments request) {
+    GuestThread thread = cursor.thread(request.getThreadId());
+    var stack = program.calls().stackAt(thread.tid(), cursor.time());
+    int hidden = cursor.hiddenFrames(thread.tid());
+    int levels = Objects.requireNonNullElse(request.getLevels(), 0);
+    var reply = new StackTraceResponse();
+    reply.setTotalFrames(stack.size() - hidden);
+    reply.setStackFrames(
+        IntStream.range(hidden, stack.size())
+            .skip(Objects.requireNonNullElse(request.getStartFrame(), 0))
+            .limit(levels > 0 ? levels : stack.size())
+            .mapToObj(
+                depth -> {
+                  SourcePlace place = stack.get(depth).place();
+                  var frame = new StackFrame();
+                  frame.setId(frames.add(new Expressions.Context(thread, cursor.time(), depth)));
+                  frame.setName(place.function() == null ? "??" : ShortNames.of(place.function()));
+                  Optional.ofNullable(stack.get(depth).activation())
+                      .ifPresent(
+                          activation ->
+                              frame.setInstructionPointerReference(
+                                  MemoryRequests.reference(activation.pc())));
+                  if (place.file() != null
+                      && place.line() > 0
+                      && (place.kind() == CodeKind.PROGRAM
+                          || program.sources().kept(place.file()).isPresent())) {
+                    frame.setSource(sources.of(place.file()));
+                    frame.setLine(place.line() + firstLine - 1);
+                    frame.setColumn(1);
+                  }
+                  frame.setPresentationHint(
+                      place.isOwn()
+                          ? StackFramePresentationHint.NORMAL
+                          : StackFramePresentationHint.SUBTLE);
+                  return frame;
+                })
+            .toArray(StackFrame[]::new));
+    return reply;
+  }
+
+  ScopesResponse scopes(int frameId) {
+    Expressions.Context context = frames.get(frameId);
+    int tid = context.thread().tid();
+    FunctionFrame frame =
+        program
+            .values()
+            .frame(
+                program.calls().stackAt(tid, context.time()).get((int) context.depth()),
+                context.thread(),
+                context.time());
+    var reply = new ScopesResponse();
+    reply.setScopes(
+        new Scope[] {
+          scope(
+              "Locals",
+              ScopePresentationHint.LOCALS,
+              new Container(
+                  context,
+                  (_, _) -> frame == null ? List.of() : ValueNode.variablesOf(frame),
+                  List::of,
+                  false)),
+          scope(
+              "Registers",
+              ScopePresentationHint.REGISTERS,
+              new Container(context, (_, _) -> List.of(), () -> registers(context), false)),
+          scope(
+              "Recording",
+              null,
+              new Container(
+                  context,
+                  (_, _) -> List.of(),
+                  () -> List.of(plain("time", Long.toString(context.time()))),
+                  false))
+        });
+    return reply;
+  }
+
+  VariablesResponse variables(VariablesArguments request) {
+    Container container = containers.get(request.getVariablesReference());
+    int count = Objects.requireNonNullElse(request.getCount(), 0);
+    List<ValueNode> parts =
+        request.getFilter() == VariablesArgumentsFilter.NAMED && container.paged
+            ? List.of()
+            : container.parts.get(
+                Objects.requireNonNullElse(request.getStart(), 0),
+                count > 0 ? count : Long.MAX_VALUE);
+    var reply = new VariablesResponse();
+    reply.setVariables(
+        Stream.concat(
+                container.plain.get().stream(),
+                parts.stream().map(node -> variable(node, container.context)))
+            .toArray(Variable[]::new));
+    return reply;
+  }
+
+  EvaluateResponse evaluate(String expression, @Nullable Integer frameId) {
+    Expressions.Context context = contextOf(frameId);
+    Variable variable = variable(program.expressions().node(expression, context), context);
+    var reply = new EvaluateResponse();
+    reply.setResult(variable.getValue());
+    reply.setType(variable.getType());
+    reply.setVariablesReference(variable.getVariablesReference());
+    reply.setIndexedVariables(variable.getIndexedVariables());
+    reply.setMemoryReference(variable.getMemoryReference());
+    return reply;
+  }
+
+  DataBreakpointInfoResponse dataBreakpointInfo(DataBreakpointInfoArguments request) {
+    Integer reference = request.getVariablesReference();
+    Container container = reference == null || reference == 0 ? null : containers.get(reference);
+    Expressions.Context context =
+        container != null ? container.context : contextOf(request.getFrameId());
+    Optional<ValueNode> node =
+        container == null
+            ? Optional.of(program.expressions().node(request.getName(), context))
+            : container.parts.get(0, Long.MAX_VALUE).stream()
+                .filter(part -> part.name().equals(request.getName()))
+                .findFirst();
+    var reply = new DataBreakpointInfoResponse();
+    reply.setDescription("'" + request.getName() + "' is not in memory");
+    node.ifPresent(
+        found ->
+            found
+                .value()
+                .plain()
+                .address()
+                .ifPresent(
+                    address -> {
+                      reply.setDataId(
+                          Breakpoints.dataId(
+                              context.thread().space(),
+                              address,
+                              Math.max(1, found.value().plain().size())));
+                      reply.setDescription(
+                          Objects.requireNonNullElse(found.expression(), found.name()));
+                      reply.setAccessTypes(DataBreakpointAccessType.values());
+                    }));
+    return reply;
+  }
+
+  private Expressions.Context contextOf(@Nullable Integer frameId) {
+    return frameId != null
+        ? frames.get(frameId)
+        : new Expressions.Context(
+            cursor.thread(cursor.tid()), cursor.time(), cursor.hiddenFrames(cursor.tid()));
+  }
+
+  private Variable variable(ValueNode node, Expressions.Context context) {
+    Variable variable = plain(node.name(), node.text());
+    variable.setType(node.type());
+    variable.setEvaluateName(node.expression());
+    node.memory()
+        .ifPresent(address -> variable.setMemoryReference(MemoryRequests.reference(address)));
+    if (node.opens()) {
+      boolean paged = node.length() > LONGEST_UNPAGED;
+      variable.setVariablesReference(
+          containers.add(new Container(context, node::parts, List::of, paged)));
+      variable.setIndexedVariables(paged ? (int) Math.min(node.length(), Integer.MAX_VALUE) : null);
+    }
+    return variable;
+  }
+
+  /** Those of the thread, whichever of its frames is chosen. */
+  private List<Variable> registers(Expressions.Context context) {
+    ThreadState state =
+        Objects.requireNonNull(
+            program.recording().registers().of(context.thread().tid(), context.time()));
+    return Stream.concat(
+            Stream.of(plain("rip", MemoryRequests.reference(state.rip()))),
+            IntStream.rangeClosed(0, Register.GS_BASE)
+                .mapToObj(
+                    slot ->
+                        plain(
+                            Register.at(slot).name(),
+                            MemoryRequests.reference(state.slots()[slot]))))
+        .toList();
+  }
+
+  private Scope scope(String name, @Nullable String hint, Container container) {
+    var scope = new Scope();
+    scope.setName(name);
+    scope.setPresentationHint(hint);
+    scope.setVariablesReference(containers.add(container));
+    return scope;
+  }
+
+  private static Variable plain(String name, String value) {
+    var variable = new Variable();
+    variable.setName(name);
+    variable.setValue(value);
+    return variable;
+  }
+}

@@ -1,0 +1,98 @@
+package dev.copal.program.values;
+
+import dev.copal.symbols.containers.Containers;
+import dev.copal.symbols.containers.Contents;
+import dev.copal.symbols.dwarf.expression.Location;
+import dev.copal.symbols.dwarf.expression.Unavailable;
+import dev.copal.symbols.eval.BadExpression;
+import dev.copal.symbols.eval.Part;
+import dev.copal.symbols.print.ValuePrinter;
+import dev.copal.symbols.values.ArrayShape;
+import dev.copal.symbols.values.DataType;
+import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.symbols.values.Value;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value in a tree of variables. Nothing is read until it is asked for.
+ *
+ * @param expression which gives it in its frame; null if none can
+ */
+public record ValueNode(String name, Value value, @Nullable String expression) {
+  /** A list of parts is whole in memory. */
+  private static final int MOST_PARTS = 10_000;
+
+  public static List<ValueNode> variablesOf(FunctionFrame frame) {
+    Set<String> seen = new HashSet<>();
+    return frame.variables().stream()
+        .map(
+            each ->
+                new ValueNode(
+                    each.name(), each.value(), seen.add(each.name()) ? each.name() : null))
+        .toList();
+  }
+
+  public String text() {
+    return ValuePrinter.print(value.plain());
+  }
+
+  public String type() {
+    return value.typeName();
+  }
+
+  /** Where it is, or for a pointer, where it points. */
+  public OptionalLong memory() {
+    Value plain = value.plain();
+    return plain.kind() == Value.Kind.POINTER ? plain.target().address() : plain.address();
+  }
+
+  /** Whether it has members, elements or a target. */
+  public boolean opens() {
+    try {
+      return Part.of(value, "x").findFirst().isPresent();
+    } catch (Unavailable | BadExpression e) {
+      return false;
+    }
+  }
+
+  /** How many elements it has, if it is an array or a container that has them in order; else 0. */
+  public long length() {
+    try {
+      Value plain = value.plain();
+      return plain.kind() == Value.Kind.ARRAY
+          ? ArrayShape.of(plain).length()
+          : Containers.of(plain) instanceof Contents.Elements elements ? elements.count() : 0;
+    } catch (Unavailable e) {
+      return 0;
+    }
+  }
+
+  /** Some of its parts. If they end early, the last is named {@code ...} and says why. */
+  public List<ValueNode> parts(long first, long count) {
+    List<ValueNode> parts = new ArrayList<>();
+    try {
+      Part.of(value, Objects.requireNonNullElse(expression, "x"))
+          .skip(first)
+          .limit(Math.min(count, MOST_PARTS + 1))
+          .forEachOrdered(
+              part -> {
+                if (parts.size() == MOST_PARTS) {
+                  throw Unavailable.because("more than " + MOST_PARTS + " elements");
+                }
+                parts.add(
+                    new ValueNode(
+                        part.name(), part.value(), expression == null ? null : part.expression()));
+              });
+    } catch (Unavailable e) {
+      parts.add(
+          new ValueNode("...", value.other(DataType.Builtin.INT, new Location.Missing(e)), null));
+    }
+    return parts;
+  }
+}

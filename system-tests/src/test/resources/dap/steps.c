@@ -1,0 +1,35 @@
+// build: -no-pie
+// Loops, recursion on one line, calls in arguments, a switch, and calls of the C library.
+#include <string.h>
+
+__attribute__((noinline)) int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+
+__attribute__((noinline)) int weigh(const char *text, int bonus) {
+  int weight = bonus;
+  for (int i = 0; text[i]; i++) {
+    switch (text[i]) {
+      case 'a':
+        weight += 1;
+        break;
+      case 'b':
+        continue;
+      default:
+        weight += fib(2);
+    }
+    weight++;
+  }
+  return weight;
+}
+
+void nothing(void) {}
+
+int main(int argc, char **argv) {
+  int total = fib(3);
+  nothing();
+  while (total < 9)
+    total += weigh("abc",
+                   fib(argc));
+  do total--; while (total > 8);
+  if (total) total = weigh("c", total);
+  return total < 0;
+}
