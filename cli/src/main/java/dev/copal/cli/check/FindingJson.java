@@ -37,7 +37,7 @@ final class FindingJson {
                   story.add(
                       event(
                           witness,
-                          witness == finding.error()
+                          witness.equals(finding.error())
                               ? Narrator.tell(finding)
                               : Narrator.tell(witness))));
       object.add("story", story);

@@ -73,7 +73,7 @@ public final class FindingText {
           "  time "
               + witness.time()
               + (threads ? ", thread " + witness.tid() : "")
-              + (witness == error
+              + (witness.equals(error)
                   ? repeats
                   : ": " + where(witness.place()) + " " + Narrator.tell(witness)));
       lines.addAll(stack(witness));

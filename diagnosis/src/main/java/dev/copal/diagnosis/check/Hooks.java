@@ -20,7 +20,7 @@ import dev.copal.x86.AddressConstants;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,8 +34,6 @@ import org.jspecify.annotations.Nullable;
  * the hooks are not.
  */
 final class Hooks {
-  private static final Runnable NOTHING = () -> {};
-
   /** The allocator's other functions, which walk its own structures. */
   private static final Pattern UPKEEP =
       Pattern.compile(
@@ -66,7 +64,7 @@ final class Hooks {
   private final Arenas arenas;
   private final ArenaCalls arenaCalls;
   private final @Nullable LockCalls lockCalls;
-  private final Map<Integer, Runnable> byBlock = new ConcurrentHashMap<>();
+  private final Map<Integer, Optional<Runnable>> byBlock = new ConcurrentHashMap<>();
   private final Map<ObjectFile, Map<Long, Contract.Function>> variants = new ConcurrentHashMap<>();
   private final Set<String> arenaFunctionsRun = ConcurrentHashMap.newKeySet();
 
@@ -80,9 +78,7 @@ final class Hooks {
   }
 
   @Nullable Runnable at(Block block) {
-    Runnable hook =
-        byBlock.computeIfAbsent(block.id(), _ -> Objects.requireNonNullElse(find(block), NOTHING));
-    return hook == NOTHING ? null : hook;
+    return byBlock.computeIfAbsent(block.id(), _ -> Optional.ofNullable(find(block))).orElse(null);
   }
 
   List<String> arenaFunctionsNotRun() {

@@ -36,7 +36,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells sightings as findings. It drops those that the rest of the trace does not bear out. */
@@ -283,17 +282,17 @@ final class Stories {
     Witness other =
         witnesses.accessing(
             race.otherWrites() ? Deed.WRITES : Deed.READS, time, sighting.address(), 0, subject);
+    Witness allocation =
+        subject.sort() == Subject.Sort.BLOCK
+            ? witnesses.allocationOf(sighting.time(), sighting.address())
+            : null;
     return new Finding(
         sighting.kind(),
         subject,
         1,
         access(sighting, subject).about(null, locks(race.locks(), sighting.time())),
         other.about(null, locks(race.otherLocks(), race.otherTime())),
-        Stream.ofNullable(
-                subject.sort() == Subject.Sort.BLOCK
-                    ? witnesses.allocationOf(sighting.time(), sighting.address())
-                    : null)
-            .toList());
+        allocation == null ? List.of() : List.of(allocation));
   }
 
   private @Nullable List<Subject> locks(@Nullable List<Long> addresses, long time) {

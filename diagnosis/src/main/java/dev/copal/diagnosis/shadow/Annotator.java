@@ -151,7 +151,7 @@ final class Annotator {
    * makes none.
    */
   private int[] mixed(int instruction, Lifted lifted) {
-    if (lifted.control() != Control.NEXT
+    if (!lifted.control().equals(Control.NEXT)
         || lifted.statements().stream()
             .anyMatch(
                 each ->

@@ -73,7 +73,7 @@ public final class HeapBlocks {
 
   void activate() {
     slots[ShadowSlots.BLOCKS] = table;
-    slots[ShadowSlots.BLOCK_MASK] = capacity - 1;
+    slots[ShadowSlots.BLOCK_MASK] = capacity - 1L;
   }
 
   void release() {
@@ -203,6 +203,7 @@ public final class HeapBlocks {
     return used++;
   }
 
+  @SuppressWarnings("MustBeClosed") // The next allocation or the release closes the arena.
   private void allocate(int rows) {
     Arena larger = Arena.ofShared();
     long moved = larger.allocate((long) rows << ROW_BITS, 1 << ROW_BITS).address();

@@ -65,7 +65,8 @@ final class OpaqueShadow {
   }
 
   void start(@Nullable DecodedInstruction decoded) {
-    instruction = decoded == null || decoded.lifted().control() != Control.NEXT ? null : decoded;
+    instruction =
+        decoded == null || !decoded.lifted().control().equals(Control.NEXT) ? null : decoded;
     birth = null;
     loadSize = 0;
     storeSize = 0;

@@ -272,8 +272,10 @@ final class ShadowInterpreter {
     if (translation.scrutiny == ShadowBlock.Scrutiny.NONE) {
       return false;
     }
-    if (require(translation, a, -1, ShadowListener.Use.ADDRESS)
-        | require(translation, b, -1L >>> RecipeStep.scale(step), ShadowListener.Use.ADDRESS)) {
+    boolean unsetBase = require(translation, a, -1, ShadowListener.Use.ADDRESS);
+    boolean unsetIndex =
+        require(translation, b, -1L >>> RecipeStep.scale(step), ShadowListener.Use.ADDRESS);
+    if (unsetBase || unsetIndex) {
       return true;
     }
     boolean direct = note instanceof Note.OfLocal || note instanceof Note.OfGlobal;

@@ -59,7 +59,8 @@ public final class ShadowMachine implements AutoCloseable {
     interpreter = new ShadowInterpreter(this, machine, listener);
     slots[ShadowSlots.VARIABLES] = variables.table();
     slots[ShadowSlots.FRAME_SERIAL] = VariableTable.ID_MARK;
-    slots[ShadowSlots.FORBIDDEN_BITS] = ShadowMemory.FREED * ShadowMemory.EACH_BYTE;
+    slots[ShadowSlots.FORBIDDEN_BITS] =
+        ShadowMemory.EACH_BYTE << Integer.numberOfTrailingZeros(ShadowMemory.FREED);
     Arrays.fill(
         slots,
         ShadowSlots.FRESH_STATES,
@@ -105,7 +106,7 @@ public final class ShadowMachine implements AutoCloseable {
   }
 
   public void switchTo(ShadowSpace other) {
-    if (other != space) {
+    if (!other.equals(space)) {
       chunks.evictAll();
       space = other;
       space.blocks().activate();
@@ -208,9 +209,12 @@ public final class ShadowMachine implements AutoCloseable {
 
   @Override
   public void close() {
-    spaces.forEach(each -> each.blocks().release());
-    chunks.close();
-    variables.close();
-    Reference.reachabilityFence(routines);
+    try {
+      spaces.forEach(each -> each.blocks().release());
+      chunks.close();
+      variables.close();
+    } finally {
+      Reference.reachabilityFence(routines);
+    }
   }
 }

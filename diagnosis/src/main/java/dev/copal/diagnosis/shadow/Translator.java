@@ -10,7 +10,6 @@ import dev.copal.trace.replay.Recipe;
 import dev.copal.trace.replay.jit.RecipeCompiler;
 import dev.copal.x86.flow.FlowDecoder;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +24,7 @@ final class Translator {
   private final VariableFinder variables;
   private final FlowDecoder decoder = new FlowDecoder();
   private final AtomicReferenceArray<@Nullable ShadowBlock> byId;
-  private final Map<ObjectFile, Boolean> isGo = new IdentityHashMap<>();
+  private final IdentityHashMap<ObjectFile, Boolean> isGo = new IdentityHashMap<>();
 
   Translator(
       Program program,

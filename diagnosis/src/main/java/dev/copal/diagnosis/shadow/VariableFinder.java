@@ -12,7 +12,6 @@ import dev.copal.trace.model.Register;
 import dev.copal.trace.replay.RecipeStep;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +31,8 @@ final class VariableFinder {
   private record Frame(CfaRule.RegisterOffset rule, FrameLayout layout, boolean exact, Unit unit) {}
 
   private final VariableTable variables;
-  private final Map<FunctionScope, Frame> frames = new IdentityHashMap<>();
-  private final Map<FunctionScope, Boolean> exactness = new IdentityHashMap<>();
+  private final IdentityHashMap<FunctionScope, Frame> frames = new IdentityHashMap<>();
+  private final IdentityHashMap<FunctionScope, Boolean> exactness = new IdentityHashMap<>();
 
   VariableFinder(VariableTable variables) {
     this.variables = variables;
