@@ -58,7 +58,11 @@ final class CheckedThread {
   /** When it ended itself, or -1. */
   long exitTime = -1;
 
+  /** Whose accesses its own count as. The child of a vfork acts for its parent, which waits. */
+  int actor;
+
   CheckedThread(GuestThread id, CheckedSpace space) {
+    actor = id.tid();
     this.id = id;
     this.space = space;
   }

@@ -211,7 +211,7 @@ final class Hooks {
     List<Die> parameters =
         scopes.isEmpty() ? List.of() : scopes.getLast().die().children(Tag.FORMAL_PARAMETER);
     return IntStream.range(0, parameters.size())
-        .filter(i -> Types.is(parameters.get(i).type(), Tag.BASE_TYPE))
+        .filter(i -> Types.is(Types.underlying(parameters.get(i).type()), Tag.BASE_TYPE))
         .findFirst()
         .orElseThrow(
             () ->

@@ -14,6 +14,7 @@ import dev.copal.trace.model.Register;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
@@ -30,6 +31,11 @@ final class KernelCalls {
 
   /** The key under which all that passes through descriptors or signals orders threads. */
   static final long THROUGH_KERNEL = -1;
+
+  private static final long FUTEX_COMMAND = 0x7f;
+
+  /** {@code FUTEX_WAIT} and {@code FUTEX_WAIT_BITSET}. */
+  private static final Set<Long> FUTEX_WAITS = Set.of(0L, 9L);
 
   private final CheckState state;
   private final Bounds bounds;
@@ -65,7 +71,7 @@ final class KernelCalls {
       return;
     }
     if (row.has(SyscallFact.Trait.SYNCHRONIZES)) {
-      races.synchronise(entry.arguments()[0], Integer.BYTES, time, true);
+      races.synchronise(entry.arguments()[0], Integer.BYTES, time, !onlyWaits(entry));
     } else if (entry.name().equals("membarrier")) {
       races.joinAll(time);
     } else if (entry.name().equals("epoll_ctl")
@@ -73,6 +79,13 @@ final class KernelCalls {
             .anyMatch(fact -> tellsOthers(fact, entry.arguments()))) {
       races.release(THROUGH_KERNEL, time);
     }
+  }
+
+  /** A thread that goes to sleep on a futex tells the others nothing. */
+  private static boolean onlyWaits(Change.SyscallEntry entry) {
+    return entry.name().startsWith("futex_wait")
+        || (entry.name().equals("futex")
+            && FUTEX_WAITS.contains(entry.arguments()[1] & FUTEX_COMMAND));
   }
 
   /** What is printed is not a message to another thread. */

@@ -124,7 +124,7 @@ final class KernelEvents {
       state.registers().restore(thread.shadow);
     }
     if (thread.space.races != null) {
-      thread.space.races.switchTo(id.tid());
+      thread.space.races.switchTo(thread.actor);
     }
   }
 
@@ -159,7 +159,10 @@ final class KernelEvents {
                         && threads.get(other.id.tid()) == other)) {
       space.races = newRaces.apply(space);
     }
-    if (space.races != null) {
+    space.locks.order.threadStarted(time);
+    if (parent != null && parent.space == space && parent.id.pid() != id.pid()) {
+      thread.actor = parent.actor;
+    } else if (space.races != null) {
       space.races.start(
           id.tid(), parent == null || parent.space != space ? 0 : parent.id.tid(), time);
     }

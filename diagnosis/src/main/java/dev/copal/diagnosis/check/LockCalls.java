@@ -7,7 +7,6 @@ import dev.copal.diagnosis.shadow.VariableTable;
 import dev.copal.diagnosis.threads.LockOrder;
 import dev.copal.diagnosis.threads.Locks;
 import dev.copal.diagnosis.threads.Races;
-import dev.copal.index.lookup.ThreadLife;
 import dev.copal.trace.model.Register;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -116,21 +115,11 @@ final class LockCalls {
         };
   }
 
-  /** Whether two threads lived at the same time. */
+  /** A thread could as well have been slower, unless the other's start had to wait for it. */
   private boolean overlap(LockOrder.Edge one, LockOrder.Edge other) {
-    ThreadLife first = state.program.recording().processes().thread(one.tid(), one.taken().time());
-    ThreadLife second =
-        state.program.recording().processes().thread(other.tid(), other.taken().time());
-    return first != null && second != null && couldMeet(first, second) && couldMeet(second, first);
-  }
-
-  /**
-   * A thread that happened to end before another started could as well have been slower, unless it
-   * was joined.
-   */
-  private boolean couldMeet(ThreadLife earlier, ThreadLife later) {
     Races races = state.thread.space.races;
-    return earlier.endTime() > later.startTime()
-        || (races != null && !races.endedBeforeStart(earlier.tid(), later.tid()));
+    return races != null
+        && !races.isBeforeStart(one.tid(), one.taken().time(), other.tid())
+        && !races.isBeforeStart(other.tid(), other.taken().time(), one.tid());
   }
 }

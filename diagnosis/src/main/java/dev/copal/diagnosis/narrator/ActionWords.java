@@ -89,7 +89,7 @@ final class ActionWords {
           "reads %s from %s, which the program never wrote"
               .formatted(Words.role(role), Words.name(where));
       case Action.Doubtful(Action newest, List<SourcePlace> others) ->
-          "%s; or else the older value from %s is wrong"
+          "%s; or else the fault is at %s"
               .formatted(
                   of(newest),
                   others.stream().map(Words::line).distinct().collect(Collectors.joining(" and ")));

@@ -1,5 +1,6 @@
 package dev.copal.diagnosis.threads;
 
+import dev.copal.base.Lazy;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.Program;
 import dev.copal.program.names.CodeAddress;
@@ -13,13 +14,14 @@ import dev.copal.trace.model.Mapping;
 import dev.copal.x86.InstructionFacts;
 import dev.copal.x86.InstructionKind;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
+import java.util.function.Supplier;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,8 @@ public final class Atomics {
     LOCKED,
     /** In the C or C++ library, whose own data has locks that order nothing else. */
     RUNTIME,
+    /** In the C++ library, on a container of the program's. */
+    CONTAINER,
     /** Any other access. It may be atomic. */
     MOVE
   }
@@ -48,10 +52,19 @@ public final class Atomics {
     FLAG
   }
 
-  private static final String WORDS = "atomic|_once\\b|acquire|release|relaxed|seq_cst|smp_|rcu_";
-  private static final Pattern ATOMIC = Pattern.compile("(?i)" + WORDS);
+  private static final Pattern ATOMIC_FUNCTION = Pattern.compile("[Aa]tomics?(?![a-z])");
+  private static final Pattern ATOMIC =
+      Pattern.compile("(?i)atomic|_once\\b|acquire|release|relaxed|seq_cst|smp_|rcu_|volatile");
   private static final Pattern ATOMIC_CALL =
-      Pattern.compile("(?i)(" + WORDS + ")\\w*\\s*\\(|memory_order|__atomic_");
+      Pattern.compile(
+          "(?i)(atomic(?!ally)|_once\\b|smp_|rcu_|(load|store)_?(acq|rel))\\w*\\s*\\(|memory_order|__atomic_");
+  private static final Pattern ATOMIC_PRAGMA =
+      Pattern.compile("\\s*#\\s*pragma\\s+omp\\s+atomic.*");
+  private static final Pattern DEFINITION =
+      Pattern.compile("(?m)^[ \\t]*#[ \\t]*define[ \\t]+(\\w+)((?:.*\\\\\\r?\\n)*+.*)");
+  private static final Pattern NAME = Pattern.compile("\\b[A-Za-z_]\\w*");
+  private static final Pattern CONTAINER =
+      Pattern.compile("std::(__cxx11::basic_string<|_Rb_tree_|__detail::_List_node_base).*");
   private static final Pattern CALL =
       Pattern.compile("\\b(?!(?:if|for|while|switch|return|sizeof|assert)\\b)(\\w+)\\s*\\(");
   private static final Pattern UPDATE =
@@ -61,6 +74,7 @@ public final class Atomics {
   private final Program program;
   private final Map<Long, Meaning> meanings = new HashMap<>();
   private final @Nullable Form[][] forms;
+  private final Supplier<Map<String, List<String>>> macros = new Lazy<>(this::readMacros);
   private boolean lackedSource;
 
   public Atomics(Program program) {
@@ -101,7 +115,14 @@ public final class Atomics {
     CodeKind kind = program.ownCode().kindOf(block);
     if (kind == CodeKind.RUNTIME
         && !OWN_THREADS.matcher(String.valueOf(program.symbols().moduleOf(block))).matches()) {
-      return Form.RUNTIME;
+      SourcePlace place =
+          program
+              .symbols()
+              .frames(program.symbols().code(block, block.pcOf(instruction)))
+              .getLast();
+      return CONTAINER.matcher(String.valueOf(place.function())).matches()
+          ? Form.CONTAINER
+          : Form.RUNTIME;
     }
     return Form.MOVE;
   }
@@ -147,9 +168,7 @@ public final class Atomics {
     } else if (frames.stream()
         .anyMatch(
             frame ->
-                ShortNames.of(String.valueOf(frame.function()))
-                    .toLowerCase(Locale.ROOT)
-                    .contains("atomic"))) {
+                ATOMIC_FUNCTION.matcher(ShortNames.of(String.valueOf(frame.function()))).find())) {
       return Meaning.ATOMIC;
     } else if (!place.isOwn() || String.valueOf(place.file()).endsWith(".rs")) {
       return String.valueOf(place.function()).contains("volatile") ? Meaning.FLAG : Meaning.PLAIN;
@@ -160,6 +179,8 @@ public final class Atomics {
         mentions == null ? null : mentions.objectAt(address, address - Mapping.PAGE_SIZE, address);
     if (line == null
         || ATOMIC_CALL.matcher(line).find()
+        || followsAtomicPragma(place)
+        || expandsToAtomic(line, new HashSet<>())
         || (mention != null ? mention.isAtomic() : declaresAtomic(line))
         || hidesAccess(line, mention)) {
       lackedSource |= line == null;
@@ -171,28 +192,51 @@ public final class Atomics {
         : Meaning.PLAIN;
   }
 
-  /**
-   * A macro's expansion has the line of its use, so an access inside what looks like a call may be
-   * anything.
-   */
+  private boolean followsAtomicPragma(SourcePlace place) {
+    String above =
+        program
+            .sources()
+            .lineAt(
+                new SourcePlace(
+                    place.module(),
+                    place.function(),
+                    place.file(),
+                    place.line() - 1,
+                    place.kind()));
+    return above != null && ATOMIC_PRAGMA.matcher(above.strip()).matches();
+  }
+
+  /** A macro's expansion has the line of its use. */
+  private boolean expandsToAtomic(String text, Set<String> expanded) {
+    return NAME.matcher(text)
+        .results()
+        .map(MatchResult::group)
+        .filter(expanded::add)
+        .flatMap(name -> macros.get().getOrDefault(name, List.of()).stream())
+        .anyMatch(body -> ATOMIC.matcher(body).find() || expandsToAtomic(body, expanded));
+  }
+
+  /** What looks like a call may be a macro that the trace does not have. */
   private boolean hidesAccess(String line, Mentions.@Nullable Mention mention) {
-    for (Matcher call = CALL.matcher(line); call.find(); ) {
-      Pattern definition =
-          Pattern.compile("(?m)^\\s*#\\s*define\\s+" + call.group(1) + "\\((?:.*\\\\\\n)*.*");
-      Optional<String> body =
-          texts().map(definition::matcher).filter(Matcher::find).map(Matcher::group).findFirst();
-      boolean macro =
-          body.isPresent()
-              || call.group(1).matches("[A-Z_\\d]+")
-              || mention == null
-              || line.contains("&" + mention.text());
-      if (macro
-          && body.map(text -> ATOMIC.matcher(text).find() || text.contains("volatile"))
-              .orElse(true)) {
-        return true;
-      }
-    }
-    return false;
+    return CALL.matcher(line)
+        .results()
+        .map(call -> call.group(1))
+        .filter(name -> !macros.get().containsKey(name))
+        .anyMatch(
+            name ->
+                name.matches("[A-Z_\\d]+")
+                    || mention == null
+                    || line.contains("&" + mention.text()));
+  }
+
+  /** The bodies of each name's definitions. */
+  private Map<String, List<String>> readMacros() {
+    return texts()
+        .flatMap(text -> DEFINITION.matcher(text).results())
+        .collect(
+            Collectors.groupingBy(
+                found -> found.group(1),
+                Collectors.mapping(found -> found.group(2), Collectors.toList())));
   }
 
   /** For when the variables that lead to the object are optimised out. */

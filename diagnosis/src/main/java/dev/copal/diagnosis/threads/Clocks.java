@@ -19,7 +19,6 @@ final class Clocks {
   private final Map<Integer, long[]> atStart = new HashMap<>();
   private final Map<Long, long[]> released = new HashMap<>();
   private final long[][] vectors = new long[1 << THREAD_BITS][];
-  private final long[] lastRelease = new long[vectors.length];
   private int current;
 
   Clocks() {
@@ -41,11 +40,11 @@ final class Clocks {
     atStart.put(tid, vectors[number].clone());
   }
 
-  /** Whether all that one thread did came before another's start. */
-  boolean endedBeforeStart(int tid, int laterTid) {
+  /** Whether what one thread did at a time came before another's start. */
+  boolean isBeforeStart(int tid, long time, int laterTid) {
     long[] known = atStart.getOrDefault(laterTid, NOTHING);
     int number = numberOf(tid);
-    return number < known.length && known[number] >= lastRelease[number];
+    return number < known.length && known[number] >= time;
   }
 
   boolean isBefore(int thread, long time) {
@@ -62,7 +61,6 @@ final class Clocks {
    * which can only hide a race.
    */
   void releaseFor(int thread, long key, long time) {
-    lastRelease[thread] = Math.max(lastRelease[thread], time);
     released.put(key, knownTo(thread, time, released.getOrDefault(key, NOTHING)));
   }
 

@@ -24,6 +24,7 @@ public final class LockOrder {
   /** When the lock at each address was last made or destroyed. */
   private final Map<Long, Long> generations = new HashMap<>();
 
+  private long lastStart;
   private int count;
   private int tried;
 
@@ -50,6 +51,10 @@ public final class LockOrder {
               .computeIfAbsent(first.address(), _ -> new HashMap<>())
               .computeIfAbsent(taken.address(), _ -> new ArrayList<>());
       known.removeIf(edge -> !isSame(edge.held, first) || !isSame(edge.taken, taken));
+      // The same edge may be unsafe now: under fewer locks, or beside a new thread.
+      known.removeIf(
+          edge ->
+              edge.tid == tid && (held.size() < edge.all.size() || edge.taken.time() < lastStart));
       if (known.size() < 2 && known.stream().noneMatch(edge -> edge.tid == tid)) {
         List<Edge> path = new ArrayList<>(List.of(new Edge(tid, first, taken, held)));
         known.add(path.getFirst());
@@ -61,6 +66,10 @@ public final class LockOrder {
       }
     }
     return List.of();
+  }
+
+  public void threadStarted(long time) {
+    lastStart = time;
   }
 
   /** The lock at an address is made or destroyed. */

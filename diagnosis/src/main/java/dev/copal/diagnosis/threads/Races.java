@@ -95,8 +95,8 @@ public final class Races {
     clocks.joinAll(time);
   }
 
-  public boolean endedBeforeStart(int tid, int laterTid) {
-    return clocks.endedBeforeStart(tid, laterTid);
+  public boolean isBeforeStart(int tid, long time, int laterTid) {
+    return clocks.isBeforeStart(tid, time, laterTid);
   }
 
   public void accesses(Effects rows, Timeline timeline, long startTime) {
@@ -111,6 +111,7 @@ public final class Races {
         case STACK -> {}
         case LOCKED -> synchronise(address, size, time, rows.isWrite(row));
         case RUNTIME -> access(address, size, rows.isWrite(row), time, RUNTIME);
+        case CONTAINER -> access(address, size, rows.isWrite(row), time, NOT_ATOMIC);
         case MOVE -> access(address, size, rows.isWrite(row), time, word ? MOVE : NOT_ATOMIC);
       }
     }

@@ -8,6 +8,8 @@ import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.program.addresses.Addresses;
+import dev.copal.program.calls.StackFrame;
+import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.Attempt;
 import dev.copal.program.origin.Input;
 import dev.copal.program.origin.OriginStep;
@@ -17,7 +19,9 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Shows where a bad value came from, and blames the step at which it went wrong. */
@@ -169,6 +173,9 @@ final class BadValue {
               && source.time() < scene.recording.trace().startTime())) {
         return null;
       }
+      if (what == Role.TESTED_VALUE && !scene.ownPlace(reader).hasOwnSource()) {
+        return null;
+      }
       String library = scene.libraryCall(reader);
       if (library != null && !library.matches("mem.*|str.*cpy")) {
         return scene.moment(reader, new Action.GetsFrom(what, library));
@@ -195,9 +202,62 @@ final class BadValue {
             : source.kind() == OriginStep.Kind.CONSTANT
                 ? Action.Making.SET
                 : Action.Making.COMPUTED;
+    if (library != null) {
+      return scene.moment(source.tick(), new Action.GetsFrom(what, library));
+    }
+    Action makes = new Action.Makes(what, making);
+    List<SourcePlace> others = what == Role.VALUE ? List.of() : accomplices(what, trail, source);
     return scene.moment(
-        source.tick(),
-        library != null ? new Action.GetsFrom(what, library) : new Action.Makes(what, making));
+        source.tick(), others.isEmpty() ? makes : new Action.Doubtful(makes, others));
+  }
+
+  /**
+   * Other lines that may as well be at fault: those that computed the inputs of a tested value, or
+   * the test that let a local keep the constant with which it started.
+   */
+  private List<SourcePlace> accomplices(Role what, Trail trail, OriginStep source) {
+    Stream<Tick> ticks =
+        switch (source.kind()) {
+          case COMPUTED ->
+              what != Role.TESTED_VALUE
+                  ? Stream.empty()
+                  : operands(source).stream()
+                      .flatMap(
+                          input ->
+                              Stream.ofNullable(
+                                  Trail.of(scene, input.place(), source.time()).source()))
+                      .filter(step -> step.kind() == OriginStep.Kind.COMPUTED)
+                      .map(OriginStep::tick);
+          case CONSTANT -> testSince(trail, source).stream();
+          default -> Stream.empty();
+        };
+    SourcePlace own = scene.ownPlace(source.tick());
+    return ticks
+        .map(scene::ownPlace)
+        .filter(place -> place.hasOwnSource() && !place.isSameLine(own))
+        .distinct()
+        .toList();
+  }
+
+  /** The last test by the call that set a local, if that call is still running at the failure. */
+  private Optional<Tick> testSince(Trail trail, OriginStep source) {
+    boolean storesAway =
+        trail.steps().stream()
+            .anyMatch(
+                step ->
+                    step.place() instanceof Place.InMemory memory
+                        && scene.ownPlace(step.tick()).isSameLine(scene.ownPlace(source.tick()))
+                        && scene.addresses.stacks().frameHolding(memory.address(), step.tick())
+                            == null);
+    List<StackFrame> then = scene.stack(source.tick());
+    List<StackFrame> stack = inquiry.stack();
+    for (int depth = 0; !storesAway && !then.isEmpty() && depth < stack.size(); depth++) {
+      if (Scene.entryTime(stack.get(depth)) == Scene.entryTime(then.getFirst())) {
+        Tick running = depth == 0 ? inquiry.failure : scene.callOf(stack.get(depth - 1), stack);
+        return Optional.ofNullable(new LastTest(inquiry).branchBefore(running, source.time()));
+      }
+    }
+    return Optional.empty();
   }
 
   /**

@@ -56,8 +56,10 @@ final class Exits {
     if (chosen != null && known && scene.ownPlace(chosen.tick()).hasOwnSource()) {
       inquiry.failure = chosen.tick();
       Moment tested = new LastTest(inquiry).before(ownTick(scene, chosen.tick()));
-      // A program may well be right to refuse its input.
-      if (tested != null && tested.action() instanceof Action.FailsCall) {
+      // The last test may have had no part in the exit, so the message must bear it out.
+      if (tested != null
+          && tested.action() instanceof Action.FailsCall
+          && new FailedCalls(inquiry).isNamed(tested, printed)) {
         inquiry.blame(tested);
       } else {
         inquiry.suspect(tested);

@@ -79,7 +79,7 @@ final class LastTest {
     List<SourcePlace> others =
         all.stream()
             .map(Moment::place)
-            .filter(place -> place.file() != null && !place.equals(newest.place()))
+            .filter(place -> place.line() > 0 && !place.equals(newest.place()))
             .toList();
     return others.isEmpty()
         ? newest
@@ -117,7 +117,7 @@ final class LastTest {
   }
 
   /** Calls that returned are passed over. */
-  private @Nullable Tick branchBefore(Tick from, long notBefore) {
+  @Nullable Tick branchBefore(Tick from, long notBefore) {
     long time = from.time();
     Place rip = new Place.InRegister(from.thread().tid(), Place.RIP, 0, Long.BYTES);
     for (int done = 0; done < MOST_INSTRUCTIONS && time > notBefore; done++) {

@@ -85,7 +85,7 @@ class DefinednessTest {
   }
 
   private long sparse() {
-    return random.nextInt(256) & random.nextInt(256) & random.nextInt(256);
+    return random.longs(3, 0, 256).reduce(-1, (one, other) -> one & other);
   }
 
   private static long varying(long[] values, long[] undefined, LongBinaryOperator operation) {

@@ -40,7 +40,7 @@ class ShadowMemoryTest {
             memory.store(BASE + to, 0, round * ShadowMemory.EACH_BYTE & 0x7f7f7f7f7f7f7f7fL);
             Arrays.fill(states, to, to + 8, (byte) 0);
             for (int i = 0; i < 8; i++) {
-              tags[to + i] = (byte) (round * ShadowMemory.EACH_BYTE >>> (8 * i) & 0x7f);
+              tags[to + i] = (byte) (((round * ShadowMemory.EACH_BYTE) >>> (8 * i)) & 0x7f);
             }
           }
           default -> {

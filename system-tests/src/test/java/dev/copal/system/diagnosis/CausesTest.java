@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Failures whose last symptom is far from their cause. Each program in {@code why/cases} marks the
@@ -56,6 +57,15 @@ class CausesTest {
         .as(report)
         .contains("// CAUSE");
     assertThat(report).contains(words);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"walk", "average", "pay", "unknown"})
+  void aLineThatMayBeInnocentIsOnlyALead(String command) {
+    Path program = Guests.compile(CASES.resolve("innocent_lines.c"), "-O0");
+    assertThat(why(Recording.of(program, command).trace()))
+        .contains("Look first at innocent_lines.c:")
+        .doesNotContain("Cause: innocent_lines.c");
   }
 
   @Test

@@ -46,6 +46,7 @@ class CheckTest {
     "variables.c, -O0",
     "variables.c, -O2",
     "threads.c, -O2",
+    "ordering.c, -O0",
     "objects.cpp, -O0",
     "objects.cpp, -O2",
     "innocent.c, -O0",
