@@ -55,11 +55,12 @@ final class Exits {
     new FailedCalls(inquiry).named(printed);
     if (chosen != null && known && scene.ownPlace(chosen.tick()).hasOwnSource()) {
       inquiry.failure = chosen.tick();
-      Moment tested = new LastTest(inquiry).before(ownTick(scene, chosen.tick()));
-      // The last test may have had no part in the exit, so the message must bear it out.
+      Tick choice = ownTick(scene, chosen.tick());
+      Moment tested = new LastTest(inquiry).before(choice);
+      // A program may well be right to refuse its input.
       if (tested != null
           && tested.action() instanceof Action.FailsCall
-          && new FailedCalls(inquiry).isNamed(tested, printed)) {
+          && new LastTest(inquiry).decided(choice)) {
         inquiry.blame(tested);
       } else {
         inquiry.suspect(tested);

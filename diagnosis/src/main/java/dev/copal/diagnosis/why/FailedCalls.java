@@ -79,16 +79,6 @@ final class FailedCalls {
     }
   }
 
-  /** Whether a printed line has the name of the file that a failed call was for. */
-  boolean isNamed(Moment failure, List<String> printed) {
-    return before(failure.time() + 1)
-        .limit(1)
-        .anyMatch(
-            call ->
-                scene.program.syscallTexts().path(call) != null
-                    && printed.stream().anyMatch(line -> mentions(line, call)));
-  }
-
   private boolean mentions(String line, SystemCall call) {
     String path = scene.program.syscallTexts().path(call);
     String name = path == null ? "" : path.replaceFirst("/+$", "").replaceFirst(".*/", "");

@@ -57,6 +57,12 @@ final class LastTest {
     return newest(operands.stream().limit(MOST_VALUES).map(this::follow));
   }
 
+  /** Whether the function would not have come to a tick, had its last test gone the other way. */
+  boolean decided(Tick tick) {
+    Tick branch = branchBefore(tick, Scene.entryTime(scene.stack(tick).getFirst()));
+    return branch != null && new BranchArms(scene, branch).decides(tick.pc());
+  }
+
   private @Nullable Moment follow(Tested operand) {
     return new BadValue(inquiry)
         .follow(
