@@ -55,9 +55,12 @@ final class Exits {
     new FailedCalls(inquiry).named(printed);
     if (chosen != null && known && scene.ownPlace(chosen.tick()).hasOwnSource()) {
       inquiry.failure = chosen.tick();
-      Moment tested = new LastTest(inquiry).before(ownTick(scene, chosen.tick()));
+      Tick choice = ownTick(scene, chosen.tick());
+      Moment tested = new LastTest(inquiry).before(choice);
       // A program may well be right to refuse its input.
-      if (tested != null && tested.action() instanceof Action.FailsCall) {
+      if (tested != null
+          && tested.action() instanceof Action.FailsCall
+          && new LastTest(inquiry).decided(choice)) {
         inquiry.blame(tested);
       } else {
         inquiry.suspect(tested);

@@ -57,6 +57,12 @@ final class LastTest {
     return newest(operands.stream().limit(MOST_VALUES).map(this::follow));
   }
 
+  /** Whether the function would not have come to a tick, had its last test gone the other way. */
+  boolean decided(Tick tick) {
+    Tick branch = branchBefore(tick, Scene.entryTime(scene.stack(tick).getFirst()));
+    return branch != null && new BranchArms(scene, branch).decides(tick.pc());
+  }
+
   private @Nullable Moment follow(Tested operand) {
     return new BadValue(inquiry)
         .follow(
@@ -79,7 +85,7 @@ final class LastTest {
     List<SourcePlace> others =
         all.stream()
             .map(Moment::place)
-            .filter(place -> place.file() != null && !place.equals(newest.place()))
+            .filter(place -> place.line() > 0 && !place.equals(newest.place()))
             .toList();
     return others.isEmpty()
         ? newest
@@ -117,7 +123,7 @@ final class LastTest {
   }
 
   /** Calls that returned are passed over. */
-  private @Nullable Tick branchBefore(Tick from, long notBefore) {
+  @Nullable Tick branchBefore(Tick from, long notBefore) {
     long time = from.time();
     Place rip = new Place.InRegister(from.thread().tid(), Place.RIP, 0, Long.BYTES);
     for (int done = 0; done < MOST_INSTRUCTIONS && time > notBefore; done++) {
