@@ -81,6 +81,8 @@
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/*.SF</exclude>
+                    <exclude>META-INF/*.RSA</exclude>
                     <exclude>**/module-info.class</exclude>
                     <!-- Finding these in a jar, the libraries would unpack them on every start. -->
                     <exclude>libduckdb_java*</exclude>

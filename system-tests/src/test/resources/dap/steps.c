@@ -2,7 +2,7 @@
 // Loops, recursion on one line, calls in arguments, a switch, and calls of the C library.
 #include <string.h>
 
-__attribute__((noinline)) int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+__attribute__((noinline)) int factorial(int n) { return n < 2 ? n : n * factorial(n - 1); }
 
 __attribute__((noinline)) int weigh(const char *text, int bonus) {
   int weight = bonus;
@@ -14,7 +14,7 @@ __attribute__((noinline)) int weigh(const char *text, int bonus) {
       case 'b':
         continue;
       default:
-        weight += fib(2);
+        weight += factorial(2);
     }
     weight++;
   }
@@ -24,11 +24,11 @@ __attribute__((noinline)) int weigh(const char *text, int bonus) {
 void nothing(void) {}
 
 int main(int argc, char **argv) {
-  int total = fib(3);
+  int total = factorial(3);
   nothing();
   while (total < 9)
     total += weigh("abc",
-                   fib(argc));
+                   factorial(argc));
   do total--; while (total > 8);
   if (total) total = weigh("c", total);
   return total < 0;

@@ -43,6 +43,7 @@ public final class Archive {
     copy(".", "copal", "bin");
     copy("cli/target/runtime", "{copal.jar,*.so}", "lib");
     copy("cli/src/main/jvm", "*", "lib");
+    copy("debugger/target", "copal.vsix", "share/copal");
     copy(".", "{README.md,CHANGELOG.md,LICENSE*}", "share/doc/copal");
     copy("docs", "*", "share/doc/copal/docs");
     copy("distribution/licenses", "*", "licenses");

@@ -39,6 +39,7 @@ public final class DapServer {
           new DebugLauncher.Builder<IDebugProtocolClient>()
               .setLocalService(adapter)
               .setRemoteInterface(IDebugProtocolClient.class)
+              .validateMessages(true)
               .setInput(in)
               .setOutput(out)
               .wrapMessages(

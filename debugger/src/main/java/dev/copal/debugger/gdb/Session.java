@@ -42,6 +42,7 @@ final class Session {
 
   private final ChosenThreads threads;
   private boolean over;
+  private boolean described;
 
   Session(
       Program program,
@@ -97,9 +98,11 @@ final class Session {
       }
       case "?" -> stopReply(StopReply.trap(control.position(), ""));
       case "qC" -> "QC" + Replies.thread(transfers.pid(), control.position().tid());
+      case "qfThreadInfo" -> "m" + String.join(",", transfers.threadIds());
+      case "qsThreadInfo" -> "l";
       case "H" -> choose(packet.next(), packet.thread());
       case "T" -> lives(packet.thread()) ? Replies.OK : Replies.ERROR;
-      case "g" -> registers.all(state(threads.inspected()), control.position().time());
+      case "g" -> registers.all(state(threads.inspected()), control.position().time(), described);
       case "p" ->
           registers.one(packet.number(), state(threads.inspected()), control.position().time());
       case "m" -> memory(packet.number(), packet.skip(",").size());
@@ -212,6 +215,7 @@ final class Session {
 
   /** gdb lists the threads whenever it stops for its user, and not at the stops that it hides. */
   private String transfer(String object, Packet packet) {
+    described |= object.equals("features");
     if (object.equals("threads")) {
       control.shown();
       connection.clearInterrupt();

@@ -7,13 +7,14 @@ import dev.copal.debugger.gdb.protocol.Packet;
 import dev.copal.debugger.gdb.protocol.Refusal;
 import dev.copal.debugger.gdb.protocol.RegisterFile;
 import dev.copal.debugger.gdb.protocol.Replies;
-import dev.copal.index.lookup.ThreadLife;
 import dev.copal.program.navigation.Position;
 import dev.copal.program.navigation.Schedule;
 import dev.copal.trace.model.Change;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /**
  * The objects that gdb reads with {@code qXfer}.
@@ -54,14 +55,17 @@ record Transfers(Inferior inferior, Schedule schedule, RegisterFile registers, i
     return registers.description();
   }
 
-  private String threads() {
+  List<String> threadIds() {
     Position at = inferior.position();
-    StringBuilder xml = new StringBuilder("<threads>");
-    for (ThreadLife thread :
-        inferior.recording().processes().threadsAt(at.image().pid(), at.time())) {
-      xml.append("<thread id=\"").append(Replies.thread(pid, thread.tid())).append("\"/>");
-    }
-    return xml.append("</threads>").toString();
+    return inferior.recording().processes().threadsAt(at.image().pid(), at.time()).stream()
+        .map(thread -> Replies.thread(pid, thread.tid()))
+        .toList();
+  }
+
+  private String threads() {
+    return threadIds().stream()
+        .map(id -> "<thread id=\"" + id + "\"/>")
+        .collect(Collectors.joining("", "<threads>", "</threads>"));
   }
 
   /** It ends where the trace's knowledge does: who sent a signal is not recorded. */

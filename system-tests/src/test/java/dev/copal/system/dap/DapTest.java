@@ -177,7 +177,9 @@ class DapTest {
       assertThat(editor.refusal("setVariable", "variablesReference", 1, "name", "a", "value", "1"))
           .contains("cannot be changed");
       assertThat(editor.refusal("stackTrace", "threadId", 1)).contains("no thread 1");
-      assertThat(editor.refusal("evaluate")).doesNotContain("internal error");
+      assertThat(editor.refusal("evaluate"))
+          .containsIgnoringCase("expression")
+          .doesNotContain("internal error");
       assertThat(editor.refusal("nonsense")).isNotEmpty();
       assertThat(value("missing")).endsWith("0x0");
     }

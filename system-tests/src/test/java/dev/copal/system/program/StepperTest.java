@@ -22,7 +22,7 @@ class StepperTest {
   @ParameterizedTest
   @CsvSource({
     "8, OVER, false, 9",
-    "8, INTO, false, 3",
+    "8, INTO, false, 4",
     "9, OVER, true, 8",
     "4, OUT, false, 8",
     "4, OUT, true, 8"

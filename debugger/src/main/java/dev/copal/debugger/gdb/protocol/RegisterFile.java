@@ -35,6 +35,7 @@ public final class RegisterFile {
 
   private final List<Entry> entries = new ArrayList<>();
   private final StringBuilder xml = new StringBuilder();
+  private final int byDefault;
 
   public RegisterFile(int vectorBytes) {
     xml.append("<target><architecture>i386:x86-64</architecture><osabi>GNU/Linux</osabi>");
@@ -47,6 +48,7 @@ public final class RegisterFile {
           add("fs_base", 8, "int", slot(Register.FS_BASE));
           add("gs_base", 8, "int", slot(Register.GS_BASE));
         });
+    byDefault = entries.size();
     if (vectorBytes >= 32) {
       feature("org.gnu.gdb.i386.avx", () -> vectors("ymm%dh", 0, 16, 16, "uint128"));
     }
@@ -61,10 +63,10 @@ public final class RegisterFile {
     return xml.toString();
   }
 
-  /** The reply to {@code g}. */
-  public String all(ThreadState state, long time) {
+  /** The reply to {@code g}. A client that has not read the description expects gdb's default. */
+  public String all(ThreadState state, long time, boolean described) {
     StringBuilder out = new StringBuilder();
-    for (int number = 0; number < entries.size(); number++) {
+    for (int number = 0; number < (described ? entries.size() : byDefault); number++) {
       out.append(one(number, state, time));
     }
     return out.toString();
