@@ -6,6 +6,7 @@ const PARSES_MARKUP = ['innerHTML', 'outerHTML', 'insertAdjacentHTML', 'setHTMLU
 
 export default [
   js.configs.recommended,
+  { files: ['*.cjs'], languageOptions: { globals: globals.node } },
   {
     languageOptions: { globals: globals.browser },
     rules: {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 
 /**
  * Runs real gdb on a script with a command on each line. After {@code =>}, a line has patterns,
@@ -42,6 +43,14 @@ final class Gdb {
   /** What each command printed. */
   static List<String> replay(GdbServer server, String script) throws Exception {
     Path commands = server.prepare(Scratch.directory("gdb"));
+    return serving(
+        server,
+        address ->
+            run(List.of("-ix", commands.toString(), "-ex", "target remote " + address), script));
+  }
+
+  /** Serves the one client that a function starts, given the address. */
+  static <T> T serving(GdbServer server, Function<String, T> client) throws Exception {
     try (ServerSocketChannel listener = ServerSocketChannel.open()) {
       listener.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
       FutureTask<Boolean> served =
@@ -51,8 +60,7 @@ final class Gdb {
                 return true;
               });
       Thread.ofPlatform().daemon().start(served);
-      String target = "target remote 127.0.0.1:" + listener.socket().getLocalPort();
-      List<String> outputs = run(List.of("-ix", commands.toString(), "-ex", target), script);
+      T outputs = client.apply("127.0.0.1:" + listener.socket().getLocalPort());
       served.get(1, TimeUnit.MINUTES);
       return outputs;
     }
