@@ -19,6 +19,8 @@ import dev.copal.symbols.eval.Mentions;
 import dev.copal.symbols.eval.Part;
 import dev.copal.symbols.print.Locals;
 import dev.copal.symbols.print.ValuePrinter;
+import dev.copal.symbols.types.Local;
+import dev.copal.symbols.types.Type;
 import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.symbols.values.Value;
@@ -47,14 +49,49 @@ public final class Expressions {
    */
   public record Context(GuestThread thread, long time, long depth) {}
 
-  /** A member or an element. One named {@code ...} says why the list ends early. */
+  /**
+   * A member or an element. One named {@code ...} says why the list ends early.
+   *
+   * @param opens whether it has members or elements itself, or points to something
+   */
   public record Field(
       String name,
       @Nullable String type,
       String value,
       OptionalLong address,
       long size,
-      @Nullable String expression) {}
+      @Nullable String expression,
+      Type.Encoding encoding,
+      boolean opens) {
+    private static Field of(String name, Value value, @Nullable String expression) {
+      Local local = Locals.describe(new Variable(name, value, false));
+      return new Field(
+          name,
+          local.type().name(),
+          local.value(),
+          local.address(),
+          local.size(),
+          expression,
+          local.type().encoding(),
+          expression != null && hasParts(value, expression));
+    }
+
+    private static Field without(String name, String why) {
+      return new Field(name, null, why, OptionalLong.empty(), 0, null, Type.Encoding.OTHER, false);
+    }
+
+    private static boolean hasParts(Value value, String expression) {
+      try {
+        return !(value.location() instanceof Location.Missing)
+            && Part.of(value, expression).findAny().isPresent();
+      } catch (Unavailable | IllegalArgumentException _) {
+        return false;
+      }
+    }
+  }
+
+  /** The ticks in which some bytes are one object: from the first, up to but without the other. */
+  public record Lifetime(long fromTime, long toTime) {}
 
   private final Calls calls;
   private final Values values;
@@ -97,8 +134,47 @@ public final class Expressions {
     return Evaluator.number(evaluate(expression, context));
   }
 
+  /**
+   * The value, named by its expression. If that is in error, the value says so in angle brackets.
+   */
+  public Field describe(String expression, Context context) {
+    try {
+      return Field.of(expression, evaluate(expression, context).plain(), expression);
+    } catch (IllegalArgumentException e) {
+      return Field.without(expression, "<" + e.getMessage() + ">");
+    } catch (Unavailable e) {
+      return Field.without(expression, e.text());
+    }
+  }
+
+  /** The address that a pointer or an integer holds, or else the one that the value is at. */
+  public long addressIn(String expression, Context context) {
+    Value value = evaluate(expression, context).plain();
+    boolean holds = value.kind() == Value.Kind.POINTER || value.kind() == Value.Kind.INTEGER;
+    Number held = holds ? Evaluator.number(value) : null;
+    return held != null
+        ? held.longValue()
+        : value
+            .address()
+            .orElseThrow(() -> new IllegalArgumentException("'" + expression + "' has no address"));
+  }
+
+  /** That of the variable, the heap block or the mapping which some bytes are part of. */
+  public Lifetime lifetime(long address, long size, GuestThread thread, long time) {
+    var view = new ThreadView(recording, symbols, thread, time);
+    List<VariableLife> copies = lives.of(view, address, size, true, true).copies();
+    return new Lifetime(
+        copies.stream().mapToLong(VariableLife::fromTime).min().orElse(0),
+        copies.stream().mapToLong(VariableLife::toTime).max().orElse(Recording.NEVER));
+  }
+
   /** The members or the elements of the value, or of what it points to. */
   public List<Field> fields(String expression, Context context) {
+    return fields(expression, context, MOST_PARTS);
+  }
+
+  /** The first {@code most} of them. */
+  public List<Field> fields(String expression, Context context, int most) {
     Value value = evaluate(expression, context);
     List<Field> fields = new ArrayList<>();
     try {
@@ -106,24 +182,17 @@ public final class Expressions {
         throw reason;
       }
       Part.of(value, expression)
-          .limit(MOST_PARTS + 1L)
+          .limit(most + 1L)
           .forEachOrdered(
               part -> {
                 Cancellation.check();
-                if (fields.size() == MOST_PARTS) {
-                  throw Unavailable.because("more than " + MOST_PARTS + " elements");
+                if (fields.size() == most) {
+                  throw Unavailable.because("more than " + most + " elements");
                 }
-                fields.add(
-                    new Field(
-                        part.name(),
-                        part.value().typeName(),
-                        ValuePrinter.print(part.value()),
-                        part.value().address(),
-                        part.value().size(),
-                        part.expression()));
+                fields.add(Field.of(part.name(), part.value(), part.expression()));
               });
     } catch (Unavailable e) {
-      fields.add(new Field("...", null, e.text(), OptionalLong.empty(), 0, null));
+      fields.add(Field.without("...", e.text()));
     }
     return fields;
   }

@@ -1,6 +1,7 @@
 package dev.copal.sql.program;
 
 import static dev.copal.sql.duckdb.SqlType.Simple.BIGINT;
+import static dev.copal.sql.duckdb.SqlType.Simple.BOOLEAN;
 import static dev.copal.sql.duckdb.SqlType.Simple.DOUBLE;
 import static dev.copal.sql.duckdb.SqlType.Simple.VARCHAR;
 
@@ -20,6 +21,7 @@ import dev.copal.trace.model.GuestThread;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +38,19 @@ final class ExpressionFunctions {
           .integer("size", row -> row.size() == 0 ? null : row.size())
           .text("expression", Expressions.Field::expression);
 
+  private static final Columns<Expressions.Field> NODES =
+      FIELDS
+          .text("encoding", row -> row.encoding().name().toLowerCase(Locale.ROOT))
+          .with("opens", BOOLEAN, Expressions.Field::opens);
+
+  private static final Columns<Expressions.Lifetime> LIFETIME =
+      new Columns<Expressions.Lifetime>()
+          .integer("from_time", Expressions.Lifetime::fromTime)
+          .integer("to_time", row -> Columns.endTime(row.toTime()));
+
+  /** How many members or elements the viewer's tree lists. */
+  private static final int MOST_NODES = 200;
+
   /** Is given the expression, where it is read, and all the arguments. */
   private interface Body {
     @Nullable Object apply(String expression, Expressions.Context context, Arguments given);
@@ -46,6 +61,7 @@ final class ExpressionFunctions {
   static void register(Database database, Program program) throws SQLException {
     Expressions expressions = program.expressions();
     Columns<MemberWrite> writes = writeColumns(program.symbols());
+    registerForViewer(database, program);
     database.register(
         function(
             program, "copal_eval", VARCHAR, (text, context, _) -> expressions.text(text, context)));
@@ -89,6 +105,42 @@ final class ExpressionFunctions {
                       context,
                       oneThread || given.getOptionalLong(PID_AT).isPresent(),
                       oneThread));
+            }));
+  }
+
+  private static void registerForViewer(Database database, Program program) throws SQLException {
+    Expressions expressions = program.expressions();
+    database.register(
+        function(
+            program,
+            "copal_node",
+            NODES.listType(),
+            (text, context, _) -> NODES.list(List.of(expressions.describe(text, context)))));
+    database.register(
+        function(
+            program,
+            "copal_children",
+            NODES.listType(),
+            (text, context, _) -> NODES.list(expressions.fields(text, context, MOST_NODES))));
+    database.register(
+        function(
+            program,
+            "copal_address_in",
+            BIGINT,
+            (text, context, _) -> expressions.addressIn(text, context)));
+    // copal_lifetime(address, size, time, pid, tid)
+    database.register(
+        StateLookUps.lookUp(
+            "copal_lifetime",
+            List.of(BIGINT, BIGINT, BIGINT),
+            LIFETIME.listType(),
+            given -> {
+              ThreadAtTime at =
+                  new ThreadArguments(program.recording(), given, PID_AT).at(given.getLong(2));
+              GuestThread thread = new GuestThread(at.pid(), at.tid(), at.space());
+              return LIFETIME.list(
+                  List.of(
+                      expressions.lifetime(given.getLong(0), given.getLong(1), thread, at.time())));
             }));
   }
 

@@ -20,6 +20,7 @@ final class FindingTables {
 
   static void register(Database database, Program program) throws SQLException {
     Supplier<CheckReport> report = new Lazy<>(() -> Checker.check(program, Arenas.NONE));
+    StoryTables.register(database, program, report);
     database.register(
         new Columns<Finding>()
             .integer("time", row -> row.error().time())

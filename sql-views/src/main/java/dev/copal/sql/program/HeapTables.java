@@ -8,15 +8,21 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.Program;
 import dev.copal.program.addresses.Pointee;
+import dev.copal.program.addresses.Provenance;
 import dev.copal.program.heap.Allocation;
 import dev.copal.program.heap.Heap;
+import dev.copal.program.origin.Place;
 import dev.copal.sql.duckdb.Database;
 import dev.copal.sql.duckdb.ScalarFunction;
 import dev.copal.sql.lookups.ThreadArguments;
+import dev.copal.sql.lookups.ThreadAtTime;
 import dev.copal.sql.tables.Columns;
 import dev.copal.sql.tables.Columns.Partitions;
+import dev.copal.trace.model.Register;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
 
 /** {@code allocations}, {@code allocation_at} and {@code symbolize}. */
 final class HeapTables {
@@ -53,6 +59,31 @@ final class HeapTables {
               long time = arguments.getLong(1);
               int space = new ThreadArguments(recording, arguments, 2).space(time);
               Allocation block = heap.at(space, arguments.getLong(0), time);
+              return COLUMNS.list(block == null ? List.of() : List.of(block));
+            }));
+    // copal_block_of_pointer(pointer, time, pid, tid, address, register): it is held in one of the
+    // last two.
+    database.register(
+        new ScalarFunction(
+            "copal_block_of_pointer",
+            List.of(BIGINT, BIGINT),
+            List.of(BIGINT, BIGINT, BIGINT, VARCHAR),
+            COLUMNS.listType(),
+            arguments -> {
+              long time = arguments.getLong(1);
+              ThreadAtTime at = new ThreadArguments(recording, arguments, 2).at(time);
+              OptionalLong address = arguments.getOptionalLong(4);
+              Place holder =
+                  address.isPresent()
+                      ? new Place.InMemory(at.space(), address.getAsLong(), Long.BYTES)
+                      : new Place.InRegister(
+                          at.tid(),
+                          Objects.requireNonNullElse(
+                              Register.named(arguments.getString(5)), Place.RIP),
+                          0,
+                          Long.BYTES);
+              Allocation block =
+                  Provenance.blockOf(program, at.space(), arguments.getLong(0), holder, time);
               return COLUMNS.list(block == null ? List.of() : List.of(block));
             }));
     database.register(

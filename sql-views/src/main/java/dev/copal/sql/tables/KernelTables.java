@@ -44,7 +44,7 @@ public final class KernelTables {
   public static void register(Database database, Program program) throws SQLException {
     Recording recording = program.recording();
     database.register(syscalls(program));
-    database.register(syscallPath(program));
+    database.register(syscallText(program));
     database.register(signals(recording));
     database.register(processes(recording));
     database.register(threads(program));
@@ -79,15 +79,15 @@ public final class KernelTables {
                 partitions(recording.systemCalls(), SegmentChoice.byTime(trace, filter, "time")));
   }
 
-  /** For the viewer, which wants the paths of a few calls out of many. */
-  private static ScalarFunction syscallPath(Program program) {
+  /** For the viewer, which wants the texts of a few calls out of many. */
+  private static ScalarFunction syscallText(Program program) {
     return new ScalarFunction(
-        "copal_syscall_path",
+        "copal_syscall_text",
         List.of(SqlType.Simple.BIGINT),
         VARCHAR,
         given -> {
           SystemCall call = program.recording().systemCalls().at(given.getLong(0));
-          return call == null ? null : program.syscallTexts().path(call);
+          return call == null ? null : program.syscallTexts().text(call);
         });
   }
 
