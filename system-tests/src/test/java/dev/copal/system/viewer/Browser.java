@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Dimension;
+import org.openqa.selenium.Keys;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
@@ -124,6 +126,51 @@ final class Browser implements AutoCloseable {
     WebElement canvas = driver.findElement(By.cssSelector("#timeline canvas"));
     new Actions(driver).moveToElement(canvas, x, y - canvas.getSize().height / 2).click().perform();
     settle();
+  }
+
+  /**
+   * Presses the mouse at one point of an element and lets go at another. Both are from its middle.
+   */
+  void drag(String selector, int fromX, int toX, int y) {
+    WebElement element = driver.findElement(By.cssSelector(selector));
+    driver.executeScript("arguments[0].scrollIntoView({block: 'center'})", element);
+    new Actions(driver)
+        .moveToElement(element, fromX, y)
+        .clickAndHold()
+        .moveByOffset(toX - fromX, 0)
+        .release()
+        .perform();
+    settle();
+  }
+
+  /** Rests the mouse on some text of an element, which is in a fixed-width font and has no tabs. */
+  void hover(String selector, String text) {
+    WebElement element = driver.findElement(By.cssSelector(selector));
+    String all = text(selector);
+    double share = (all.indexOf(text) + text.length() / 2.0) / all.length();
+    new Actions(driver)
+        .moveToElement(element, (int) ((share - 0.5) * element.getSize().width), 0)
+        .perform();
+  }
+
+  /** Replaces the text of a box, and presses Enter. */
+  void enter(String selector, String text) {
+    driver
+        .findElement(By.cssSelector(selector))
+        .sendKeys(Keys.chord(Keys.CONTROL, "a"), Keys.BACK_SPACE, text, Keys.ENTER);
+    settle();
+  }
+
+  /** In pixels. */
+  Dimension size(String selector) {
+    return driver.findElement(By.cssSelector(selector)).getSize();
+  }
+
+  /** Sets the size of the page, without the window around it. */
+  void resize(int width, int height) {
+    driver.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
   }
 
   void press(CharSequence keys) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
-import dev.copal.viewer.Viewer;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -12,17 +11,15 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.openqa.selenium.Keys;
 
 /** The page in Chromium, as a user clicks through it. */
-class PageTest {
+@Tag("slow")
+class PageTest extends InBrowser {
   private static final Path SAMPLE = Copal.ROOT.resolve("samples/use-after-free/sessions.c");
-  private static final String CURRENT_LINE = "#code .line.current .text";
-  private static final String DETAIL_ROWS = "#details .pager tbody tr";
 
   private static final String OVERFLOWS =
       "const all = document.documentElement; return all.scrollWidth > all.clientWidth ||"
@@ -39,59 +36,35 @@ class PageTest {
       };
       """;
 
-  private static Browser page;
-  private static Viewer sample;
-  private static Viewer jobs;
+  private URI sample;
+  private URI jobs;
 
   @BeforeAll
-  static void start() throws IOException, SQLException {
-    page = new Browser();
-    sample = Viewer.start(Traces.open(Traces.of(SAMPLE)), 0);
-    jobs = Viewer.start(Traces.open(Traces.jobs()), 0);
+  void start() throws IOException, SQLException {
+    sample = serve(Traces.of(SAMPLE));
+    jobs = serve(Traces.jobs());
   }
 
-  @AfterAll
-  static void stop() throws Exception {
-    for (AutoCloseable each : new AutoCloseable[] {page, sample, jobs}) {
-      if (each != null) {
-        each.close();
-      }
-    }
-  }
-
-  @AfterEach
-  void nothingWentWrong() {
-    assertThat(page.texts(".status .error")).isEmpty();
-    assertThat(page.complaints()).isEmpty();
-  }
-
-  private static void assertAt(String line) {
-    assertThat(page.text(CURRENT_LINE)).contains(line);
-  }
-
-  private static void assertStep(CharSequence key, String line) {
+  private void assertStep(CharSequence key, String line) {
     page.press(key);
     assertAt(line);
   }
 
   @Test
   void aGlobalNamesItsProcessAndLeadsToTheOtherCopies() throws Exception {
-    try (Viewer ledger =
-        Viewer.start(Traces.open(Traces.of(Guests.RESOURCES.resolve("sql/ledger.c"))), 0)) {
-      page.open(ledger.address());
-      page.press("/balance" + Keys.ENTER);
-      assertThat(page.texts(DETAIL_ROWS)).hasSize(10);
-      String child = page.text("#details .copies .link");
-      assertThat(page.text("#details .summary")).contains("of process").doesNotContain(child);
-      page.click("#details .copies .link", child);
-      assertThat(page.text("#details .summary")).contains("of " + child);
-      assertThat(page.texts(DETAIL_ROWS)).singleElement().asString().contains("-1");
-    }
+    page.open(serve(Traces.of(Guests.RESOURCES.resolve("sql/ledger.c"))));
+    page.press("/balance" + Keys.ENTER);
+    assertThat(page.texts(DETAIL_ROWS)).hasSize(10);
+    String child = page.text("#details .copies .link");
+    assertThat(page.text("#details .summary")).contains("of process").doesNotContain(child);
+    page.click("#details .copies .link", child);
+    assertThat(page.text("#details .summary")).contains("of " + child);
+    assertThat(page.texts(DETAIL_ROWS)).singleElement().asString().contains("-1");
   }
 
   @Test
   void walksTheSampleFromTheCrashToTheFree() {
-    page.open(sample.address());
+    page.open(sample);
     assertThat(page.run(OVERFLOWS, "")).as("the page overflows").isEqualTo(false);
     assertThat(page.text("#code .banner")).contains("SIGSEGV at address");
     assertAt("session->payer->cents");
@@ -127,8 +100,7 @@ class PageTest {
 
     page.click("#code .note .link", "serve");
     assertThat(page.texts("#details .arguments"))
-        .map(arguments -> arguments.replaceAll("user=0x\\w+ \"(\\w+)\"", "$1"))
-        .containsExactly("ada", "grace", "grace", "grace");
+        .containsExactly("user=\"ada\"", "user=\"grace\"", "user=\"grace\"", "user=\"grace\"");
     page.click("#code .line .text", "return recent;");
     assertThat(page.texts(DETAIL_ROWS)).isNotEmpty().allMatch(row -> row.endsWith("find"));
     page.click("#code .line .text", "++session->requests");
@@ -151,7 +123,7 @@ class PageTest {
   @Test
   void showsTheCrashWhileTheCallsAreStillBeingFound() throws IOException {
     page.runBeforeEachPage(Files.readString(Guests.RESOURCES.resolve("view/held-stacks.js")));
-    page.load(sample.address().resolve("?held"));
+    page.load(sample.resolve("?held"));
     page.await(CURRENT_LINE);
     page.await("#registers tr");
     assertAt("session->payer->cents");
@@ -166,17 +138,72 @@ class PageTest {
 
   /** One test, because loading the page costs more than all the clicks of a part. */
   @Test
-  void worksOnATraceOfManySegmentsAndThreads() {
-    page.open(jobs.address());
+  void worksOnATraceOfManySegmentsAndThreads() throws IOException {
+    page.open(jobs);
     walksToTheFreeAndShowsMarkupAsText();
     pagesThroughLists();
     stepsOverALoopOnOneLine();
     followsACallThatAChildInherited();
     runsSqlAndFollowsRegisters();
     leavesOutLongTemplateArguments();
+    labelsLowLanesByName();
+    bringsTheCallsBackWhenTheChosenRowsAreEmpty();
+    staysInTheProcessOfThePageMap();
   }
 
-  private static void leavesOutLongTemplateArguments() {
+  private Object withTimelineParts(String script) throws IOException {
+    Object result =
+        page.run(Files.readString(Guests.RESOURCES.resolve("view/timeline-parts.js")) + script, "");
+    page.settle();
+    return result;
+  }
+
+  private void labelsLowLanesByName() throws IOException {
+    assertThat(page.text("#stack .note")).matches("thread \\d+ jobs");
+    assertThat(
+            withTimelineParts(
+                """
+                new Lanes().draw(scene, { top: 0, height: 12 }, run.threads[1].tid);
+                return written.join();
+                """))
+        .asString()
+        .matches("└ \\d+ jobs");
+  }
+
+  private void bringsTheCallsBackWhenTheChosenRowsAreEmpty() throws IOException {
+    assertThat(
+            withTimelineParts(
+                """
+                const flame = Object.assign(new Flame(), { top: 40, follows: false });
+                const draw = () => flame.draw(scene, { top: 0, height: 200 }, moment.value);
+                draw();
+                await asking((ask) => flame.load(ask, scene, moment.value, draw));
+                return written.join();
+                """))
+        .asString()
+        .contains("main");
+  }
+
+  private void staysInTheProcessOfThePageMap() throws IOException {
+    String parent = page.text("#stack .note");
+    withTimelineParts(
+        """
+        const [parent, child] = new Set(run.threads.map((thread) => thread.pid));
+        const heat = new HeatMap();
+        await asking(async (ask) => {
+          const turns = await ask('turns', { ...whole, step: 1 });
+          const time = turns.find((turn) => turn.tid === child).last_time;
+          const cell = { band: 0, low: 4096, high: 4096, accesses: 1, writes: 0, first_time: time, last_time: time };
+          await heat.load(async (name) => (name === 'mappings' ? [] : [cell]), scene, parent);
+          heat.draw(scene, { top: 0, height: 56 });
+          scene.targetAt(scene.x(time), 20).click();
+        });
+        """);
+    assertThat(page.address().getFragment()).contains("memory=0x1000");
+    assertThat(page.text("#stack .note")).isEqualTo(parent);
+  }
+
+  private void leavesOutLongTemplateArguments() {
     Map.of(
             "std::vector<int, std::allocator<int> >::operator[]", "std::vector<…>::operator[]",
             "std::max<int>", "std::max<int>",
@@ -190,7 +217,7 @@ class PageTest {
                     .isEqualTo(shown));
   }
 
-  private static void stepsOverALoopOnOneLine() {
+  private void stepsOverALoopOnOneLine() {
     page.press("/spin" + Keys.ENTER);
     page.click(DETAIL_ROWS + " .time", "");
     assertStep("n", "// before the loop");
@@ -205,7 +232,7 @@ class PageTest {
     assertThat(page.text("#locals")).contains("i390");
   }
 
-  private static void followsACallThatAChildInherited() {
+  private void followsACallThatAChildInherited() {
     page.click("#code .line .text", "child = 1;");
     page.click(DETAIL_ROWS + " .time", "");
     page.run(NOTE_NUMBERS_DRAWN, "");
@@ -217,7 +244,7 @@ class PageTest {
     assertStep("f", "// detached");
   }
 
-  private static void walksToTheFreeAndShowsMarkupAsText() {
+  private void walksToTheFreeAndShowsMarkupAsText() {
     assertThat(page.text("#code .banner")).contains("SIGSEGV at address");
     assertAt("// crashes");
     page.click("#locals .name", "job");
@@ -241,7 +268,7 @@ class PageTest {
     assertThat(page.text("#details .note")).startsWith("Calls of ");
   }
 
-  private static void pagesThroughLists() {
+  private void pagesThroughLists() {
     page.press("c");
     page.press("/total" + Keys.ENTER);
     String sum = String.valueOf(1500 * 1501);
@@ -268,7 +295,7 @@ class PageTest {
     assertThat(page.text("#syscalls")).contains("wait4");
   }
 
-  private static void runsSqlAndFollowsRegisters() {
+  private void runsSqlAndFollowsRegisters() {
     page.click("#dock .tabs button", "SQL");
     page.press("SELECT time FROM calls WHERE function = 'cancel'");
     page.click("#sql button", "Run");

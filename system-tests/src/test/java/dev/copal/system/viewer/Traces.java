@@ -38,9 +38,17 @@ final class Traces {
   }
 
   static Path of(Path source) {
-    Path trace = Scratch.directory("view").resolve("trace");
-    Outcome recorded =
-        Outcome.of(Copal.command("record", "-o", trace, Guests.compile(source, "-O0")), "");
+    return ofProgram(Guests.compile(source, "-O0"));
+  }
+
+  static Path ofProgram(Path program) {
+    Path directory = Scratch.directory("view");
+    Path trace = directory.resolve("trace");
+    ProcessBuilder record =
+        Copal.command("record", "-o", trace, program).directory(directory.toFile());
+    // Printing a backtrace takes a Rust program hundreds of millions of instructions.
+    record.environment().remove("RUST_BACKTRACE");
+    Outcome recorded = Outcome.of(record, "");
     assertThat(recorded.status()).as(recorded.err()).isNotIn(125, 126, 127);
     return trace;
   }

@@ -18,25 +18,24 @@ FROM calls WHERE function = $function AND time BETWEEN $from AND $to ORDER BY ti
 -- calls_at: A page of the calls of an address that has no name.
 FROM calls WHERE pc = $pc AND pid = $pid AND time BETWEEN $from AND $to ORDER BY time * $direction LIMIT $count;
 
--- parameters: Those of some calls. Like gdb, it reads them at the second line, once the prologue has stored them.
-WITH ran AS MATERIALIZED (SELECT time, line FROM executions WHERE time IN $prologues AND line IS NOT NULL),
-bodies AS (
-  SELECT entry.time AS entered, min(later.time) AS body FROM ran entry, ran later
-  WHERE entry.time IN $times AND later.time BETWEEN entry.time AND entry.time + $longest AND later.line <> entry.line
-  GROUP BY ALL),
-frames AS (SELECT entered, body, max(s.depth) AS place FROM bodies, stack_at(body) s WHERE call_time = entered GROUP BY ALL),
-found AS (SELECT entered, (SELECT list(l) FROM locals_at(body, depth := place) l WHERE parameter) AS own FROM frames)
-SELECT entered AS time, unnest(own).name AS name, unnest(own).value AS value FROM found;
+-- arguments: Those of some calls, where the debug information names them.
+SELECT time, arguments FROM calls WHERE time IN $times AND time BETWEEN $from AND $to;
+
+-- probes: Whether a condition holds at each of some times, and there the value of an expression. Either may be NULL.
+SELECT time, copal_node($expression::VARCHAR, time, 0, NULL::BIGINT, NULL::BIGINT)[1].value AS value
+FROM (SELECT unnest($times::BIGINT[]) AS time) WHERE $condition IS NULL OR eval_double($condition, time) <> 0;
 
 -- results: Those of some calls, where the debug information gives their type.
 SELECT time, typed_result(pc, end_time, result) AS value FROM (
   SELECT unnest($times::BIGINT[]) AS time, unnest($pcs::BIGINT[]) AS pc, unnest($ends::BIGINT[]) AS end_time,
     unnest($results::BIGINT[]) AS result);
 
--- syscalls: A page of the system calls. Paths are in memory, so they are read only for the calls on the page.
-SELECT *, copal_syscall_path(time) AS path
-FROM (
-  SELECT * EXCLUDE (text, path) FROM syscalls WHERE time BETWEEN $from AND $to ORDER BY time * $direction LIMIT $count)
+-- syscalls: A page of the system calls. Decoding reads memory, so unless a text is sought it is only for the page.
+SELECT *, copal_syscall_text(time) AS text FROM (
+  SELECT time, tid, name, error FROM syscalls
+  WHERE time BETWEEN $from AND $to AND (NOT $failed OR error IS NOT NULL)
+    AND ($text = '' OR contains(lower(copal_syscall_text(time)), lower($text)))
+  ORDER BY time * $direction LIMIT $count)
 ORDER BY time * $direction;
 
 -- syscall_segments: The segments that have any, or any that may print.
@@ -47,9 +46,10 @@ SELECT DISTINCT first_time, last_time FROM (
   ASOF JOIN slices() ON time >= first_time
 ORDER BY first_time;
 
--- output_lines: A page of the lines of output: the last, unless it says how many to skip.
-SELECT time, if(stream = 'stderr', 2, 1) AS fd, text, row_number() OVER () - 1 AS number, count(*) OVER () AS total
-FROM printed_lines
+-- output_lines: A page of the lines of output that have a text: the last, unless it says how many to skip.
+SELECT *, row_number() OVER (ORDER BY line) - 1 AS number, count(*) OVER () AS total
+FROM (SELECT time, if(stream = 'stderr', 2, 1) AS fd, text, row_number() OVER () AS line FROM printed_lines)
+WHERE $text = '' OR contains(lower(text), lower($text))
 QUALIFY number >= coalesce($skip, total - $count) ORDER BY number LIMIT $count;
 
 -- output: A page of the writes of output.

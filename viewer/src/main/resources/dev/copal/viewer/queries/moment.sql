@@ -9,8 +9,21 @@ SELECT 0 AS depth, function, rip AS pc, sp, file, line, module, NULL AS call_tim
 FROM (SELECT register_at('rip', $time, tid := $tid) AS rip, register_at('rsp', $time, tid := $tid) AS sp)
   LEFT JOIN instructions_at(rip, 1, $time, tid := $tid) ON true;
 
--- locals: The variables of a frame.
-SELECT unnest(copal_variables_at($time, $depth, NULL::BIGINT, $tid), max_depth := 2);
+-- locals: The variables of a frame. One that another of its name hides has no expression, and does not open.
+SELECT * EXCLUDE (node), if(node.address IS NOT DISTINCT FROM address, name, NULL) AS expression,
+  node.opens AND node.address IS NOT DISTINCT FROM address AS opens
+FROM (
+  SELECT *, copal_node(name, $time, $depth, NULL::BIGINT, $tid)[1] AS node
+  FROM (SELECT unnest(copal_variables_at($time, $depth, NULL::BIGINT, $tid), max_depth := 2)));
+
+-- watch: An expression in a frame. If it is in error, its value says so.
+SELECT unnest(copal_node($expression, $time, $depth, NULL::BIGINT, $tid), max_depth := 2);
+
+-- children: Its first members or elements, or those of what it points to.
+SELECT unnest(copal_children($expression, $time, $depth, NULL::BIGINT, $tid), max_depth := 2);
+
+-- address_in: The address that it holds, or else that it is at.
+SELECT copal_address_in($expression, $time, $depth, NULL::BIGINT, $tid) AS address;
 
 -- locals_since: Those of the same frame at another time, if it was open then.
 SELECT l.* FROM (

@@ -68,3 +68,16 @@ SELECT name, kind, module, arg_min(pid, pid <> $pid) AS pid, arg_min(address, pi
 FROM symbols WHERE contains(lower(name), lower($text)) AND kind IN ('function', 'ifunc', 'object')
 GROUP BY name, kind, module, size
 ORDER BY name <> $text, NOT starts_with(lower(name), lower($text)), module LIKE '%.so%', length(name), name LIMIT 30;
+
+-- panic: The one that ended the run, if it was one. It takes a check of the whole run.
+SELECT time, pid, tid, 'panic' AS name, NULL AS address, text FROM copal_ending() WHERE panic;
+
+-- story: The events that `why` and `check` tell of. It takes a check of the whole run.
+FROM copal_story();
+
+-- search_files: The source files with code that ran whose names contain some text, best first.
+SELECT file FROM sources WHERE contains(lower(if(contains($text, '/'), file, parse_filename(file))), lower($text))
+ORDER BY parse_filename(file) <> $text, starts_with(file, '/usr/'), length(file), file LIMIT 10;
+
+-- line_that_ran: The first of a file, from a line on.
+SELECT module, line FROM lines WHERE file = $file AND line >= $line AND count > 0 ORDER BY line, count DESC LIMIT 1;

@@ -21,6 +21,12 @@ QUALIFY row_number() OVER (PARTITION BY pid ORDER BY start_time DESC) = 1 ORDER 
 -- block: The heap block that is or was at an address.
 FROM allocation_at($address, $time, pid := $pid);
 
+-- block_of_pointer: The one that a pointer was made for. The pointer is at an address, or else in a register.
+SELECT unnest(copal_block_of_pointer($pointer, $time, $pid, $tid::BIGINT, $address::BIGINT, $whole::VARCHAR), max_depth := 2);
+
+-- lifetime: When some bytes are the object that they are at a time.
+SELECT unnest(copal_lifetime($address, $size, $time, $pid, $tid::BIGINT), max_depth := 2);
+
 -- memory_writes: A page of the writes to some bytes. An instruction's row has at most 64, and the kernel's 4,096.
 SELECT time, tid, function, file, line, source,
   CASE WHEN address = $address AND size = $size THEN value ELSE value_at($address, $size, time + 1, pid := $pid) END AS value
@@ -39,8 +45,8 @@ FROM (
   ORDER BY time * $direction LIMIT $count)
 ORDER BY time * $direction;
 
--- memory_plot: The least, the greatest and the last value that was written to some bytes in each of so many steps.
-WITH numbers AS MATERIALIZED (
+-- memory_plot: The least, the greatest and the last value in each of so many equal runs of the writes to some bytes.
+WITH numbers AS (
   SELECT time, CASE WHEN $unsigned THEN bits & ((1::BIGINT << least(8 * $size, 56)) - 1)
     WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
     ELSE bits::UINTEGER::BIT::FLOAT END AS number FROM (
@@ -49,17 +55,19 @@ WITH numbers AS MATERIALIZED (
     FROM (FROM memory_writes WHERE source = 'instruction' AND address > $address - 64
       UNION ALL FROM memory_writes WHERE source = 'kernel' AND address > $address - 4096)
     WHERE pid = $pid AND time BETWEEN $from AND $to AND address < $address + $size AND address + size > $address))
-SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last
-FROM numbers, (SELECT (max(time) - min(time)) // $points + 1 AS step FROM numbers)
-WHERE isfinite(number) GROUP BY time // step ORDER BY 1;
+SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last,
+  min(time) AS first_time, arg_min(time, number) AS low_time, arg_max(time, number) AS high_time
+FROM (SELECT *, ntile($points) OVER (ORDER BY time) AS point FROM numbers WHERE isfinite(number))
+GROUP BY point ORDER BY 1;
 
 -- register_plot: Likewise for a register.
-WITH numbers AS MATERIALIZED (
+WITH numbers AS (
   SELECT time, CASE WHEN $unsigned THEN bits & ((1::BIGINT << least(8 * $size, 56)) - 1)
     WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
     ELSE (bits & 4294967295)::UINTEGER::BIT::FLOAT END AS number FROM (
     SELECT time, coalesce(if($register = $whole, value, NULL), register_at($register, time + 1, tid := $tid)) AS bits
     FROM register_writes WHERE register = $whole AND tid = $tid AND time BETWEEN $from AND $to))
-SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last
-FROM numbers, (SELECT (max(time) - min(time)) // $points + 1 AS step FROM numbers)
-WHERE isfinite(number) GROUP BY time // step ORDER BY 1;
+SELECT max(time) AS time, min(number) AS low, max(number) AS high, arg_max(number, time) AS last,
+  min(time) AS first_time, arg_min(time, number) AS low_time, arg_max(time, number) AS high_time
+FROM (SELECT *, ntile($points) OVER (ORDER BY time) AS point FROM numbers WHERE isfinite(number))
+GROUP BY point ORDER BY 1;

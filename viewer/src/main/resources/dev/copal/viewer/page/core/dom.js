@@ -67,6 +67,18 @@ export function link(label, action, title) {
 }
 
 /**
+ * A box for a line of text, which acts on Enter or when it is left.
+ * @param {string} label
+ * @param {string} text
+ * @param {(text: string) => unknown} action
+ */
+export function textBox(label, text, action) {
+  const input = Object.assign(el('input'), { value: text, placeholder: label, ariaLabel: label, spellcheck: false });
+  input.onchange = () => action(input.value.trim());
+  return input;
+}
+
+/**
  * A name in a table, which a long one must not widen.
  * @param {string} text
  */

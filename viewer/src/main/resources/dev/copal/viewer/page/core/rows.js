@@ -4,12 +4,13 @@
 /** @typedef {{function: string | null, file: string | null, line: number | null}} Where */
 /** @typedef {{first_time: number, last_time: number}} Interval */
 /** @typedef {Interval & {tids: number[]}} Segment */
-/** @typedef {{pid: number, tid: number, start_time: number, end_time: number | null}} Thread */
+/** @typedef {{pid: number, tid: number, start_time: number, end_time: number | null, name: string | null}} Thread */
 /**
  * @typedef {{pid: number, parent_pid: number | null, executable: string, argv: string[], start_time: number,
  *   end_time: number | null, exit_code: number | null, signal: number | null}} Process
  */
 /** @typedef {{time: number, pid: number, tid: number, name: string, address: Integer | null}} Signal */
+/** @typedef {Signal & {text?: string}} Crash a signal, or a panic with its text */
 /** @typedef {{time: number, last_time: number, depth: number, function: string | null, pc: Integer}} Span */
 /** @typedef {Interval & {band: number, low: Integer, high: Integer, accesses: number, writes: number}} Heat */
 /** @typedef {{start_address: Integer, end_address: Integer, path: string | null}} Mapping */
@@ -19,8 +20,13 @@
  *   call_time: number | null, own: boolean}} Frame
  */
 /**
- * @typedef {{name: string, type: string, value: string, address: Integer | null, size: number | null,
- *   parameter: boolean, register: string | null, register_time: number | null, encoding?: string}} Local
+ * @typedef {{name: string, type: string | null, value: string, address: Integer | null, size: number | null,
+ *   encoding: string, expression: string | null, opens: boolean, register?: string | null,
+ *   register_time?: number | null}} Variable
+ */
+/**
+ * @typedef {Where & {chapter: number, heading: string, role: string, time: number, tid: number | null,
+ *   text: string}} StoryEvent
  */
 /** @typedef {{register: string, value: Integer | null, bytes: string, changed: boolean}} Register */
 /**
@@ -36,7 +42,10 @@
  *   skipped: number}} Copy
  */
 /** @typedef {Where & {time: number, tid: number, source: string, value: Integer | null}} Write */
-/** @typedef {{time: number, low: number, high: number, last: number}} Point */
+/**
+ * @typedef {{first_time: number, time: number, low: number, high: number, last: number, low_time: number,
+ *   high_time: number}} Point
+ */
 /**
  * @typedef {{address: Integer, size: number, time: number, free_time: number | null, caller: string | null,
  *   file: string | null, line: number | null, free_caller: string | null, free_file: string | null,
@@ -51,7 +60,9 @@
  * @property {Process} processes
  * @property {Thread} threads
  * @property {Signal} signals
- * @property {Signal} crash
+ * @property {Crash} crash
+ * @property {Crash} panic
+ * @property {StoryEvent} story
  * @property {{address: Integer}} main
  * @property {Span} spans
  * @property {{time: number | null}} end_of_call
@@ -62,11 +73,16 @@
  * @property {Heat} coarse_heat
  * @property {Heat} fine_heat
  * @property {Found} search
+ * @property {{file: string}} search_files
+ * @property {{module: string, line: number}} line_that_ran
  * @property {{pid: number, tid: number}} runner
  * @property {Frame} stack
  * @property {Frame} innermost
- * @property {Local} locals
- * @property {Local} locals_since
+ * @property {Variable} locals
+ * @property {{name: string, value: string}} locals_since
+ * @property {Variable} watch
+ * @property {Variable} children
+ * @property {{address: Integer}} address_in
  * @property {Register} registers
  * @property {{value: Integer, module: string | null, name: string | null}} names
  * @property {Mapping} mappings
@@ -78,10 +94,11 @@
  * @property {{time: number, tid: number, function: string | null}} executions
  * @property {Call} calls_named
  * @property {Call} calls_at
- * @property {{time: number, name: string, value: string}} parameters
+ * @property {{time: number, arguments: string | null}} arguments
+ * @property {{time: number, value: string | null}} probes
  * @property {{time: number, value: string | null}} results
- * @property {Invocation & {name: string, path: string | null}} syscalls
- * @property {Printed & {number: number, total: number}} output_lines
+ * @property {{time: number, tid: number, name: string, error: string | null, text: string}} syscalls
+ * @property {Printed & {line: number, number: number, total: number}} output_lines
  * @property {Printed} output
  * @property {Copy} memory_origin
  * @property {Copy} register_origin
@@ -89,6 +106,8 @@
  * @property {{value: Integer | null}} register_value
  * @property {{pid: number, address: Integer, size: number, time: number}} other_copies
  * @property {Block} block
+ * @property {Block} block_of_pointer
+ * @property {{from_time: number, to_time: number | null}} lifetime
  * @property {Write} memory_writes
  * @property {Write} register_writes
  * @property {Point} memory_plot

@@ -1,11 +1,14 @@
 // What is true of the whole run.
 
-/** @import { Interval, Process, Signal, Segment, Thread } from './rows.js' */
+/** @import { Crash, Interval, Process, Segment, Thread } from './rows.js' */
 /** @import { Arguments } from './api.js' */
 /** @import { Ask } from './task.js' */
 
 /** Up to this many segments can be read without asking the user first. */
 export const FEW_SEGMENTS = 6;
+
+/** What Go and Rust exit with after a panic. */
+const PANIC_STATUSES = [2, 101];
 
 export const run = {
   /** The first tick starts the first thread, so there is nothing to see before it. */
@@ -17,7 +20,7 @@ export const run = {
   processes: [],
   /** @type {Thread[]} */
   threads: [],
-  /** @type {Signal | null} */
+  /** @type {Crash | null} */
   crash: null,
   /** Whether heap blocks are quick to ask about. The first question reads every call of the allocator. */
   heapIsQuick: false,
@@ -49,6 +52,16 @@ export async function loadRun(ask) {
   run.last = segments[segments.length - 1].last_time;
   run.first = Math.min(segments[0].first_time + 1, run.last);
   run.heapIsQuick = isShortRun();
+  if (isShortRun()) await findPanic(ask);
+}
+
+/**
+ * Takes a panic for the crash. Telling one from an exit takes a check of the whole run.
+ * @param {Ask} ask
+ */
+export async function findPanic(ask) {
+  if (run.crash || !run.processes.some((each) => PANIC_STATUSES.includes(each.exit_code ?? 0))) return;
+  run.crash = (await ask('panic')).at(0) ?? null;
 }
 
 /**
@@ -75,6 +88,27 @@ export async function opening(ask) {
  */
 export function overlapping(intervals, from, to) {
   return intervals.filter((each) => each.first_time <= to && each.last_time >= from);
+}
+
+/**
+ * The parts of some intervals that lie in a range.
+ * @param {Interval[]} intervals
+ * @param {number} from
+ * @param {number} to
+ */
+export function within(intervals, from, to) {
+  return overlapping(intervals, from, to).map((each) => ({
+    first_time: Math.max(each.first_time, from),
+    last_time: Math.min(each.last_time, to),
+  }));
+}
+
+/**
+ * A thread's id, with the last name that it had.
+ * @param {number} tid
+ */
+export function threadLabel(tid) {
+  return `${tid} ${run.threads.findLast((each) => each.tid === tid)?.name ?? ''}`.trim();
 }
 
 /** @param {number} tid */

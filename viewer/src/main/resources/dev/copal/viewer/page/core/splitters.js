@@ -1,5 +1,7 @@
 // Lets the line between two panes be dragged.
+import { byId } from './dom.js';
 import { clamp } from './format.js';
+import { keep, recall } from './kept.js';
 
 const SMALLEST_PANE = 30;
 
@@ -19,12 +21,14 @@ function drag(splitter, start) {
     const share = (shares * clamp(first + moved, SMALLEST_PANE, first + second - SMALLEST_PANE)) / (first + second);
     before.style.flexGrow = String(share);
     after.style.flexGrow = String(shares - share);
+    keep('shares', { ...recall('shares', {}), [before.id]: share, [after.id]: shares - share });
   };
   splitter.onlostpointercapture = () => (splitter.onpointermove = null);
   start.preventDefault();
 }
 
 export function startSplitters() {
+  for (const [id, share] of Object.entries(recall('shares', {}))) byId(id).style.flexGrow = String(share);
   for (const splitter of document.querySelectorAll('.splitter')) {
     if (splitter instanceof HTMLElement) splitter.onpointerdown = (event) => drag(splitter, event);
   }

@@ -1,23 +1,19 @@
 // Every call of a function.
-import { el, fill, link } from '../core/dom.js';
+import { el, fill, link, visible } from '../core/dom.js';
 import { brief, compact, fileAndLine, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { jump, place } from '../core/place.js';
 import { segmentsWhere } from '../core/run.js';
 import { highlights } from '../timeline/range.js';
+import { probeBoxes, probed } from './probe.js';
 
 /** @import { Subject } from '../core/place.js' */
 /** @import { Call, Invocation } from '../core/rows.js' */
 /** @import { Ask } from '../core/task.js' */
 /** @import { Sheet } from './details.js' */
 
-export const ARGUMENT_HEADINGS = ['arg0', 'arg1', 'arg2', 'arg3', 'arg4', 'arg5'];
-
-/** A prologue has stored the parameters within this many instructions. */
-const LONGEST_PROLOGUE = 32;
-
 /** @param {Invocation} call */
-export function argumentsOf({ arg0, arg1, arg2, arg3, arg4, arg5 }) {
+function argumentsOf({ arg0, arg1, arg2, arg3, arg4, arg5 }) {
   return [arg0, arg1, arg2, arg3, arg4, arg5].map(natural);
 }
 
@@ -29,12 +25,12 @@ export function argumentsOf({ arg0, arg1, arg2, arg3, arg4, arg5 }) {
  */
 async function nameParameters(ask, calls, cells) {
   const times = calls.map((call) => call.time);
-  const prologues = times.flatMap((time) => Array.from({ length: LONGEST_PROLOGUE }, (_, i) => time + i));
-  const parameters = await ask('parameters', { times, prologues, longest: LONGEST_PROLOGUE });
-  for (const [time, own] of Map.groupBy(parameters, (each) => each.time)) {
-    const pieces = own.flatMap(({ name, value }, i) => [i > 0 && ', ', el('span.dim', {}, `${name}=`), value]);
+  const named = await ask('arguments', { times, from: Math.min(...times), to: Math.max(...times) });
+  for (const { time, arguments: text } of named) {
     const cell = cells.get(time);
-    if (cell) fill(cell, ...pieces);
+    if (!cell || text === null) continue;
+    fill(cell, text);
+    cell.title = visible(text);
   }
 }
 
@@ -89,7 +85,7 @@ export async function showCalls(subject, { ask, until, show }) {
     return [cell, returned, end === null ? '' : compact(end - time + 1), site];
   };
   const pager = new Pager(
-    {
+    probed(subject, {
       segments,
       fetch: (more, page) => more(named ? 'calls_named' : 'calls_at', { ...callee, ...page }),
       headings: ['arguments', 'returned', 'ticks', 'from'],
@@ -100,10 +96,10 @@ export async function showCalls(subject, { ask, until, show }) {
       complete: async (more, calls) => {
         await Promise.all([nameParameters(more, calls, argumentCells), typeResults(more, calls, resultCells)]);
       },
-    },
+    }),
     until,
   );
-  show(`Calls of ${named ? brief(subject.name) : subject.pc}`, pager.element);
+  show(`Calls of ${named ? brief(subject.name) : subject.pc}`, probeBoxes(subject), pager.element);
   highlights.set(segments);
   await pager.showAround(place.value.time);
 }

@@ -4,9 +4,10 @@ import { brief, counted, fileAndLine, grouped, hex } from '../core/format.js';
 import { go, jump } from '../core/place.js';
 import { run } from '../core/run.js';
 
+/** @import { Arguments } from '../core/api.js' */
 /** @import { Block } from '../core/rows.js' */
 /** @import { Ask, Task } from '../core/task.js' */
-/** @typedef {{address: bigint | null, pointer: bigint | null, pid: number, time: number}} Question */
+/** @typedef {{address: bigint | null, pointer: bigint | null, pid: number, time: number, where: Arguments}} Question */
 
 /** What `names` calls memory that an allocator may have handed out. */
 const MAYBE_HEAP = ['[heap]', 'anonymous memory'];
@@ -62,12 +63,20 @@ function card(relation, address, block, time) {
  * @param {boolean} [heap] whether to look for blocks
  */
 export async function showBlocks(ask, body, task, question, heap = run.heapIsQuick) {
-  const { address, pointer, pid, time } = question;
+  const { address, pointer, pid, time, where } = question;
+  const holder = { address, pid, tid: where.tid ?? null, whole: where.whole ?? null };
   const names = await ask('names', { values: [address, pointer], time, pid, heap });
-  const describe = async (/** @type {string} */ relation, /** @type {bigint | null} */ at) => {
+  const describe = async (/** @type {'Points' | 'Lies'} */ relation, /** @type {bigint | null} */ at) => {
     if (at === null) return null;
     const name = names.find(({ value }) => BigInt(value) === at)?.name;
     const [block] = heap && (!name || name.includes(' into ')) ? await ask('block', { address: at, time, pid }) : [];
+    if (block && relation === 'Points') {
+      const [meant] = await ask('block_of_pointer', { ...holder, pointer, time });
+      const again = meant.time !== block.time;
+      const shown = card(relation, at, meant, time);
+      if (again) shown.append(event('allocated again', block.time, block.caller, fileAndLine(block.file, block.line)));
+      return shown;
+    }
     if (block) return card(relation, at, block, time);
     if (!name || at !== pointer) return null;
     return el(

@@ -8,7 +8,7 @@ import { hex } from '../core/format.js';
  * @property {string} [name]
  * @property {string} [type] as declared
  * @property {string} [as] how to read its bits: `signed`, `unsigned`, `float` or `other`
- * @property {number | null} [call] the one that it lives in
+ * @property {number | null} [call] the one that it lives in, if it is in a register
  */
 
 /**
@@ -50,7 +50,7 @@ function subjectOf(fields) {
 }
 
 /**
- * @param {Variable & {address: Integer | bigint, size: number, pid: number, time: number}} value
+ * @param {Variable & {address: Integer | bigint, size: number, pid: number, tid?: number, time: number}} value
  * @returns {Subject}
  */
 export function memorySubject({ address, ...rest }) {

@@ -3,7 +3,7 @@ import { clipped, el, fill, link } from '../core/dom.js';
 import { counted, fileAndLine, grouped, hex, natural } from '../core/format.js';
 import { Pager } from '../core/pager.js';
 import { go, jump, place } from '../core/place.js';
-import { hasSeveralProcesses, overlapping, run, segmentsOfThread, segmentsWhere } from '../core/run.js';
+import { hasSeveralProcesses, run, segmentsOfThread, segmentsWhere, within } from '../core/run.js';
 import { Task } from '../core/task.js';
 import { highlights } from '../timeline/range.js';
 import { showBlocks } from './heap.js';
@@ -13,7 +13,7 @@ import { memorySubject } from './subjects.js';
 
 /** @import { Arguments } from '../core/api.js' */
 /** @import { Subject } from '../core/place.js' */
-/** @import { Integer } from '../core/rows.js' */
+/** @import { Integer, Interval } from '../core/rows.js' */
 /** @import { Ask } from '../core/task.js' */
 /** @import { Sheet } from './details.js' */
 /**
@@ -141,7 +141,8 @@ function summary(subject, value, bits) {
       'at time ',
       link(grouped(time), () => jump(time)),
     ),
-    !lodger && link('update to now', () => go({ subject: { ...subject, time: String(place.value.time) } })),
+    !lodger &&
+      link('update to now', () => go({ subject: { seen: subject.time, ...subject, time: String(place.value.time) } })),
     subject.type ? el('span.type', { title: subject.type }, subject.type) : null,
     lodger && el('span', {}, `in ${subject.register}, which may hold others too`),
     address !== null &&
@@ -178,21 +179,21 @@ async function showCopies(ask, body, { name, type, as }, { address, pid, time })
 }
 
 /**
- * A local's are cut to its call, since other variables have its place before and after.
+ * The ticks in which a variable has its place, which others have before and after. Bare memory has it throughout.
  * @param {Ask} ask
  * @param {Subject} subject
  * @param {Value} value
+ * @returns {Promise<Interval>}
  */
-async function segmentsWriting(ask, subject, { where, address, size, pid, time }) {
-  const segments =
-    address === null ? segmentsOfThread(Number(where.tid)) : await segmentsWhere(ask, { address, size, pid });
-  const start = Number(subject.call);
-  const end = subject.call ? (await ask('end_of_call', { call: start, pid, time }))[0].time : null;
-  if (end === null) return segments;
-  return overlapping(segments, start, end).map((segment) => ({
-    first_time: Math.max(segment.first_time, start),
-    last_time: Math.min(segment.last_time, end),
-  }));
+async function lifeOf(ask, subject, { address, size, pid, time }) {
+  if (address !== null && subject.tid) {
+    const seen = Number(subject.seen ?? time);
+    const [life] = await ask('lifetime', { address, size, time: seen, pid, tid: Number(subject.tid) });
+    return { first_time: life.from_time, last_time: life.to_time === null ? run.last : life.to_time - 1 };
+  }
+  const call = Number(subject.call);
+  const end = subject.call ? (await ask('end_of_call', { call, pid, time }))[0].time : null;
+  return end === null ? { first_time: 0, last_time: run.last } : { first_time: call, last_time: end };
 }
 
 /**
@@ -202,11 +203,15 @@ async function segmentsWriting(ask, subject, { where, address, size, pid, time }
 export async function showValue(subject, { ask, until, show }) {
   const value = await valueOf(ask, subject);
   const { kind, where, address, size, pid, time } = value;
-  const [[{ value: word }], segments] = await Promise.all([
+  const [[{ value: word }], life, writing] = await Promise.all([
     ask(`${kind}_value`, { ...where, time }),
-    segmentsWriting(ask, subject, value),
+    lifeOf(ask, subject, value),
+    address === null ? segmentsOfThread(Number(where.tid)) : segmentsWhere(ask, { address, size, pid }),
   ]);
-  const bits = ownBits(word, size);
+  const segments = within(writing, life.first_time, life.last_time);
+  // Where it was clicked, even a member of a freed block shows what is there.
+  const absent = 'seen' in subject && (time < life.first_time || time > life.last_time);
+  const bits = absent ? null : ownBits(word, size);
   const writes = new Pager(
     {
       segments,
@@ -218,7 +223,7 @@ export async function showValue(subject, { ask, until, show }) {
         el('span.dim', {}, fileAndLine(write.file, write.line)),
         el('span.dim', {}, String(write.tid)),
       ],
-      none: `This ${subject.call ? 'call' : 'process'} did not write it in this trace.`,
+      none: subject.type ? 'It was not written while it lived.' : 'This process did not write it in this trace.',
       dense: kind === 'register',
       landing: { frame: 0 },
     },
@@ -228,11 +233,13 @@ export async function showValue(subject, { ask, until, show }) {
   show(
     'Origin and history',
     summary(subject, value, bits),
+    absent && el('div.card.bad', {}, time < life.first_time ? 'It does not exist yet.' : 'Its life has ended.'),
     section('', until, async (more, body) => {
       if (address !== null && subject.name && hasSeveralProcesses()) await showCopies(more, body, subject, value);
     }),
-    section('', until, (more, body, task) => showBlocks(more, body, task, { address, pointer, pid, time })),
-    section('Origin', until, (more, body, task) => showOrigin(more, body, task, value)),
+    !absent &&
+      section('', until, (more, body, task) => showBlocks(more, body, task, { address, pointer, pid, time, where })),
+    !absent && section('Origin', until, (more, body, task) => showOrigin(more, body, task, value)),
     section('History', until, async (more, body, task) => {
       const plot = el('div');
       fill(body, plot, writes.element);

@@ -27,7 +27,8 @@ function showBanner({ time, tid }, remark) {
   const address = crash?.address ?? null;
   banner.hidden = !crash && !remark;
   banner.classList.toggle('bad', crash !== null);
-  fill(banner, crash && el('strong', {}, crash.name, address !== null && ` at address ${hex(address)}`, ' '), remark);
+  const where = address !== null && ` at address ${hex(address)}`;
+  fill(banner, crash && el('strong', {}, crash.text ?? crash.name, where, ' '), remark);
 }
 
 /**

@@ -4,6 +4,7 @@ import { baseName, clamp, grouped, parseInteger } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { adjust, go, jump, place } from '../core/place.js';
 import { run } from '../core/run.js';
+import { story } from '../core/story.js';
 import { Task } from '../core/task.js';
 import { toggleTheme } from '../core/theme.js';
 import { showAll, zoom } from '../timeline/range.js';
@@ -91,7 +92,7 @@ const COMMANDS = [
   [['-'], 'Zoom out', () => zoom(3, place.value.time)],
   [['0'], 'Show the whole run', showAll],
   [['a'], 'Source or assembly', () => go({ code: place.value.code ? null : 'assembly' })],
-  [['/'], 'Find a symbol', () => tagged(byId('search'), 'input').select()],
+  [['/'], 'Find a symbol, a file or a line', () => tagged(byId('search'), 'input').select()],
   [['t'], 'Light or dark', toggleTheme],
   [['?'], 'These keys', () => tagged(document, 'dialog').showModal()],
 ];
@@ -144,6 +145,7 @@ function startTimeField() {
 
 export function startControls() {
   showOutcome();
+  story.watch(showOutcome);
   startTimeField();
   const pairs = MOVES.map(({ stride, label, ahead, back, does }) =>
     el(

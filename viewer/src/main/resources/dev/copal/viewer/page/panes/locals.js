@@ -1,104 +1,127 @@
-import { byId, el, fill, hint, link, part } from '../core/dom.js';
+// The watch expressions and the chosen frame's variables, as a tree.
+import { byId, el, fill, hint, part, textBox } from '../core/dom.js';
 import { brief } from '../core/format.js';
+import { keep, recall } from '../core/kept.js';
 import { moment } from '../core/moment.js';
-import { go, place } from '../core/place.js';
+import { place } from '../core/place.js';
 import { Task } from '../core/task.js';
-import { memorySubject, registerSubject } from '../details/subjects.js';
+import { variableRow } from './variable-row.js';
 
 /** @import { Moment } from '../core/moment.js' */
-/** @import { Local } from '../core/rows.js' */
+/** @import { Variable } from '../core/rows.js' */
+/** @import { Ask } from '../core/task.js' */
 
-/** A quoted string is matched too, so that nothing inside it is taken for an address. */
-const ADDRESS_OR_STRING = /("(?:[^"\\]|\\.)*"|\b0x[\da-f]{5,16}\b)/;
+const pane = byId('locals');
+const body = part(pane, '.body');
+const task = new Task(pane);
 
-/** A local outside these bounds of its frame is static. */
-const RED_ZONE = 128;
-const LARGEST_FRAME = 2 ** 20;
+/** @type {Set<string>} */
+const watches = new Set(recall('watches', []));
+
+/** The paths of the open rows: the names from the root down. @type {Set<string>} */
+const opened = new Set(recall('opened', []));
 
 /**
- * @param {Local} local
- * @param {Moment} now
+ * @param {Set<string>} set `watches` or `opened`
+ * @param {string} member
+ * @param {boolean} wanted
  */
-function subjectOf(local, { pid, tid, time, frame }) {
-  const { name, type, encoding, address, size, register, register_time: then } = local;
-  if (size === null) return null;
-  const variable = { name, type, as: encoding, size, pid, call: frame?.call_time };
-  // An outer frame may date from before a fork, and so from another thread.
-  if (register !== null && then !== null)
-    return registerSubject({ ...variable, register, time: then, tid: then === time ? tid : null });
-  if (address === null) return null;
-  const aboveSp = Number(address) - Number(frame?.sp);
-  const onStack = aboveSp >= -RED_ZONE && aboveSp < LARGEST_FRAME;
-  return memorySubject({ ...variable, address, time, call: onStack ? variable.call : null });
+function change(set, member, wanted) {
+  if (wanted) set.add(member);
+  else set.delete(member);
+  keep('watches', [...watches]);
+  keep('opened', [...opened]);
+  refresh();
 }
 
 /**
- * @param {Local} local
- * @param {boolean} changed
+ * The row of a variable, and below it those of its members if it is open.
+ * @param {Ask} ask
+ * @param {Moment} now
+ * @param {Variable} variable
+ * @param {string[]} above the path of its parent, which starts with the kind of its root
+ * @param {{changed?: boolean, remove?: () => void}} [extras]
+ * @returns {Promise<HTMLElement[]>}
+ */
+async function branch(ask, now, variable, above, extras) {
+  const path = [...above, variable.name];
+  const key = JSON.stringify(path);
+  const open = variable.opens && opened.has(key);
+  const toggle = () => change(opened, key, !open);
+  const row = variableRow({ variable, level: above.length - 1, open, toggle, ...extras }, now);
+  const children = open ? await ask('children', { ...contextOf(now), expression: variable.expression }) : [];
+  return [row, ...(await Promise.all(children.map((child) => branch(ask, now, child, path)))).flat()];
+}
+
+/** @param {Moment} now */
+function contextOf({ time, tid, frame }) {
+  return { time, tid, depth: frame?.depth ?? 0 };
+}
+
+/**
+ * @param {Ask} ask
  * @param {Moment} now
  */
-function rowOf(local, changed, now) {
-  const { name, type, value } = local;
-  const subject = subjectOf(local, now);
-  const pieces = value.split(ADDRESS_OR_STRING).map((piece, i) => {
-    if (i % 2 === 0) return piece;
-    if (piece.startsWith('"')) return el('span.string', {}, piece);
-    return link(piece, () => go({ memory: piece, ...(subject && { subject }) }), 'Show the memory there');
+async function localRows(ask, now) {
+  const { since, tid, frame } = now;
+  if (!frame) return [];
+  const [locals, earlier] = await Promise.all([
+    ask('locals', contextOf(now)),
+    ask('locals_since', { time: since, tid, call_time: frame.call_time, function: frame.function }),
+  ]);
+  const branches = locals.map((local) => {
+    const same = earlier.filter((each) => each.name === local.name);
+    const changed = same.length > 0 && same.every((each) => each.value !== local.value);
+    return branch(ask, now, local, ['local'], { changed });
   });
-  const advice = subject ? 'Click for its origin and history' : 'The compiler keeps it in no one place here';
-  const title = `${type} ${name}\n${advice}`;
-  const row = el(
-    'tr',
-    { title, onclick: subject ? () => go({ subject }) : undefined },
-    el('td.name', {}, name),
-    el('td.value', {}, el('div', {}, el('span', { marks: { changed, dim: value.startsWith('<') } }, ...pieces))),
-  );
-  row.dataset.name = name;
-  return row;
+  return (await Promise.all(branches)).flat();
 }
 
 /**
- * Only the local that the details are about shows all of a long value.
- * @param {HTMLElement} body
+ * @param {Ask} ask
+ * @param {Moment} now
  */
-function markChosen(body) {
+async function watchRows(ask, now) {
+  const branches = [...(now.frame ? watches : [])].map(async (expression) => {
+    const [variable] = await ask('watch', { ...contextOf(now), expression });
+    return branch(ask, now, variable, ['watch'], { remove: () => change(watches, expression, false) });
+  });
+  return (await Promise.all(branches)).flat();
+}
+
+/** Only the variable that the details are about shows all of a long value. */
+function markChosen() {
   for (const row of body.querySelectorAll('tr')) {
     row.classList.toggle('current', row.dataset.name === place.value.subject.name);
   }
 }
 
+function refresh() {
+  const now = moment.value;
+  if (!now) return;
+  void task.run(async (ask) => {
+    if (now.early) return fill(body, hint('These come with the stack.'));
+    const [watched, locals] = await Promise.all([watchRows(ask, now), localRows(ask, now)]);
+    const note = part(pane, '.note');
+    const name = brief(now.frame?.function ?? '');
+    if (note.textContent !== name) body.scrollTo(0, 0);
+    fill(note, name);
+    fill(
+      body,
+      el('table.rows', {}, ...watched, ...locals),
+      locals.length === 0 && hint(now.frame?.file ? 'No variables here.' : 'This code has no debug information.'),
+    );
+    markChosen();
+  });
+}
+
 export function startLocals() {
-  const pane = byId('locals');
-  const body = part(pane, '.body');
-  const task = new Task(pane);
-  place.watch(
-    () => markChosen(body),
-    ({ subject }) => [subject.name],
-  );
-  moment.watch((now) =>
-    task.run(async (ask) => {
-      const { time, since, tid, frame } = now;
-      if (now.early) return fill(body, hint('These come with the stack.'));
-      const [locals, earlier] = !frame
-        ? [[], []]
-        : await Promise.all([
-            ask('locals', { time, tid, depth: frame.depth }),
-            ask('locals_since', { time: since, tid, call_time: frame.call_time, function: frame.function }),
-          ]);
-      const changed = (/** @type {Local} */ local) => {
-        const same = earlier.filter((each) => each.name === local.name);
-        return same.length > 0 && same.every((each) => each.value !== local.value);
-      };
-      const note = part(pane, '.note');
-      const name = brief(frame?.function ?? '');
-      if (note.textContent !== name) body.scrollTo(0, 0);
-      fill(note, name);
-      fill(
-        body,
-        locals.length === 0 && hint(frame?.file ? 'No variables here.' : 'This code has no debug information.'),
-        el('table.rows', {}, ...locals.map((local) => rowOf(local, changed(local), now))),
-      );
-      markChosen(body);
-    }),
-  );
+  const box = textBox('Add a watch', '', (expression) => {
+    box.value = '';
+    box.blur();
+    if (expression) change(watches, expression, true);
+  });
+  fill(part(pane, '.tools'), box);
+  place.watch(markChosen, ({ subject }) => [subject.name]);
+  moment.watch(refresh);
 }

@@ -116,13 +116,12 @@ async function show(ask, now) {
  * @param {string} text
  * @param {Moment} now
  */
-async function resolve(ask, text, { time, since, tid, pid }) {
+async function resolve(ask, text, { time, since, tid, pid, frame }) {
   const register = (await ask('registers', { time, since, tid })).find(
     (row) => row.register === text.replace(/^\$/, ''),
   );
   const address = register?.value ?? (await ask('search', { text, pid })).find((row) => row.name === text)?.address;
-  if (address === undefined) throw new Error(`${text} is no address, register or symbol`);
-  return address;
+  return address ?? (await ask('address_in', { expression: text, time, tid, depth: frame?.depth ?? 0 }))[0].address;
 }
 
 export function startMemory() {

@@ -1,5 +1,5 @@
 // What the program printed. A line leads to the moment at which it was printed.
-import { button, byId, el, fill, hint, part, reveal } from '../core/dom.js';
+import { button, byId, el, fill, hint, part, reveal, textBox } from '../core/dom.js';
 import { Pager, timedRow } from '../core/pager.js';
 import { place } from '../core/place.js';
 import { FEW_SEGMENTS } from '../core/run.js';
@@ -13,6 +13,7 @@ const STANDARD_ERROR = 2;
 
 const body = part(byId('output'), '.body');
 const task = new Task(byId('output'));
+let sought = '';
 
 /** @param {Printed} printed */
 function textOf({ fd, text }) {
@@ -22,6 +23,9 @@ function textOf({ fd, text }) {
     text ?? 'copied from a file',
   );
 }
+
+/** @param {{line: number}} printed */
+const numberOf = ({ line }) => el('span.dim.line-number', {}, String(line));
 
 function markFuture() {
   for (const row of body.querySelectorAll('tr'))
@@ -34,15 +38,15 @@ function markFuture() {
  */
 function lines(skip) {
   return async (ask) => {
-    const page = await ask('output_lines', { skip, count: LINES_AT_ONCE });
-    if (page.length === 0) return fill(body, hint('The program printed nothing.'));
+    const page = await ask('output_lines', { skip, count: LINES_AT_ONCE, text: sought });
+    if (page.length === 0) return fill(body, hint(sought ? 'No line has that.' : 'The program printed nothing.'));
     const [{ number: first, total }] = page;
     const more = (/** @type {string} */ label, /** @type {number | null} */ next) =>
       button(label, () => task.run(lines(next)));
     fill(
       body,
       first > 0 && el('div.more', {}, more('Earlier', Math.max(0, first - LINES_AT_ONCE)), more('First', 0)),
-      el('table.rows', {}, ...page.map((line) => timedRow(line.time, [textOf(line)]))),
+      el('table.rows', {}, ...page.map((line) => timedRow(line.time, [numberOf(line), textOf(line)]))),
       first + page.length < total && el('div.more', {}, more('Later', first + page.length), more('Last', null)),
     );
     markFuture();
@@ -51,6 +55,11 @@ function lines(skip) {
 }
 
 export function startOutput() {
+  const search = textBox('Search the output', '', (text) => {
+    sought = text;
+    return task.run(lines(null));
+  });
+  fill(part(byId('output'), '.filters'), search);
   place.watch(markFuture, ({ time }) => [time]);
   void task.run(async (ask, watch) => {
     const segments = await ask('syscall_segments', { printing: true });

@@ -1,10 +1,10 @@
-// Finds functions and variables by name.
+// Finds functions, variables and source files by name, and lines as `file:line`.
 import { byId, el, fill, hint, part, tagged } from '../core/dom.js';
-import { brief, clamp, hex } from '../core/format.js';
+import { baseName, brief, clamp, hex } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { go, place } from '../core/place.js';
 import { Task } from '../core/task.js';
-import { functionSubject, memorySubject } from '../details/subjects.js';
+import { functionSubject, lineSubject, memorySubject } from '../details/subjects.js';
 
 /** @import { Found } from '../core/rows.js' */
 
@@ -12,12 +12,17 @@ const box = byId('search');
 const input = tagged(box, 'input');
 const menu = part(box, '.menu');
 const list = part(box, '.body');
+const task = new Task(menu);
 let chosen = 0;
+
+function close() {
+  input.value = '';
+  input.blur();
+}
 
 /** @param {Found} symbol */
 function open({ name, kind, pid, address, size }) {
-  input.value = '';
-  input.blur();
+  close();
   if (kind !== 'object') go({ subject: functionSubject(name, address, pid) });
   else go({ subject: memorySubject({ name, address, size, pid, time: place.value.time }), memory: hex(address) });
 }
@@ -37,19 +42,37 @@ function rowOf(symbol) {
   return el('tr', { onclick: () => open(symbol), title: symbol.name }, ...cells);
 }
 
+/**
+ * Leads to the executions of the first line that ran, from a given one on.
+ * @param {string} file
+ * @param {number} line
+ */
+function fileRow(file, line) {
+  const onclick = () =>
+    task.run(async (ask) => {
+      const [found] = await ask('line_that_ran', { file, line });
+      if (!found) return fill(list, hint(`Nothing ran in ${baseName(file)} from line ${line} on.`));
+      close();
+      go({ subject: lineSubject(found.module, file, found.line) });
+    });
+  const name = line > 1 ? `${baseName(file)}:${line}` : baseName(file);
+  return el('tr', { onclick, title: file }, el('td.wide', {}, name), el('td.dim', {}, 'file'), el('td'));
+}
+
 export function startSearch() {
-  const task = new Task(menu);
   let searched = Promise.resolve();
   input.oninput = input.onfocus = () => {
     const text = input.value.trim();
     menu.hidden = text === '';
     if (menu.hidden) return task.stop();
     searched = task.run(async (ask) => {
-      const found = await ask('search', { text, pid: moment.value?.pid ?? null });
-      fill(
-        list,
-        found.length > 0 ? el('table.rows', {}, ...found.map(rowOf)) : hint('No symbol has that in its name.'),
-      );
+      const [name, line = '1'] = text.split(/:(?=\d{1,9}$)/);
+      const [symbols, files] = await Promise.all([
+        ask('search', { text, pid: moment.value?.pid ?? null }),
+        ask('search_files', { text: name }),
+      ]);
+      const rows = [...symbols.map(rowOf), ...files.map(({ file }) => fileRow(file, Number(line)))];
+      fill(list, rows.length > 0 ? el('table.rows', {}, ...rows) : hint('No symbol or file has that in its name.'));
       choose(0);
     });
   };

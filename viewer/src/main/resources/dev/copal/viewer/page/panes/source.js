@@ -4,6 +4,7 @@ import { el, fill } from '../core/dom.js';
 import { go } from '../core/place.js';
 import { lineSubject } from '../details/subjects.js';
 import { highlight } from './highlight.js';
+import { showValuesOnHover } from './hover.js';
 import { countCell } from './listing.js';
 
 /** @import { Ask } from '../core/task.js' */
@@ -57,6 +58,7 @@ export class SourceView {
   /** @param {HTMLElement} scroller */
   constructor(scroller) {
     this.#scroller = scroller;
+    showValuesOnHover(this.#sheet);
     scroller.addEventListener('scroll', () => {
       if (Math.abs(this.#middleLine() - this.#middle) > LINES_AROUND / 2) this.#draw();
     });

@@ -2,6 +2,7 @@
 import { fetchHelp, fetchResult } from '../core/api.js';
 import { button, byId, el, fill, hint, link, part, tagged } from '../core/dom.js';
 import { counted, grouped, hex } from '../core/format.js';
+import { keep, recall } from '../core/kept.js';
 import { go, jump, place } from '../core/place.js';
 import { Task } from '../core/task.js';
 
@@ -76,10 +77,12 @@ export function startSql() {
     body,
     hint("Ctrl+Enter runs the SQL. getvariable('now') is the chosen moment, and a time in a result moves it."),
   );
+  editor.value = recall('sql', '');
+  editor.oninput = () => keep('sql', editor.value);
   editor.onkeydown = (event) => {
     if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     void execute();
   };
-  editor.focus();
+  if (editor.value === '') editor.focus();
 }

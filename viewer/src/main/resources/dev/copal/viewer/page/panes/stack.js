@@ -2,6 +2,7 @@ import { button, byId, el, fill, hint, link, part, reveal } from '../core/dom.js
 import { brief, fileAndLine, hex } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { go } from '../core/place.js';
+import { threadLabel } from '../core/run.js';
 import { functionSubject } from '../details/subjects.js';
 
 /** @import { Moment } from '../core/moment.js' */
@@ -45,7 +46,7 @@ export function startStack() {
   moment.watch((now) => {
     const { stack, pid, tid } = now;
     const hasOwn = stack.some((frame) => frame.own);
-    fill(part(pane, '.note'), pid === tid ? `thread ${tid}` : `thread ${tid} of ${pid}`);
+    fill(part(pane, '.note'), `thread ${threadLabel(tid)}${pid === tid ? '' : ` of ${pid}`}`);
     fill(
       body,
       stack.length === 0 && hint('This thread has no stack at this time.'),

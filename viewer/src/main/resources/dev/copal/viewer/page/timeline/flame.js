@@ -57,8 +57,11 @@ export class Flame {
    * @param {Scene} scene
    * @param {Moment} now
    * @param {() => void} redraw
+   * @returns {Promise<void>}
    */
-  async load(ask, { range, ticksPerPixel }, { tid, time }, redraw) {
+  async load(ask, scene, now, redraw) {
+    const { range, ticksPerPixel } = scene;
+    const { tid, time } = now;
     const segments = overlapping(run.segments, range.from, range.to).filter((segment) => segment.tids.includes(tid));
     const visible = Math.max(1, Math.floor(ticksPerPixel * LEAST_PIXELS));
     const indexed = segments.reduce((most, each) => Math.max(most, each.last_time - each.first_time + 2), visible);
@@ -75,6 +78,11 @@ export class Flame {
       const top = Math.floor(this.top) - ROWS_AROUND;
       const wanted = { ...range, tid, ticks, top, bottom: top + this.#rows + 2 * ROWS_AROUND };
       this.#spans = await ask('spans', wanted);
+      if (!this.follows && !this.#spans.some((span) => span.depth >= Math.floor(this.top))) {
+        // The user has moved to where no call is as deep as the rows that they chose.
+        this.follows = true;
+        return this.load(ask, scene, now, redraw);
+      }
       this.#crowds = [];
       this.#tid = tid;
       this.#hiddenBelow = ticks > 2 * visible ? ticks : 0;

@@ -1,7 +1,8 @@
 // Which pages of a process were read and written when. The pages in use share the rows, with low addresses on top.
 import { baseName, clamp, counted, hex } from '../core/format.js';
+import { moment } from '../core/moment.js';
 import { jump } from '../core/place.js';
-import { run } from '../core/run.js';
+import { livingThread, run } from '../core/run.js';
 import { colour, dark } from '../core/theme.js';
 import { GUTTER, Scene } from './scene.js';
 
@@ -24,6 +25,7 @@ export class HeatMap {
   /** @type {Mapping[]} */
   #mappings = [];
   #step = 1;
+  #pid = 0;
 
   /** Its thousands of cells take longer to draw than all else. @type {{key: string, scene: Scene} | null} */
   #picture = null;
@@ -46,6 +48,7 @@ export class HeatMap {
     ]);
     if (range.from <= run.first && range.to > run.last) this.#whole = { key, cells: this.#cells };
     this.#step = step;
+    this.#pid = pid;
     this.#picture = null;
   }
 
@@ -102,7 +105,18 @@ export class HeatMap {
         `${hex(cell.low)} to ${hex(BigInt(cell.high) + PAGE)}`,
         `${counted(cell.accesses - cell.writes, 'read')}, ${counted(cell.writes, 'write')}`,
       ],
-      click: () => jump(clamp(time, cell.first_time, cell.last_time), { memory: hex(cell.low) }),
+      click: () => this.#visit(clamp(time, cell.first_time, cell.last_time), hex(cell.low)),
     };
+  }
+
+  /**
+   * Stays in the process whose pages these are, though another may be running then.
+   * @param {number} time
+   * @param {string} memory
+   */
+  #visit(time, memory) {
+    const threads = run.threads.filter(({ pid, tid }) => pid === this.#pid && livingThread(tid, time));
+    const thread = threads.find(({ tid }) => tid === moment.value?.tid) ?? threads.at(0);
+    jump(time, { memory, tid: thread?.tid ?? null });
   }
 }

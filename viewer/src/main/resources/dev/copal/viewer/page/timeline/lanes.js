@@ -1,7 +1,7 @@
 // A lane for each thread: when it lived and ran, with its system calls and signals.
 import { baseName, clamp, grouped } from '../core/format.js';
 import { jump, place } from '../core/place.js';
-import { FEW_SEGMENTS, overlapping, programOf, run } from '../core/run.js';
+import { FEW_SEGMENTS, overlapping, programOf, run, threadLabel } from '../core/run.js';
 import { colour } from '../core/theme.js';
 import { GUTTER } from './scene.js';
 
@@ -58,6 +58,14 @@ export class Lanes {
     threads.forEach((thread, i) =>
       this.#drawLane(scene, thread, { top: room.top + i * height, height }, thread.tid === chosen),
     );
+    // Where lanes are too low for a label each, the chosen one and every so many others have one.
+    const every = Math.ceil(LOWEST_LABELLED / height);
+    const anchor = threads.findIndex((thread) => thread.tid === chosen);
+    threads.forEach(({ pid, tid }, i) => {
+      if ((i - Math.max(0, anchor)) % every !== 0) return;
+      const label = `${pid === tid ? '' : '└ '}${threadLabel(tid)}`;
+      scene.label(label, room.top + (i + 0.5) * height, i === anchor ? 'text' : 'dim');
+    });
     return Math.ceil(threads.length * height);
   }
 
@@ -81,20 +89,17 @@ export class Lanes {
       pen.fillStyle = colour('hover');
       pen.fillRect(0, strip.top, scene.width, strip.height);
     }
-    if (strip.height >= LOWEST_LABELLED) {
-      scene.label(pid === tid ? `${tid} ${nameAt(scene.range.to)}` : `└ ${tid}`, middle, chosen ? 'text' : 'dim');
-    }
     scene.bar(start, end, { top: middle - 0.5, height: 1 }, colour('turn'));
     for (const turn of this.#turns.get(tid) ?? []) {
       scene.bar(Math.max(start, turn.first_time), Math.min(end, turn.last_time), band(0.4), colour('turn'));
     }
     const visit = (/** @type {number} */ time) => jump(clamp(time, start + 1, end), { tid });
     scene.offer([0, GUTTER], strip, () => ({
-      lines: [`Thread ${tid} of process ${pid}`, nameAt(end)],
+      lines: [`Thread ${threadLabel(tid)} of process ${pid}`, nameAt(end)],
       click: () => visit(place.value.time),
     }));
     scene.offer([GUTTER, scene.width], strip, (time) => ({
-      lines: [`Thread ${tid} of process ${pid}`, nameAt(time), `time ${grouped(time)}`],
+      lines: [`Thread ${threadLabel(tid)} of process ${pid}`, nameAt(time), `time ${grouped(time)}`],
       click: () => visit(time),
     }));
     const mark = (/** @type {number} */ time, /** @type {number} */ reach, /** @type {string} */ title) => {

@@ -1,5 +1,5 @@
 // The mouse on the timeline: a click goes somewhere, a drag moves it, the wheel zooms, and resting explains.
-import { byId, el, fill } from '../core/dom.js';
+import { explain, hideTooltip } from '../core/tooltip.js';
 import { range, showRange, zoom } from './range.js';
 import { GUTTER } from './scene.js';
 
@@ -8,20 +8,6 @@ import { GUTTER } from './scene.js';
 const DRAG_PIXELS = 4;
 const WHEEL_PIXELS_TO_DOUBLE = 160;
 const PIXELS_PER_WHEEL_LINE = 30;
-
-const tooltip = byId('tooltip');
-
-/**
- * @param {MouseEvent} event
- * @param {string[] | undefined} lines
- */
-function explain(event, lines) {
-  tooltip.hidden = !lines;
-  if (!lines) return;
-  fill(tooltip, ...lines.map((line) => el('div', {}, line)));
-  tooltip.style.left = `${Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 8)}px`;
-  tooltip.style.top = `${event.clientY + 18}px`;
-}
 
 /**
  * @param {HTMLCanvasElement} canvas
@@ -43,12 +29,12 @@ export function followPointer(canvas, scene, scrollCalls) {
     if (!drag || event.buttons === 0) return explain(event, target(event)?.lines);
     drag.moved ||= Math.hypot(event.clientX - drag.x, event.clientY - drag.y) > DRAG_PIXELS;
     if (!drag.moved) return;
-    explain(event, undefined);
+    hideTooltip();
     scrollCalls(drag.y - event.clientY);
     drag.y = event.clientY;
     showRange(drag.from - (event.clientX - drag.x) * scene().ticksPerPixel, width());
   };
-  canvas.onpointerleave = (event) => explain(event, undefined);
+  canvas.onpointerleave = hideTooltip;
   canvas.onclick = (event) => {
     if (drag?.moved || event.detail > 1) return;
     clicked = target(event);

@@ -4,8 +4,10 @@ import { grouped } from '../core/format.js';
 import { moment } from '../core/moment.js';
 import { jump, place } from '../core/place.js';
 import { run } from '../core/run.js';
+import { story } from '../core/story.js';
 import { Task } from '../core/task.js';
 import { dark } from '../core/theme.js';
+import { drawFindings } from './findings.js';
 import { Flame, ROW_HEIGHT } from './flame.js';
 import { HEAT_HEIGHT, HeatMap } from './heat.js';
 import { Lanes } from './lanes.js';
@@ -48,6 +50,7 @@ function draw() {
   scene.rule(heatTop - 1);
   heat.draw(scene, { top: heatTop, height: HEAT_HEIGHT });
   drawCursor(scene, height);
+  drawFindings(scene);
 }
 
 function redraw() {
@@ -114,6 +117,7 @@ export function startTimeline() {
   place.watch(refresh, ({ from, to }) => [from, to]);
   moment.watch(refresh);
   highlights.watch(redraw);
+  story.watch(redraw);
   dark.watch(redraw);
   new ResizeObserver(refresh).observe(canvas);
 }
