@@ -25,6 +25,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
@@ -46,10 +47,25 @@ public final class Crashes {
   private final Supplier<CheckReport> report;
   private @Nullable List<Ending> endings;
 
+  /** Where a panic was raised. */
+  public record Panic(long time, GuestThread thread, Failure failure) {}
+
   public Crashes(Program program, Arenas arenas) {
+    this(program, new Lazy<>(() -> Checker.check(program, arenas)));
+  }
+
+  public Crashes(Program program, Supplier<CheckReport> report) {
     recording = program.recording();
     scene = new Scene(program);
-    report = new Lazy<>(() -> Checker.check(program, arenas));
+    this.report = report;
+  }
+
+  /** The panic that ended the run, if one did. This needs no check of the run. */
+  public Optional<Panic> panic() {
+    return Optional.of(choose(endings(), OptionalInt.empty()))
+        .filter(ending -> ending.panic() != null)
+        .map(ending -> find(ending, List.of()))
+        .map(inquiry -> new Panic(inquiry.time(), inquiry.thread(), inquiry.headline));
   }
 
   /**

@@ -1,13 +1,10 @@
 package dev.copal.sql.program;
 
-import static dev.copal.sql.duckdb.SqlType.Simple.BOOLEAN;
 
 import dev.copal.base.Lazy;
-import dev.copal.diagnosis.check.Arenas;
 import dev.copal.diagnosis.findings.Caveat;
 import dev.copal.diagnosis.findings.CheckReport;
 import dev.copal.diagnosis.findings.Evidence;
-import dev.copal.diagnosis.findings.Failure;
 import dev.copal.diagnosis.findings.Finding;
 import dev.copal.diagnosis.findings.Moment;
 import dev.copal.diagnosis.findings.Witness;
@@ -60,15 +57,18 @@ final class StoryTables {
   static void register(Database database, Program program, Supplier<CheckReport> report)
       throws SQLException {
     Supplier<Explanation> why =
-        new Lazy<>(() -> new Crashes(program, Arenas.NONE).explain(OptionalInt.empty()));
+        new Lazy<>(() -> new Crashes(program, report).explain(OptionalInt.empty()));
     database.register(
-        new Columns<Explanation>()
-            .integer("time", Explanation::time)
-            .integer("pid", row -> row.process().pid())
-            .integer("tid", Explanation::tid)
-            .with("panic", BOOLEAN, row -> row.failure() instanceof Failure.Panic)
+        new Columns<Crashes.Panic>()
+            .integer("time", Crashes.Panic::time)
+            .integer("pid", row -> row.thread().pid())
+            .integer("tid", row -> row.thread().tid())
             .text("text", row -> Narrator.tell(row.failure()))
-            .table("copal_ending", 1, _ -> Columns.Partitions.of(List.of(why.get()))));
+            .table(
+                "copal_panic",
+                1,
+                _ ->
+                    Columns.Partitions.of(new Crashes(program, report).panic().stream().toList())));
     database.register(
         EVENTS.table(
             "copal_story",

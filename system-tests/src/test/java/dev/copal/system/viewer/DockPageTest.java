@@ -45,7 +45,7 @@ class DockPageTest extends InBrowser {
     page.click("#findings tbody:nth-child(2) .remark", "");
     assertAt("// CAUSE");
 
-    String cause = page.address().getFragment().replaceAll("^time=(\\d+).*", "$1");
+    String cause = timeShown();
     page.press("c");
     Number fromMiddle =
         (Number)
@@ -88,6 +88,8 @@ class DockPageTest extends InBrowser {
     assertThat(page.texts("#output .line-number")).containsExactly("2", "3");
 
     filtersSystemCalls();
+    listsFilesAndMarksRealTime();
+    keepsABookmark();
     keepsTheSetUpAcrossAReload();
   }
 
@@ -103,6 +105,48 @@ class DockPageTest extends InBrowser {
     assertThat(page.texts("#syscalls .decoded"))
         .isNotEmpty()
         .allMatch(call -> call.contains("= -1 E"));
+  }
+
+  private void listsFilesAndMarksRealTime() {
+    page.click("#search input", "");
+    assertThat(page.texts("#search td.wide")).containsExactly("printed.c");
+    page.click("#search td.wide", "printed.c");
+    assertThat(page.text("#details")).contains("printed.c");
+
+    page.run(
+        """
+        const draw = CanvasRenderingContext2D.prototype.fillText;
+        window.drawn = [];
+        CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+          window.drawn.push(text);
+          draw.call(this, text, ...rest);
+        };
+        """,
+        "");
+    page.click("#timeline button", "clock");
+    assertThat(
+            String.valueOf(
+                page.run(
+                    "await new Promise(requestAnimationFrame); return window.drawn.join('|');",
+                    "")))
+        .containsPattern("\\d\\.\\d{6} s");
+  }
+
+  private void keepsABookmark() {
+    page.click("#dock .tabs button", "Bookmarks");
+    String marked = timeShown();
+    page.click("#bookmarks button", "Mark this moment");
+    page.enter("#bookmarks input", "<b>here</b>");
+    page.open(page.address().resolve("#time=1000"));
+    page.open(page.address());
+    assertThat(page.run("return document.querySelector('#bookmarks input').value;", ""))
+        .isEqualTo("<b>here</b>");
+    page.click("#bookmarks span.dim", "printed.c");
+    assertThat(timeShown()).isEqualTo(marked);
+  }
+
+  private String timeShown() {
+    return page.address().getFragment().replaceAll("^time=(\\d+).*", "$1");
   }
 
   private void keepsTheSetUpAcrossAReload() {

@@ -69,8 +69,14 @@ FROM symbols WHERE contains(lower(name), lower($text)) AND kind IN ('function', 
 GROUP BY name, kind, module, size
 ORDER BY name <> $text, NOT starts_with(lower(name), lower($text)), module LIKE '%.so%', length(name), name LIMIT 30;
 
--- panic: The one that ended the run, if it was one. It takes a check of the whole run.
-SELECT time, pid, tid, 'panic' AS name, NULL AS address, text FROM copal_ending() WHERE panic;
+-- panic: The one that ended the run, if it was one.
+SELECT time, pid, tid, 'panic' AS name, NULL AS address, text FROM copal_panic();
+
+-- real_times: The seconds from the start of the run to some times. A trace of format 1 has none.
+SELECT time, epoch(wall_time(time) - wall_time($first)) AS seconds FROM (SELECT unnest($times)::BIGINT AS time);
+
+-- files: The source files with code that ran, the program's own first.
+SELECT file FROM sources ORDER BY starts_with(file, '/usr/'), file LIMIT 2000;
 
 -- story: The events that `why` and `check` tell of. It takes a check of the whole run.
 FROM copal_story();

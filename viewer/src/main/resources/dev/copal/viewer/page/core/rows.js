@@ -74,6 +74,8 @@
  * @property {Heat} fine_heat
  * @property {Found} search
  * @property {{file: string}} search_files
+ * @property {{file: string}} files
+ * @property {{time: number, seconds: number | null}} real_times
  * @property {{module: string, line: number}} line_that_ran
  * @property {{pid: number, tid: number}} runner
  * @property {Frame} stack

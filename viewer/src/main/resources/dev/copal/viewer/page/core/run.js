@@ -52,14 +52,14 @@ export async function loadRun(ask) {
   run.last = segments[segments.length - 1].last_time;
   run.first = Math.min(segments[0].first_time + 1, run.last);
   run.heapIsQuick = isShortRun();
-  if (isShortRun()) await findPanic(ask);
+  await findPanic(ask);
 }
 
 /**
- * Takes a panic for the crash. Telling one from an exit takes a check of the whole run.
+ * Takes a panic for the crash.
  * @param {Ask} ask
  */
-export async function findPanic(ask) {
+async function findPanic(ask) {
   if (run.crash || !run.processes.some((each) => PANIC_STATUSES.includes(each.exit_code ?? 0))) return;
   run.crash = (await ask('panic')).at(0) ?? null;
 }

@@ -3,17 +3,19 @@ import { byId } from '../core/dom.js';
 import { keep, recall } from '../core/kept.js';
 import { moment } from '../core/moment.js';
 import { showTabs } from '../core/tabs.js';
+import { startBookmarks } from './bookmarks.js';
 import { startFindings } from './findings.js';
 import { startOutput } from './output.js';
 import { startSql } from './sql.js';
 import { startSyscalls } from './syscalls.js';
 
-const LABELS = { output: 'Output', findings: 'Findings', syscalls: 'System calls', sql: 'SQL' };
+const LABELS = { output: 'Output', findings: 'Findings', syscalls: 'System calls', bookmarks: 'Bookmarks', sql: 'SQL' };
 
 const unstarted = new Map([
   ['output', startOutput],
   ['findings', startFindings],
   ['syscalls', startSyscalls],
+  ['bookmarks', startBookmarks],
   ['sql', startSql],
 ]);
 

@@ -2,7 +2,6 @@
 import { byId, el, fill, hint, part } from '../core/dom.js';
 import { fileAndLine } from '../core/format.js';
 import { timedRow } from '../core/pager.js';
-import { findPanic } from '../core/run.js';
 import { isBad, story } from '../core/story.js';
 import { Task } from '../core/task.js';
 
@@ -27,7 +26,6 @@ export function startFindings() {
   fill(body, hint('Checking the whole run.'));
   void new Task(tab).run(async (ask) => {
     const events = await ask('story');
-    await findPanic(ask);
     const chapters = [...Map.groupBy(events, (event) => event.chapter).values()];
     const clean = events.every(({ role }) => role !== 'error');
     fill(body, el('table.rows', {}, ...chapters.map(chapterOf)), clean && hint('The check found no errors.'));

@@ -1,4 +1,4 @@
-// Finds functions, variables and source files by name, and lines as `file:line`.
+// Finds functions, variables and source files by name, and lines as `file:line`. While empty, it lists the files.
 import { byId, el, fill, hint, part, tagged } from '../core/dom.js';
 import { baseName, brief, clamp, hex } from '../core/format.js';
 import { moment } from '../core/moment.js';
@@ -63,13 +63,12 @@ export function startSearch() {
   let searched = Promise.resolve();
   input.oninput = input.onfocus = () => {
     const text = input.value.trim();
-    menu.hidden = text === '';
-    if (menu.hidden) return task.stop();
+    menu.hidden = false;
     searched = task.run(async (ask) => {
       const [name, line = '1'] = text.split(/:(?=\d{1,9}$)/);
       const [symbols, files] = await Promise.all([
-        ask('search', { text, pid: moment.value?.pid ?? null }),
-        ask('search_files', { text: name }),
+        text ? ask('search', { text, pid: moment.value?.pid ?? null }) : [],
+        text ? ask('search_files', { text: name }) : ask('files'),
       ]);
       const rows = [...symbols.map(rowOf), ...files.map(({ file }) => fileRow(file, Number(line)))];
       fill(list, rows.length > 0 ? el('table.rows', {}, ...rows) : hint('No symbol or file has that in its name.'));

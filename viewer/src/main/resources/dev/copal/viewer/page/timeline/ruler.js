@@ -1,16 +1,49 @@
 // The top of the timeline: where its range lies in the whole run, and the times in it.
 import { compact, grouped } from '../core/format.js';
+import { keep, recall } from '../core/kept.js';
 import { place } from '../core/place.js';
 import { run } from '../core/run.js';
+import { Signal } from '../core/signal.js';
 import { colour } from '../core/theme.js';
 import { highlights, showRange, whole } from './range.js';
 import { GUTTER } from './scene.js';
 
+/** @import { Ask } from '../core/task.js' */
 /** @import { Scene } from './scene.js' */
 
 export const RULER_HEIGHT = 28;
 const OVERVIEW = { top: 0, height: 8 };
 const PIXELS_PER_MARK = 130;
+
+/** Whether the marks say the seconds since the start, rather than ticks. */
+export const inRealTime = new Signal(recall('realTime', false));
+
+export function switchUnit() {
+  inRealTime.set(!inRealTime.value);
+  keep('realTime', inRealTime.value);
+}
+
+/** @type {Map<number, string>} */
+let realTimes = new Map();
+
+/** @param {Scene} scene */
+function marksOf({ range, ticksPerPixel }) {
+  const least = Math.max(1, ticksPerPixel * PIXELS_PER_MARK);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+  const times = [];
+  for (let time = Math.ceil(range.from / step) * step; time < range.to; time += step) times.push(time);
+  return { step, times };
+}
+
+/**
+ * @param {Ask} ask
+ * @param {Scene} scene
+ */
+export async function loadRealTimes(ask, scene) {
+  const rows = await ask('real_times', { first: run.first, times: marksOf(scene).times });
+  realTimes = new Map(rows.map(({ time, seconds }) => [time, seconds === null ? '?' : `${seconds.toFixed(6)} s`]));
+}
 
 /** @param {Scene} scene */
 function drawOverview({ pen, width, range }) {
@@ -41,16 +74,15 @@ export function drawRuler(scene) {
       click: () => showRange(middle - ticks / 2, ticks),
     };
   });
-  const least = Math.max(1, scene.ticksPerPixel * PIXELS_PER_MARK);
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
-  for (let time = Math.ceil(range.from / step) * step; time < range.to; time += step) {
+  const { step, times } = marksOf(scene);
+  for (const time of times) {
     const x = Math.round(scene.x(time));
     const short = step >= 100_000 && step * 100 >= range.to;
     pen.fillStyle = colour('line');
     pen.fillRect(x, OVERVIEW.height + 2, 1, RULER_HEIGHT - OVERVIEW.height - 2);
+    const ticks = short ? compact(time) : grouped(time);
     scene.text(
-      short ? compact(time) : grouped(time),
+      inRealTime.value ? (realTimes.get(time) ?? '') : ticks,
       [x, width - x < PIXELS_PER_MARK * 0.7 ? x : x + PIXELS_PER_MARK],
       18,
       'dim',

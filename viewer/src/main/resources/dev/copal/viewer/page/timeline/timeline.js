@@ -13,7 +13,7 @@ import { HEAT_HEIGHT, HeatMap } from './heat.js';
 import { Lanes } from './lanes.js';
 import { followPointer } from './pointer.js';
 import { bringIntoView, highlights, range, showAll, zoom } from './range.js';
-import { drawCursor, drawRuler, RULER_HEIGHT } from './ruler.js';
+import { drawCursor, drawRuler, inRealTime, loadRealTimes, RULER_HEIGHT, switchUnit } from './ruler.js';
 import { GUTTER, Scene } from './scene.js';
 
 const REST_MILLISECONDS = 80;
@@ -78,6 +78,7 @@ function refresh() {
     signal.throwIfAborted();
     if (drawing) draw();
     const now = moment.value;
+    if (inRealTime.value) await loadIfChanged(inRealTime, [], () => loadRealTimes(ask, scene));
     await loadIfChanged(lanes, [], () => lanes.load(ask, scene));
     if (now && !now.early) {
       const rows = flame.follows ? now.stack.at(0)?.call_time : flame.top;
@@ -91,6 +92,7 @@ function refresh() {
 export function startTimeline() {
   fill(
     part(pane, '.tools'),
+    button('clock', switchUnit, 'Mark the axis in real time, or in ticks'),
     button('−', () => zoom(3, place.value.time), 'Zoom out (-)'),
     button('+', () => zoom(1 / 3, place.value.time), 'Zoom in on the moment (+)'),
     button('all', showAll, 'Show the whole run (0)'),
@@ -116,6 +118,7 @@ export function startTimeline() {
   );
   place.watch(refresh, ({ from, to }) => [from, to]);
   moment.watch(refresh);
+  inRealTime.watch(refresh);
   highlights.watch(redraw);
   story.watch(redraw);
   dark.watch(redraw);
