@@ -9,7 +9,7 @@ import java.util.Objects;
 
 /** Runs the parts that its arguments name, after the repository's root; or all of them. */
 public final class Benchmark {
-  private static final List<String> PARTS = List.of("record", "peers", "queries", "scale");
+  private static final List<String> PARTS = List.of("record", "check", "peers", "queries", "scale");
   private static final long MILLION = 1_000_000;
   private static final String[] LATENCY_COLUMNS = {
     "Trace", "Query", "First, ms", "Median, ms", "Worst, ms"
@@ -35,6 +35,7 @@ public final class Benchmark {
       for (String part : chosen) {
         switch (part) {
           case "record" -> benchmark.recording();
+          case "check" -> benchmark.checking();
           case "peers" -> benchmark.peers();
           case "queries" -> benchmark.queries();
           default -> benchmark.scale();
@@ -76,6 +77,22 @@ public final class Benchmark {
     }
     double root = 1.0 / workloads.real.size();
     Bench.row("geometric mean", "", "", "", "", Math.pow(ratios, root), Math.pow(sizes, root));
+  }
+
+  private void checking() throws IOException, InterruptedException {
+    Bench.heading("Workload", "memcheck, s", "`copal check`, s", "Ratio");
+    // Its status is 1 if it finds anything.
+    List<Object> check =
+        List.of("sh", "-c", "\"$@\"; test $? -le 1", "sh", bench.copal(), "check", bench.trace());
+    double ratios = 1;
+    for (Map.Entry<String, List<String>> workload : workloads.real.entrySet()) {
+      bench.record(workload.getValue());
+      double checked = bench.run(check, List.of()).seconds();
+      double memcheck = bench.memcheck(workload.getValue()).seconds();
+      ratios *= checked / memcheck;
+      Bench.row(workload.getKey(), memcheck, checked, checked / memcheck);
+    }
+    Bench.row("geometric mean", "", "", Math.pow(ratios, 1.0 / workloads.real.size()));
   }
 
   /** The other tools that see every effect, each on as much work as it does in seconds. */

@@ -61,6 +61,8 @@ import org.eclipse.lsp4j.debug.SetFunctionBreakpointsArguments;
 import org.eclipse.lsp4j.debug.SetFunctionBreakpointsResponse;
 import org.eclipse.lsp4j.debug.SetInstructionBreakpointsArguments;
 import org.eclipse.lsp4j.debug.SetInstructionBreakpointsResponse;
+import org.eclipse.lsp4j.debug.SetVariableArguments;
+import org.eclipse.lsp4j.debug.SetVariableResponse;
 import org.eclipse.lsp4j.debug.SourceArguments;
 import org.eclipse.lsp4j.debug.SourceResponse;
 import org.eclipse.lsp4j.debug.StackTraceArguments;
@@ -75,6 +77,7 @@ import org.eclipse.lsp4j.debug.VariablesArguments;
 import org.eclipse.lsp4j.debug.VariablesResponse;
 import org.eclipse.lsp4j.debug.services.IDebugProtocolClient;
 import org.eclipse.lsp4j.debug.services.IDebugProtocolServer;
+import org.eclipse.lsp4j.jsonrpc.ResponseErrorException;
 import org.eclipse.lsp4j.jsonrpc.debug.messages.DebugResponseMessage;
 import org.eclipse.lsp4j.jsonrpc.messages.Message;
 import org.jspecify.annotations.Nullable;
@@ -134,8 +137,8 @@ final class Adapter implements IDebugProtocolServer, AutoCloseable {
 
   String describe(Throwable failure) {
     return switch (failure) {
-      case UnsupportedOperationException _ ->
-          "copal does not support this request: a recording cannot be changed";
+      case UnsupportedOperationException _ -> "copal does not support this request";
+      case ResponseErrorException _ -> String.valueOf(failure.getMessage());
       case CompletionException _, InvocationTargetException _ when failure.getCause() != null ->
           describe(failure.getCause());
       case IllegalArgumentException _, NoSuchPosition _ -> String.valueOf(failure.getMessage());
@@ -260,7 +263,22 @@ final class Adapter implements IDebugProtocolServer, AutoCloseable {
   public CompletableFuture<SetBreakpointsResponse> setBreakpoints(SetBreakpointsArguments request) {
     return fill(
         new SetBreakpointsResponse(),
-        reply -> reply.setBreakpoints(session().breakpoints.setLines(request)));
+        reply -> reply.setBreakpoints(pausable(() -> session().breakpoints.setLines(request))));
+  }
+
+  @Override
+  public CompletableFuture<SetVariableResponse> setVariable(SetVariableArguments request) {
+    throw new IllegalArgumentException("a recording cannot be changed");
+  }
+
+  private <T> T pausable(Supplier<T> work) {
+    moving = true;
+    try {
+      return cancellation.governs(work::get);
+    } finally {
+      moving = false;
+      cancellation.setRequested(false);
+    }
   }
 
   @Override

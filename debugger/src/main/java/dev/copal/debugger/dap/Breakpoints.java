@@ -4,6 +4,7 @@ import dev.copal.program.Program;
 import dev.copal.program.navigation.BreakpointHits;
 import dev.copal.program.navigation.StopSite;
 import dev.copal.program.navigation.Watchpoint;
+import dev.copal.program.origin.Source;
 import dev.copal.program.values.Expressions;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -79,13 +81,24 @@ final class Breakpoints {
                   .lineWithCode(path, wanted.getLine() - firstLine + 1)
                   .orElseThrow(() -> new IllegalArgumentException("no line from here on has code"));
           reply.setLine(line + firstLine - 1);
+          Source source = sources.of(path);
+          if (source.getSourceReference() != null) {
+            reply.setSource(source);
+            reply.setMessage(
+                "the file on disk is not the one that ran: this is a line of the trace's copy");
+          }
           var breakpoint =
               new StopSite(new StopSite.Line(path, line), blankToNull(wanted.getCondition()));
           String message = blankToNull(wanted.getLogMessage());
           if (message != null
               && kept.add(new LogPoint(breakpoint, message))
               && !logged.contains(new LogPoint(breakpoint, message))) {
-            log(breakpoint, message, path, line);
+            try {
+              log(breakpoint, message, path, line);
+            } catch (CancellationException paused) {
+              kept.remove(new LogPoint(breakpoint, message));
+              throw new IllegalArgumentException("paused before the end of the run", paused);
+            }
           }
           return message != null ? null : place(reply, "breakpoint", breakpoint);
         });
@@ -101,7 +114,8 @@ final class Breakpoints {
                   reply,
                   "function breakpoint",
                   new StopSite(
-                      new StopSite.Function(wanted.getName().strip()),
+                      new StopSite.Function(
+                          wanted.getName().replaceFirst("(?<!operator)\\(.*", "").strip()),
                       blankToNull(wanted.getCondition())));
           if (!placed.hits.mayBeReached()) {
             throw new IllegalArgumentException("no function of this name is called in the trace");
@@ -186,6 +200,7 @@ final class Breakpoints {
   /** Prints a message for each hit of the whole run. */
   private void log(StopSite breakpoint, String message, String file, int line) {
     int[] count = {0};
+    Source source = sources.of(file);
     program
         .hitsOf(breakpoint)
         .between(Long.MIN_VALUE, Long.MAX_VALUE)
@@ -194,7 +209,7 @@ final class Breakpoints {
             hit -> {
               var event = new OutputEventArguments();
               event.setCategory(OutputEventArgumentsCategory.CONSOLE);
-              event.setSource(sources.of(file));
+              event.setSource(source);
               event.setLine(line + firstLine - 1);
               event.setOutput(
                   ++count[0] > MOST_LOGGED

@@ -132,7 +132,15 @@ final class Cursor {
     }
     OptionalLong landing = program.stepper().step(stride, thread, time, depth, backward);
     if (landing.isEmpty()) {
-      return run(backward);
+      return moveTo(
+          time,
+          thread,
+          "step",
+          "This thread has nothing %s to step to".formatted(backward ? "earlier" : "later"));
+    }
+    Timed signal = backward ? null : program.schedule().signals().get(landing.getAsLong());
+    if (signal != null && stopsAt(signal)) {
+      return firstStopBefore(signal.time() + 1).orElseThrow();
     }
     return (Math.abs(landing.getAsLong() - time) <= 1
             ? Optional.<StoppedEventArguments>empty()

@@ -98,11 +98,12 @@ final class Inspection {
     reply.setTotalFrames(stack.size() - hidden);
     reply.setStackFrames(
         IntStream.range(hidden, stack.size())
-            .skip(Objects.requireNonNullElse(request.getStartFrame(), 0))
+            .skip(start("startFrame", request.getStartFrame()))
             .limit(levels > 0 ? levels : stack.size())
             .mapToObj(
                 depth -> {
                   SourcePlace place = stack.get(depth).place();
+                  int line = depth == 0 ? lineOfStatement(thread, place) : place.line();
                   var frame = new StackFrame();
                   frame.setId(frames.add(new Expressions.Context(thread, cursor.time(), depth)));
                   frame.setName(place.function() == null ? "??" : ShortNames.of(place.function()));
@@ -110,13 +111,13 @@ final class Inspection {
                       .ifPresent(
                           activation ->
                               frame.setInstructionPointerReference(
-                                  MemoryRequests.reference(activation.pc())));
+                                  reference(activation.pc(), thread)));
                   if (place.file() != null
                       && place.line() > 0
                       && (place.kind() == CodeKind.PROGRAM
                           || program.sources().kept(place.file()).isPresent())) {
                     frame.setSource(sources.of(place.file()));
-                    frame.setLine(place.line() + firstLine - 1);
+                    frame.setLine(line + firstLine - 1);
                     frame.setColumn(1);
                   }
                   frame.setPresentationHint(
@@ -127,6 +128,17 @@ final class Inspection {
                 })
             .toArray(StackFrame[]::new));
     return reply;
+  }
+
+  private int lineOfStatement(GuestThread thread, SourcePlace place) {
+    SourcePlace statement = program.stepper().statementAt(thread.tid(), cursor.time(), place);
+    return (Objects.equals(statement.file(), place.file()) ? statement : place).line();
+  }
+
+  /** An address in another process than the one that stopped says whose it is. */
+  private String reference(long address, GuestThread thread) {
+    boolean here = thread.space() == cursor.thread(cursor.tid()).space();
+    return MemoryRequests.reference(address) + (here ? "" : "@" + thread.tid());
   }
 
   ScopesResponse scopes(int frameId) {
@@ -173,8 +185,7 @@ final class Inspection {
         request.getFilter() == VariablesArgumentsFilter.NAMED && container.paged
             ? List.of()
             : container.parts.get(
-                Objects.requireNonNullElse(request.getStart(), 0),
-                count > 0 ? count : Long.MAX_VALUE);
+                start("start", request.getStart()), count > 0 ? count : Long.MAX_VALUE);
     var reply = new VariablesResponse();
     reply.setVariables(
         Stream.concat(
@@ -241,7 +252,7 @@ final class Inspection {
     variable.setType(node.type());
     variable.setEvaluateName(node.expression());
     node.memory()
-        .ifPresent(address -> variable.setMemoryReference(MemoryRequests.reference(address)));
+        .ifPresent(address -> variable.setMemoryReference(reference(address, context.thread())));
     if (node.opens()) {
       boolean paged = node.length() > LONGEST_UNPAGED;
       variable.setVariablesReference(
@@ -273,6 +284,10 @@ final class Inspection {
     scope.setPresentationHint(hint);
     scope.setVariablesReference(containers.add(container));
     return scope;
+  }
+
+  private static int start(String name, @Nullable Integer given) {
+    return MemoryRequests.within(name, Objects.requireNonNullElse(given, 0), 0, Integer.MAX_VALUE);
   }
 
   private static Variable plain(String name, String value) {

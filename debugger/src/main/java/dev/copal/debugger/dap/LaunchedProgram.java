@@ -29,10 +29,16 @@ final class LaunchedProgram implements AutoCloseable {
       DapServer.Recorder recorder, LaunchOptions options, String program, Consumer<String> output)
       throws IOException, InterruptedException {
     String wanted = options.text("trace");
-    Path trace =
-        wanted != null
-            ? options.directory().resolve(wanted)
-            : (scratch = Files.createTempDirectory("copal-dap")).resolve("trace");
+    if (!Files.isDirectory(options.directory())) {
+      throw new IllegalArgumentException("'cwd' is no directory: " + options.directory());
+    }
+    Path trace;
+    if (wanted != null) {
+      trace = options.directory().resolve(wanted);
+    } else {
+      scratch = Files.createTempDirectory("copal-dap");
+      trace = scratch.resolve("trace");
+    }
     ProcessBuilder builder =
         recorder.command(
             trace, Stream.concat(Stream.of(program), options.arguments().stream()).toList());

@@ -10,6 +10,8 @@ import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.eclipse.lsp4j.debug.DisassembleArguments;
 import org.eclipse.lsp4j.debug.DisassembleResponse;
@@ -19,8 +21,12 @@ import org.eclipse.lsp4j.debug.ReadMemoryArguments;
 import org.eclipse.lsp4j.debug.ReadMemoryResponse;
 import org.jspecify.annotations.Nullable;
 
-/** Memory and its disassembly, in the process of the thread that stopped. */
+/**
+ * Memory and its disassembly. A reference is an address, and after an {@code @} a thread if not the
+ * one that stopped.
+ */
 final class MemoryRequests {
+  private static final Pattern THREAD = Pattern.compile("@(\\d{1,9})$");
   private static final int MOST_BYTES = 1 << 20;
   private static final int MOST_INSTRUCTIONS = 10_000;
   private static final int LONGEST_INSTRUCTION = 15;
@@ -41,7 +47,8 @@ final class MemoryRequests {
     return "0x" + Long.toHexString(address);
   }
 
-  static long address(String reference, @Nullable Integer offset) {
+  static long address(String given, @Nullable Integer offset) {
+    String reference = THREAD.matcher(given).replaceFirst("");
     if (!reference.matches("0[xX]\\p{XDigit}{1,16}|\\d{1,18}")) {
       throw new IllegalArgumentException("'" + reference + "' is not an address");
     }
@@ -53,8 +60,9 @@ final class MemoryRequests {
 
   ReadMemoryResponse read(ReadMemoryArguments request) {
     long address = address(request.getMemoryReference(), request.getOffset());
+    int space = spaceOf(request.getMemoryReference());
     int count = within("count", request.getCount(), 0, MOST_BYTES);
-    byte[] bytes = bytes(address, count);
+    byte[] bytes = bytes(space, address, count);
     var reply = new ReadMemoryResponse();
     reply.setAddress(reference(address));
     reply.setData(Base64.getEncoder().encodeToString(bytes));
@@ -68,6 +76,7 @@ final class MemoryRequests {
    */
   DisassembleResponse disassemble(DisassembleArguments request) {
     long address = address(request.getMemoryReference(), request.getOffset());
+    int space = spaceOf(request.getMemoryReference());
     int count = within("instructionCount", request.getInstructionCount(), 0, MOST_INSTRUCTIONS);
     int offset =
         within(
@@ -75,9 +84,9 @@ final class MemoryRequests {
             Objects.requireNonNullElse(request.getInstructionOffset(), 0),
             -MOST_INSTRUCTIONS,
             MOST_INSTRUCTIONS);
-    List<Disassembler.Line> before = leadingTo(address, Math.max(0, -offset));
+    List<Disassembler.Line> before = leadingTo(space, address, Math.max(0, -offset));
     List<Disassembler.Line> after =
-        listing(address, Math.max(0, offset + count) * LONGEST_INSTRUCTION);
+        listing(space, address, Math.max(0, offset + count) * LONGEST_INSTRUCTION);
     long lowest = before.isEmpty() ? address : before.getFirst().address();
     long end = after.isEmpty() ? address : after.getLast().address() + after.getLast().length();
     var reply = new DisassembleResponse();
@@ -89,18 +98,20 @@ final class MemoryRequests {
                         ? missing(lowest + i + before.size())
                         : i >= after.size()
                             ? missing(end + i - after.size())
-                            : instruction(i < 0 ? before.get(before.size() + i) : after.get(i)))
+                            : instruction(
+                                space, i < 0 ? before.get(before.size() + i) : after.get(i)))
             .toArray(DisassembledInstruction[]::new));
     return reply;
   }
 
   /** Code cannot be decoded backward, but decoding from far enough before falls into step. */
-  private List<Disassembler.Line> leadingTo(long address, int count) {
+  private List<Disassembler.Line> leadingTo(int space, long address, int count) {
     for (int distance = count * LONGEST_INSTRUCTION;
         distance > 0;
-        distance -= bytes(address - distance, 1).length == 0 ? Math.max(1, distance / 4) : 1) {
+        distance -=
+            bytes(space, address - distance, 1).length == 0 ? Math.max(1, distance / 4) : 1) {
       List<Disassembler.Line> lines =
-          listing(address - distance, distance + LONGEST_INSTRUCTION).stream()
+          listing(space, address - distance, distance + LONGEST_INSTRUCTION).stream()
               .takeWhile(line -> line.address() < address)
               .toList();
       if (!lines.isEmpty() && lines.getLast().address() + lines.getLast().length() == address) {
@@ -113,20 +124,20 @@ final class MemoryRequests {
     return List.of();
   }
 
-  private List<Disassembler.Line> listing(long address, int size) {
-    byte[] code = bytes(address, size);
+  private List<Disassembler.Line> listing(int space, long address, int size) {
+    byte[] code = bytes(space, address, size);
     return Disassembler.listing(code, address).stream()
         .takeWhile(line -> line.address() + line.length() <= address + code.length)
         .toList();
   }
 
-  private DisassembledInstruction instruction(Disassembler.Line line) {
+  private DisassembledInstruction instruction(int space, Disassembler.Line line) {
     DisassembledInstruction shown = missing(line.address());
-    SourcePlace place = program.symbols().at(space(), line.address(), cursor.time());
+    SourcePlace place = program.symbols().at(space, line.address(), cursor.time());
     shown.setInstruction(line.text());
     shown.setPresentationHint(null);
     shown.setInstructionBytes(
-        HexFormat.ofDelimiter(" ").formatHex(bytes(line.address(), line.length())));
+        HexFormat.ofDelimiter(" ").formatHex(bytes(space, line.address(), line.length())));
     shown.setSymbol(place.function());
     if (place.file() != null && place.line() > 0 && place.kind() == CodeKind.PROGRAM) {
       shown.setLocation(sources.of(place.file()));
@@ -144,19 +155,20 @@ final class MemoryRequests {
   }
 
   /** As far as they are known. */
-  private byte[] bytes(long address, int size) {
+  private byte[] bytes(int space, long address, int size) {
     if (address < 0 || size == 0) {
       return new byte[0];
     }
-    MemoryBytes memory = program.recording().memory().read(space(), address, size, cursor.time());
+    MemoryBytes memory = program.recording().memory().read(space, address, size, cursor.time());
     return Arrays.copyOf(memory.bytes(), memory.knownPrefix());
   }
 
-  private int space() {
-    return cursor.thread(cursor.tid()).space();
+  private int spaceOf(String reference) {
+    Matcher thread = THREAD.matcher(reference);
+    return cursor.thread(thread.find() ? Integer.parseInt(thread.group(1)) : cursor.tid()).space();
   }
 
-  private static int within(String name, int value, int least, int most) {
+  static int within(String name, int value, int least, int most) {
     if (value < least || value > most) {
       throw new IllegalArgumentException(
           "'%s' must be from %d to %d, not %d".formatted(name, least, most, value));

@@ -3,6 +3,9 @@ package dev.copal.debugger.dap;
 import dev.copal.program.Program;
 import dev.copal.program.sources.Sources;
 import dev.copal.trace.store.KeptSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -15,17 +18,13 @@ import org.eclipse.lsp4j.debug.Source;
 final class SourceFiles {
   private final Program program;
   private final Handles<KeptSource> kept = new Handles<>("source");
-  private final Map<String, Source> byFile = new HashMap<>();
+  private final Map<String, Integer> references = new HashMap<>();
 
   SourceFiles(Program program) {
     this.program = program;
   }
 
   Source of(String file) {
-    return byFile.computeIfAbsent(file, this::describe);
-  }
-
-  private Source describe(String file) {
     Source source = new Source();
     source.setName(file.substring(file.lastIndexOf('/') + 1));
     source.setPath(file);
@@ -35,7 +34,7 @@ final class SourceFiles {
         .ifPresent(
             copy -> {
               if (!Sources.isOnDisk(copy)) {
-                source.setSourceReference(kept.add(copy));
+                source.setSourceReference(references.computeIfAbsent(file, _ -> kept.add(copy)));
                 source.setOrigin("from the trace");
               }
               if (copy.match() == KeptSource.Match.DIFFERS) {
@@ -54,6 +53,21 @@ final class SourceFiles {
     Integer reference = source.getSourceReference();
     return reference != null && reference > 0
         ? Optional.of(kept.get(reference).file())
-        : Optional.ofNullable(source.getPath()).flatMap(program.sourcePaths()::nearest);
+        : Optional.ofNullable(source.getPath())
+            .flatMap(
+                path ->
+                    program
+                        .sourcePaths()
+                        .nearest(path)
+                        .filter(file -> !areDifferentFiles(path, file)));
+  }
+
+  /** A project often has several files of one name. */
+  private static boolean areDifferentFiles(String one, String other) {
+    try {
+      return Files.mismatch(Path.of(one), Path.of(other)) >= 0;
+    } catch (IOException oneIsNotHere) {
+      return false;
+    }
   }
 }

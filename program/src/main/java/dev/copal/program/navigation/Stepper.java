@@ -131,6 +131,20 @@ public final class Stepper {
         .findAny();
   }
 
+  /**
+   * Where a thread is, as a step by line sees it: optimised code can start a statement with an
+   * instruction of another line.
+   */
+  public SourcePlace statementAt(int tid, long time, SourcePlace otherwise) {
+    Tick tick = recording.tickAt(time);
+    return tick == null || tick.block() == null || tick.thread().tid() != tid
+        ? otherwise
+        : new StepPoints(recording, symbols)
+            .of(tick.block(), tick.instruction())
+            .frames()
+            .getFirst();
+  }
+
   /** The end of the prologue of a call, given the time of its first instruction. */
   public long bodyOf(int tid, long callTime) {
     ThreadLife thread = recording.processes().thread(tid, callTime);

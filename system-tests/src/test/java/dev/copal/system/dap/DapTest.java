@@ -180,8 +180,65 @@ class DapTest {
       assertThat(editor.refusal("evaluate"))
           .containsIgnoringCase("expression")
           .doesNotContain("internal error");
-      assertThat(editor.refusal("nonsense")).isNotEmpty();
+      assertThat(editor.refusal("nonsense")).contains("nonsense").doesNotContain("internal error");
       assertThat(value("missing")).endsWith("0x0");
+    }
+  }
+
+  @Test
+  void keepsFilesThreadsAndProcessesApart() throws IOException {
+    Path namesake =
+        Files.writeString(Scratch.directory("other").resolve("family.c"), "\n".repeat(30));
+    try (Editor started = open("trace", Recording.ofGuest("dap/family.c").trace().toString())) {
+      started.ask(
+          "setBreakpoints",
+          "source",
+          Map.of("path", Guests.RESOURCES.resolve("dap/family.c").toString()),
+          "breakpoints",
+          List.of(Map.of("line", 9), Map.of("line", 18), Map.of("line", 21)));
+      assertThat(
+              editor
+                  .ask(
+                      "setBreakpoints",
+                      "source",
+                      Map.of("path", namesake.toString()),
+                      "breakpoints",
+                      List.of(Map.of("line", 14)))
+                  .toString())
+          .contains("\"verified\":false");
+      assertThat(stop(editor.move("configurationDone"))).isEqualTo("breakpoint work:9");
+      int worker = thread;
+      for (int i = 0; i < 6; i++) {
+        go("stepOut");
+      }
+      assertThat(thread).isEqualTo(worker);
+
+      assertThat(go("continue")).isEqualTo("breakpoint main:18");
+      int child = thread;
+      thread =
+          editor
+              .ask("threads")
+              .getAsJsonArray("threads")
+              .get(0)
+              .getAsJsonObject()
+              .get("id")
+              .getAsInt();
+      assertThat(thread).isNotEqualTo(child);
+      JsonElement memory =
+          editor
+              .ask("evaluate", "expression", "shared", "frameId", top().get("id"))
+              .get("memoryReference");
+      assertThat(
+              Base64.getDecoder()
+                  .decode(
+                      editor
+                          .ask("readMemory", "memoryReference", memory, "count", 1)
+                          .get("data")
+                          .getAsString()))
+          .containsExactly(3);
+
+      assertThat(go("continue")).isEqualTo("breakpoint main:21");
+      assertThat(go("next")).isEqualTo("exception main:21");
     }
   }
 
