@@ -4,7 +4,6 @@ import dev.copal.program.Program;
 import dev.copal.program.navigation.BreakpointHits;
 import dev.copal.program.navigation.StopSite;
 import dev.copal.program.navigation.Watchpoint;
-import dev.copal.program.origin.Source;
 import dev.copal.program.values.Expressions;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,6 +28,7 @@ import org.eclipse.lsp4j.debug.InstructionBreakpoint;
 import org.eclipse.lsp4j.debug.OutputEventArguments;
 import org.eclipse.lsp4j.debug.OutputEventArgumentsCategory;
 import org.eclipse.lsp4j.debug.SetBreakpointsArguments;
+import org.eclipse.lsp4j.debug.Source;
 import org.jspecify.annotations.Nullable;
 
 /** An editor's breakpoints, in the groups that it replaces as a whole. */
