@@ -128,6 +128,8 @@
         <configuration>
           <argLine>${test.jvm} --enable-native-access=ALL-UNNAMED</argLine>
           <groups>${test.tags}</groups>
+          <!-- A backtrace makes the trace of a small panic hundreds of times longer. -->
+          <excludedEnvironmentVariables>RUST_BACKTRACE</excludedEnvironmentVariables>
         </configuration>
       </plugin>
       <plugin>

@@ -31,8 +31,7 @@ CASE(string_past_a_local) {
 }
 
 OPAQUE static void remember(void) {
-  int local = 3;
-  escaped = &local; // cause
+  int local = 3; escaped = &local; // cause
   use(&local);
 }
 
@@ -47,7 +46,11 @@ OPAQUE static void set_if(int *result, long wanted) {
   if (wanted) *result = 1;
 }
 
+// Clang makes a frame of one word by pushing a register, which sets that word.
+#define ENLARGE_FRAME char room[32]; use(room)
+
 CASE(local_never_set) {
+  ENLARGE_FRAME;
   int result; // cause
   set_if(&result, number(0));
   printf("%d\n", result + 1); // uninitialised `result`
@@ -55,6 +58,7 @@ CASE(local_never_set) {
 }
 
 CASE(index_never_set) {
+  ENLARGE_FRAME;
   int index; // cause
   set_if(&index, number(0));
   number(after_table[index & 7]); // uninitialised

@@ -15,6 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the examples of the README and the tutorial as they are written, and checks all links. */
@@ -33,6 +34,7 @@ class ManualTest {
     Stream.of("cc", "gdb", "python3").forEach(Tools::require);
   }
 
+  @Tag("slow")
   @Test
   void theReadmesCommandsWork() throws IOException {
     assertThat(run("set -e\n" + blocks("README.md", "sh")))

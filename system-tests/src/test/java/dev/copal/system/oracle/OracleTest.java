@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -32,6 +33,7 @@ class OracleTest {
     assertThat(Oracle.check(awkward, awkward.ticks()).signals()).isEqualTo(32);
   }
 
+  @Tag("slow")
   @Test
   void aDynamicallyLinkedProgramAgreesWithTheCpu() {
     Subject subject = Subject.record(Guests.executable("oracle/libc_tour.c"));

@@ -27,6 +27,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -101,6 +102,7 @@ class LineHitsTest {
         .containsExactly("accumulate", "loops", "square");
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @CsvSource({"gcc, -O0", "gcc, -O2", "clang, -O0", "clang, -O2"})
   void inlinedCallsAreThoseOfTheSource(String compiler, String level) throws IOException {

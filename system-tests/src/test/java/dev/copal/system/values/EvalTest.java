@@ -33,7 +33,6 @@ class EvalTest {
     "expressions.c, clang -gdwarf-4 -O2",
     "number_types.c, gcc -g",
     "containers.cc, g++ -std=c++17 -g -O0",
-    "containers.cc, clang++ -std=c++17 -g -O2 -stdlib=libc++",
     "containers.rs, rustc -g",
     "containers.go, go build -gcflags=-N",
     "arrays.f90, gfortran -g"
@@ -50,6 +49,7 @@ class EvalTest {
         "g++ -gdwarf-4 -fdebug-types-section",
         "clang++ -O0",
         "clang++ -O2",
+        "clang++ -O2 -stdlib=libc++",
         "clang++ -O0 -stdlib=libc++"
       })
   void containersOfOtherBuildsDoToo(String command) throws Exception {
@@ -63,6 +63,7 @@ class EvalTest {
     checkExpressions("other_unit.cc", Builds.record("other_unit.cc", "g++ -g", other.toString()));
   }
 
+  @Tag("slow")
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -113,7 +113,7 @@ class PageTest extends InBrowser {
     assertThat(page.texts("#registers .changed")).contains("1");
     assertStep("f", "serve(\"grace\");");
     assertStep(Keys.ARROW_LEFT, "serve(\"ada\");");
-    assertStep("s", "static void serve");
+    assertStep("s", "session = find(user);");
     assertStep("F", "serve(\"ada\");");
     page.press("aI");
     assertAt("mov     rdi, rax");
@@ -227,7 +227,7 @@ class PageTest extends InBrowser {
     assertThat(page.text("#locals")).contains("sum400");
     assertStep("N", "for (int i");
     assertThat(page.address().getFragment()).startsWith(start + "&");
-    assertStep("s", "static void add");
+    assertStep("s", "__atomic_fetch_add(&total");
     page.press("u");
     assertThat(page.text("#locals")).contains("i390");
   }

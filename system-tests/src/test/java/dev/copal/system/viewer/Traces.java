@@ -47,7 +47,6 @@ final class Traces {
     ProcessBuilder record =
         Copal.command("record", "-o", trace, program).directory(directory.toFile());
     // Printing a backtrace takes a Rust program hundreds of millions of instructions.
-    record.environment().remove("RUST_BACKTRACE");
     Outcome recorded = Outcome.of(record, "");
     assertThat(recorded.status()).as(recorded.err()).isNotIn(125, 126, 127);
     return trace;
