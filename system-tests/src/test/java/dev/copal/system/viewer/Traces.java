@@ -46,7 +46,6 @@ final class Traces {
     Path trace = directory.resolve("trace");
     ProcessBuilder record =
         Copal.command("record", "-o", trace, program).directory(directory.toFile());
-    // Printing a backtrace takes a Rust program hundreds of millions of instructions.
     Outcome recorded = Outcome.of(record, "");
     assertThat(recorded.status()).as(recorded.err()).isNotIn(125, 126, 127);
     return trace;
