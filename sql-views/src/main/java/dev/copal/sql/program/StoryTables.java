@@ -1,6 +1,5 @@
 package dev.copal.sql.program;
 
-
 import dev.copal.base.Lazy;
 import dev.copal.diagnosis.findings.Caveat;
 import dev.copal.diagnosis.findings.CheckReport;
