@@ -10,9 +10,11 @@ import dev.copal.system.support.Scratch;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Descriptors and transfers, against {@code /proc} and what the command's own streams got. */
+@Tag("slow")
 class DescriptorsTest {
   private static final String PRINTED =
       "SELECT stream, rtrim(text, chr(10)) FROM transfers WHERE stream IS NOT NULL ORDER BY time";

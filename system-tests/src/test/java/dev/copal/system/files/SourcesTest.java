@@ -13,9 +13,11 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Which sources a trace keeps, and that they are what is shown after an edit. */
+@Tag("slow")
 class SourcesTest {
   private static final String KEPT =
       "SELECT parse_filename(file), matches_program FROM sources ORDER BY file";

@@ -36,6 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * {@code line_hits}, {@code inlined_calls}, {@code source_file} and the counts of {@code calls}.
  */
+@Tag("slow")
 class LineHitsTest {
   private static final Path SOURCE = Guests.RESOURCES.resolve("analysis/lines.c");
   private static final String HERE = "file = source_file('lines.c')";
@@ -102,7 +103,6 @@ class LineHitsTest {
         .containsExactly("accumulate", "loops", "square");
   }
 
-  @Tag("slow")
   @ParameterizedTest
   @CsvSource({"gcc, -O0", "gcc, -O2", "clang, -O0", "clang, -O2"})
   void inlinedCallsAreThoseOfTheSource(String compiler, String level) throws IOException {

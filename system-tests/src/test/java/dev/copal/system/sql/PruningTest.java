@@ -119,10 +119,25 @@ class PruningTest {
             "module = 'ledger'",
             "pid = " + Ledger.number("SELECT max(pid) FROM processes WHERE exit_code = 3"),
             "tid = " + Ledger.number("SELECT tid FROM threads WHERE tid <> pid"))) {
+      // How many segments have such rows depends on the schedule.
+      long withRows = Trace.open(Ledger.TRACE).segments().size() - segmentsWithout(filter);
+      assertThat(withRows).as(filter).isBetween(1L, all - 1);
       assertThat(segmentsReadBy("FROM executions WHERE " + filter))
           .as(filter)
-          .isBetween(1L, all * 2 / 3);
+          .isBetween(withRows, Math.max(withRows, all * 2 / 3));
     }
+  }
+
+  private static long segmentsWithout(String filter) throws SQLException {
+    long count = 0;
+    for (SegmentInfo segment : Trace.open(Ledger.TRACE).segments()) {
+      String query = "SELECT count(*) FROM all_executions WHERE time >= %d AND time < %d AND %s";
+      count +=
+          Ledger.number(query.formatted(segment.startTime(), segment.endTime(), filter)) == 0
+              ? 1
+              : 0;
+    }
+    return count;
   }
 
   private static long segmentsReadBy(String query) throws SQLException {

@@ -22,6 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Expressions and arguments, in each language and build, against the values that the programs'
  * sources give them.
  */
+@Tag("slow")
 class EvalTest {
   @ParameterizedTest
   @CsvSource({
@@ -41,7 +42,6 @@ class EvalTest {
     checkExpressions(source, Builds.record(source, command));
   }
 
-  @Tag("slow")
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -63,7 +63,6 @@ class EvalTest {
     checkExpressions("other_unit.cc", Builds.record("other_unit.cc", "g++ -g", other.toString()));
   }
 
-  @Tag("slow")
   @ParameterizedTest
   @ValueSource(
       strings = {

@@ -12,9 +12,11 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What opens and closes a window, and that the program does not notice. */
+@Tag("slow")
 class OpeningAndClosingTest {
   @Test
   void threadsWaitThroughBothEnds() throws SQLException {
