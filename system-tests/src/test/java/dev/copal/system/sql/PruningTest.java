@@ -131,11 +131,12 @@ class PruningTest {
   private static long segmentsWithout(String filter) throws SQLException {
     long count = 0;
     for (SegmentInfo segment : Trace.open(Ledger.TRACE).segments()) {
-      String query = "SELECT count(*) FROM all_executions WHERE time >= %d AND time < %d AND %s";
-      count +=
-          Ledger.number(query.formatted(segment.startTime(), segment.endTime(), filter)) == 0
-              ? 1
-              : 0;
+      String query =
+          "SELECT count(*) FROM all_executions WHERE time >= %d AND time < %d AND %s"
+              .formatted(segment.startTime(), segment.endTime(), filter);
+      if (Ledger.number(query) == 0) {
+        count++;
+      }
     }
     return count;
   }
