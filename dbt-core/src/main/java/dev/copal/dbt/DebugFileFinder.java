@@ -11,8 +11,12 @@ public interface DebugFileFinder {
   /**
    * Looks for a file's debug information.
    *
+   * @param object the id that the file has in the trace
    * @param name the path by which the guest knows it
    * @param readable a path by which we can read it
    */
-  DebugPaths find(String name, Path readable);
+  DebugPaths find(int object, String name, Path readable);
+
+  /** Sees an ELF object that is no file, and so has no debug file either. */
+  default void seeImage(int object, byte[] contents) {}
 }

@@ -19,8 +19,9 @@ import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.EncodedSegment;
 import dev.copal.trace.store.Trace;
-import dev.copal.writer.SegmentEncoder;
 import dev.copal.writer.TraceAppender;
+import dev.copal.writer.encoder.EncoderCompiler;
+import dev.copal.writer.encoder.SegmentEncoder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +44,8 @@ class DroppedPartsTest {
 
   private final Random random = new Random(1);
   private final byte[] constant = bytes(40_000);
-  private final SegmentEncoder encoder = new SegmentEncoder();
+  private final SegmentEncoder<?> encoder =
+      new SegmentEncoder<>(new EncoderCompiler(), null, SegmentSummarizer.none());
   private final Map<Long, byte[]> changingAt = new HashMap<>();
   private TraceAppender appender;
   private long time = 1;
@@ -141,7 +143,7 @@ class DroppedPartsTest {
     raw.add(
         new Event.KernelStep(
             0, List.of(new Change.MemoryWrite(ADDRESS + constant.length, bytes(bytes)))));
-    return encoder.encode(raw, SegmentSummarizer.none());
+    return encoder.encode(raw).segment();
   }
 
   private void append() throws IOException {

@@ -209,7 +209,7 @@ class IndexTest {
     Trace trace = randomTrace(directory, 5, 60);
     List<Object> answers = answers(trace);
     randomTrace(elsewhere, 6, 60);
-    for (String name : List.of("00000000.arrows", "catalog-1.arrows")) {
+    for (String name : List.of("00000000.arrows", "catalog-2.arrows")) {
       Files.copy(
           elsewhere.resolve("index").resolve(name),
           directory.resolve("index").resolve(name),

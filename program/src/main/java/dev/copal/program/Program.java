@@ -81,7 +81,7 @@ public final class Program {
     instructionCounts = new InstructionCounts(recording, calls);
     lineHits = new LineHits(recording, symbols);
     sourcePaths = new SourcePaths(recording, symbols);
-    heap = new Heap(recording, symbols, calls, this::report);
+    heap = new Heap(recording, symbols, calls);
     values = new Values(recording, symbols, callSpans);
     sources = new Sources(recording.trace());
     expressions = new Expressions(recording, symbols, calls, callSpans, heap, values, sources);

@@ -203,6 +203,13 @@ public final class ObjectFile {
     return dwarf.skeletons();
   }
 
+  /**
+   * Whether it has any of those. Without the table of addresses that they need, no unit is read.
+   */
+  public boolean isSplit() {
+    return files.stream().anyMatch(file -> file.has(".debug_addr")) && !skeletons().isEmpty();
+  }
+
   /** Those of them that this file was opened without. */
   public List<Skeleton> missingUnits() {
     return dwarf.missingUnits();
@@ -248,10 +255,7 @@ public final class ObjectFile {
   }
 
   public OptionalLong addressOfOffset(long fileOffset) {
-    return segments().stream()
-        .filter(s -> fileOffset >= s.fileOffset() && fileOffset - s.fileOffset() < s.fileSize())
-        .mapToLong(s -> s.address() + fileOffset - s.fileOffset())
-        .findFirst();
+    return LoadSegment.addressOf(segments(), fileOffset);
   }
 
   public OptionalLong offsetOfAddress(long address) {

@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
@@ -42,11 +42,13 @@ final class PartAppender implements AutoCloseable {
 
   /** The journal's row for the next segment. */
   byte[] row(SegmentInfo info, Stored stored, EncodedSegment segment) {
-    List<Block> newBlocks =
-        Arrays.stream(segment.blocks())
-            .filter(block -> !definedBlocks.get(block.id()))
-            .sorted(Comparator.comparingInt(Block::id))
-            .toList();
+    List<Block> newBlocks = new ArrayList<>();
+    for (Block block : segment.blocks()) {
+      if (!definedBlocks.get(block.id())) {
+        newBlocks.add(block);
+      }
+    }
+    newBlocks.sort(Comparator.comparingInt(Block::id));
     return Journal.pack(info, stored, segment, newBlocks);
   }
 

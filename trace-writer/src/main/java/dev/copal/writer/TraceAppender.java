@@ -31,8 +31,8 @@ public final class TraceAppender {
     void append() throws IOException;
   }
 
-  /** The manifest and its spare, three directories, and the index's catalog and last group. */
-  private static final long OVERHEAD = 7L * Disk.BLOCK;
+  /** The manifest and its spare, three directories, and the ends of three files of the index. */
+  private static final long OVERHEAD = 8L * Disk.BLOCK;
 
   private final Path directory;
   private final Setup setup;

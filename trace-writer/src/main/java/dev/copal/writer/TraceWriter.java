@@ -1,6 +1,8 @@
 package dev.copal.writer;
 
+import dev.copal.base.Lazy;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.FunctionMap;
 import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.SegmentInfo;
@@ -10,6 +12,8 @@ import dev.copal.trace.model.TraceException;
 import dev.copal.trace.model.TraceSink;
 import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.store.EncodedSegment;
+import dev.copal.writer.encoder.EncoderCompiler;
+import dev.copal.writer.encoder.SegmentEncoder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,7 +31,6 @@ import org.jspecify.annotations.Nullable;
  * @param <S> what each segment is summarized to while it is encoded
  */
 public final class TraceWriter<S> implements TraceSink {
-  private record Worker<S>(SegmentEncoder encoder, SegmentSummarizer<S> summarizer) {}
 
   /**
    * Even if nothing compresses, a segment and all that are in flight are this share of the size.
@@ -41,9 +44,9 @@ public final class TraceWriter<S> implements TraceSink {
   private final Bounds<S> bounds;
   private final TraceAppender appender;
   private final OrderedPipeline pipeline;
-  private final Supplier<SegmentSummarizer<S>> summarizers;
+  private final Supplier<SegmentEncoder<S>> encoders;
   private final BiConsumer<SegmentInfo, S> summaries;
-  private final Queue<Worker<S>> idleWorkers = new ConcurrentLinkedQueue<>();
+  private final Queue<SegmentEncoder<S>> idleEncoders = new ConcurrentLinkedQueue<>();
   private final Queue<RawSegment> emptySegments = new ConcurrentLinkedQueue<>();
   private final AtomicLong instructions = new AtomicLong();
 
@@ -65,19 +68,22 @@ public final class TraceWriter<S> implements TraceSink {
       int threads,
       Supplier<SegmentSummarizer<S>> summarizers,
       BiConsumer<SegmentInfo, S> summaries) {
-    this(directory, setup, threads, summarizers, summaries, Bounds.none());
+    this(directory, setup, threads, summarizers, summaries, null, Bounds.none());
   }
 
+  /** Likewise within bounds. With {@code functions}, the summaries get the transfers of control. */
   public TraceWriter(
       Path directory,
       Setup setup,
       int threads,
       Supplier<SegmentSummarizer<S>> summarizers,
       BiConsumer<SegmentInfo, S> summaries,
+      @Nullable FunctionMap functions,
       Bounds<S> bounds) {
     this.directory = directory;
     this.bounds = bounds;
-    this.summarizers = summarizers;
+    Supplier<EncoderCompiler> compiler = new Lazy<>(EncoderCompiler::new);
+    encoders = () -> new SegmentEncoder<>(compiler.get(), functions, summarizers.get());
     this.summaries = summaries;
     try {
       appender = new TraceAppender(directory, setup, bounds.extent());
@@ -208,16 +214,15 @@ public final class TraceWriter<S> implements TraceSink {
   }
 
   private OrderedPipeline.Commit encode(RawSegment raw) {
-    Worker<S> idle = idleWorkers.poll();
-    Worker<S> worker = idle != null ? idle : new Worker<>(new SegmentEncoder(), summarizers.get());
-    EncodedSegment encoded = worker.encoder().encode(raw, worker.summarizer());
-    S summary = worker.summarizer().end();
-    idleWorkers.add(worker);
+    SegmentEncoder<S> idle = idleEncoders.poll();
+    SegmentEncoder<S> encoder = idle != null ? idle : encoders.get();
+    SegmentEncoder.Encoded<S> encoded = encoder.encode(raw);
+    idleEncoders.add(encoder);
     raw.clear();
     emptySegments.add(raw);
     return () -> {
-      refuse(encoded.mismatch());
-      append(encoded, summary);
+      refuse(encoded.segment().mismatch());
+      append(encoded.segment(), encoded.summary());
     };
   }
 

@@ -19,15 +19,12 @@ import dev.copal.trace.model.Timeline;
 import dev.copal.trace.store.ByteReader;
 import dev.copal.trace.store.ByteWriter;
 import dev.copal.trace.store.ChangeCodec;
-import dev.copal.trace.store.SequenceCodec;
 import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -118,23 +115,32 @@ class CodecsTest {
 
   /** One block leads to hundreds of others, as an interpreter's dispatch does. */
   @Test
-  void blockSequencesRoundTrip() {
+  void blockSequencesRoundTrip(@TempDir Path directory) throws IOException {
+    Block[] blocks = new Block[1800];
+    Block.Exit[] exits = Block.Exit.values();
+    Arrays.setAll(blocks, id -> Samples.block(id, 1, exits[id % exits.length], 0));
+    List<RawSegment> segments = new ArrayList<>();
+    List<int[]> sequences = new ArrayList<>();
     for (int ids : new int[] {1, 2, 5, 40, 600}) {
-      Map<Integer, Block> byId = new HashMap<>();
-      List<Block> blocks = new ArrayList<>();
-      int[] runs = new int[8000];
-      for (int run = 0; run < runs.length; run++) {
-        int id = run % 2 == 0 ? 1000 : 3 * random.nextInt(ids);
-        if (!byId.containsKey(id)) {
-          blocks.add(Samples.block(id, 1, Block.Exit.JUMP, 0));
-          byId.put(id, blocks.getLast());
+      for (int hub = 1000; hub < 1000 + exits.length; hub++) {
+        int[] runs = new int[9000];
+        RawSegment raw = new RawSegment();
+        raw.add(new Event.Switch(Samples.THREAD));
+        for (int run = 0; run < runs.length; run++) {
+          runs[run] = run % 2 == 0 ? hub : 2 * random.nextInt(ids);
+          int at = raw.extend(1);
+          raw.log()[at] = runs[run];
         }
-        runs[run] = blocks.indexOf(byId.get(id));
+        raw.seal(blocks);
+        segments.add(raw);
+        sequences.add(runs);
       }
-      var packed = SequenceCodec.pack(blocks.toArray(Block[]::new), runs, runs.length);
-      var read = SequenceCodec.unpack(packed.choices(), packed.edges(), byId::get);
-      assertThat(read.runs()).isEqualTo(runs);
-      assertThat(read.blocks()).containsExactlyElementsOf(blocks);
+    }
+    Trace trace = Samples.store(directory, segments);
+    for (int number = 0; number < segments.size(); number++) {
+      Timeline line = trace.segment(number).timeline();
+      assertThat(Arrays.stream(line.runs).map(block -> line.block(block).id()).toArray())
+          .isEqualTo(sequences.get(number));
     }
   }
 

@@ -5,11 +5,11 @@ import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Setup;
-import dev.copal.trace.model.Timeline;
-import dev.copal.trace.replay.Replay;
 import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.store.Contents;
 import dev.copal.trace.store.Trace;
+import dev.copal.writer.encoder.EncoderCompiler;
+import dev.copal.writer.encoder.SegmentEncoder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -49,24 +49,11 @@ final class Samples {
   static Trace store(Path directory, List<RawSegment> segments) throws IOException {
     TraceAppender appender = new TraceAppender(directory, new Setup(64));
     appender.appendChunk(Contents.pack(1, 0, new byte[500]));
-    SegmentEncoder encoder = new SegmentEncoder();
+    var encoder = new SegmentEncoder<>(new EncoderCompiler(), null, SegmentSummarizer.none());
     for (RawSegment segment : segments) {
-      appender.append(encoder.encode(segment, new NoSummary()));
+      appender.append(encoder.encode(segment).segment());
     }
     appender.close("");
     return Trace.open(directory);
-  }
-
-  private static final class NoSummary implements SegmentSummarizer<String> {
-    @Override
-    public void begin(Timeline timeline) {}
-
-    @Override
-    public void accept(Replay replay) {}
-
-    @Override
-    public String end() {
-      return "";
-    }
   }
 }

@@ -24,9 +24,9 @@ class SegmentLimitsTest {
     Block[] blocks = {Samples.block(1, 1, Block.Exit.JUMP, 0, steps)};
     int runs = 1 << 17;
     var events = List.of(new Timeline.Placed(0, new Event.Switch(Samples.THREAD)));
-    Timeline timeline = new Timeline(blocks, new int[runs], runs, new int[runs + 1], events);
+    Timeline timeline = new Timeline(blocks, new int[runs], events);
 
-    assertThatThrownBy(() -> new Machine(0).start(timeline, true, null))
+    assertThatThrownBy(() -> new Machine(0).start(timeline, true))
         .hasMessage("a segment runs too many steps");
   }
 

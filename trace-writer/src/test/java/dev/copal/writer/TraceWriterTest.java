@@ -9,11 +9,10 @@ import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Setup;
-import dev.copal.trace.model.Timeline;
 import dev.copal.trace.model.TraceException;
-import dev.copal.trace.replay.Replay;
 import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.store.Trace;
+import dev.copal.trace.store.TransferLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -119,15 +118,12 @@ class TraceWriterTest {
       private int tid;
 
       @Override
-      public void begin(Timeline timeline) {
-        tid = timeline.threads().getFirst().tid();
+      public void switchTo(GuestThread thread) {
+        tid = thread.tid();
       }
 
       @Override
-      public void accept(Replay replay) {}
-
-      @Override
-      public Integer end() {
+      public Integer end(TransferLog.Packed transfers) {
         encoding.accept(tid);
         return tid;
       }

@@ -5,7 +5,6 @@ import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardError;
-import dev.copal.dbt.DebugFileFinder;
 import dev.copal.dbt.Recorder;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
@@ -13,8 +12,6 @@ import dev.copal.index.tables.Index;
 import dev.copal.index.tables.IndexWriter;
 import dev.copal.index.tables.Summarizer;
 import dev.copal.index.tables.Summary;
-import dev.copal.symbols.ObjectFile;
-import dev.copal.symbols.elf.DebugFiles;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.TraceException;
@@ -23,8 +20,6 @@ import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.Trace;
 import dev.copal.writer.TraceWriter;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
@@ -52,13 +47,14 @@ public final class TraceRecording {
   private final WindowOptions options;
   private final TraceWriter<?> writer;
   private final Runnable finishIndex;
-  private boolean sawSplitDwarf;
+  private final LoadedPrograms programs;
 
   private TraceRecording(
       Recorder recorder, Path directory, boolean indexed, WindowOptions options) {
     this.recorder = recorder;
     this.directory = directory;
     this.options = options;
+    programs = new LoadedPrograms(indexed && !options.dropsOldest());
     if (!indexed) {
       writer = newWriter(SegmentSummarizer::none, (_, _) -> {}, _ -> 0);
       finishIndex = () -> {};
@@ -79,7 +75,13 @@ public final class TraceRecording {
       ToLongFunction<S> indexBytes) {
     int workers = Math.min(Runtime.getRuntime().availableProcessors(), MOST_WORKERS);
     return new TraceWriter<>(
-        directory, recorder.setup(), workers, summarizers, summaries, options.bounds(indexBytes));
+        directory,
+        recorder.setup(),
+        workers,
+        summarizers,
+        summaries,
+        programs.functions,
+        options.bounds(indexBytes));
   }
 
   /** Records a whole run into an empty directory. */
@@ -157,7 +159,7 @@ public final class TraceRecording {
     } else if (failure != null) {
       throw failure;
     }
-    if (sawSplitDwarf) {
+    if (programs.sawSplitDwarf()) {
       LateDebugFiles.addTo(directory, Optional.empty());
     }
     return outcome;
@@ -168,7 +170,7 @@ public final class TraceRecording {
         new CompletableFuture<>().completeOnTimeout(null, SECONDS_TO_START, TimeUnit.SECONDS);
     var _ = reminder.thenRun(options::tellIfStillUnknown);
     try (RecordingProgress _ = new RecordingProgress(writer::instructions, recorder::leftBehind)) {
-      return recorder.record(writer, this::findDebugFiles, options.window(), StandardError::tell);
+      return recorder.record(writer, programs, options.window(), StandardError::tell);
     } catch (RuntimeException failure) {
       writer.finish(String.valueOf(failure.getMessage()));
       throw failure;
@@ -243,26 +245,6 @@ public final class TraceRecording {
       Disk.delete(entry);
     } catch (IOException _) {
       // What is left does no harm.
-    }
-  }
-
-  private DebugFileFinder.DebugPaths findDebugFiles(String name, Path readable) {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment contents = FunctionSearch.map(readable, arena);
-      DebugFiles found = DebugFiles.find(Path.of(name), contents);
-      sawSplitDwarf |=
-          !ObjectFile.open(contents).skeletons().isEmpty()
-              || found
-                  .debug()
-                  .flatMap(
-                      file ->
-                          DebugFiles.inspect(
-                              file, bytes -> ObjectFile.open(bytes).skeletons().stream().findAny()))
-                  .isPresent();
-      return new DebugFileFinder.DebugPaths(
-          found.debug().orElse(null), found.supplementary().orElse(null));
-    } catch (IOException e) {
-      return new DebugFileFinder.DebugPaths(null, null);
     }
   }
 }

@@ -96,14 +96,14 @@ public final class ObjectStore implements AutoCloseable {
 
   /** An object with nothing to store: it starts as zeros, or is unknown. */
   int fresh(String name, MemoryObject.Kind kind, List<Change> changes) {
-    return describe(name, kind, 0, MemoryObject.NONE, MemoryObject.NONE, changes);
+    return describe(name, kind, 0, changes);
   }
 
   int vdso(byte[] image, List<Change> changes) {
     if (vdso == MemoryObject.NONE) {
-      int none = MemoryObject.NONE;
-      vdso = describe("[vdso]", MemoryObject.Kind.ELF, image.length, none, none, changes);
+      vdso = describe("[vdso]", MemoryObject.Kind.ELF, image.length, changes);
       sink.store(TraceSink.Holding.PROGRAM, vdso, 0, image);
+      debugFiles.seeImage(vdso, image);
     }
     return vdso;
   }
@@ -440,10 +440,13 @@ public final class ObjectStore implements AutoCloseable {
           unnamed ? MemoryObject.Kind.PRIVATE_TO_TRACE : MemoryObject.Kind.REACHABLE,
           changes);
     }
-    DebugFileFinder.DebugPaths found = debugFiles.find(name, file.path());
+    int id = ++lastId;
+    DebugFileFinder.DebugPaths found = debugFiles.find(id, name, file.path());
     int debug = debugObject(found.debugFile(), changes);
     int supplement = debugObject(found.supplement(), changes);
-    int id = describe(name, MemoryObject.Kind.ELF, status.size(), debug, supplement, changes);
+    describe(
+        new MemoryObject(id, name, MemoryObject.Kind.ELF, status.size(), debug, supplement),
+        changes);
     context.until().search(id, name, file.path());
     copier(id).whole(file);
     byId.computeIfAbsent(id, Stored::new).saved.add(0, MemoryCalls.pages(status.size()));
@@ -461,27 +464,25 @@ public final class ObjectStore implements AutoCloseable {
     ByteString path = ByteString.of(name);
     FileStatus status = FileStatus.of(path);
     try (Descriptor file = Descriptor.open(path, false)) {
-      int none = MemoryObject.NONE;
       if (file == null || status == null || status.size() > LARGEST_FILE) {
-        return none;
+        return MemoryObject.NONE;
       }
-      int id = describe(name, MemoryObject.Kind.DEBUG, status.size(), none, none, changes);
+      int id = describe(name, MemoryObject.Kind.DEBUG, status.size(), changes);
       copier(id).whole(file);
       return id;
     }
   }
 
-  private int describe(
-      String name,
-      MemoryObject.Kind kind,
-      long size,
-      int debug,
-      int supplement,
-      List<Change> changes) {
-    MemoryObject object = new MemoryObject(++lastId, name, kind, size, debug, supplement);
-    described.put(lastId, object);
-    changes.add(new Change.Described(object));
+  /** Describes a new object that has no debug file. */
+  private int describe(String name, MemoryObject.Kind kind, long size, List<Change> changes) {
+    int none = MemoryObject.NONE;
+    describe(new MemoryObject(++lastId, name, kind, size, none, none), changes);
     return lastId;
+  }
+
+  private void describe(MemoryObject object, List<Change> changes) {
+    described.put(object.id(), object);
+    changes.add(new Change.Described(object));
   }
 
   private Stored remember(int id, @Nullable FileStatus status) {

@@ -10,7 +10,6 @@ import static dev.copal.trace.replay.jit.RecipeRoutines.ADD;
 import static dev.copal.trace.replay.jit.RecipeRoutines.AND;
 import static dev.copal.trace.replay.jit.RecipeRoutines.COMPARE;
 import static dev.copal.trace.replay.jit.RecipeRoutines.OR;
-import static dev.copal.trace.replay.jit.RecipeRoutines.RETURN;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHIFT_LEFT;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHIFT_RIGHT;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SUBTRACT;
@@ -87,7 +86,7 @@ final class ShadowRoutines {
     code.withOperand(COMPARE, true, RDX, line(ShadowSlots.CACHED_CHUNKS), 0);
     code.load(RCX, line(ShadowSlots.CACHED_DISTANCES));
     code.loadAddress(RCX, Operand.indexed(RCX, RAX, 0, 0));
-    code.put(RETURN);
+    code.returnToCaller();
   }
 
   private void check() {
@@ -165,7 +164,7 @@ final class ShadowRoutines {
     shift(code, SHIFT_LEFT, R8, Integer.SIZE);
     code.withRegisters(XOR, false, RAX, RAX);
     code.land(uncached);
-    code.put(RETURN);
+    code.returnToCaller();
   }
 
   private void makeFresh() {
@@ -180,7 +179,7 @@ final class ShadowRoutines {
     code.jumpIf(NOT_SIGN, loop);
     code.withRegisters(XOR, false, RDX, RDX);
     code.land(uncached);
-    code.put(RETURN);
+    code.returnToCaller();
   }
 
   /** Returns the jump that is taken if its chunk is not in the cache. */
@@ -192,7 +191,7 @@ final class ShadowRoutines {
 
   private void fail() {
     withConstant(OR, RCX, 1);
-    code.put(RETURN);
+    code.returnToCaller();
   }
 
   /** On 32 bits. The operation's number is in the upper bits of its opcode. */

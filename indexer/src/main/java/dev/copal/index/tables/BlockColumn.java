@@ -61,7 +61,7 @@ record BlockColumn(int[] ids, long[] counts, long[] segments) {
       out.unsigned(count);
     }
     for (long mask : segments) {
-      Masks.write(out, mask);
+      Masks.write(out, out, mask);
     }
     return out.toArray();
   }
@@ -77,7 +77,7 @@ record BlockColumn(int[] ids, long[] counts, long[] segments) {
     }
     long[] segments = new long[runs.hasMore() ? ids.length : 0];
     for (int i = 0; i < segments.length; i++) {
-      segments[i] = Masks.read(runs);
+      segments[i] = Masks.read(runs, runs);
     }
     return new BlockColumn(ids, counts, segments);
   }

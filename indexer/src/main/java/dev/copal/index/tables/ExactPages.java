@@ -28,9 +28,4 @@ final class ExactPages {
   long @Nullable [] of(long key) {
     return key == NO_ROOM ? null : pages.get((int) key - 1);
   }
-
-  /** Masks that were handed out stay as they are. */
-  void clear() {
-    pages.clear();
-  }
 }

@@ -1,7 +1,6 @@
 package dev.copal.index.tables;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,12 +16,14 @@ final class GroupTally {
   static final int MOST_EXACT_PAGES = 1 << 15;
   private static final int MOST_EXACT_READ_PAGES = 1 << 13;
 
-  private static final int READ_LINES = 1;
-  private static final int WRITTEN_LINES = 2;
-  private static final int READERS = 3;
-  private static final int WRITERS = 4;
-  private static final int READ_BYTES = 5;
-  private static final int WRITTEN_BYTES = 6;
+  /** A page's row has these three for its reads, and then for its writes. */
+  private static final int LINES = 0;
+
+  private static final int USERS = 1;
+  private static final int BYTES = 2;
+  private static final int READS = 1;
+  private static final int WRITES = READS + BYTES + 1;
+  private static final int WIDTH = WRITES + BYTES + 1;
 
   private static final int RUNS = 1;
   private static final int RUNNERS = 2;
@@ -38,30 +39,41 @@ final class GroupTally {
     for (Summary.Part part : summary.parts) {
       Owner owner =
           owners.computeIfAbsent(
-              part.owner(),
-              _ -> new Owner(new LongRows(WRITTEN_BYTES + 1), new LongRows(RUNNERS + 1)));
+              part.owner(), _ -> new Owner(new LongRows(WIDTH), new LongRows(RUNNERS + 1)));
       addBlocks(owner.blocks(), part.blocks(), bit);
-      for (int i = 0; i < part.footprint().pages.length; i++) {
-        addPage(owner.pages(), part.footprint(), i, bit);
+      Footprint footprint = part.footprint();
+      for (int i = 0; i < footprint.size; i++) {
+        if ((footprint.reads.lines[i] | footprint.writes.lines[i]) != 0) {
+          int row = owner.pages().row(footprint.pages[i]);
+          addPage(owner.pages().words, row + READS, footprint.reads, i, bit, readBytes);
+          addPage(owner.pages().words, row + WRITES, footprint.writes, i, bit, writtenBytes);
+        }
       }
     }
   }
 
   List<byte[]> pack() {
     List<byte[]> batches = new ArrayList<>();
-    owners.forEach(
-        (scope, owner) -> {
-          long[] pages = owner.pages().sortedKeys();
-          for (int from = 0; from == 0 || from < pages.length; from += Footprint.MOST_PAGES) {
-            int to = Math.min(from + Footprint.MOST_PAGES, pages.length);
-            Footprint footprint = footprint(owner.pages(), Arrays.copyOfRange(pages, from, to));
-            BlockColumn blocks = from == 0 ? column(owner.blocks()) : BlockColumn.EMPTY;
-            batches.add(
-                TableFile.pack(
-                    scope, blocks, footprint, TableFile.ABSENT, footprint.packSegments()));
-          }
-        });
+    owners.forEach((scope, owner) -> pack(scope, owner, batches));
     return batches;
+  }
+
+  private void pack(Scope scope, Owner owner, List<byte[]> batches) {
+    long[] pages = owner.pages().sortedKeys();
+    long[] words = owner.pages().words;
+    int next = 0;
+    do {
+      BlockColumn blocks = next == 0 ? column(owner.blocks()) : BlockColumn.EMPTY;
+      Footprint footprint = new Footprint();
+      for (; next < pages.length && !footprint.isFull(); next++) {
+        int row = owner.pages().find(pages[next]);
+        int page = footprint.addPage(pages[next]);
+        takePage(words, row + READS, footprint.reads, page, readBytes);
+        takePage(words, row + WRITES, footprint.writes, page, writtenBytes);
+      }
+      batches.add(
+          TableFile.pack(new Summary.Part(scope, blocks, footprint, TableFile.ABSENT), true));
+    } while (next < pages.length);
   }
 
   private static void addBlocks(LongRows blocks, BlockColumn column, long bit) {
@@ -72,57 +84,32 @@ final class GroupTally {
     }
   }
 
-  private void addPage(LongRows pages, Footprint footprint, int index, long bit) {
-    long read = footprint.readLines[index];
-    long written = footprint.writtenLines[index];
-    if ((read | written) == 0) {
+  private static void addPage(
+      long[] words, int use, Footprint.Side side, int page, long bit, ExactPages exact) {
+    long lines = side.lines[page];
+    if (lines == 0) {
       return;
+    } else if (words[use + USERS] == 0) {
+      words[use + BYTES] = exact.add();
     }
-    int row = pages.row(footprint.pages[index]);
-    long[] words = pages.words;
-    if (written != 0 && words[row + WRITERS] == 0) {
-      words[row + WRITTEN_BYTES] = writtenBytes.add();
-    }
-    if (read != 0 && words[row + READERS] == 0) {
-      words[row + READ_BYTES] = readBytes.add();
-    }
-    words[row + READ_LINES] |= read;
-    words[row + WRITTEN_LINES] |= written;
-    words[row + READERS] |= read == 0 ? 0 : bit;
-    words[row + WRITERS] |= written == 0 ? 0 : bit;
-    long[] bytesRead = readBytes.of(words[row + READ_BYTES]);
-    for (long left = read; bytesRead != null && left != 0; left &= left - 1) {
-      int line = Long.numberOfTrailingZeros(left);
-      bytesRead[line] |= footprint.bytesRead(index, line);
-    }
-    long[] bytes = writtenBytes.of(words[row + WRITTEN_BYTES]);
-    if (bytes != null) {
-      int mask = footprint.firstMask[index];
-      for (long left = written; left != 0; left &= left - 1) {
-        bytes[Long.numberOfTrailingZeros(left)] |= footprint.bytes[mask++];
-      }
+    words[use + LINES] |= lines;
+    words[use + USERS] |= bit;
+    long[] bytes = exact.of(words[use + BYTES]);
+    long[] given = side.bytes;
+    int next = side.first[page];
+    for (long left = lines; bytes != null && left != 0; left &= left - 1) {
+      bytes[Long.bitCount((left & -left) - 1)] |= given[next++];
     }
   }
 
-  private Footprint footprint(LongRows rows, long[] pages) {
-    Footprint footprint = new Footprint(pages.length);
-    long[] words = rows.words;
-    for (long page : pages) {
-      int row = rows.find(page);
-      long written = words[row + WRITTEN_LINES];
-      footprint.addPage(
-          page,
-          words[row + READ_LINES],
-          readBytes.of(words[row + READ_BYTES]),
-          written,
-          words[row + READERS],
-          words[row + WRITERS]);
-      long[] exact = writtenBytes.of(words[row + WRITTEN_BYTES]);
-      for (long left = written; left != 0; left &= left - 1) {
-        footprint.addBytes(exact == null ? -1 : exact[Long.numberOfTrailingZeros(left)]);
-      }
+  private static void takePage(
+      long[] words, int use, Footprint.Side side, int page, ExactPages exact) {
+    long[] bytes = exact.of(words[use + BYTES]);
+    if (bytes == null) {
+      side.addWhole(page, words[use + LINES], words[use + USERS]);
+    } else {
+      side.add(page, words[use + LINES], words[use + USERS], bytes, 0);
     }
-    return footprint;
   }
 
   private static BlockColumn column(LongRows blocks) {

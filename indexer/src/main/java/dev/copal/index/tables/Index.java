@@ -9,9 +9,13 @@ import dev.copal.index.tables.TableFile.Chunk;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.TraceException;
+import dev.copal.trace.replay.Replay;
+import dev.copal.trace.replay.ReplayPool;
 import dev.copal.trace.store.BlockTable;
+import dev.copal.trace.store.Segment;
 import dev.copal.trace.store.Trace;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -177,7 +181,18 @@ public final class Index {
   /** A segment's rows of {@code page_effects}, by process and then by page. */
   public void pageEffects(int segment, Consumer<PageEffect> out) {
     long startTime = trace.segments().get(segment).startTime();
-    file(new Name(false, segment)).chunks().forEach(chunk -> chunk.pageEffects(startTime, out));
+    List<Chunk> chunks = file(new Name(false, segment)).chunks();
+    if (chunks.stream().allMatch(Chunk::hasTimes)) {
+      chunks.forEach(chunk -> chunk.pageEffects(startTime).forEach(out));
+      return;
+    }
+    Segment scattered = trace.segment(segment);
+    ReplaySummarizer summarizer = new ReplaySummarizer(true);
+    ReplayPool.replay(scattered, Replay.Detail.MEMORY, summarizer::accept);
+    for (Summary.Part part : summarizer.end(scattered.timeline()).parts) {
+      long[] pages = Arrays.copyOf(part.footprint().pages, part.footprint().size);
+      PageTally.effects(part.owner(), pages, part.times(), startTime).forEach(out);
+    }
   }
 
   /** How often each block ran in one segment. */
@@ -219,7 +234,8 @@ public final class Index {
       if (chunk.lastPage() >= start >> PAGE_BITS
           && chunk.firstPage() <= (end - 1) >> PAGE_BITS
           && scope.includes(chunk.owner())) {
-        Footprint footprint = footprints.get(new Place(name, i), _ -> chunk.footprint());
+        Footprint footprint =
+            footprints.get(new Place(name, i), _ -> chunk.footprint(name.group()));
         segments |= footprint.segmentsTouching(write, start, end - 1);
       }
     }

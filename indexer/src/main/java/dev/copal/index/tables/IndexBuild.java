@@ -46,15 +46,15 @@ final class IndexBuild {
 
   private static IndexCatalog build(Trace trace, Path directory, Progress progress) {
     IndexWriter writer = new IndexWriter(directory);
-    ThreadLocal<Summarizer> summarizers = ThreadLocal.withInitial(Summarizer::new);
+    ThreadLocal<ReplaySummarizer> summarizers =
+        ThreadLocal.withInitial(() -> new ReplaySummarizer(false));
     Pass<Summary> indexing =
         new Pass<>() {
           @Override
           public Supplier<Summary> map(ScannedSegment segment) {
-            Summarizer summarizer = summarizers.get();
-            summarizer.begin(segment.decoded().timeline());
+            ReplaySummarizer summarizer = summarizers.get();
             segment.observe(Replay.Detail.MEMORY, summarizer::accept);
-            return summarizer::end;
+            return () -> summarizer.end(segment.decoded().timeline());
           }
 
           @Override

@@ -22,7 +22,7 @@ final class IndexCatalog {
   static final String DIRECTORY = Trace.INDEX;
 
   /** Another layout of the tables takes another name, so that it is rebuilt and not misread. */
-  static final String FILE = "catalog-1.arrows";
+  static final String FILE = "catalog-2.arrows";
 
   private static final Column CHECKSUM = Column.integers("segment_checksum");
   private static final Column TABLES = Column.integers("tables_digest");

@@ -2,6 +2,7 @@ package dev.copal.index.tables;
 
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.TraceException;
+import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.arrow.BatchBuilder;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -42,6 +43,7 @@ public final class IndexWriter implements BiConsumer<SegmentInfo, Summary> {
   private GroupTally group = new GroupTally();
   private int segments;
   private boolean directoryMade;
+  private boolean hasTransfers;
 
   IndexWriter(Path directory) {
     this.directory = directory;
@@ -60,6 +62,9 @@ public final class IndexWriter implements BiConsumer<SegmentInfo, Summary> {
     checksums.add(info.checksum());
     tableDigests.add(write(IndexCatalog.segmentName(segments), TableFile.SCHEMA, summary.batches));
     group.add(segments, summary);
+    if (summary.transfers != null) {
+      appendTransfers(summary.transfers);
+    }
     if (++segments % GroupTally.SEGMENTS == 0) {
       endGroup();
     }
@@ -77,9 +82,27 @@ public final class IndexWriter implements BiConsumer<SegmentInfo, Summary> {
     long[] groups = new long[segments];
     Arrays.setAll(groups, segment -> ofGroups[segment / GroupTally.SEGMENTS]);
     IndexCatalog catalog = new IndexCatalog(directory, tableDigests.build().toArray(), groups);
-    write(
-        IndexCatalog.FILE, IndexCatalog.SCHEMA, List.of(catalog.pack(checksums.build().toArray())));
+    long[] indexed = checksums.build().toArray();
+    if (hasTransfers) {
+      appendTransfers(TransferFile.seal(indexed));
+    }
+    write(IndexCatalog.FILE, IndexCatalog.SCHEMA, List.of(catalog.pack(indexed)));
     return catalog;
+  }
+
+  /** Only the recorder writes this file, and it counts only with its last batch. */
+  private void appendTransfers(byte[] batch) {
+    Path file = directory.resolve(TransferFile.FILE);
+    try {
+      if (hasTransfers) {
+        Files.write(file, batch, StandardOpenOption.APPEND);
+      } else {
+        Disk.write(file, TransferFile.SCHEMA, batch);
+      }
+      hasTransfers = true;
+    } catch (IOException e) {
+      throw new TraceException("cannot write " + directory + ": " + reason(e), e);
+    }
   }
 
   private void endGroup() {

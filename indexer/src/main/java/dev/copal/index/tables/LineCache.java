@@ -2,7 +2,6 @@ package dev.copal.index.tables;
 
 import static dev.copal.index.tables.Masks.LAST;
 import static dev.copal.index.tables.Masks.LINE_BITS;
-import static dev.copal.index.tables.Masks.PAGE_BITS;
 
 import dev.copal.trace.replay.Effects;
 
@@ -22,7 +21,7 @@ final class LineCache {
   private static final int COUNT = 2;
   private static final int LAST_TICK = 3;
   private static final int LINE_SIZE = 1 << LINE_BITS;
-  private static final int PAGE_MASK = (1 << PAGE_BITS) - 1;
+
   private static final long WRITE = 2;
   private static final long VALID = 1;
 
@@ -52,24 +51,14 @@ final class LineCache {
       long address = accesses.address(row);
       int size = accesses.size(row);
       if (((int) address & LAST) + size <= LINE_SIZE) {
-        addToLine(address, size, accesses.isWrite(row), accesses.tick(row), 1);
+        addToLine(address, size, accesses.isWrite(row), accesses.tick(row));
       } else {
-        add(address, size, accesses.isWrite(row), accesses.tick(row));
+        tally.access(address, size, accesses.isWrite(row), accesses.tick(row));
       }
     }
   }
 
-  /** An access of any size, which counts once on each page. */
-  void add(long address, int size, boolean write, int tick) {
-    for (int done = 0; done < size; ) {
-      long at = address + done;
-      int part = Math.min(size - done, LINE_SIZE - ((int) at & LAST));
-      addToLine(at, part, write, tick, done == 0 || (at & PAGE_MASK) == 0 ? 1 : 0);
-      done += part;
-    }
-  }
-
-  private void addToLine(long address, int size, boolean write, int tick, int count) {
+  private void addToLine(long address, int size, boolean write, int tick) {
     long[] entries = this.entries;
     long key = (address >> LINE_BITS) << 2 | (write ? WRITE : 0) | VALID;
     int at = ((int) (key >> 1 ^ key >> ENTRY_BITS) & (ENTRIES - 1)) * WORDS;
@@ -77,7 +66,7 @@ final class LineCache {
       replace(at, key, tick);
     }
     entries[at + BYTES] |= (-1L >>> -size) << address;
-    entries[at + COUNT] += count;
+    entries[at + COUNT]++;
     entries[at + LAST_TICK] = tick;
   }
 

@@ -4,87 +4,110 @@ import static dev.copal.index.tables.Masks.LAST;
 import static dev.copal.index.tables.Masks.LINE_BITS;
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
+import dev.copal.trace.replay.PageAccesses;
+import dev.copal.trace.store.ByteReader;
 import dev.copal.trace.store.ByteWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * What one process does to its pages in one segment. A page's row is:
  *
  * <pre>
- * | page | lines read | lines written | lines written whole | first part line | its bytes |
- * | key of the bytes read |
- * | count | first tick | last tick |   for reads, writes and executions
+ * | page | count | first tick | last tick |                   for executions
+ *        | count | first tick | last tick | lines | bytes |   for reads, then for writes
  * </pre>
+ *
+ * While a page has one line, its bytes are that line's mask, which spares scattered accesses a
+ * second cache miss. After that they say where in {@link #masks} each of its lines has one.
  */
 final class PageTally {
-  private static final int READ_LINES = 1;
-  private static final int WRITTEN_LINES = 2;
-  private static final int WHOLE_LINES = 3;
-  private static final int FIRST_PART_LINE = 4;
-  private static final int FIRST_PART_BYTES = 5;
-  private static final int READ_BYTES = 6;
-  private static final int USE_WORDS = 3;
-  private static final int READS = 7;
-  private static final int WRITES = READS + USE_WORDS;
-  private static final int EXECUTIONS = WRITES + USE_WORDS;
-  private static final int WIDTH = EXECUTIONS + USE_WORDS;
   private static final int FIRST = 1;
   private static final int LAST_TICK = 2;
-  private static final int MOST_EXACT_READ_PAGES = 2048;
+  private static final int LINES = 3;
+  private static final int BYTES = 4;
+  private static final int EXECUTIONS = 1;
+  private static final int READS = EXECUTIONS + LAST_TICK + 1;
+  private static final int WRITES = READS + BYTES + 1;
+  private static final int WIDTH = WRITES + BYTES + 1;
 
-  private final LongRows pages = new LongRows(WIDTH);
+  /** In the order of {@link Use}. */
+  private static final int[] USES = {READS, WRITES, EXECUTIONS};
+
+  private static final int LINE_SIZE = 1 << LINE_BITS;
+  private static final int PAGE_MASK = (1 << PAGE_BITS) - 1;
+  private static final long[] NO_BYTES = new long[Long.SIZE];
 
   /**
-   * The bytes written of lines that were not written whole at once. A page's first such line is in
-   * its own row instead, which spares scattered writes a second cache miss.
+   * With more pages than this, their times would be most of a trace. A replay gives them instead.
    */
-  private final LongRows partLines = new LongRows(2);
+  private static final int MOST_TIMED_PAGES = 1 << 13;
 
-  private final ExactPages readBytes = new ExactPages(MOST_EXACT_READ_PAGES);
+  private final LongRows pages = new LongRows(WIDTH);
+  private long[] masks = {};
+  private int masksUsed;
 
   void clear() {
-    readBytes.clear();
     pages.clear();
-    partLines.clear();
+    masksUsed = 0;
+  }
+
+  /** An access of any size, which counts once on each page. */
+  void access(long address, int size, boolean write, int tick) {
+    for (int done = 0; done < size; ) {
+      long at = address + done;
+      int part = Math.min(size - done, LINE_SIZE - ((int) at & LAST));
+      int count = done == 0 || (at & PAGE_MASK) == 0 ? 1 : 0;
+      access(at >> LINE_BITS, write, (-1L >>> -part) << at, count, tick, tick);
+      done += part;
+    }
   }
 
   /** Notes accesses to one line, in any order of time. */
   void access(long line, boolean write, long bytes, long count, int firstTick, int lastTick) {
-    int row = pages.row(line >> (PAGE_BITS - LINE_BITS));
-    long bit = 1L << (line & LAST);
-    if (!write) {
-      read(row, line, bytes);
-    }
-    pages.words[row + (write ? WRITTEN_LINES : READ_LINES)] |= bit;
-    count(row + (write ? WRITES : READS), count, firstTick, lastTick);
-    if (write && bytes == -1) {
-      pages.words[row + WHOLE_LINES] |= bit;
-    } else if (write && (pages.words[row + WHOLE_LINES] & bit) == 0) {
-      writePart(row, line, bit, bytes);
-    }
+    int use = pages.row(line >> (PAGE_BITS - LINE_BITS)) + (write ? WRITES : READS);
+    count(use, count, firstTick, lastTick);
+    addLine(use, (int) line & LAST, bytes);
   }
 
-  private void read(int row, long line, long bytes) {
-    if (pages.words[row + READ_LINES] == 0) {
-      pages.words[row + READ_BYTES] = readBytes.add();
-    }
-    long[] masks = readBytes.of(pages.words[row + READ_BYTES]);
-    if (masks != null) {
-      masks[(int) line & LAST] |= bytes;
-    }
-  }
-
-  private void writePart(int row, long line, long bit, long bytes) {
-    if ((pages.words[row + FIRST_PART_LINE] & ~bit) == 0) {
-      pages.words[row + FIRST_PART_LINE] = bit;
-      pages.words[row + FIRST_PART_BYTES] |= bytes;
-    } else {
-      int part = partLines.row(line);
-      partLines.words[part + 1] |= bytes;
+  void access(PageAccesses page) {
+    int use = pages.row(page.page()) + (page.write() ? WRITES : READS);
+    count(use, page.count(), page.firstTick(), page.lastTick());
+    long[] given = page.masks();
+    for (int line = 0, at = page.at(); line < Long.SIZE; line++) {
+      if (given[at + line] != 0) {
+        addLine(use, line, given[at + line]);
+      }
     }
   }
 
   void execute(long pc, long count, int firstTick, int lastTick) {
     count(pages.row(pc >> PAGE_BITS) + EXECUTIONS, count, firstTick, lastTick);
+  }
+
+  private void addLine(int use, int line, long bytes) {
+    long[] words = pages.words;
+    long before = words[use + LINES];
+    words[use + LINES] = before | (1L << line);
+    if ((before & ~(1L << line)) == 0) {
+      words[use + BYTES] = (before == 0 ? 0 : words[use + BYTES]) | bytes;
+      return;
+    } else if ((before & (before - 1)) == 0) {
+      spread(use, Long.numberOfTrailingZeros(before));
+    }
+    masks[(int) words[use + BYTES] + line] |= bytes;
+  }
+
+  /** Gives a page that is getting its second line a mask for each. */
+  private void spread(int use, int onlyLine) {
+    if (masksUsed == masks.length) {
+      masks = Arrays.copyOf(masks, 2 * masksUsed + Long.SIZE);
+    }
+    System.arraycopy(NO_BYTES, 0, masks, masksUsed, Long.SIZE);
+    masks[masksUsed + onlyLine] = pages.words[use + BYTES];
+    pages.words[use + BYTES] = masksUsed;
+    masksUsed += Long.SIZE;
   }
 
   /** The first tick is kept as its distance below the largest, so that a new row's 0 is neutral. */
@@ -97,55 +120,71 @@ final class PageTally {
 
   void addTo(Summary summary, Scope owner, BlockColumn blocks) {
     long[] sorted = pages.sortedKeys();
-    for (int from = 0; from == 0 || from < sorted.length; from += Footprint.MOST_PAGES) {
-      int size = Math.min(Footprint.MOST_PAGES, sorted.length - from);
-      Footprint footprint = new Footprint(size);
-      ByteWriter times = new ByteWriter(16 * size + 16);
-      // Finding all rows first lets their cache misses overlap.
-      int[] rows = new int[size];
-      for (int i = 0; i < size; i++) {
-        rows[i] = pages.find(sorted[from + i]);
-      }
-      for (int row : rows) {
-        addPage(row, footprint);
-        addTimes(row, times);
-      }
-      summary.add(owner, from == 0 ? blocks : BlockColumn.EMPTY, footprint, times.toArray());
+    // Finding all rows first lets their cache misses overlap.
+    int[] rows = new int[sorted.length];
+    for (int i = 0; i < rows.length; i++) {
+      rows[i] = pages.find(sorted[i]);
     }
+    boolean timed = summary.keepsAllTimes || rows.length <= MOST_TIMED_PAGES;
+    int next = 0;
+    do {
+      BlockColumn ran = next == 0 ? blocks : BlockColumn.EMPTY;
+      Footprint footprint = new Footprint();
+      ByteWriter times = new ByteWriter();
+      for (; next < rows.length && !footprint.isFull(); next++) {
+        int page = footprint.addPage(sorted[next]);
+        addLines(rows[next] + READS, page, footprint.reads);
+        addLines(rows[next] + WRITES, page, footprint.writes);
+        if (timed) {
+          addTimes(rows[next], times);
+        }
+      }
+      summary.add(new Summary.Part(owner, ran, footprint, times.toArray()));
+    } while (next < rows.length);
   }
 
-  private void addPage(int row, Footprint footprint) {
-    long[] words = pages.words;
-    long written = words[row + WRITTEN_LINES];
-    footprint.addPage(
-        words[row],
-        words[row + READ_LINES],
-        readBytes.of(words[row + READ_BYTES]),
-        written,
-        Footprint.ONLY_SEGMENT,
-        Footprint.ONLY_SEGMENT);
-    for (long left = written; left != 0; left &= left - 1) {
-      long line = words[row] << (PAGE_BITS - LINE_BITS) | Long.numberOfTrailingZeros(left);
-      long bit = Long.lowestOneBit(left);
-      if ((words[row + WHOLE_LINES] & bit) != 0) {
-        footprint.addBytes(-1);
-      } else if (words[row + FIRST_PART_LINE] == bit) {
-        footprint.addBytes(words[row + FIRST_PART_BYTES]);
-      } else {
-        footprint.addBytes(partLines.words[partLines.find(line) + 1]);
-      }
+  private void addLines(int use, int page, Footprint.Side side) {
+    long lines = pages.words[use + LINES];
+    long bytes = pages.words[use + BYTES];
+    if ((lines & (lines - 1)) != 0) {
+      side.add(page, lines, Footprint.ONLY_SEGMENT, masks, (int) bytes);
+      return;
+    }
+    int at = side.add(page, lines, Footprint.ONLY_SEGMENT);
+    if (lines != 0) {
+      side.bytes[at] = bytes;
     }
   }
 
   private void addTimes(int row, ByteWriter times) {
     long[] words = pages.words;
-    for (int at = row + READS; at < row + WIDTH; at += USE_WORDS) {
-      times.unsigned(words[at]);
-      if (words[at] != 0) {
-        long first = Integer.MAX_VALUE - words[at + FIRST];
+    for (int use : USES) {
+      times.unsigned(words[row + use]);
+      if (words[row + use] != 0) {
+        long first = Integer.MAX_VALUE - words[row + use + FIRST];
         times.unsigned(first);
-        times.unsigned(words[at + LAST_TICK] - first);
+        times.unsigned(words[row + use + LAST_TICK] - first);
       }
     }
+  }
+
+  /** Reads back the times of some pages, in a segment that starts at a time. */
+  static List<PageEffect> effects(Scope owner, long[] pages, byte[] packedTimes, long startTime) {
+    List<PageEffect> effects = new ArrayList<>();
+    ByteReader times = new ByteReader(packedTimes);
+    Use[] uses = Use.values();
+    for (long page : pages) {
+      for (Use use : uses) {
+        long count = times.unsigned();
+        if (count != 0) {
+          long first = startTime + times.unsigned();
+          long last = first + times.unsigned();
+          effects.add(
+              new PageEffect(
+                  owner.pid(), owner.space(), page << PAGE_BITS, use, first, last, count));
+        }
+      }
+    }
+    return effects;
   }
 }

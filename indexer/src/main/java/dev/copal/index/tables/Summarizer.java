@@ -3,133 +3,108 @@ package dev.copal.index.tables;
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
 import dev.copal.trace.model.Block;
-import dev.copal.trace.model.Change;
-import dev.copal.trace.model.Event;
 import dev.copal.trace.model.GuestThread;
-import dev.copal.trace.model.Timeline;
-import dev.copal.trace.replay.Replay;
+import dev.copal.trace.replay.PageAccesses;
 import dev.copal.trace.replay.SegmentSummarizer;
-import java.util.ArrayList;
+import dev.copal.trace.store.TransferLog;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Makes and compresses the tables of one segment after another. It is for one thread. */
 public final class Summarizer implements SegmentSummarizer<Summary> {
-  /** For each block number: how often it ran, its first run and its last. */
-  private static final int BLOCK_WORDS = 3;
+  /** One process in one address space. */
+  private static final class Owner {
+    final PageTally pages;
 
-  private record Owner(PageTally tally, List<Timeline.Stretch> stretches) {}
+    /** {@code | block's id:32 | runs:32 |}, as they were reported. */
+    long[] runs = new long[Long.SIZE];
 
-  private final LineCache lines = new LineCache();
+    int reports;
+
+    Owner(PageTally pages) {
+      this.pages = pages;
+    }
+  }
+
+  private final boolean keepsAllTimes;
   private final Map<Scope, Owner> owners = new LinkedHashMap<>();
 
   /** Most segments have one process, and reusing its tally saves growing one each time. */
   private final PageTally firstTally = new PageTally();
 
-  private @Nullable Timeline timeline;
-  private int[] blockRuns = {};
-  private int[] blocksSeen = {};
+  private Owner owner = new Owner(firstTally);
 
-  @Override
-  public void begin(Timeline started) {
-    timeline = started;
-    lines.flush();
-    owners.clear();
-    firstTally.clear();
-    if (blocksSeen.length < started.blockCount()) {
-      blocksSeen = new int[2 * started.blockCount()];
-      blockRuns = new int[BLOCK_WORDS * blocksSeen.length];
-    }
+  public Summarizer() {
+    this(false);
+  }
+
+  Summarizer(boolean keepsAllTimes) {
+    this.keepsAllTimes = keepsAllTimes;
   }
 
   @Override
-  public void accept(Replay replay) {
-    switch (replay.event()) {
-      case null -> lines.addAll(replay.accesses());
-      case Event.Switch(GuestThread thread) -> lines.switchTo(ownerOf(thread).tally());
-      case Event.KernelStep step -> {
-        for (Change change : step.changes()) {
-          if (change instanceof Change.MemoryWrite(long address, byte[] bytes)) {
-            lines.add(address, bytes.length, true, replay.tick() - 1);
-          }
-        }
-      }
-      default -> {}
-    }
-  }
-
-  @Override
-  public Summary end() {
-    Timeline line = Objects.requireNonNull(timeline);
-    lines.flush();
-    line.stretches().forEach(stretch -> ownerOf(stretch.thread()).stretches().add(stretch));
-    Summary summary = new Summary();
-    owners.forEach((scope, owner) -> owner.tally().addTo(summary, scope, blocksOf(line, owner)));
-    return summary;
-  }
-
-  private Owner ownerOf(GuestThread thread) {
+  public void switchTo(GuestThread thread) {
     PageTally reusable = owners.isEmpty() ? firstTally : null;
-    return owners.computeIfAbsent(
-        Scope.of(thread),
-        _ -> new Owner(reusable != null ? reusable : new PageTally(), new ArrayList<>()));
+    owner =
+        owners.computeIfAbsent(
+            Scope.of(thread), _ -> new Owner(reusable != null ? reusable : new PageTally()));
   }
 
-  /** Counts an owner's runs, and adds their executions to its pages. */
-  private BlockColumn blocksOf(Timeline line, Owner owner) {
-    int seen = 0;
-    for (Timeline.Stretch stretch : owner.stretches()) {
-      seen = countRuns(line, stretch, seen);
-    }
-    long[] sorted = new long[seen];
-    for (int i = 0; i < seen; i++) {
-      Block block = line.block(blocksSeen[i]);
-      int at = BLOCK_WORDS * blocksSeen[i];
-      int count = blockRuns[at];
-      execute(
-          owner.tally(),
-          block,
-          count,
-          line.tickOf(blockRuns[at + 1]),
-          line.tickOf(blockRuns[at + 2]));
-      sorted[i] = (long) block.id() << Integer.SIZE | count;
-      blockRuns[at] = 0;
-    }
-    Arrays.sort(sorted);
-    int[] ids = new int[seen];
-    for (int i = 0; i < seen; i++) {
-      ids[i] = (int) (sorted[i] >>> Integer.SIZE);
-      sorted[i] = (int) sorted[i];
-    }
-    return new BlockColumn(ids, sorted, BlockColumn.NO_SEGMENTS);
+  PageTally pages() {
+    return owner.pages;
   }
 
-  private int countRuns(Timeline line, Timeline.Stretch stretch, int seen) {
-    int[] blockRuns = this.blockRuns;
-    for (int run = stretch.firstRun(), end = stretch.endRun(); run < end; run++) {
-      int number = line.blockNumberOf(run);
-      int at = BLOCK_WORDS * number;
-      if (blockRuns[at]++ == 0) {
-        blocksSeen[seen++] = number;
-        blockRuns[at + 1] = run;
-      }
-      blockRuns[at + 2] = run;
-    }
-    return seen;
+  @Override
+  public void accessed(long address, int size, boolean write, int tick) {
+    owner.pages.access(address, size, write, tick);
   }
 
-  private static void execute(PageTally tally, Block block, long runs, int first, int last) {
+  @Override
+  public void accessed(PageAccesses page) {
+    owner.pages.access(page);
+  }
+
+  @Override
+  public void ran(Block block, long runs, int firstTick, int lastTick) {
+    if (owner.reports == owner.runs.length) {
+      owner.runs = Arrays.copyOf(owner.runs, 2 * owner.reports);
+    }
+    owner.runs[owner.reports++] = ((long) block.id() << Integer.SIZE) | runs;
     int ticks = block.ticks();
     if (ticks > 0 && block.pc() >> PAGE_BITS == (block.endPc() - 1) >> PAGE_BITS) {
-      tally.execute(block.pc(), runs * ticks, first, last + ticks - 1);
+      owner.pages.execute(block.pc(), runs * ticks, firstTick, lastTick + ticks - 1);
       return;
     }
     for (int i = 0; i < ticks; i++) {
-      tally.execute(block.pcOf(i), runs, first + i, last + i);
+      owner.pages.execute(block.pcOf(i), runs, firstTick + i, lastTick + i);
     }
+  }
+
+  @Override
+  public Summary end(TransferLog.@Nullable Packed transfers) {
+    Summary summary =
+        new Summary(keepsAllTimes, transfers == null ? null : TransferFile.pack(transfers));
+    owners.forEach((scope, each) -> each.pages.addTo(summary, scope, blocksOf(each)));
+    owners.clear();
+    firstTally.clear();
+    return summary;
+  }
+
+  private static BlockColumn blocksOf(Owner owner) {
+    long[] runs = owner.runs;
+    Arrays.sort(runs, 0, owner.reports);
+    int[] ids = new int[owner.reports];
+    long[] counts = new long[owner.reports];
+    int size = 0;
+    for (int i = 0; i < owner.reports; i++) {
+      int id = (int) (runs[i] >>> Integer.SIZE);
+      size += size == 0 || ids[size - 1] != id ? 1 : 0;
+      ids[size - 1] = id;
+      counts[size - 1] += (int) runs[i];
+    }
+    return new BlockColumn(
+        Arrays.copyOf(ids, size), Arrays.copyOf(counts, size), BlockColumn.NO_SEGMENTS);
   }
 }

@@ -1,7 +1,6 @@
 package dev.copal.index.tables;
 
 import dev.copal.trace.model.TraceException;
-import dev.copal.trace.store.ByteReader;
 import dev.copal.trace.store.arrow.ArrowStream;
 import dev.copal.trace.store.arrow.Batch;
 import dev.copal.trace.store.arrow.BatchBuilder;
@@ -9,7 +8,6 @@ import dev.copal.trace.store.arrow.Column;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
 
 /**
  * The tables of a segment or of a group. Each batch is one row: a {@link Chunk} of the pages of one
@@ -24,9 +22,14 @@ record TableFile(List<Chunk> chunks, long weight) {
   private static final Column BLOCK_IDS = Column.bytes("block_ids");
   private static final Column BLOCK_RUNS = Column.bytes("block_runs");
   private static final Column PAGES = Column.bytes("pages");
-  private static final Column BYTES = Column.bytes("written_bytes");
+  private static final Column SHAPES = Column.bytes("mask_shapes");
+  private static final Column LINES = Column.bytes("lines");
+  private static final Column BYTES = Column.bytes("bytes");
 
-  /** Of a segment. For each page and use: a count and, unless 0, the first tick and the span. */
+  /**
+   * Of a segment, unless it is scattered. For each page and use: a count and, unless 0, the first
+   * tick and the span.
+   */
   private static final Column TIMES = Column.bytes("page_times");
 
   /** Of a group. For each page: the segments that read it and those that wrote it. */
@@ -42,6 +45,8 @@ record TableFile(List<Chunk> chunks, long weight) {
               BLOCK_IDS,
               BLOCK_RUNS,
               PAGES,
+              SHAPES,
+              LINES,
               BYTES,
               TIMES,
               SEGMENTS));
@@ -50,9 +55,17 @@ record TableFile(List<Chunk> chunks, long weight) {
 
   /** Page numbers are addresses shifted right with their sign. */
   record Chunk(Scope owner, long firstPage, long lastPage, Batch batch) {
-    Footprint footprint() {
+    Footprint footprint(boolean group) {
       return batch.decode(
-          () -> Footprint.unpack(batch.bytes(PAGES), batch.bytes(BYTES), batch.bytes(SEGMENTS)));
+          () ->
+              Footprint.unpack(
+                  new Footprint.Packed(
+                      batch.bytes(PAGES),
+                      batch.bytes(SHAPES),
+                      batch.bytes(LINES),
+                      batch.bytes(BYTES),
+                      batch.bytes(SEGMENTS)),
+                  group));
     }
 
     BlockColumn blocks() {
@@ -60,44 +73,34 @@ record TableFile(List<Chunk> chunks, long weight) {
           () -> BlockColumn.unpack(batch.bytes(BLOCK_IDS), batch.bytes(BLOCK_RUNS)));
     }
 
-    void pageEffects(long startTime, Consumer<PageEffect> out) {
-      batch.decode(() -> unpackEffects(startTime)).forEach(out);
+    boolean hasTimes() {
+      return lastPage < firstPage || batch.size(TIMES) > 0;
     }
 
-    private List<PageEffect> unpackEffects(long startTime) {
-      List<PageEffect> effects = new ArrayList<>();
-      ByteReader times = new ByteReader(batch.bytes(TIMES));
-      Use[] uses = Use.values();
-      for (long page : Footprint.unpackPages(batch.bytes(PAGES))) {
-        for (Use use : uses) {
-          long count = times.unsigned();
-          if (count != 0) {
-            long first = startTime + times.unsigned();
-            long last = first + times.unsigned();
-            long address = page << Masks.PAGE_BITS;
-            effects.add(
-                new PageEffect(owner.pid(), owner.space(), address, use, first, last, count));
-          }
-        }
-      }
-      return effects;
+    List<PageEffect> pageEffects(long startTime) {
+      return batch.decode(
+          () ->
+              PageTally.effects(
+                  owner, Footprint.unpackPages(batch.bytes(PAGES)), batch.bytes(TIMES), startTime));
     }
   }
 
-  static byte[] pack(
-      Scope owner, BlockColumn blocks, Footprint footprint, byte[] times, byte[] segments) {
-    long[] pages = footprint.pages;
+  static byte[] pack(Summary.Part part, boolean group) {
+    Footprint footprint = part.footprint();
+    Footprint.Packed packed = footprint.pack(group);
     return new BatchBuilder(1, COMPRESSION_LEVEL)
-        .integers(owner.pid())
-        .integers(owner.space())
-        .integers(pages.length == 0 ? 0 : pages[0])
-        .integers(pages.length == 0 ? -1 : pages[pages.length - 1])
-        .bytes(blocks.packIds())
-        .bytes(blocks.packRuns())
-        .bytes(footprint.packPages())
-        .bytes(footprint.packBytes(segments.length > 0))
-        .bytes(times)
-        .bytes(segments)
+        .integers(part.owner().pid())
+        .integers(part.owner().space())
+        .integers(footprint.size == 0 ? 0 : footprint.pages[0])
+        .integers(footprint.size == 0 ? -1 : footprint.pages[footprint.size - 1])
+        .bytes(part.blocks().packIds())
+        .bytes(part.blocks().packRuns())
+        .bytes(packed.pages())
+        .bytes(packed.shapes())
+        .bytes(packed.lines())
+        .bytes(packed.bytes())
+        .bytes(part.times())
+        .bytes(packed.segments())
         .build();
   }
 

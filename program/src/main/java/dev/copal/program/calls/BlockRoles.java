@@ -163,16 +163,24 @@ final class BlockRoles {
     return false;
   }
 
-  private static @Nullable String slotName(Block block, CodeAddress code) {
+  /**
+   * Whether its last instruction calls or jumps through a pointer at a fixed place, as in the GOT.
+   */
+  static boolean leavesThroughRip(Block block) {
     if (block.exit() != Block.Exit.INDIRECT_CALL && block.exit() != Block.Exit.INDIRECT_JUMP) {
-      return null;
+      return false;
     }
     ByteBuffer tail = tailOf(block, block.instructionCount() - 1);
     short opcode = tail == null ? 0 : tail.getShort();
-    if (tail == null || (opcode != CALL_THROUGH_RIP && opcode != JUMP_THROUGH_RIP)) {
+    return opcode == CALL_THROUGH_RIP || opcode == JUMP_THROUGH_RIP;
+  }
+
+  private static @Nullable String slotName(Block block, CodeAddress code) {
+    ByteBuffer tail = leavesThroughRip(block) ? tailOf(block, block.instructionCount() - 1) : null;
+    if (tail == null) {
       return null;
     }
-    long slot = block.endPc() + tail.getInt() - code.loadBias();
+    long slot = block.endPc() + tail.getInt(tail.position() + Short.BYTES) - code.loadBias();
     return code.file().gotSlotAt(slot).map(GotSlot::name).orElse(null);
   }
 

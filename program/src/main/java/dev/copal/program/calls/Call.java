@@ -35,7 +35,13 @@ public final class Call {
     return callee;
   }
 
-  /** One of the six integer registers. Only {@link Calls#enteredIn} gives calls that have them. */
+  boolean hasArguments() {
+    return arguments.length > 0;
+  }
+
+  /**
+   * One of the six integer registers. Only {@link Calls#enteredIn} gives calls that have them all.
+   */
   public long argument(int number) {
     return arguments[number];
   }

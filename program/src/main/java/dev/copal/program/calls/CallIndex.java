@@ -1,14 +1,11 @@
 package dev.copal.program.calls;
 
-import dev.copal.base.Progress;
-import dev.copal.index.scan.Pass;
-import dev.copal.index.scan.Scan;
 import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,8 +16,11 @@ final class CallIndex {
   /** Before each segment, and after the last. */
   final List<StackSnapshot> boundaries;
 
-  /** For each segment, all that was called in it. */
-  final List<List<Callee>> callees;
+  /** All that was ever called, by address and name. */
+  final List<Callee> callees;
+
+  /** Those that were seen without their arguments, so that a replay has to find their calls. */
+  final List<Callee> unwatched;
 
   /** For each segment, when its threads ran, as {@link InstructionCounts#pack} gives it. */
   final List<byte[]> stretches;
@@ -30,7 +30,12 @@ final class CallIndex {
 
   private final Map<Long, Call> crossing = new HashMap<>();
 
-  CallIndex(List<StackSnapshot> boundaries, List<List<Callee>> callees, List<byte[]> stretches) {
+  CallIndex(
+      List<StackSnapshot> boundaries,
+      List<Callee> callees,
+      List<Callee> unwatched,
+      List<byte[]> stretches) {
+    this.unwatched = unwatched;
     this.stretches = stretches;
     this.boundaries = boundaries;
     this.callees = callees;
@@ -41,33 +46,41 @@ final class CallIndex {
     }
   }
 
-  /** Reads the segments' control flow in parallel, and tracks it in order. */
-  static CallIndex build(
-      Scan scan,
-      BlockRoles roles,
-      Map<Long, List<Timed>> kernelChanges,
-      StackSnapshot start,
-      Progress progress) {
-    List<StackSnapshot> boundaries = new ArrayList<>(List.of(start));
-    List<List<Callee>> callees = new ArrayList<>();
-    List<byte[]> stretches = new ArrayList<>();
-    Map<Callee, Callee> distinct = new HashMap<>();
-    Set<Callee> called = new LinkedHashSet<>();
-    CallTracker tracker =
-        new CallTracker(roles, kernelChanges, start, (_, call) -> called.add(call.callee()));
-    scan.run(
-        progress,
-        Pass.of(
-            segment -> new ControlFlow(segment.decoded(), roles, false, Integer.MAX_VALUE),
-            flow -> {
-              flow.playTo(tracker);
-              boundaries.add(tracker.boundary());
-              callees.add(
-                  called.stream().map(each -> distinct.computeIfAbsent(each, _ -> each)).toList());
-              called.clear();
-            }),
-        Pass.of(segment -> InstructionCounts.pack(segment.decoded().timeline()), stretches::add));
-    return new CallIndex(boundaries, callees, stretches);
+  /** Collects an index, as a tracker goes through every segment in order. */
+  static final class Builder {
+    private static final Comparator<Callee> ORDER =
+        Comparator.comparingLong(Callee::pc)
+            .thenComparing(Callee::name, Comparator.nullsFirst(Comparator.naturalOrder()));
+
+    final CallTracker tracker;
+    private final List<StackSnapshot> boundaries = new ArrayList<>();
+
+    /** Each with whether the arguments of every call were given. */
+    private final Map<Callee, Boolean> callees = new HashMap<>();
+
+    private final List<byte[]> stretches = new ArrayList<>();
+
+    Builder(BlockRoles roles, Map<Long, List<Timed>> kernelChanges, StackSnapshot start) {
+      boundaries.add(start);
+      tracker =
+          new CallTracker(
+              roles,
+              kernelChanges,
+              start,
+              (_, call) -> callees.merge(call.callee(), call.hasArguments(), Boolean::logicalAnd));
+    }
+
+    void endSegment(byte[] itsStretches) {
+      boundaries.add(tracker.boundary());
+      stretches.add(itsStretches);
+    }
+
+    CallIndex build() {
+      List<Callee> all = callees.keySet().stream().sorted(ORDER).toList();
+      List<Callee> unwatched =
+          all.stream().filter(each -> !callees.getOrDefault(each, false)).toList();
+      return new CallIndex(boundaries, all, unwatched, stretches);
+    }
   }
 
   /** Gives a call that its segment left open the end that it has later. */

@@ -40,7 +40,8 @@ final class CallIndexCodec {
     byte[] write(CallIndex index) {
       list(index.frames, this::frame);
       list(index.boundaries, this::boundary);
-      list(index.callees, called -> list(called, this::callee));
+      list(index.callees, this::callee);
+      list(index.unwatched, this::callee);
       list(index.stretches, out::blob);
       return out.toArray();
     }
@@ -132,7 +133,8 @@ final class CallIndexCodec {
       for (int left = in.count(); left > 0; left--) {
         frames.add(frame());
       }
-      return new CallIndex(list(this::boundary), list(() -> list(this::callee)), list(in::blob));
+      return new CallIndex(
+          list(this::boundary), list(this::callee), list(this::callee), list(in::blob));
     }
 
     private StackSnapshot boundary() {

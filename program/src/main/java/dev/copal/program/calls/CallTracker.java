@@ -76,7 +76,7 @@ final class CallTracker {
     boolean atTop = top != null && top.sp == sp;
     strand.transfer =
         switch (block.exit()) {
-          case CALL, INDIRECT_CALL -> leaving(Transfer.Kind.CALL, from, time, sp, rax);
+          case CALL, INDIRECT_CALL -> leaving(Transfer.Kind.CALL, from, time, sp, 0);
           case RETURN -> steering.returned(block, time, sp, rax, target);
           case JUMP, BRANCH -> leaving(Transfer.Kind.JUMP, from, time, sp, rax);
           case INDIRECT_JUMP ->

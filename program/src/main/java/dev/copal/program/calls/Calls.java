@@ -11,28 +11,36 @@ import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.TickRange;
 import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.index.scan.KeptResult;
+import dev.copal.index.scan.Pass;
+import dev.copal.index.scan.ScannedSegment;
+import dev.copal.index.tables.Scope;
+import dev.copal.index.tables.TransferFile;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
+import dev.copal.trace.store.AddedDebugFiles;
+import dev.copal.trace.store.BlockTable;
 import dev.copal.trace.store.Segment;
 import dev.copal.trace.store.Trace;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls and stacks of a recording. The first question replays the whole trace, unless an
- * earlier command has; after that each costs a replay of one segment. Thread-safe.
+ * The calls and stacks of a recording. The first question finds the stacks between all segments, from what the recorder noted or else by a replay, unless an earlier command has. After that each costs a replay of one segment. Thread-safe.
  */
 public final class Calls {
   private static final long BYTES_OF_A_FRAME = 200;
@@ -72,7 +80,7 @@ public final class Calls {
     positions = new ReplayCache<>(recording.trace().budget(), StackHistory::bytes);
   }
 
-  /** Exactly the segments in which a wanted function is entered. */
+  /** The segments that ran the first instruction of a wanted function, and so all that call one. */
   public BitSet segmentsCalling(Predicate<Callee> wanted) {
     BitSet all = new BitSet();
     all.set(0, trace.segments().size());
@@ -81,24 +89,102 @@ public final class Calls {
 
   /** Likewise, of some segments. */
   public BitSet segmentsCalling(Predicate<Callee> wanted, BitSet among) {
-    List<List<Callee>> callees = prepared.get().index().callees;
-    // The index has each callee once, and there are millions of mentions.
-    IdentityHashMap<Callee, Boolean> answers = new IdentityHashMap<>();
-    BitSet found = new BitSet();
-    for (int segment : among.stream().toArray()) {
-      for (Callee callee : callees.get(segment)) {
-        if (answers.computeIfAbsent(callee, wanted::test)) {
-          found.set(segment);
-          break;
-        }
+    long[] entries =
+        prepared.get().index().callees.stream().filter(wanted).mapToLong(Callee::pc).toArray();
+    BlockTable blocks = trace.blocks();
+    BitSet ids = new BitSet();
+    for (int id = 0; id < blocks.idLimit() && entries.length > 0; id++) {
+      if (blocks.contains(id) && Arrays.binarySearch(entries, blocks.pc(id)) >= 0) {
+        ids.set(id);
       }
     }
+    BitSet found = recording.index().segmentsRunning(ids, Scope.ANY);
+    found.and(among);
     return found;
+  }
+
+  /** Likewise, without those that enter the same code only under another name. */
+  public BitSet segmentsCallingByName(String name, BitSet among) {
+    Predicate<Callee> wanted = callee -> name.equals(callee.name());
+    BitSet found = segmentsCalling(wanted, among);
+    List<Callee> callees = prepared.get().index().callees;
+    Set<Long> entries = callees.stream().filter(wanted).map(Callee::pc).collect(Collectors.toSet());
+    if (callees.stream().noneMatch(each -> entries.contains(each.pc()) && !wanted.test(each))) {
+      return found;
+    }
+    BitSet exact = new BitSet();
+    scan(
+        found,
+        wanted,
+        entered -> entered.stream().findFirst().map(Entered::call),
+        first -> first.ifPresent(call -> exact.set(trace.segmentAt(call.time()))));
+    return exact;
+  }
+
+  /**
+   * Goes through every call of some functions, with at least its first three arguments. That takes
+   * no replay if the recorder watched them all.
+   *
+   * @param map makes something of one segment's calls, on any thread
+   * @param fold takes those results in order
+   */
+  public <T> void forEachCall(
+      Predicate<Callee> wanted, Function<List<Entered>, T> map, Consumer<T> fold) {
+    BitSet segments = segmentsCalling(wanted);
+    TransferFile noted = notedTransfers();
+    Prepared ready = prepared.get();
+    if (noted == null || ready.index().unwatched.stream().anyMatch(wanted)) {
+      scan(segments, wanted, map, fold);
+      return;
+    }
+    recording
+        .scan()
+        .run(
+            progress,
+            Pass.of(
+                segment -> segments.get(segment.number()),
+                segment -> map.apply(watchedIn(noted, segment.number(), wanted)),
+                fold));
+  }
+
+  private <T> void scan(
+      BitSet segments, Predicate<Callee> wanted, Function<List<Entered>, T> map, Consumer<T> fold) {
+    recording
+        .scan()
+        .run(
+            progress,
+            Pass.of(
+                segment -> segments.get(segment.number()),
+                segment ->
+                    map.apply(enteredIn(segment.number(), call -> wanted.test(call.callee()))),
+                fold));
   }
 
   /** The wanted calls that start in a segment, in order, with their ends wherever those are. */
   public List<Entered> enteredIn(int segment, Predicate<Call> wanted) {
     return entered(segment, wanted, true);
+  }
+
+  private List<Entered> watchedIn(TransferFile noted, int segment, Predicate<Callee> wanted) {
+    Prepared ready = prepared.get();
+    return collect(
+        segment,
+        call -> wanted.test(call.callee()),
+        tracker -> play(noted, segment, ready.roles(), tracker));
+  }
+
+  private NotedFlow play(TransferFile noted, int segment, BlockRoles roles, CallTracker tracker) {
+    long startTime = trace.segments().get(segment).startTime();
+    NotedFlow flow = new NotedFlow(trace.blocks(), roles, tracker, startTime);
+    noted.read(segment, flow);
+    return flow;
+  }
+
+  /** The recorder did not know the functions that a debug file has brought since. */
+  private @Nullable TransferFile notedTransfers() {
+    return trace.addedDebugFiles().hasAny(AddedDebugFiles.Kind.DEBUG)
+        ? null
+        : TransferFile.of(trace).orElse(null);
   }
 
   /** All of them, more quickly. */
@@ -107,7 +193,13 @@ public final class Calls {
   }
 
   private List<Entered> entered(int segment, Predicate<Call> wanted, boolean withArguments) {
-    Prepared ready = prepared.get();
+    BlockRoles roles = prepared.get().roles();
+    Segment decoded = recording.scannedSegment(segment);
+    return collect(
+        segment, wanted, new ControlFlow(decoded, roles, withArguments, Integer.MAX_VALUE)::playTo);
+  }
+
+  private List<Entered> collect(int segment, Predicate<Call> wanted, Consumer<CallTracker> flow) {
     List<Entered> entered = new ArrayList<>();
     CallTracker.Listener listener =
         (frame, call) -> {
@@ -115,9 +207,7 @@ public final class Calls {
             entered.add(new Entered(call, frame));
           }
         };
-    new ControlFlow(
-            recording.scannedSegment(segment), ready.roles(), withArguments, Integer.MAX_VALUE)
-        .playTo(ready.tracker(segment, listener));
+    flow.accept(prepared.get().tracker(segment, listener));
     entered.forEach(each -> complete(each.call()));
     return entered;
   }
@@ -247,11 +337,28 @@ public final class Calls {
             .filter(timed -> CallTracker.matters(timed.change()))
             .collect(Collectors.groupingBy(Timed::time));
     CallIndex index =
-        new KeptResult(trace, "calls-4")
+        new KeptResult(trace, "calls-5")
             .get(
-                () -> CallIndex.build(recording.scan(), roles, changes, start.boundary, progress),
+                () -> buildIndex(roles, new CallIndex.Builder(roles, changes, start.boundary)),
                 CallIndexCodec::pack,
                 bytes -> CallIndexCodec.unpack(bytes, start::block));
     return new Prepared(start, roles, changes, index);
+  }
+
+  private CallIndex buildIndex(BlockRoles roles, CallIndex.Builder index) {
+    TransferFile noted = notedTransfers();
+    Pass<?> pass =
+        noted != null
+            ? Pass.of(
+                ScannedSegment::number,
+                segment -> index.endSegment(play(noted, segment, roles, index.tracker).stretches()))
+            : Pass.of(
+                segment -> new ControlFlow(segment.decoded(), roles, false, Integer.MAX_VALUE),
+                flow -> {
+                  flow.playTo(index.tracker);
+                  index.endSegment(flow.stretches());
+                });
+    recording.scan().run(progress, pass);
+    return index.build();
   }
 }

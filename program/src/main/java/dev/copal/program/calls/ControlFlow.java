@@ -86,6 +86,11 @@ final class ControlFlow {
     ReplayPool.giveBack(replay);
   }
 
+  /** When the segment's threads ran. */
+  byte[] stretches() {
+    return InstructionCounts.pack(line);
+  }
+
   /** This uses the moves up. */
   void playTo(CallTracker tracker) {
     for (int at = 0; at < used; at += WORDS) {

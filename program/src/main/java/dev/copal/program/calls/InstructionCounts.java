@@ -50,19 +50,32 @@ public final class InstructionCounts {
    * What the index of calls keeps of a segment: each stretch's thread, gap from the last, and
    * length.
    */
-  static byte[] pack(Timeline line) {
-    var out = new ByteWriter();
-    out.unsigned(line.stretches().size());
-    int end = 0;
-    for (Timeline.Stretch stretch : line.stretches()) {
-      int start = line.tickOf(stretch.firstRun());
-      int lastRun = stretch.endRun() - 1;
-      out.unsigned(stretch.thread().tid());
-      out.unsigned(start - end);
-      end = line.tickOf(lastRun) + line.block(line.blockNumberOf(lastRun)).ticks();
-      out.unsigned(end - start);
+  static final class Packer {
+    private final ByteWriter out = new ByteWriter();
+    private int previousEnd;
+
+    void add(int tid, int startTick, int endTick) {
+      out.unsigned(tid);
+      out.unsigned(startTick - previousEnd);
+      out.unsigned(endTick - startTick);
+      previousEnd = endTick;
     }
-    return out.toArray();
+
+    byte[] toArray() {
+      return out.toArray();
+    }
+  }
+
+  static byte[] pack(Timeline line) {
+    var packer = new Packer();
+    for (Timeline.Stretch stretch : line.stretches()) {
+      int lastRun = stretch.endRun() - 1;
+      packer.add(
+          stretch.thread().tid(),
+          line.tickOf(stretch.firstRun()),
+          line.tickOf(lastRun) + line.block(line.blockNumberOf(lastRun)).ticks());
+    }
+    return packer.toArray();
   }
 
   /** From a call's first instruction to its last, or to the end of its thread if it never ends. */
@@ -100,7 +113,7 @@ public final class InstructionCounts {
     var in = new ByteReader(calls.stretchesIn(segment));
     Map<Integer, NavigableMap<Long, Stretch>> threads = new HashMap<>();
     long time = recording.trace().segments().get(segment).startTime();
-    for (int left = in.count(); left > 0; left--) {
+    while (in.hasMore()) {
       NavigableMap<Long, Stretch> own =
           threads.computeIfAbsent(in.unsignedInt(), _ -> new TreeMap<>());
       time += in.unsigned();

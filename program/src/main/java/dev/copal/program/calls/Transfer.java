@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param site the block that left, or null if the kernel did it
  * @param time of the instruction or kernel step that left
  * @param sp just after that
- * @param value rax; for {@link Kind#RESUME}, the pc that was interrupted
+ * @param value rax, or 0 for a call; for {@link Kind#RESUME}, the pc that was interrupted
  * @param name from the PLT entry or GOT slot that it went through
  * @param suspended for {@link Kind#RESUME}, what was on its way when the signal came
  */

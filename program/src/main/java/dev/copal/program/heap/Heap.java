@@ -1,10 +1,8 @@
 package dev.copal.program.heap;
 
 import dev.copal.base.Lazy;
-import dev.copal.base.Progress;
 import dev.copal.index.Recording;
 import dev.copal.index.scan.KeptResult;
-import dev.copal.index.scan.Pass;
 import dev.copal.program.calls.Call;
 import dev.copal.program.calls.CallFrame;
 import dev.copal.program.calls.Calls;
@@ -14,7 +12,6 @@ import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -34,13 +31,13 @@ public final class Heap {
   private final Recording recording;
   private final Calls calls;
   private final Callers callers;
-  private final Progress progress;
+
   private final Supplier<Found> found = new Lazy<>(this::find);
 
-  public Heap(Recording recording, Symbols symbols, Calls calls, Progress progress) {
+  public Heap(Recording recording, Symbols symbols, Calls calls) {
     this.recording = recording;
     this.calls = calls;
-    this.progress = progress;
+
     callers = new Callers(symbols, calls);
   }
 
@@ -96,23 +93,18 @@ public final class Heap {
   }
 
   private Ledger readLedger() {
-    BitSet segments = calls.segmentsCalling(callee -> Allocator.of(callee) != null);
     Ledger ledger = new Ledger();
-    recording
-        .scan()
-        .run(
-            progress,
-            Pass.of(
-                segment -> segments.get(segment.number()),
-                segment -> entriesIn(segment.number()),
-                entries -> entries.forEach(ledger::add)));
+    calls.forEachCall(
+        callee -> Allocator.of(callee) != null,
+        this::entriesOf,
+        entries -> entries.forEach(ledger::add));
     ledger.finish();
     return ledger;
   }
 
-  private List<Ledger.Entry> entriesIn(int segment) {
+  private List<Ledger.Entry> entriesOf(List<Calls.Entered> allocatorCalls) {
     List<Ledger.Entry> entries = new ArrayList<>();
-    for (Calls.Entered each : calls.enteredIn(segment, c -> Allocator.of(c.callee()) != null)) {
+    for (Calls.Entered each : allocatorCalls) {
       Call call = each.call();
       Allocator allocator = Allocator.of(call.callee());
       if (allocator != null && call.returned() && !isNested(each.frame())) {

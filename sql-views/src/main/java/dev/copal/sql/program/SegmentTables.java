@@ -86,8 +86,7 @@ final class SegmentTables {
       found = recording.index().segmentsUsing(Use.EXECUTE, scope, pc, pc + 1, found);
     }
     if (!given.isNull(FUNCTION)) {
-      String name = given.getString(FUNCTION);
-      found = calls.segmentsCalling(callee -> name.equals(callee.name()), found);
+      found = calls.segmentsCallingByName(given.getString(FUNCTION), found);
     }
     if (!given.isNull(ADDRESS)) {
       long start = given.getLong(ADDRESS);

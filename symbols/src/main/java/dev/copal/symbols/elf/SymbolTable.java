@@ -25,6 +25,11 @@ public final class SymbolTable {
   private static final int SHN_ABS = 0xfff1;
   private static final int VERSYM_HIDDEN = 0x8000;
 
+  /** Takes a symbol, whose name is as the file has it. */
+  public interface StartVisitor {
+    void visit(long address, long size, String rawName);
+  }
+
   /**
    * A row of an ELF table.
    *
@@ -100,6 +105,16 @@ public final class SymbolTable {
   public SymbolTable(ElfFile elf, DynamicSection dynamic, @Nullable ElfFile debug) {
     this.elf = elf;
     go = elf.has(".go.buildinfo");
+    List<Row> rows = dynamicRows(dynamic);
+    exports = !rows.isEmpty();
+    addStaticRows(elf, debug, rows);
+    rows.sort((a, b) -> Long.compare(a.address, b.address));
+    places = group(rows, false);
+    threadLocals = group(rows, true);
+    byAddress = indexAddresses();
+  }
+
+  private static List<Row> dynamicRows(DynamicSection dynamic) {
     List<Row> rows = new ArrayList<>();
     Malformed.salvage(
         () -> {
@@ -107,7 +122,10 @@ public final class SymbolTable {
           long size = dynamic.symbolCount() * DynamicSection.SYMBOL_SIZE;
           read(in.take(size), dynamic.strings(), dynamic.versions(), rows);
         });
-    exports = !rows.isEmpty();
+    return rows;
+  }
+
+  private static void addStaticRows(ElfFile elf, @Nullable ElfFile debug, List<Row> rows) {
     ElfFile full =
         debug != null && debug.has(".symtab")
             ? debug
@@ -121,10 +139,23 @@ public final class SymbolTable {
               Section strings = full.read(headers.get((int) header.link()));
               Malformed.salvage(() -> read(full.read(header).at(0), strings, full.empty(""), rows));
             });
-    rows.sort((a, b) -> Long.compare(a.address, b.address));
-    places = group(rows, false);
-    threadLocals = group(rows, true);
-    byAddress = indexAddresses();
+  }
+
+  /**
+   * Gives every symbol that may start a function, in no order, and at far less cost than a table.
+   */
+  public static void forEachStart(
+      ElfFile elf, DynamicSection dynamic, @Nullable ElfFile debug, StartVisitor visitor) {
+    List<Row> rows = dynamicRows(dynamic);
+    addStaticRows(elf, debug, rows);
+    for (Row row : rows) {
+      boolean isLabel = row.kind == Symbol.Kind.LABEL;
+      if (isLabel
+          ? row.binding != STB_LOCAL
+          : row.kind != Symbol.Kind.OBJECT && row.kind != Symbol.Kind.TLS) {
+        visitor.visit(row.address, row.size, row.name());
+      }
+    }
   }
 
   private static void read(SectionReader in, Section strings, Section versions, List<Row> rows) {

@@ -131,7 +131,7 @@ class ControlFlowTest {
     assertThat(recording.trace().segments()).hasSizeGreaterThan(20);
     assertThat(recording.trace().segmentsRead()).isEqualTo(1);
 
-    Path file = run.trace().resolve("index/calls-4.arrows");
+    Path file = run.trace().resolve("index/calls-5.arrows");
     byte[] whole = Files.readAllBytes(file);
     byte[] damaged = whole.clone();
     damaged[damaged.length / 2] ^= 1;

@@ -142,7 +142,7 @@ public final class Block {
   public Recipe recipe(boolean detail) {
     Recipe unpacked = detail ? forRegisters : forMemory;
     if (unpacked == null) {
-      unpacked = new Recipe(steps(detail), logWords);
+      unpacked = new Recipe(steps(detail));
       if (detail) {
         forRegisters = unpacked;
       } else {
@@ -152,7 +152,8 @@ public final class Block {
     return unpacked;
   }
 
-  private long[] steps(boolean detail) {
+  /** Likewise its steps alone, which are not kept. */
+  public long[] steps(boolean detail) {
     try {
       return RecipeCodec.unpack(recipe, lengths.length, detail);
     } catch (IllegalArgumentException e) {

@@ -28,23 +28,19 @@ public final class Timeline {
   private final List<Stretch> stretches = new ArrayList<>();
   private final int instructions;
 
-  /** The arrays may be longer than they need be; {@code runTicks} is filled in here. */
-  public Timeline(Block[] blocks, int[] runs, int runCount, int[] runTicks, List<Placed> events) {
-    if (events.isEmpty()
-        || events.getFirst().position() != 0
-        || !(events.getFirst().event() instanceof Event.Switch(GuestThread first))) {
-      throw new IllegalArgumentException("a segment must start by naming its thread");
-    }
+  /** {@code runs} has the number of each run's block. */
+  public Timeline(Block[] blocks, int[] runs, List<Placed> events) {
+    GuestThread thread = requireFirstSwitch(events);
     this.blocks = blocks;
     this.runs = runs;
-    this.runCount = runCount;
-    this.runTicks = runTicks;
+    runCount = runs.length;
+    runTicks = new int[runCount + 1];
     this.events = events;
     eventTicks = new int[events.size()];
     eventThreads = new GuestThread[events.size()];
     int[] blockTicks = new int[blocks.length];
     Arrays.setAll(blockTicks, i -> blocks[i].ticks());
-    GuestThread thread = first;
+
     long tick = 0;
     int kernelTicks = 0;
     for (int i = 0; i < events.size(); i++) {
@@ -68,11 +64,26 @@ public final class Timeline {
         tick = assignTicks(blockTicks, firstRun, endRun, tick);
       }
     }
-    if (tick >= MOST_TICKS || blocks.length > MOST_BLOCKS) {
-      throw new IllegalArgumentException("a segment is too large");
-    }
+    requireSize(tick, blocks.length);
     runTicks[runCount] = (int) tick;
     instructions = (int) tick - kernelTicks;
+  }
+
+  /** The thread that a segment's events start by naming, as they must. */
+  public static GuestThread requireFirstSwitch(List<Placed> events) {
+    if (events.isEmpty()
+        || events.getFirst().position() != 0
+        || !(events.getFirst().event() instanceof Event.Switch(GuestThread first))) {
+      throw new IllegalArgumentException("a segment must start by naming its thread");
+    }
+    return first;
+  }
+
+  /** Refuses a segment that could not be replayed. */
+  public static void requireSize(long ticks, int blocks) {
+    if (ticks >= MOST_TICKS || blocks > MOST_BLOCKS) {
+      throw new IllegalArgumentException("a segment is too large");
+    }
   }
 
   private long assignTicks(int[] blockTicks, int firstRun, int endRun, long tick) {

@@ -44,7 +44,7 @@ public final class Interpreter {
     }
     insideRun = true;
     if (endInstruction >= Block.MOST_INSTRUCTIONS) {
-      machine.logPosition += recipe.logWords;
+
       machine.run++;
       reset();
     }
@@ -84,8 +84,7 @@ public final class Interpreter {
     long a = slots[RecipeStep.a(step)];
     long b = slots[RecipeStep.b(step)];
     switch (RecipeStep.kind(step)) {
-      case RecipeStep.OBSERVE ->
-          slots[target] = next(machine.surprises.sites[site() + 1], constant);
+      case RecipeStep.OBSERVE -> slots[target] = next(machine.surprises.sites[site() + 1]);
       case RecipeStep.LOAD, RecipeStep.STORE ->
           access(step, origin + describe(step), a + (b << RecipeStep.scale(step)) + constant);
       case RecipeStep.READ_MASKED, RecipeStep.WRITE_MASKED ->
@@ -145,13 +144,8 @@ public final class Interpreter {
   }
 
   /** The next logged value. */
-  private long next(long predicted, long mask) {
-    long[] log = machine.log;
-    long value =
-        log == null
-            ? machine.surprises.decode(site(), predicted)
-            : machine.surprises.encode(
-                site(), predicted, log[machine.logPosition + sitesTaken] & mask);
+  private long next(long predicted) {
+    long value = machine.surprises.decode(site(), predicted);
     sitesTaken++;
     return value;
   }
@@ -165,7 +159,7 @@ public final class Interpreter {
       int cell = (int) (address + done) & Machine.SHADOW_MASK;
       long remembered = (long) LONGS.get(machine.shadow, cell);
       if (RecipeStep.kind(step) == RecipeStep.LOAD) {
-        slots[slot] = next(remembered & mask, mask);
+        slots[slot] = next(remembered & mask);
       }
       LONGS.set(machine.shadow, cell, (remembered & ~mask) | (slots[slot] & mask));
     }

@@ -9,11 +9,10 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs recipes, for both the encoder and the decoder, which therefore predict alike. A load is
- * predicted to find what the segment last read or wrote at that address, kept in a shadow memory
- * indexed by the address's low bits. Any other logged value is predicted to be its site's previous
- * one. The encoder takes values from the raw log and notes the {@link Surprises}; the decoder takes
- * them from the predictions and those surprises.
+ * Runs recipes to decode a segment. A load is predicted to find what the segment last read or wrote
+ * at that address, kept in a shadow memory indexed by the address's low bits. Any other logged
+ * value is predicted to be its site's previous one. The values come from those predictions and the
+ * {@link Surprises}.
  *
  * <p>This is the state. {@link Interpreter} defines how steps change it, and on x86-64 Linux {@link
  * CompiledRuns} does the same several times faster.
@@ -47,11 +46,6 @@ public final class Machine {
   /** For each block, two words: where its compiled code starts, and its first site's first word. */
   public long[] links = {};
 
-  /** The raw log, when encoding, and the first value of the next run in it. */
-  public long @Nullable [] log;
-
-  public int logPosition;
-
   /** The run in progress, or the next one. */
   public int run;
 
@@ -62,12 +56,11 @@ public final class Machine {
     slots = new long[TOOL_SLOTS + toolSlots];
   }
 
-  /** Gets ready for a segment: to encode it if there is a raw log, else to decode it. */
-  public void start(Timeline timeline, boolean detail, long @Nullable [] rawLog) {
+  /** Gets ready for a segment. */
+  public void start(Timeline timeline, boolean detail) {
     runs = timeline.runs;
     runTicks = timeline.runTicks;
-    log = rawLog;
-    logPosition = 1;
+
     run = 0;
     interpreter.reset();
     Arrays.fill(shadow, (byte) 0);
@@ -76,7 +69,7 @@ public final class Machine {
   }
 
   /** Lets loads be predicted from what the kernel wrote. */
-  void remember(long address, byte[] bytes) {
+  public static void remember(byte[] shadow, long address, byte[] bytes) {
     for (int done = 0; done < bytes.length; ) {
       int at = (int) (address + done) & SHADOW_MASK;
       int length = Math.min(bytes.length - done, SHADOW_MASK + 1 - at);

@@ -9,20 +9,16 @@ public final class Recipe {
   /** Pairs of words: see {@link RecipeStep}. */
   public final long[] steps;
 
-  /** Of a run's record, while recording. */
-  public final int logWords;
-
   final int sites;
 
   /** The most rows that a run can make. */
   final int rows;
 
-  private volatile ExecutableMemory.@Nullable Code encoder;
-  private volatile ExecutableMemory.@Nullable Code decoder;
+  private volatile ExecutableMemory.@Nullable Code compiled;
 
-  public Recipe(long[] steps, int logWords) {
+  public Recipe(long[] steps) {
     this.steps = steps;
-    this.logWords = logWords;
+
     int siteCount = 0;
     int rowCount = 0;
     for (int i = 0; i < steps.length; i += 2) {
@@ -38,24 +34,16 @@ public final class Recipe {
   }
 
   /** Where its machine code starts. That stays mapped for as long as this is reachable. */
-  public long entry(RecipeCompiler compiler, boolean encoding) {
-    ExecutableMemory.Code code = encoding ? encoder : decoder;
-    if (code == null) {
-      code = compileOnce(compiler, encoding);
-    }
-    return code.address();
+  public long entry(RecipeCompiler compiler) {
+    ExecutableMemory.Code code = compiled;
+    return (code != null ? code : compileOnce(compiler)).address();
   }
 
-  private synchronized ExecutableMemory.Code compileOnce(
-      RecipeCompiler compiler, boolean encoding) {
-    ExecutableMemory.Code code = encoding ? encoder : decoder;
+  private synchronized ExecutableMemory.Code compileOnce(RecipeCompiler compiler) {
+    ExecutableMemory.Code code = compiled;
     if (code == null) {
-      code = compiler.compile(this, encoding);
-      if (encoding) {
-        encoder = code;
-      } else {
-        decoder = code;
-      }
+      code = compiler.compile(this);
+      compiled = code;
     }
     return code;
   }

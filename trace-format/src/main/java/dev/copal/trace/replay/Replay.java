@@ -6,9 +6,6 @@ import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timeline;
 import dev.copal.trace.store.Segment;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -35,15 +32,11 @@ public final class Replay {
     REGISTERS
   }
 
-  private static final long[] UNKNOWN = {};
-
   public final Machine machine;
   private final IntConsumer runner;
-  private final Map<Integer, long[]> pausedRegisters = new HashMap<>();
+  private final ThreadRegisters threads;
   private @Nullable Timeline timeline;
-  private GuestThread thread = new GuestThread(0, 0, 0);
-  private boolean registersKnown;
-  private long[] registersBeforeEvent = UNKNOWN;
+
   private @Nullable Event event;
   private int nextEvent;
   private int tick;
@@ -52,6 +45,7 @@ public final class Replay {
   public Replay() {
     machine = new Machine(0);
     runner = machine::execute;
+    threads = new ThreadRegisters(machine.slots);
   }
 
   /**
@@ -62,24 +56,15 @@ public final class Replay {
   public Replay(Machine machine, IntConsumer runner) {
     this.machine = machine;
     this.runner = runner;
+    threads = new ThreadRegisters(machine.slots);
   }
 
   public void start(Segment segment, Detail detail) {
     // If it turns out to be damaged, there must be nothing to advance through.
     timeline = null;
     segment.load(machine, detail == Detail.REGISTERS);
-    rewind(segment.timeline());
-  }
-
-  public void begin(Timeline started, Detail detail, long[] rawLog) {
-    machine.start(started, detail == Detail.REGISTERS, rawLog);
-    rewind(started);
-  }
-
-  private void rewind(Timeline started) {
-    timeline = started;
-    pausedRegisters.clear();
-    registersKnown = false;
+    timeline = segment.timeline();
+    threads.clear();
     event = null;
     nextEvent = 0;
     tick = 0;
@@ -113,7 +98,8 @@ public final class Replay {
     }
     nextEvent++;
     event = next;
-    apply(next);
+    threads.apply(next, machine.shadow);
+    tick += next instanceof Event.KernelStep ? 1 : 0;
     return true;
   }
 
@@ -154,7 +140,7 @@ public final class Replay {
   }
 
   public GuestThread thread() {
-    return thread;
+    return threads.thread();
   }
 
   /** The event just passed, or null if that was instructions. */
@@ -188,11 +174,7 @@ public final class Replay {
 
   /** A copy of a thread's registers, or null if this segment has not given them so far. */
   public long @Nullable [] registers(int tid) {
-    if (tid == thread.tid() && registersKnown) {
-      return Arrays.copyOf(machine.slots, Register.SLOTS);
-    }
-    long[] paused = pausedRegisters.get(tid);
-    return paused == null ? null : paused.clone();
+    return threads.of(tid);
   }
 
   /**
@@ -200,7 +182,7 @@ public final class Replay {
    * before, or null if this segment had not given them.
    */
   public long @Nullable [] registersBeforeEvent() {
-    return registersBeforeEvent.length == 0 ? null : registersBeforeEvent;
+    return threads.beforeEvent();
   }
 
   private boolean runInstructions(Timeline line, int eventRun, int endTick) {
@@ -221,50 +203,5 @@ public final class Replay {
 
   private static int endOf(Timeline line, int run) {
     return line.tickOf(run) + line.block(line.blockNumberOf(run)).ticks();
-  }
-
-  private void apply(Event next) {
-    switch (next) {
-      case Event.Switch(GuestThread other) -> switchTo(other);
-      case Event.Checkpoint(long[] registers) -> replaceRegisters(registers);
-      case Event.KernelStep step -> {
-        step.changes().forEach(this::apply);
-        tick++;
-      }
-      case Event.Pause _, Event.Remark _ -> {}
-    }
-  }
-
-  private void apply(Change change) {
-    switch (change) {
-      case Change.MemoryWrite(long address, byte[] bytes) -> machine.remember(address, bytes);
-      case Change.RegistersSet set -> replaceRegisters(set.registers());
-      case Change.RegisterWrite(int slot, long value) -> {
-        machine.slots[slot] = value;
-        machine.slots[Machine.REPORTED + slot] = value;
-      }
-      default -> {}
-    }
-  }
-
-  private void switchTo(GuestThread other) {
-    if (registersKnown) {
-      pausedRegisters.put(thread.tid(), Arrays.copyOf(machine.slots, Register.SLOTS));
-    }
-    thread = other;
-    long[] resumed = pausedRegisters.remove(other.tid());
-    registersKnown = resumed != null;
-    load(resumed != null ? resumed : new long[Register.SLOTS]);
-  }
-
-  private void replaceRegisters(long[] registers) {
-    registersBeforeEvent = registersKnown ? Arrays.copyOf(machine.slots, Register.SLOTS) : UNKNOWN;
-    registersKnown = true;
-    load(registers);
-  }
-
-  private void load(long[] registers) {
-    System.arraycopy(registers, 0, machine.slots, 0, Register.SLOTS);
-    System.arraycopy(registers, 0, machine.slots, Machine.REPORTED, Register.SLOTS);
   }
 }

@@ -1,34 +1,37 @@
 package dev.copal.trace.replay;
 
-import dev.copal.trace.model.Timeline;
+import dev.copal.trace.model.Block;
+import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.store.TransferLog;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Sees a segment's effects as the encoder works them out, so that an index can be built without a
- * second replay. Each worker thread has its own, and gives it one segment after another.
+ * Hears what a segment did, as the encoder tallies it, so that an index can be built without a
+ * replay. Each worker thread has its own, and gives it one segment after another. Between two calls
+ * of {@link #switchTo}, things are reported in no particular order, and perhaps in several parts.
  *
  * @param <S> what it makes of a segment
  */
 public interface SegmentSummarizer<S> {
-  void begin(Timeline timeline);
+  /** What follows happened in this thread's process and address space. */
+  default void switchTo(GuestThread thread) {}
 
-  /** Called after each {@link Replay#advance} of a replay with {@link Replay.Detail#MEMORY}. */
-  void accept(Replay replay);
+  /** One access, by an instruction or by the kernel. */
+  default void accessed(long address, int size, boolean write, int tick) {}
 
-  S end();
+  /** Accesses that each lay within one page. The array is used again afterwards. */
+  default void accessed(PageAccesses page) {}
+
+  /** Runs of a block, with the ticks at which the first and the last of them started. */
+  default void ran(Block block, long runs, int firstTick, int lastTick) {}
+
+  /**
+   * Ends a segment, given the transfers of control that outlive the calls in it, if any were noted.
+   */
+  S end(TransferLog.@Nullable Packed transfers);
 
   /** For a recording with no index. */
   static SegmentSummarizer<Boolean> none() {
-    return new SegmentSummarizer<>() {
-      @Override
-      public void begin(Timeline timeline) {}
-
-      @Override
-      public void accept(Replay replay) {}
-
-      @Override
-      public Boolean end() {
-        return false;
-      }
-    };
+    return _ -> false;
   }
 }

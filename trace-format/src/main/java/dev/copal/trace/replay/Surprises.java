@@ -1,7 +1,6 @@
 package dev.copal.trace.replay;
 
 import dev.copal.trace.store.ByteReader;
-import dev.copal.trace.store.ByteWriter;
 import java.util.Arrays;
 
 /**
@@ -10,9 +9,8 @@ import java.util.Arrays;
  * before each, and its difference from the site's previous value. In memory, in pairs of words:
  *
  * <pre>
- *              a site                                    an entry
- * encoding     | hits since the last surprise | value |  | site's word:32 | hits:32 | difference |
- * decoding     | entry:32 | hits before it:32 | value |  | hits                     | difference |
+ * a site                                    an entry
+ * | entry:32 | hits before it:32 | value |  | hits | difference |
  * </pre>
  */
 public final class Surprises {
@@ -28,15 +26,10 @@ public final class Surprises {
   public long[] sites = {};
   public long[] entries = {};
 
-  /** The words of {@link #entries} that encoding has filled. */
-  public int used;
-
   private int siteCount;
-  private long[] sorted = {};
 
   void start(int count) {
     siteCount = count;
-    used = 0;
     if (sites.length < Math.multiplyExact(WORDS, count)) {
       sites = new long[Math.multiplyExact(2 * WORDS, count)];
     }
@@ -44,25 +37,13 @@ public final class Surprises {
   }
 
   /** Makes room for this many entries. */
-  public void expect(int count) {
+  private void expect(int count) {
     if (entries.length < WORDS * count) {
       entries = new long[WORDS * (count + count / 4)];
     }
   }
 
-  /** Notes a site's next value. {@code site} is the index of its first word. */
-  long encode(int site, long predicted, long value) {
-    if (value == predicted) {
-      sites[site]++;
-    } else {
-      entries[used++] = (long) site << Integer.SIZE | sites[site];
-      entries[used++] = value - sites[site + 1];
-      sites[site] = 0;
-    }
-    sites[site + 1] = value;
-    return value;
-  }
-
+  /** A site's next value. {@code site} is the index of its first word. */
   long decode(int site, long predicted) {
     long value = predicted;
     if ((int) sites[site] != 0) {
@@ -74,39 +55,6 @@ public final class Surprises {
     }
     sites[site + 1] = value;
     return value;
-  }
-
-  /** Sorts what was encoded by site. This uses up the sites' counters. */
-  public Packed pack() {
-    Arrays.fill(sites, 0, WORDS * siteCount, 0);
-    for (int i = 0; i < used; i += WORDS) {
-      sites[(int) (entries[i] >>> Integer.SIZE)]++;
-    }
-    ByteWriter counts = new ByteWriter(siteCount + 16);
-    long first = 0;
-    for (int site = 0; site < WORDS * siteCount; site += WORDS) {
-      long count = sites[site];
-      counts.unsigned(count);
-      sites[site] = first;
-      first += WORDS * count;
-    }
-    if (sorted.length < used) {
-      sorted = new long[used + used / 4];
-    }
-    for (int i = 0; i < used; i += WORDS) {
-      int site = (int) (entries[i] >>> Integer.SIZE);
-      int at = (int) sites[site];
-      sites[site] += WORDS;
-      sorted[at] = (int) entries[i];
-      sorted[at + 1] = entries[i + 1];
-    }
-    ByteWriter gaps = new ByteWriter(used + 16);
-    ByteWriter values = new ByteWriter(2 * used + 16);
-    for (int i = 0; i < used; i += WORDS) {
-      gaps.unsigned(sorted[i]);
-      values.signed(sorted[i + 1]);
-    }
-    return new Packed(counts.toArray(), gaps.toArray(), values.toArray());
   }
 
   /** Loads the columns, and points each site at its own entries. */

@@ -56,6 +56,10 @@ public final class AddedDebugFiles {
     return sizes.containsKey(nameOf(kind, number));
   }
 
+  public boolean hasAny(Kind kind) {
+    return sizes.keySet().stream().anyMatch(name -> name.endsWith(suffixOf(kind)));
+  }
+
   public Optional<MemorySegment> read(Kind kind, long number) {
     return has(kind, number) ? Optional.of(read(nameOf(kind, number))) : Optional.empty();
   }
@@ -95,6 +99,10 @@ public final class AddedDebugFiles {
   }
 
   private static String nameOf(Kind kind, long number) {
-    return Long.toHexString(number) + "." + kind.name().toLowerCase(Locale.ROOT) + SUFFIX;
+    return Long.toHexString(number) + suffixOf(kind);
+  }
+
+  private static String suffixOf(Kind kind) {
+    return "." + kind.name().toLowerCase(Locale.ROOT) + SUFFIX;
   }
 }

@@ -53,6 +53,17 @@ public final class ByteReader {
     return count;
   }
 
+  public long word() {
+    if (bytes.length - position < Long.BYTES) {
+      throw malformed("an unfinished word");
+    }
+    long value = 0;
+    for (int i = 0; i < Long.BYTES; i++) {
+      value |= (bytes[position++] & 0xffL) << (i * Byte.SIZE);
+    }
+    return value;
+  }
+
   public boolean flag() {
     return unsigned() != 0;
   }

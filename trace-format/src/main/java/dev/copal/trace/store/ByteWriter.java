@@ -29,8 +29,35 @@ public final class ByteWriter {
     bytes[size++] = (byte) value;
   }
 
+  /** Writes every {@code stride}th of the values from one index to another. */
+  public void unsigned(long[] values, int from, int to, int stride) {
+    for (int i = from; i < to; ) {
+      reserve(LONGEST_INTEGER);
+      byte[] out = bytes;
+      int at = size;
+      for (int last = out.length - LONGEST_INTEGER; i < to && at <= last; i += stride) {
+        long value = values[i];
+        while ((value & ~0x7fL) != 0) {
+          out[at++] = (byte) (value | 0x80);
+          value >>>= 7;
+        }
+        out[at++] = (byte) value;
+      }
+      size = at;
+    }
+  }
+
   public void signed(long value) {
     unsigned((value << 1) ^ (value >> 63));
+  }
+
+  /** All eight bytes, for a value whose bits are as good as random. */
+  public void word(long value) {
+    reserve(Long.BYTES);
+    for (int i = 0; i < Long.BYTES; i++) {
+      bytes[size + i] = (byte) (value >>> (i * Byte.SIZE));
+    }
+    size += Long.BYTES;
   }
 
   public void flag(boolean value) {

@@ -8,7 +8,6 @@ import dev.copal.trace.model.Timed;
 import dev.copal.trace.model.Timeline;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 
 /**
  * Events as bytes. A segment keeps what a replay needs: each event after the number of block runs
@@ -56,7 +55,8 @@ public final class EventCodec {
         case Event.Pause(long pc) -> ChangeCodec.numbers(out, PAUSE, pc);
         case Event.Checkpoint(long[] registers) -> ChangeCodec.numbers(out, CHECKPOINT, registers);
         case Event.KernelStep(long pc, List<Change> changes) -> {
-          List<Change> effects = changes.stream().filter(Change.Effect.class::isInstance).toList();
+          List<Change> effects = new ArrayList<>(changes);
+          effects.removeIf(change -> !(change instanceof Change.Effect));
           ChangeCodec.numbers(out, KERNEL_STEP, pc);
           out.unsigned(effects.size());
           effects.forEach(effect -> ChangeCodec.write(out, effect));
@@ -87,25 +87,16 @@ public final class EventCodec {
     return events;
   }
 
-  public static byte[] packForJournal(Timeline timeline, Predicate<Change> wanted) {
+  /** Packs changes whose times count from the start of their segment. */
+  public static byte[] packForJournal(List<Timed> changes) {
     ByteWriter out = new ByteWriter();
-    int previous = 0;
-    for (int i = 0; i < timeline.eventCount(); i++) {
-      Event.KernelStep step =
-          switch (timeline.event(i)) {
-            case Event.KernelStep itself -> itself;
-            case Event.Remark(long pc, Change change) -> new Event.KernelStep(pc, List.of(change));
-            default -> new Event.KernelStep(0, List.of());
-          };
-      for (Change change : step.changes()) {
-        if (wanted.test(change)) {
-          out.unsigned(timeline.eventTick(i) - previous);
-          previous = timeline.eventTick(i);
-          ChangeCodec.writeThread(out, timeline.eventThread(i));
-          out.signed(step.pc());
-          ChangeCodec.write(out, change);
-        }
-      }
+    long previous = 0;
+    for (Timed timed : changes) {
+      out.unsigned(timed.time() - previous);
+      previous = timed.time();
+      ChangeCodec.writeThread(out, timed.thread());
+      out.signed(timed.pc());
+      ChangeCodec.write(out, timed.change());
     }
     return out.toArray();
   }

@@ -52,11 +52,11 @@ public final class Segment {
   }
 
   public static byte[] pack(
-      SequenceCodec.Sequence sequence, Timeline timeline, Surprises.Packed values) {
+      byte[] choices, byte[] edges, List<Timeline.Placed> events, Surprises.Packed values) {
     return new BatchBuilder(1, COMPRESSION_LEVEL)
-        .bytes(sequence.choices())
-        .bytes(sequence.edges())
-        .bytes(EventCodec.packForSegment(timeline.events))
+        .bytes(choices)
+        .bytes(edges)
+        .bytes(EventCodec.packForSegment(events))
         .bytes(values.counts())
         .bytes(values.gaps())
         .bytes(values.values())
@@ -76,8 +76,6 @@ public final class Segment {
           new Timeline(
               sequence.blocks(),
               sequence.runs(),
-              sequence.runCount(),
-              new int[sequence.runCount() + 1],
               EventCodec.unpackFromSegment(batch.bytes(EVENTS)));
       if (timeline.ticks() != info.endTime() - info.startTime()
           || timeline.instructions() != info.instructions()
@@ -93,7 +91,7 @@ public final class Segment {
   /** Gets a machine ready to decode it. */
   public void load(Machine machine, boolean detail) {
     try {
-      machine.start(timeline, detail, null);
+      machine.start(timeline, detail);
       machine.surprises.unpack(
           new Surprises.Packed(
               batch.bytes(COUNTS, MOST_RUNS), batch.bytes(GAPS, MOST_RUNS), batch.bytes(VALUES)));

@@ -14,40 +14,24 @@ import java.util.function.IntFunction;
  * its id and the previous run's. A path that repeats gives bytes that repeat, which zstd removes.
  */
 public final class SequenceCodec {
-  private static final int MOST_SUCCESSORS = 255;
+  public static final int MOST_SUCCESSORS = 255;
   private static final int[] NO_SUCCESSORS = {};
 
-  /** A sequence in both forms. */
+  /** The blocks in the order of their first runs, and for each run its block's place among them. */
   @SuppressWarnings("ArrayRecordComponent")
-  public record Sequence(Block[] blocks, int[] runs, int runCount, byte[] choices, byte[] edges) {}
+  public record Sequence(Block[] blocks, int[] runs) {}
 
   private SequenceCodec() {}
 
-  /** Codes a sequence of block numbers that are given out in the order of first appearance. */
-  public static Sequence pack(Block[] blocks, int[] runs, int runCount) {
-    Successors successors = new Successors(blocks.length + 1);
-    byte[] choices = new byte[runCount];
-    ByteWriter edges = new ByteWriter(4 * blocks.length + 16);
-    int seen = 0;
-    int previous = -1;
-    for (int run = 0; run < runCount; run++) {
-      int block = runs[run];
-      int place = successors.find(previous + 1, block);
-      if (place >= 0) {
-        choices[run] = (byte) (place + 1);
-      } else {
-        if (block == seen) {
-          long difference = (long) blocks[block].id() - (previous < 0 ? 0 : blocks[previous].id());
-          edges.unsigned(((difference << 1) ^ (difference >> 63)) * 2 + 1);
-          seen++;
-        } else {
-          edges.unsigned((seen - 1L - block) * 2);
-        }
-        successors.add(previous + 1, block);
-      }
-      previous = block;
-    }
-    return new Sequence(blocks, runs, runCount, choices, edges.toArray());
+  /** Names a block that is new to the segment. The first is coded against an id of 0. */
+  public static void writeEdgeToNew(ByteWriter edges, int id, int previousId) {
+    long difference = (long) id - previousId;
+    edges.unsigned(((difference << 1) ^ (difference >> 63)) * 2 + 1);
+  }
+
+  /** Names a block that has run before, given how many others have had their first run since. */
+  public static void writeEdgeToKnown(ByteWriter edges, int newerBlocks) {
+    edges.unsigned(2L * newerBlocks);
   }
 
   public static Sequence unpack(byte[] choices, byte[] packedEdges, IntFunction<Block> blockById) {
@@ -68,7 +52,7 @@ public final class SequenceCodec {
       runs[run] = block;
       previous = block;
     }
-    return new Sequence(blocks.toArray(Block[]::new), runs, runs.length, choices, packedEdges);
+    return new Sequence(blocks.toArray(Block[]::new), runs);
   }
 
   private static int readEdge(
@@ -90,10 +74,6 @@ public final class SequenceCodec {
 
   /** For each block, the blocks that have followed it. Most have no more than two. */
   private static final class Successors {
-    private static final int HINT_MULTIPLIER = 2531;
-
-    /** By a hash of both blocks, where a search last ended: returns have hundreds of successors. */
-    private final byte[] hints = new byte[1 << 15];
 
     private final int[] firstTwo;
     private final int[][] others;
@@ -107,28 +87,6 @@ public final class SequenceCodec {
 
     int get(int block, int place) {
       return place < 2 ? firstTwo[2 * block + place] : others[block][place - 2];
-    }
-
-    int find(int block, int successor) {
-      // Without a branch, which would be as unpredictable as the guest's was.
-      int difference = firstTwo[2 * block] ^ successor;
-      int place = (difference | -difference) >>> 31;
-      if (firstTwo[2 * block + place] == successor) {
-        return place;
-      }
-      int[] rest = others[block];
-      int hint = (block * HINT_MULTIPLIER + successor) & (hints.length - 1);
-      int hinted = hints[hint] & 0xff;
-      if (hinted < rest.length && rest[hinted] == successor) {
-        return hinted + 2;
-      }
-      for (int i = 0; i < rest.length; i++) {
-        if (rest[i] == successor) {
-          hints[hint] = (byte) i;
-          return i + 2;
-        }
-      }
-      return -1;
     }
 
     void add(int block, int successor) {

@@ -184,6 +184,60 @@ public class CodeBuffer {
     put(0xc0 | (register & 7) << 3 | (other & 7));
   }
 
+  /** {@code OP register, operand} on 64 bits, for one of the opcodes of {@link RecipeRoutines}. */
+  public void apply(int opcode, int register, Operand operand) {
+    withOperand(opcode, true, register, operand, 0);
+  }
+
+  /** {@code OP operand, register}. */
+  public void applyTo(int opcode, Operand operand, int register) {
+    withOperand(opcode - 2, true, register, operand, 0);
+  }
+
+  /** {@code OP register, constant}, on 64 bits if {@code wide} and else on 32. */
+  public void applyConstant(int opcode, boolean wide, int register, int constant) {
+    withRegisters(constant == (byte) constant ? 0x83 : 0x81, wide, opcode >> 3, register);
+    putConstant(constant);
+  }
+
+  /** {@code OP operand, constant} on 64 bits. */
+  public void applyConstant(int opcode, Operand operand, int constant) {
+    boolean small = constant == (byte) constant;
+    withOperand(small ? 0x83 : 0x81, true, opcode >> 3, operand, small ? 1 : Integer.BYTES);
+    putConstant(constant);
+  }
+
+  public void copyRegister(int to, int from) {
+    withRegisters(0x8b, true, to, from);
+  }
+
+  /** The low 32 bits of a product, zero-extended. */
+  public void multiply(int to, int from, int constant) {
+    withRegisters(0x69, false, to, from);
+    put32(constant);
+  }
+
+  public void storeByte(Operand to, int value) {
+    withOperand(0xc6, false, 0, to, 1);
+    put(value);
+  }
+
+  public void jumpToRegister(int register) {
+    withRegisters(0xff, false, 4, register);
+  }
+
+  public void returnToCaller() {
+    put(0xc3);
+  }
+
+  private void putConstant(int constant) {
+    if (constant == (byte) constant) {
+      put(constant);
+    } else {
+      put32(constant);
+    }
+  }
+
   public void call(long target) {
     put(0xe8);
     put32(Math.toIntExact(target - (address() + Integer.BYTES)));

@@ -24,36 +24,33 @@ public final class CompiledRuns {
   /** Variables in {@link Machine#slots}. Those up to {@link #END_RUN} are indexes into arrays. */
   static final int RUN = Machine.VARIABLES;
 
-  static final int LOG_POSITION = RUN + 1;
-  static final int ENTRIES_USED = RUN + 2;
-  static final int ACCESSES_USED = RUN + 3;
-  static final int REGISTER_WRITES_USED = RUN + 4;
-  static final int ACCESS_BYTES_USED = RUN + 5;
-  static final int REGISTER_BYTES_USED = RUN + 6;
-  static final int NEXT_MARK = RUN + 7;
-  static final int LAST_MARK = RUN + 8;
-  static final int END_RUN = RUN + 9;
-  static final int ACCESSES_LIMIT = RUN + 10;
-  static final int REGISTER_WRITES_LIMIT = RUN + 11;
+  static final int ACCESSES_USED = RUN + 1;
+  static final int REGISTER_WRITES_USED = RUN + 2;
+  static final int ACCESS_BYTES_USED = RUN + 3;
+  static final int REGISTER_BYTES_USED = RUN + 4;
+  static final int NEXT_MARK = RUN + 5;
+  static final int LAST_MARK = RUN + 6;
+  static final int END_RUN = RUN + 7;
+  static final int ACCESSES_LIMIT = RUN + 8;
+  static final int REGISTER_WRITES_LIMIT = RUN + 9;
 
   /** Where to start in the first run's code, or 0 for its beginning. */
-  static final int START = RUN + 12;
+  static final int START = RUN + 10;
 
   /** From here on: where each array is, in the order in which {@link #enter} passes them. */
-  static final int SITES = RUN + 13;
+  static final int SITES = RUN + 11;
 
   static final int SHADOW = SITES + 1;
   static final int RUNS = SITES + 2;
   static final int RUN_TICKS = SITES + 3;
   static final int LINKS = SITES + 4;
-  static final int LOG = SITES + 5;
-  static final int ENTRIES = SITES + 6;
-  static final int ACCESSES = SITES + 7;
-  static final int ACCESS_BYTES = SITES + 8;
-  static final int REGISTER_WRITES = SITES + 9;
-  static final int REGISTER_BYTES = SITES + 10;
-  static final int MARKS = SITES + 11;
-  static final int ARRAYS = 12;
+  static final int ENTRIES = SITES + 5;
+  static final int ACCESSES = SITES + 6;
+  static final int ACCESS_BYTES = SITES + 7;
+  static final int REGISTER_WRITES = SITES + 8;
+  static final int REGISTER_BYTES = SITES + 9;
+  static final int MARKS = SITES + 10;
+  static final int ARRAYS = 11;
   public static final int VARIABLE_COUNT = SITES + ARRAYS - RUN;
 
   private final Machine machine;
@@ -72,7 +69,7 @@ public final class CompiledRuns {
   }
 
   public long entryOf(Recipe recipe) {
-    return recipe.entry(compiler, machine.log != null);
+    return recipe.entry(compiler);
   }
 
   /** As {@link Machine#execute}, but it also stops before a block that was not compiled. */
@@ -100,8 +97,7 @@ public final class CompiledRuns {
     Effects accesses = machine.accesses;
     Effects registerWrites = machine.registerWrites;
     slots[RUN] = machine.run;
-    slots[LOG_POSITION] = machine.logPosition;
-    slots[ENTRIES_USED] = machine.surprises.used;
+
     slots[ACCESSES_USED] = accesses.used;
     slots[REGISTER_WRITES_USED] = registerWrites.used;
     slots[ACCESS_BYTES_USED] = accesses.wideUsed;
@@ -117,7 +113,6 @@ public final class CompiledRuns {
           MemorySegment.ofArray(machine.runs),
           MemorySegment.ofArray(machine.runTicks),
           MemorySegment.ofArray(links),
-          MemorySegment.ofArray(machine.log == null ? slots : machine.log),
           MemorySegment.ofArray(machine.surprises.entries),
           MemorySegment.ofArray(accesses.rows),
           MemorySegment.ofArray(accesses.wide),
@@ -130,8 +125,7 @@ public final class CompiledRuns {
       Reference.reachabilityFence(this);
     }
     machine.run = (int) slots[RUN];
-    machine.logPosition = (int) slots[LOG_POSITION];
-    machine.surprises.used = (int) slots[ENTRIES_USED];
+
     accesses.used = (int) slots[ACCESSES_USED];
     registerWrites.used = (int) slots[REGISTER_WRITES_USED];
     accesses.wideUsed = (int) slots[ACCESS_BYTES_USED];

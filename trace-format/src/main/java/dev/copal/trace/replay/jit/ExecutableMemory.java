@@ -20,6 +20,7 @@ public final class ExecutableMemory {
 
   private static final int READ_WRITE_EXECUTE = 7;
   private static final int PRIVATE_ANONYMOUS = 0x22;
+  private static final int MADV_HUGEPAGE = 14;
   private static final int FAILED = -1;
 
   private final MemorySegment memory;
@@ -35,12 +36,16 @@ public final class ExecutableMemory {
         || !System.getProperty("os.arch").equals("amd64")) {
       return null;
     }
-    long address = Calls.call("mmap", 0, size);
+    long address = Calls.call("mmap", 0, size, READ_WRITE_EXECUTE);
+    if (address != FAILED) {
+      // Megabytes of hot code in small pages would keep missing the TLB.
+      Calls.call("madvise", address, size, MADV_HUGEPAGE);
+    }
     return address == FAILED
         ? null
         : new ExecutableMemory(
             MemorySegment.ofAddress(address)
-                .reinterpret(size, Arena.ofAuto(), _ -> Calls.call("munmap", address, size)));
+                .reinterpret(size, Arena.ofAuto(), _ -> Calls.call("munmap", address, size, 0)));
   }
 
   /** Where the next code will go. */
@@ -67,19 +72,12 @@ public final class ExecutableMemory {
                 FunctionDescriptor.of(
                     JAVA_LONG, Collections.nCopies(6, JAVA_LONG).toArray(MemoryLayout[]::new)));
 
-    /** munmap ignores the arguments that only mmap takes. */
-    static long call(String name, long address, long size) {
+    /** The others ignore the arguments that only mmap takes. */
+    static long call(String name, long address, long size, long flags) {
       MemorySegment function = Linker.nativeLinker().defaultLookup().findOrThrow(name);
       try {
         return (long)
-            CALL.invokeExact(
-                function,
-                address,
-                size,
-                (long) READ_WRITE_EXECUTE,
-                (long) PRIVATE_ANONYMOUS,
-                -1L,
-                0L);
+            CALL.invokeExact(function, address, size, flags, (long) PRIVATE_ANONYMOUS, -1L, 0L);
       } catch (Throwable impossible) {
         throw new AssertionError(impossible);
       }

@@ -4,8 +4,6 @@ import static dev.copal.trace.model.Register.RAX;
 import static dev.copal.trace.model.Register.RCX;
 import static dev.copal.trace.model.Register.RDX;
 import static dev.copal.trace.replay.jit.RecipeRoutines.ACCESS;
-import static dev.copal.trace.replay.jit.RecipeRoutines.COMPARE;
-import static dev.copal.trace.replay.jit.RecipeRoutines.LOG;
 import static dev.copal.trace.replay.jit.RecipeRoutines.ORIGIN;
 import static dev.copal.trace.replay.jit.RecipeRoutines.REGISTER_WRITE;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHADOW;
@@ -44,7 +42,7 @@ public final class RecipeCompiler {
   private final List<Miss> misses = new ArrayList<>();
   private RecipeRoutines routines;
   final ExecutableMemory.Code entrance;
-  private boolean encoding;
+
   private boolean makesRows;
   private int sitesTaken;
 
@@ -66,32 +64,27 @@ public final class RecipeCompiler {
   }
 
   /** A recipe that is left to the interpreter gets code that returns at once. */
-  public ExecutableMemory.Code compile(Recipe recipe, boolean toEncode) {
+  public ExecutableMemory.Code compile(Recipe recipe) {
     long[] steps = recipe.steps;
     if (!canCompile(steps) || !makeRoom((steps.length / 2 + 1L) * BYTES_OF_A_STEP)) {
       return new ExecutableMemory.Code(routines.memory, routines.exit);
     }
-    start(toEncode, true);
+    start(true);
     for (int i = 0; i < steps.length; i += 2) {
       step(steps[i], steps[i + 1]);
-    }
-    if (encoding) {
-      code.loadAddress(LOG, Operand.at(LOG, (long) recipe.logWords * Long.BYTES));
     }
     finish();
     return routines.memory.append(code.toArray());
   }
 
-  /**
-   * Compiles a recipe for decoding, with a tool's code among its steps. Null if it is too large.
-   */
+  /** Compiles a recipe with a tool's code among its steps. Null if it is too large. */
   public ExecutableMemory.@Nullable Code compile(
       Recipe recipe, boolean withRows, Instrumentation tool) {
     long[] steps = recipe.steps;
     if (!makeRoom((steps.length + 2L) * BYTES_OF_A_STEP)) {
       return null;
     }
-    start(false, withRows);
+    start(withRows);
     tool.start(code);
     for (int i = 0; i < steps.length; i += 2) {
       tool.beforeStep(i);
@@ -112,8 +105,7 @@ public final class RecipeCompiler {
     return routines.memory.append(code.toArray());
   }
 
-  private void start(boolean toEncode, boolean withRows) {
-    encoding = toEncode;
+  private void start(boolean withRows) {
     makesRows = withRows;
     sitesTaken = 0;
     misses.clear();
@@ -122,7 +114,7 @@ public final class RecipeCompiler {
 
   private void finish() {
     code.call(routines.nextRun);
-    RecipeRoutines.jumpToResult(code);
+    code.jumpToRegister(RAX);
     misses.forEach(this::miss);
   }
 
@@ -155,7 +147,7 @@ public final class RecipeCompiler {
 
   private void step(long step, long constant) {
     switch (RecipeStep.kind(step)) {
-      case RecipeStep.OBSERVE -> observe(RecipeStep.target(step), constant);
+      case RecipeStep.OBSERVE -> observe(RecipeStep.target(step));
       case RecipeStep.LOAD, RecipeStep.STORE -> {
         arithmetic.address(step, constant);
         access(step);
@@ -165,15 +157,8 @@ public final class RecipeCompiler {
     }
   }
 
-  private void observe(int target, long mask) {
-    Operand previous = site().plus(Long.BYTES);
-    if (encoding) {
-      code.move(RDX, mask);
-      code.withOperand(RecipeRoutines.AND, true, RDX, logged(), 0);
-      code.withOperand(COMPARE, true, RDX, previous, 0);
-    } else {
-      code.load(RDX, previous);
-    }
+  private void observe(int target) {
+    code.load(RDX, site().plus(Long.BYTES));
     takeValue(0);
     code.store(slot(target), RDX);
   }
@@ -210,32 +195,17 @@ public final class RecipeCompiler {
   }
 
   private void load(int slot, int size) {
-    if (encoding) {
-      code.load(RDX, logged(), size);
-      code.load(RCX, CELL, size);
-      code.withRegisters(COMPARE, true, RDX, RCX);
-    } else {
-      code.load(RDX, CELL, size);
-    }
+    code.load(RDX, CELL, size);
     takeValue(size);
     code.store(slot(slot), RDX);
   }
 
-  /**
-   * Leaves a site's value in rdx. When encoding it is there already, and compared with the
-   * prediction; when decoding, the prediction is.
-   */
+  /** Turns the prediction in rdx into the site's value. */
   private void takeValue(int size) {
     Operand site = site();
-    int jump;
-    if (encoding) {
-      jump = code.jumpLaterIf(CodeBuffer.NOT_EQUAL);
-      code.withOperand(0xff, false, 0, site, 0); // inc
-    } else {
-      code.withOperand(0x83, false, 5, site, 1); // sub
-      code.put(1);
-      jump = code.jumpLaterIf(CodeBuffer.BELOW);
-    }
+    code.withOperand(0x83, false, 5, site, 1); // sub
+    code.put(1);
+    int jump = code.jumpLaterIf(CodeBuffer.BELOW);
     misses.add(new Miss(jump, code.address(), site, size));
     code.store(site.plus(Long.BYTES), RDX);
     sitesTaken++;
@@ -244,7 +214,7 @@ public final class RecipeCompiler {
   private void miss(Miss miss) {
     code.land(miss.jump());
     code.loadAddress(RCX, miss.site());
-    code.call(encoding ? routines.noteSurprise : routines.takeSurprise);
+    code.call(routines.takeSurprise);
     if (miss.size() > 0) {
       code.store(CELL, RDX, miss.size());
     }
@@ -303,9 +273,5 @@ public final class RecipeCompiler {
 
   private Operand site() {
     return Operand.at(SITES, (long) sitesTaken * Surprises.WORDS * Long.BYTES);
-  }
-
-  private Operand logged() {
-    return Operand.at(LOG, (long) sitesTaken * Long.BYTES);
   }
 }

@@ -20,9 +20,8 @@ public final class RecipeRoutines {
   static final int SITES = Register.RBP;
   static final int ACCESS = Register.RSI;
   static final int SHADOW = Register.RDI;
-  static final int LOG = Register.R8;
 
-  /** The next entry to fill when encoding, and the first when decoding. */
+  /** The first entry of the surprises. */
   private static final int ENTRY = Register.R9;
 
   /** The part of a row's first word that says which run made it. */
@@ -52,7 +51,6 @@ public final class RecipeRoutines {
   public static final int SHIFT_RIGHT = 5;
   public static final int SHIFT_RIGHT_SIGNED = 7;
 
-  public static final int RETURN = 0xc3;
   public static final int ABOVE_OR_EQUAL = 3;
 
   /** Puts the general registers' slots within a one-byte displacement. */
@@ -68,8 +66,6 @@ public final class RecipeRoutines {
 
   private static final List<Cursor> CURSORS =
       List.of(
-          new Cursor(LOG, CompiledRuns.LOG_POSITION, CompiledRuns.LOG),
-          new Cursor(ENTRY, CompiledRuns.ENTRIES_USED, CompiledRuns.ENTRIES),
           new Cursor(ACCESS, CompiledRuns.ACCESSES_USED, CompiledRuns.ACCESSES),
           new Cursor(
               REGISTER_WRITE, CompiledRuns.REGISTER_WRITES_USED, CompiledRuns.REGISTER_WRITES));
@@ -85,9 +81,6 @@ public final class RecipeRoutines {
   /** What Java calls. */
   final long entrance;
 
-  /** {@link Surprises#encode} for a miss: the site is in rcx and the value in rdx. */
-  final long noteSurprise;
-
   /** {@link Surprises#decode} for a miss: the site is in rcx, and the value comes in rdx. */
   final long takeSurprise;
 
@@ -100,8 +93,7 @@ public final class RecipeRoutines {
     long startRun = nextRun(code, exit);
     entrance = code.address();
     enter(code, startRun);
-    noteSurprise = code.address();
-    noteSurprise(code);
+
     takeSurprise = code.address();
     takeSurprise(code);
     memory.append(code.toArray());
@@ -118,20 +110,27 @@ public final class RecipeRoutines {
     }
   }
 
-  static void jumpToResult(CodeBuffer code) {
-    code.bytes(0xff, 0xe0);
-  }
-
-  private static void enter(CodeBuffer code, long startRun) {
+  /** Puts the arrays that follow the first in a call from Java into the slots from one on. */
+  public static void takeArrays(CodeBuffer code, int firstSlot, int count) {
     CALLEE_SAVED.forEach(code::push);
     code.loadAddress(SLOTS, Operand.at(Register.RDI, SLOT_BIAS));
-    for (int i = 0; i < CompiledRuns.ARRAYS; i++) {
+    for (int i = 0; i < count; i++) {
       if (i >= ARGUMENTS.size()) {
         long onStack = CALLEE_SAVED.size() + 1L + i - ARGUMENTS.size();
         code.load(RAX, Operand.at(RSP, onStack * Long.BYTES));
       }
-      code.store(slot(CompiledRuns.SITES + i), i < ARGUMENTS.size() ? ARGUMENTS.get(i) : RAX);
+      code.store(slot(firstSlot + i), i < ARGUMENTS.size() ? ARGUMENTS.get(i) : RAX);
     }
+  }
+
+  /** Ends a call that began with {@link #takeArrays}. */
+  public static void returnToJava(CodeBuffer code) {
+    CALLEE_SAVED.reversed().forEach(code::pop);
+    code.returnToCaller();
+  }
+
+  private static void enter(CodeBuffer code, long startRun) {
+    takeArrays(code, CompiledRuns.SITES, CompiledRuns.ARRAYS);
     for (Cursor cursor : CURSORS) {
       code.load(cursor.register(), slot(cursor.index()));
       shift(code, SHIFT_LEFT, cursor.register(), 3);
@@ -140,6 +139,7 @@ public final class RecipeRoutines {
     setLimit(code, CompiledRuns.ACCESSES_LIMIT, CompiledRuns.ACCESSES);
     setLimit(code, CompiledRuns.REGISTER_WRITES_LIMIT, CompiledRuns.REGISTER_WRITES);
     code.load(SHADOW, slot(CompiledRuns.SHADOW));
+    code.load(ENTRY, slot(CompiledRuns.ENTRIES));
     code.load(RUN, slot(CompiledRuns.RUN));
     code.load(RUNS, slot(CompiledRuns.RUNS));
     code.load(RUN_TICKS, slot(CompiledRuns.RUN_TICKS));
@@ -148,7 +148,7 @@ public final class RecipeRoutines {
     code.load(RCX, slot(CompiledRuns.START));
     code.withRegisters(TEST, true, RCX, RCX);
     code.withRegisters(MOVE_IF_NOT_ZERO, true, RAX, RCX);
-    jumpToResult(code);
+    code.jumpToRegister(RAX);
   }
 
   private static void setLimit(CodeBuffer code, int limit, int array) {
@@ -164,8 +164,7 @@ public final class RecipeRoutines {
       code.store(slot(cursor.index()), cursor.register());
     }
     code.store(slot(CompiledRuns.RUN), RUN);
-    CALLEE_SAVED.reversed().forEach(code::pop);
-    code.put(RETURN);
+    returnToJava(code);
   }
 
   /** Returns where its second half starts, which sets up the run that {@link #RUN} names. */
@@ -189,7 +188,7 @@ public final class RecipeRoutines {
     code.load(SITES, slot(CompiledRuns.SITES));
     code.loadAddress(SITES, Operand.indexed(SITES, RCX, 3, 0));
     code.load(RAX, Operand.indexed(LINKS, RAX, 3, 0));
-    code.put(RETURN);
+    code.returnToCaller();
     code.land(over);
     code.load(RAX, slot(CompiledRuns.NEXT_MARK));
     code.withOperand(COMPARE, true, RAX, slot(CompiledRuns.LAST_MARK), 0);
@@ -198,7 +197,7 @@ public final class RecipeRoutines {
     code.jump(mayGoOn);
     List.of(noMoreMarks, accessesFull, registersFull).forEach(code::land);
     code.move(RAX, exit);
-    code.put(RETURN);
+    code.returnToCaller();
     return startRun;
   }
 
@@ -219,22 +218,6 @@ public final class RecipeRoutines {
     code.store(slot(CompiledRuns.END_RUN), RCX);
   }
 
-  private static void noteSurprise(CodeBuffer code) {
-    code.push(RAX);
-    code.loadAddress(RAX, Operand.at(RDX, 0));
-    code.withOperand(SUBTRACT, true, RAX, Operand.at(RCX, Long.BYTES), 0);
-    code.store(Operand.at(ENTRY, Long.BYTES), RAX);
-    code.load(RAX, Operand.at(RCX, 0), Integer.BYTES);
-    code.storeConstant(Operand.at(RCX, 0), 0);
-    code.withOperand(SUBTRACT, true, RCX, slot(CompiledRuns.SITES), 0);
-    shift(code, SHIFT_LEFT, RCX, Integer.SIZE - 3);
-    code.withRegisters(OR, true, RAX, RCX);
-    code.store(Operand.at(ENTRY, 0), RAX);
-    code.loadAddress(ENTRY, Operand.at(ENTRY, (long) Surprises.WORDS * Long.BYTES));
-    code.pop(RAX);
-    code.put(RETURN);
-  }
-
   private static void takeSurprise(CodeBuffer code) {
     code.push(RAX);
     code.load(RAX, Operand.at(RCX, Integer.BYTES), Integer.BYTES);
@@ -245,6 +228,6 @@ public final class RecipeRoutines {
     code.load(RDX, Operand.indexed(ENTRY, RAX, 3, -Long.BYTES));
     code.withOperand(ADD, true, RDX, Operand.at(RCX, Long.BYTES), 0);
     code.pop(RAX);
-    code.put(RETURN);
+    code.returnToCaller();
   }
 }
