@@ -10,6 +10,7 @@ import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.context.Tuning;
 import dev.copal.dbt.guest.ChangeableCode;
+import dev.copal.dbt.guest.CodeCaches;
 import dev.copal.dbt.guest.ProcNotes;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
@@ -129,7 +130,7 @@ public final class Recorder implements AutoCloseable {
    */
   public Window.Fate record(
       TraceSink sink, DebugFileFinder debugFiles, Window window, Consumer<String> notices) {
-    Tuning tuning = Tuning.fromSystemProperties();
+    Tuning tuning = Tuning.fromSystemProperties(chaosSeed.isPresent());
     Translator translator =
         new Translator(cpu.vectorBytes(), cpu.hasWideFarPointers(), tuning.derive());
     RegisterReader registers = new RegisterReader(ptrace, cpu);
@@ -143,6 +144,7 @@ public final class Recorder implements AutoCloseable {
             tasks,
             translator,
             shared,
+            new CodeCaches(tuning.cacheBytes(), tuning.reuseCode()),
             registers,
             log,
             new ChangeableCode(tasks),

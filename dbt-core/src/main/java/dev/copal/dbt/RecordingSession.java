@@ -69,6 +69,7 @@ final class RecordingSession {
     } finally {
       cores.release();
       objects.close();
+      context.codeCaches().close();
     }
   }
 

@@ -124,6 +124,11 @@ final class BlockEmitter {
         new InstructionEmitter(context, instruction, List.of()).emit(false);
         context.release();
       }
+      case Control.Syscall syscall when !syscall.i386() && !singleStep -> {
+        QuickCalls.emitCall(code, placement.number(), instruction.nextPc());
+        jumpTo(instruction.nextPc());
+        return;
+      }
       case Control.Trap _ -> code.copy(instruction.code());
       // AMX may well fault, on a CPU or in a process that lacks it, and that can be recorded.
       case Control.Unsupported _ when instruction.decoded().getFlowControl() == FlowControl.NEXT ->

@@ -6,7 +6,7 @@ package dev.copal.instrument;
  *
  * <pre>
  * data, writable, one for all processes     code, read-only, one per address space
- * | slots | log ...        | overrun |      | look-up table | routines | stubs | blocks ... |
+ * | slots | calls | log ...| overrun |      | look-up table | routines | stubs | blocks ... |
  *                          ^ LOG_LIMIT
  * </pre>
  *
@@ -25,8 +25,13 @@ public final class Layout {
   private static final int OVERRUN_BYTES = 16 << 20;
 
   private static final int SLOT_BYTES = 1 << 16;
-  public static final long DATA = LOG_LIMIT - LOG_BYTES - SLOT_BYTES;
-  public static final int DATA_BYTES = SLOT_BYTES + LOG_BYTES + OVERRUN_BYTES;
+
+  /** The room for the records of {@link QuickCalls}. */
+  public static final int CALL_BYTES = 1 << 19;
+
+  public static final long DATA = LOG_LIMIT - LOG_BYTES - CALL_BYTES - SLOT_BYTES;
+  public static final int DATA_BYTES = SLOT_BYTES + CALL_BYTES + LOG_BYTES + OVERRUN_BYTES;
+  public static final long CALLS = DATA + SLOT_BYTES;
 
   private static final long SPILLS = DATA;
   public static final long LOG_POINTER = SPILLS + 16 * Long.BYTES;
@@ -51,6 +56,23 @@ public final class Layout {
 
   /** The byte that the kernel consults for syscall user dispatch, in place of the guest's own. */
   public static final long DISPATCH_SELECTOR = FLAGS_BEFORE_REPEAT + 2 * Long.BYTES;
+
+  /** Not zero while the thread runs without stops at system calls, and so leaves by a trap. */
+  public static final long QUICK = DISPATCH_SELECTOR + Long.BYTES;
+
+  /** Not zero once it is to make no more {@link QuickCalls}, and to leave after one under way. */
+  public static final long QUICK_OVER = QUICK + Long.BYTES;
+
+  /** Not zero if it has left after making the call, and not before. */
+  public static final long LEFT_AFTER_CALL = QUICK_OVER + Long.BYTES;
+
+  /** Where the next quick call's record goes, and where the thread goes on after it. */
+  public static final long CALL_POINTER = LEFT_AFTER_CALL + Long.BYTES;
+
+  static final long AFTER_CALL = CALL_POINTER + Long.BYTES;
+
+  /** The calls that are quick. */
+  public static final long PERMITS = DATA + 2048;
 
   /** A stack of our own, since the guest's may have live bytes below its pointer. */
   static final long STACK_TOP = DATA + 512;

@@ -80,6 +80,8 @@ public final class Listing {
     names.put(Layout.SCRATCH, "scratch");
     names.put(Layout.TABLE, "landings");
     names.put(Routines.LEAVE, "leave");
+    names.put(Routines.QUICK_CALL, "make_call_or_leave");
+    names.put(Layout.AFTER_CALL, "after_call");
     names.put(SOMEWHERE.stub(), "log_is_full");
     return names;
   }

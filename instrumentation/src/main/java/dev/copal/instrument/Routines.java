@@ -11,11 +11,20 @@ public final class Routines {
   private static final int SPACING = 64;
   public static final int SYSCALL_BYTES = 2;
 
-  /** Spills rcx and r11, then stops in the tracer by a {@code syscall}, which raises no signal. */
+  /**
+   * Spills rcx and r11, then stops in the tracer by a {@code syscall}, which raises no signal.
+   * Where system calls do not stop the thread, it uses {@code int3}.
+   */
   static final long LEAVE = Layout.ROUTINES;
 
+  /** The same, with those two spilled already. */
+  static final long LEAVE_SPILLED = LEAVE + 7 + 7;
+
+  /** Where a thread is after that trap. */
+  public static final long TRAPPED = LEAVE_SPILLED + 7 + 2 + 1;
+
   /** Where a thread is once it has stopped in {@link #LEAVE}. */
-  public static final long LEFT = LEAVE + 7 + 7 + SYSCALL_BYTES;
+  public static final long LEFT = TRAPPED + SYSCALL_BYTES;
 
   /** Where an indirect branch ends up if no landing takes it. */
   public static final long NOT_FOUND = LEAVE + SPACING;
@@ -31,6 +40,9 @@ public final class Routines {
 
   /** Raises a general protection fault, as a branch to a non-canonical address does. */
   public static final long PROTECTION_FAULT = SINGLE_STEP + SPACING;
+
+  /** See {@link QuickCalls}. */
+  static final long QUICK_CALL = PROTECTION_FAULT + SPACING;
 
   public static final int STUB_BYTES = 16;
 
@@ -48,7 +60,8 @@ public final class Routines {
     code.start(LEAVE);
     code.store(Operand.slot(Layout.spill(RCX)), RCX);
     code.store(Operand.slot(Layout.spill(R11)), R11);
-    code.bytes(0x0f, 0x05);
+    code.load(RCX, Operand.slot(Layout.QUICK));
+    code.bytes(0xe3, 1, 0xcc, 0x0f, 0x05); // jrcxz over the int3; syscall
     code.padTo(NOT_FOUND);
     code.load(RCX, Operand.slot(Layout.spill(RCX)));
     code.load(RAX, Operand.slot(Layout.spill(RAX)));
@@ -59,7 +72,8 @@ public final class Routines {
     code.bytes(0xcd, 0x80);
     code.padTo(SINGLE_STEP);
     code.bytes(0x90);
-    code.padTo(PROTECTION_FAULT + 1);
+    code.padTo(QUICK_CALL);
+    QuickCalls.emitRoutine(code);
     return code.toArray();
   }
 

@@ -10,8 +10,11 @@ import dev.copal.x86.RepeatLifter;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
 import dev.copal.x86.ir.Statement;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,12 @@ public final class Translator {
   private static final int[] BULK_SIZES = {Statement.LARGEST_ACCESS, Long.BYTES};
   private static final String WHOLE = "";
 
+  private record Assisted(Block.Origin origin, ByteBuffer code, Object variant) {}
+
+  /** How the tracer makes the record of one instruction. */
+  private record Template(Block block, List<Capture> captures) {}
+
+  private final Map<Assisted, Template> templates = new HashMap<>();
   private final Lifter lifter;
   private final LoggingPass logging = new LoggingPass();
   private final BlockRegistry registry = new BlockRegistry();
@@ -185,16 +194,17 @@ public final class Translator {
       long[] registers,
       LongUnaryOperator read,
       LongUnaryOperator written) {
-    List<Lifted> one = List.of(instruction);
-    LoggingPass.Plan plan = logging.plan(one, true);
-    Block.Exit exit = BlockRegistry.exit(instruction.control());
-    long[] record = new long[plan.words()];
-    record[0] = registry.define(origin, one, exit, variant, plan).id();
+    Template template =
+        templates.computeIfAbsent(
+            new Assisted(origin, ByteBuffer.wrap(instruction.code()), variant),
+            _ -> template(origin, instruction, variant));
+    long[] record = new long[template.block().logWords()];
+    record[0] = template.block().id();
     long start =
         instruction.control() instanceof Control.StateTransfer state
             ? state.area().displacement()
             : 0;
-    for (Capture capture : plan.captures().getFirst()) {
+    for (Capture capture : template.captures()) {
       switch (capture) {
         case Capture.RegisterAfter c ->
             record[c.word()] = registers[Slots.of(c.register(), c.lane())];
@@ -207,6 +217,14 @@ public final class Translator {
       }
     }
     return record;
+  }
+
+  private Template template(Block.Origin origin, Lifted instruction, Object variant) {
+    List<Lifted> one = List.of(instruction);
+    LoggingPass.Plan plan = logging.plan(one, true);
+    Block.Exit exit = BlockRegistry.exit(instruction.control());
+    return new Template(
+        registry.define(origin, one, exit, variant, plan), plan.captures().getFirst());
   }
 
   private static void fill(

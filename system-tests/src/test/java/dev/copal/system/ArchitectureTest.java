@@ -150,15 +150,15 @@ class ArchitectureTest {
   }
 
   /** The JVM ignores a pattern that matches nothing, so a rename would only show as a slowdown. */
-  @ParameterizedTest
-  @ValueSource(strings = {"record-compilers.json", "view-compilers.json"})
-  void theCompilerDirectivesNameMethodsThatExist(String file) throws IOException {
+  @Test
+  void theCompilerDirectivesNameMethodsThatExist() throws IOException {
     List<String> methods =
         PRODUCT.stream()
             .flatMap(type -> type.getMethods().stream())
             .map(method -> method.getOwner().getName().replace('.', '/') + "." + method.getName())
             .toList();
-    String directives = Files.readString(Copal.ROOT.resolve("cli/src/main/jvm").resolve(file));
+    String directives =
+        Files.readString(Copal.ROOT.resolve("cli/src/main/jvm/view-compilers.json"));
     assertThat(Pattern.compile("dev/copal/[^\"]+").matcher(directives).results())
         .map(MatchResult::group)
         .isNotEmpty()

@@ -1,7 +1,7 @@
 package dev.copal.base.syscalls;
 
 /** Sizes in bytes of the x86-64 kernel's types, each named after its {@code struct}. */
-final class Sizes {
+public final class Sizes {
   static final int SHORT = 2;
   static final int INT = 4;
   static final int LONG = 8;
@@ -55,7 +55,7 @@ final class Sizes {
   static final int POLLFD = 8;
   static final int PTRACE_SUD_CONFIG = 32;
   static final int RLIMIT = 16;
-  static final int RUSAGE = 144;
+  public static final int RUSAGE = 144;
   static final int SECCOMP_NOTIF_SIZES = 6;
   static final int SEMID64_DS = 104;
   static final int SEMINFO = 40;
@@ -70,13 +70,13 @@ final class Sizes {
   static final int SIGINFO = 128;
   static final int SIGSET = 8;
   static final int SOCK_FILTER = 8;
-  static final int STAT = 144;
+  public static final int STAT = 144;
   static final int STATFS = 120;
   static final int STATX = 256;
   static final int SYSINFO = 112;
   static final int TERMIO = 18;
   static final int TERMIOS = 36;
-  static final int TIMESPEC = 16;
+  public static final int TIMESPEC = 16;
   static final int TIMEVAL = 16;
   static final int TIMEX = 208;
   static final int TIMEZONE = 8;

@@ -1,6 +1,6 @@
 package dev.copal.dbt.context;
 
-import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.guest.SharedLog;
 import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Event;
@@ -31,7 +31,7 @@ final class InstructionLimit {
     while (limited && scanned < segment.words()) {
       long id = log[scanned];
       if (id < 0 || id >= blocks.length || blocks[(int) id] == null) {
-        throw new RecordingFailure("the program wrote over the recorder's memory");
+        throw SharedLog.overwritten();
       }
       Block block = blocks[(int) id];
       if (left == 0 || left < block.ticks()) {

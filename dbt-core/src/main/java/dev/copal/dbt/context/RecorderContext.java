@@ -1,6 +1,7 @@
 package dev.copal.dbt.context;
 
 import dev.copal.dbt.guest.ChangeableCode;
+import dev.copal.dbt.guest.CodeCaches;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.ProcNotes;
 import dev.copal.dbt.guest.SharedLog;
@@ -24,6 +25,7 @@ public record RecorderContext(
     Tasks tasks,
     Translator translator,
     SharedLog sharedLog,
+    CodeCaches codeCaches,
     RegisterReader registers,
     TraceLog log,
     ChangeableCode changeableCode,

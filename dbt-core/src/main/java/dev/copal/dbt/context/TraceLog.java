@@ -11,12 +11,12 @@ import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.TraceSink;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +37,7 @@ public final class TraceLog implements AutoCloseable {
   private final RegisterReader registers;
   private final int segmentBytes;
   private final InstructionLimit limit;
+  private final QuickCallRecords quickCalls;
 
   /** The threads whose registers this segment has given. */
   private final Set<GuestThread> checkpointed = new HashSet<>();
@@ -70,6 +71,7 @@ public final class TraceLog implements AutoCloseable {
     this.registers = registers;
     this.segmentBytes = Math.min(tuning.segmentBytes(), sink.largestSegment());
     limit = new InstructionLimit(translator, mostInstructions);
+    quickCalls = new QuickCallRecords(shared, translator, this::reading);
     segment = sink.take();
   }
 
@@ -126,8 +128,7 @@ public final class TraceLog implements AutoCloseable {
   /** Adds the record of a block that translated code left to us. */
   public void append(long[] record) {
     drain();
-    int at = segment.extend(record.length);
-    System.arraycopy(record, 0, segment.log(), at, record.length);
+    segment.add(record);
     turnHolder = current;
   }
 
@@ -230,9 +231,19 @@ public final class TraceLog implements AutoCloseable {
     checkpointed.clear();
   }
 
-  /** If the system's clock is set back, ours stands still until that has caught up. */
+  static long microsNow() {
+    Instant now = Instant.now();
+    return TimeUnit.SECONDS.toMicros(now.getEpochSecond())
+        + TimeUnit.NANOSECONDS.toMicros(now.getNano());
+  }
+
   private Change.Clock reading(long callNanos) {
-    latestMicros = Math.max(latestMicros, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
+    return reading(microsNow(), callNanos);
+  }
+
+  /** If the system's clock is set back, ours stands still until that has caught up. */
+  private Change.Clock reading(long micros, long callNanos) {
+    latestMicros = Math.max(latestMicros, micros);
     return new Change.Clock(latestMicros, callNanos);
   }
 
@@ -257,9 +268,13 @@ public final class TraceLog implements AutoCloseable {
     switchTo(task);
   }
 
-  private void drain() {
+  /** Takes in what translated code has logged. */
+  public void drain() {
     int before = segment.words();
     if (!closed) {
+      if (current != null) {
+        quickCalls.drainTo(segment, current);
+      }
       shared.drainTo(segment);
     }
     turnHolder = segment.words() > before ? current : turnHolder;

@@ -12,10 +12,19 @@ import dev.copal.instrument.Layout;
  * @param segmentBytes how much raw log makes a segment
  * @param cacheBytes how much translated code an address space keeps before it starts afresh
  * @param shareCore whether to keep the tracer and the guest on one core, where stops are cheapest
+ * @param quickCalls whether translated code makes some system calls with no stop
+ * @param reuseCode whether a program gets the code cache of its previous run
  */
 public record Tuning(
-    boolean derive, boolean translateAhead, int segmentBytes, int cacheBytes, boolean shareCore) {
-  public static Tuning fromSystemProperties() {
+    boolean derive,
+    boolean translateAhead,
+    int segmentBytes,
+    int cacheBytes,
+    boolean shareCore,
+    boolean quickCalls,
+    boolean reuseCode) {
+  /** Chaos draws its schedule at system calls and as code is translated, so it skips neither. */
+  public static Tuning fromSystemProperties(boolean chaotic) {
     return new Tuning(
         enabled("copal.derive"),
         enabled("copal.translateAhead"),
@@ -24,7 +33,9 @@ public record Tuning(
             Integer.getInteger("copal.cacheBytes", Layout.CODE_BYTES),
             CodeCache.FEWEST_BYTES,
             CodeCache.BLOCK_BYTES),
-        enabled("copal.shareCore"));
+        enabled("copal.shareCore"),
+        !chaotic && enabled("copal.quickCalls"),
+        !chaotic && enabled("copal.reuseCode"));
   }
 
   private static boolean enabled(String property) {

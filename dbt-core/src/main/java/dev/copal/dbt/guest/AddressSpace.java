@@ -1,5 +1,6 @@
 package dev.copal.dbt.guest;
 
+import dev.copal.base.ByteString;
 import dev.copal.trace.model.MappingTable;
 
 /** The memory that some threads share, and what we keep beside it. */
@@ -46,7 +47,10 @@ public final class AddressSpace {
   /** For a program that is not recorded. The trace knows nothing of its memory. */
   public static AddressSpace unknown(int id) {
     return new AddressSpace(
-        id, GuestMemory.unreadable(), new MappingTable(), new CodeCache(CodeCache.FEWEST_BYTES));
+        id,
+        GuestMemory.unreadable(),
+        new MappingTable(),
+        new CodeCaches(CodeCache.FEWEST_BYTES, false).take(ByteString.EMPTY));
   }
 
   /** Whether more than one thread lives in it. */

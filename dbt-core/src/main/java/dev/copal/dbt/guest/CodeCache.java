@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.copal.base.ByteString;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.instrument.Assembler;
 import dev.copal.instrument.GuestCode;
@@ -16,6 +17,7 @@ import dev.copal.trace.model.Mapping;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * The translated code of an address space, in memory that is shared with the guest. Blocks are
  * chained: a direct jump is aimed at its target's translation, or at a stub that leaves the cache
  * while there is none. The cache is changed only while no thread is inside it.
+ *
+ * <p>The translations that an earlier run of the program left are <em>dormant</em>: no jump leads
+ * to those of an object until they have all been compared with the code that is there now.
  */
 public final class CodeCache {
   /** A guest address that some branch goes to. */
@@ -36,6 +41,10 @@ public final class CodeCache {
     private final List<Jump> jumps = new ArrayList<>(2);
     private boolean stubWritten;
     private boolean hasLanding;
+
+    /** The object whose {@link ObjectCode#entrances} have it, or -1. */
+    private int entranceOf = -1;
+
     public @Nullable PlacedBlock placed;
 
     /**
@@ -69,7 +78,11 @@ public final class CodeCache {
       return cacheAddress >= address && cacheAddress < address + translation.code().length;
     }
 
-    private boolean isLive() {
+    private int object() {
+      return translation.block().origin().object();
+    }
+
+    boolean isLive() {
       return target.placed != null && target.placed.address == address;
     }
   }
@@ -96,13 +109,17 @@ public final class CodeCache {
   /** Forward jumps within this much code skip the check: they cannot overrun the log by much. */
   private static final int UNCHECKED_REGION_BITS = 15;
 
-  private static final int LONGEST_BLOCK = Block.MOST_INSTRUCTIONS * 15;
+  static final int LONGEST_BLOCK = Block.MOST_INSTRUCTIONS * 15;
   private static final byte[] EMPTY_TABLE = emptyTable();
 
   public final SharedMemory shared = new SharedMemory(Layout.CODE_BYTES);
 
   private final MemorySegment memory = shared.memory();
+  final ByteString program;
+  private final CodeCaches owner;
   private final int capacity;
+  private final Map<Integer, ObjectCode> byObject = new HashMap<>();
+  private final BitSet dormantObjects = new BitSet();
   private final Assembler assembler = new Assembler();
   private final Map<Long, Target> targets = new HashMap<>();
   private final List<Target> byNumber = new ArrayList<>();
@@ -112,8 +129,10 @@ public final class CodeCache {
   private int users = 1;
   private int generation;
 
-  public CodeCache(int capacity) {
+  CodeCache(int capacity, ByteString program, CodeCaches owner) {
     this.capacity = capacity;
+    this.program = program;
+    this.owner = owner;
     write(Layout.ROUTINES, Routines.code());
     clear();
   }
@@ -127,10 +146,39 @@ public final class CodeCache {
     return users > 1;
   }
 
+  /** For an address space that is done with it. */
   public void release() {
     if (--users == 0) {
-      shared.close();
+      owner.giveBack(this);
     }
+  }
+
+  void putToSleep() {
+    byObject.keySet().forEach(dormantObjects::set);
+    byObject.values().forEach(this::aimEntrances);
+  }
+
+  /** If a target's translation is dormant, checks all of its object's, and drops or wakes each. */
+  public void wake(Target target, ObjectCode.Source source) {
+    PlacedBlock placed = target.placed;
+    if (placed != null && dormantObjects.get(placed.object())) {
+      dormantObjects.clear(placed.object());
+      ObjectCode code = codeOf(placed.object());
+      code.findChanged(source, changed -> point(changed.target(), null));
+      aimEntrances(code);
+    }
+  }
+
+  private void aimEntrances(ObjectCode code) {
+    for (Target target : List.copyOf(code.entrances)) {
+      for (int i = 0; i < target.jumps.size(); i++) {
+        aim(target.jumps.get(i), target);
+      }
+    }
+  }
+
+  private ObjectCode codeOf(int object) {
+    return byObject.computeIfAbsent(object, ObjectCode::new);
   }
 
   public boolean isFull() {
@@ -144,6 +192,8 @@ public final class CodeCache {
     byNumber.clear();
     byAddress.clear();
     byGuestPage.clear();
+    byObject.clear();
+    dormantObjects.clear();
     next = BLOCKS;
   }
 
@@ -206,6 +256,7 @@ public final class CodeCache {
     PlacedBlock placed = new PlacedBlock(target, next, translation);
     append(translation.code());
     byAddress.add(placed);
+    codeOf(placed.object()).add(placed);
     byGuestPage.computeIfAbsent(target.pc / Mapping.PAGE_SIZE, _ -> new ArrayList<>()).add(placed);
     point(target, placed);
     for (Translation.Link link : translation.links()) {
@@ -254,14 +305,17 @@ public final class CodeCache {
     link(target, new Jump(landing + Routines.LANDING_TAKEN, true, null));
   }
 
-  /** Drops the translations of any code in a range. */
+  /** Drops the translations of any code in a range, but for dormant ones. */
   public void invalidate(long start, long end) {
     long firstPage = (start - LONGEST_BLOCK) / Mapping.PAGE_SIZE;
     for (List<PlacedBlock> page :
         byGuestPage.subMap(firstPage, Math.ceilDiv(end, Mapping.PAGE_SIZE)).values()) {
       for (PlacedBlock placed : page) {
         Block block = placed.translation().block();
-        if (placed.isLive() && block.pc() < end && block.endPc() > start) {
+        if (placed.isLive()
+            && block.pc() < end
+            && block.endPc() > start
+            && !dormantObjects.get(placed.object())) {
           point(placed.target(), null);
         }
       }
@@ -286,7 +340,14 @@ public final class CodeCache {
 
   private void aim(Jump jump, Target target) {
     PlacedBlock placed = target.placed;
-    if (placed == null || target.pauses > 0 || target.watched) {
+    boolean dormant = placed != null && dormantObjects.get(placed.object());
+    if (placed != null
+        && target.entranceOf != placed.object()
+        && (dormant || jump.owner() == null || jump.owner().object() != placed.object())) {
+      target.entranceOf = placed.object();
+      codeOf(placed.object()).entrances.add(target);
+    }
+    if (placed == null || target.pauses > 0 || target.watched || dormant) {
       writeStub(target);
       aim(jump.at(), target.stub());
     } else if (jump.checked()) {

@@ -16,6 +16,8 @@ import java.lang.foreign.MemorySegment;
  * then the values that it captured.
  */
 public final class SharedLog {
+  private static final long[] NO_CALLS = {};
+
   public final SharedMemory shared = new SharedMemory(Layout.DATA_BYTES);
   private final MemorySegment memory = shared.memory();
 
@@ -24,6 +26,7 @@ public final class SharedLog {
 
   public SharedLog() {
     set(Layout.LOG_POINTER, start);
+    set(Layout.CALL_POINTER, Layout.CALLS);
   }
 
   public long get(long address) {
@@ -48,16 +51,39 @@ public final class SharedLog {
     return get(Layout.LOG_POINTER) >= Layout.LOG_LIMIT;
   }
 
+  /** Takes the records of the {@link QuickCalls} made so far, as words. */
+  public long[] takeCalls() {
+    long end = get(Layout.CALL_POINTER);
+    if (end == Layout.CALLS) {
+      return NO_CALLS;
+    }
+    set(Layout.CALL_POINTER, Layout.CALLS);
+    if (end < Layout.CALLS || end > Layout.CALLS + Layout.CALL_BYTES || end % Long.BYTES != 0) {
+      throw overwritten();
+    }
+    return memory.asSlice(Layout.CALLS - Layout.DATA, end - Layout.CALLS).toArray(JAVA_LONG);
+  }
+
   public void drainTo(RawSegment segment) {
-    long end = get(Layout.LOG_POINTER);
-    if (end < start || end > Layout.DATA + Layout.DATA_BYTES || end % Long.BYTES != 0) {
+    drainTo(segment, get(Layout.LOG_POINTER));
+  }
+
+  /** Likewise, as far as a value that the log pointer has had. */
+  public void drainTo(RawSegment segment, long end) {
+    if (end == start) {
+      return;
+    } else if (end < start || end > Layout.DATA + Layout.DATA_BYTES || end % Long.BYTES != 0) {
       set(Layout.LOG_POINTER, start);
-      throw new RecordingFailure("the program wrote over the recorder's memory");
+      throw overwritten();
     }
     int words = (int) (end - start) / Long.BYTES;
     int at = segment.extend(words);
     MemorySegment.copy(memory, JAVA_LONG, start - Layout.DATA, segment.log(), at, words);
     start = end;
+  }
+
+  public static RecordingFailure overwritten() {
+    return new RecordingFailure("the program wrote over the recorder's memory");
   }
 
   /**

@@ -69,6 +69,9 @@ public final class Task {
   /** Whether it is inside translated code, so that {@link #registers} are out of date. */
   public boolean inCache;
 
+  /** Positive while making quick calls would save it more stops than it would cost. */
+  public int quickCredit;
+
   public final SignalPace pace = new SignalPace();
 
   public final CallTimer callTimer = new CallTimer();

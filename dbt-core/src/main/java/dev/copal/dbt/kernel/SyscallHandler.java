@@ -47,6 +47,7 @@ public final class SyscallHandler {
   private final MemoryCalls memory;
   private final CorePinning cores;
   private final SeccompFilters filters;
+  private final QuickPermits quickPermits;
 
   public SyscallHandler(
       RecorderContext context,
@@ -65,6 +66,7 @@ public final class SyscallHandler {
     this.memory = memory;
     this.cores = cores;
     filters = new SeccompFilters(context.sharedLog());
+    quickPermits = new QuickPermits(context, memory::isMapped, context.tuning().quickCalls());
   }
 
   /**
@@ -112,6 +114,7 @@ public final class SyscallHandler {
     real.setSyscallNumber(call.entry.number());
     real.set(Register.RAX, Errno.ENOSYS);
     signals.throttle().entering(task, call);
+    quickPermits.entering(task, call);
     memory.prepare(task, call, real);
     lifecycle.prepare(task, call, real);
     if (SeccompFilters.concern(call)) {
@@ -121,6 +124,10 @@ public final class SyscallHandler {
     }
     task.callTimer.start();
     run(task, real);
+  }
+
+  public QuickPermits quickPermits() {
+    return quickPermits;
   }
 
   /** Logs what the kernel has done to memory unannounced, before a thread gets to see it. */
@@ -263,6 +270,7 @@ public final class SyscallHandler {
 
   private void exited(Task task, GuestSyscall call) {
     task.callTimer.returned();
+    quickPermits.revokeFor(call);
     Registers after = ptrace.registers(task.tid);
     long result = MemoryLocks.corrected(context, task, call, after.get(Register.RAX));
     task.state = Task.RunState.READY;

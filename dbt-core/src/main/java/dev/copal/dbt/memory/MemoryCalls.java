@@ -8,6 +8,7 @@ import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.PageNotes;
 import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.dbt.linux.Registers;
@@ -24,6 +25,7 @@ public final class MemoryCalls {
   private final RecorderContext context;
   private final ObjectStore objects;
   private final PrivateCopies copies;
+  private final MappedFiles files;
   private final MadviseCalls advice;
   private final IndirectWrites indirectWrites;
 
@@ -34,7 +36,7 @@ public final class MemoryCalls {
     this.context = context;
     this.objects = objects;
     copies = new PrivateCopies(context);
-    MappedFiles files = new MappedFiles(context, objects, copies);
+    files = new MappedFiles(context, objects, copies);
     advice = new MadviseCalls(objects, files);
     indirectWrites = new IndirectWrites(files, new RemoteWrites(context));
   }
@@ -61,6 +63,11 @@ public final class MemoryCalls {
           true;
       default -> false;
     };
+  }
+
+  /** Whether any process has a file mapped. */
+  public boolean isMapped(FileStatus file) {
+    return files.isMapped(file);
   }
 
   /** At a call's entry. */
@@ -200,7 +207,7 @@ public final class MemoryCalls {
     if (!space.cache.isShared()) {
       space.cache.invalidate(start, end);
     } else if (withCode || hasCode(space, start, end)) {
-      CodeCache own = new CodeCache(context.tuning().cacheBytes());
+      CodeCache own = context.codeCaches().take(task.process.executable);
       try (Injector injector = context.injector(task)) {
         int flags = SharedMemory.READ_ONLY | SharedMemory.EXECUTABLE | SharedMemory.REPLACE;
         injector.attach(own.shared, Layout.CODE, flags);

@@ -46,7 +46,7 @@ public final class ProgramImage {
     List<Change> changes = new ArrayList<>();
     changes.add(new Change.Exec(formerTid, executable.decode(), task.process.arguments));
     List<Proc.Region> regions = Proc.maps(task.tid);
-    CodeCache cache = new CodeCache(context.tuning().cacheBytes());
+    CodeCache cache = context.codeCaches().take(executable);
     attach(context, task, memory, injector -> injector.attachAll(context.sharedLog(), cache));
     if (task.process.unrecorded != null) {
       memory.close();

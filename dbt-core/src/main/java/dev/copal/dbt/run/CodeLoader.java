@@ -7,6 +7,7 @@ import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.ChangeableCode;
 import dev.copal.dbt.guest.CodeCache;
+import dev.copal.dbt.guest.ObjectCode;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.turns.Turns;
@@ -59,6 +60,7 @@ final class CodeLoader {
       space.cache.clear();
     }
     CodeCache.Target target = space.cache.target(task.pc());
+    space.cache.wake(target, new ObjectCode.Source(space, changeableCode));
     CodeCache.PlacedBlock placed = target.placed;
     if (placed == null) {
       placed = clock.without(() -> translate(task, target));

@@ -10,6 +10,7 @@ import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.kernel.QuickPermits;
 import dev.copal.dbt.kernel.SignalDelivery;
 import dev.copal.dbt.kernel.SignalThrottle;
 import dev.copal.dbt.kernel.SyscallHandler;
@@ -70,7 +71,11 @@ final class Runner {
 
   private final SignalThrottle throttle;
   private final SingleSteps singleSteps = new SingleSteps();
+  private final QuickPermits quickPermits;
   private int allowance;
+
+  /** Whether the thread runs with no stops at system calls: see {@link QuickPermits}. */
+  private boolean quick;
 
   /** A signal to hand back to the kernel as the thread goes on, or 0. */
   private int requeued;
@@ -94,6 +99,7 @@ final class Runner {
     this.signals = signals;
     this.throttle = signals.throttle();
     this.syscalls = syscalls;
+    quickPermits = syscalls.quickPermits();
   }
 
   void run(Task task, int logBytes) {
@@ -121,7 +127,9 @@ final class Runner {
       context.clock().start();
       ptrace.resume(
           task.tid,
-          skipsSyscall ? Ptrace.Resume.TO_SKIPPED_SYSCALL : Ptrace.Resume.TO_SYSCALL,
+          quick
+              ? Ptrace.Resume.FREELY
+              : skipsSyscall ? Ptrace.Resume.TO_SKIPPED_SYSCALL : Ptrace.Resume.TO_SYSCALL,
           requeued);
       requeued = 0;
       Stop stop = context.tasks().await(task);
@@ -148,6 +156,7 @@ final class Runner {
    */
   private boolean enter(Task task, Next how, boolean first) {
     Registers real = task.registers().copy();
+    boolean ordinary = false;
     if (how == Next.FAULT) {
       entered = Routines.PROTECTION_FAULT;
     } else if (how == Next.TRAP) {
@@ -164,7 +173,9 @@ final class Runner {
       }
       // With nothing to run there, the CPU itself raises the right fault.
       entered = placed == null ? task.pc() : placed.entry();
+      ordinary = placed != null && !singleStepping;
     }
+    quick = quickPermits.arm(task, ordinary);
     real.setPc(entered);
     ptrace.setRegisters(task.tid, real);
     task.inCache = true;
@@ -180,8 +191,13 @@ final class Runner {
       registers.setPc(registers.pc() - Routines.SYSCALL_BYTES);
       throw strayed(task, registers);
     }
-    context.until().ran();
     registers.set(Register.RAX, registers.syscallNumber());
+    return left(task, registers, syscallSkipped);
+  }
+
+  private Next left(Task task, Registers registers, boolean syscallSkipped) {
+    context.until().ran();
+    boolean afterCall = quick && quickPermits.left(task);
     registers.set(Register.RCX, shared.get(Layout.spill(Register.RCX)));
     registers.set(Register.R11, shared.get(Layout.spill(Register.R11)));
     int code = (int) shared.get(Layout.LEAVE_CODE);
@@ -191,8 +207,16 @@ final class Runner {
     task.setRegisters(registers);
     signals.unblock(task);
     singleSteps.left(task.space().cache);
+    if (quick && (target != null || context.cpu().isCanonical(registers.pc()))) {
+      // The calls' records name translations, which the next steps may drop.
+      log.drain();
+    }
     if (target == null) {
       return branchedIndirectly(task);
+    } else if (afterCall) {
+      registers.setPc(singleSteps.at(target).translation().block().endPc());
+      registers.set(Register.RCX, registers.pc());
+      return Next.END_TURN;
     } else if (CacheExit.reason(code) == CacheExit.STALE) {
       endRepeat(task);
       task.space().cache.invalidate(target.pc, target.pc + 1);
@@ -290,13 +314,17 @@ final class Runner {
 
   private Next signalled(Task task) {
     Registers registers = ptrace.registers(task.tid);
-    SignalInfo signal = ptrace.signalInfo(task.tid);
     long stoppedAt = registers.pc();
+    if (quick && stoppedAt == Routines.TRAPPED) {
+      return left(task, registers, true);
+    }
+    SignalInfo signal = ptrace.signalInfo(task.tid);
     CodeCache cache = task.space().cache;
     if (entered == Routines.SINGLE_STEP) {
       return trapped(task, signal, stoppedAt != entered);
     } else if (signal.isSingleStep() && stoppedAt != entered) {
       singleSteps.swallow(cache, stoppedAt);
+      quickPermits.interrupt();
       return Next.CARRY_ON;
     }
     CodeCache.PlacedBlock placed = signal.isFault() ? singleSteps.holding(cache, stoppedAt) : null;
@@ -338,6 +366,7 @@ final class Runner {
       throw strayed(task, registers);
     } else {
       signals.hold(task, signal);
+      quickPermits.interrupt();
       return Next.CARRY_ON;
     }
     endRepeat(task);

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
@@ -191,7 +192,7 @@ public final class Adoption {
   private AddressSpace adoptSpace(NativeRun.Halted thread) {
     Task task = thread.task();
     NativeSpace was = thread.space();
-    CodeCache cache = new CodeCache(context.tuning().cacheBytes());
+    CodeCache cache = context.codeCaches().take(ByteString.EMPTY);
     AddressSpace space =
         new AddressSpace(lifecycle.nextSpaceId(), was.memory, new MappingTable(), cache);
     task.moveTo(space);

@@ -10,8 +10,9 @@ import java.util.List;
  */
 public final class RawSegment {
   private static final int BYTES_OF_AN_EVENT = 64;
+  private static final int USUAL_WORDS = 21 << 16;
 
-  public long[] log = new long[1 << 16];
+  public long[] log = new long[1 << 17];
   public int words;
   public final List<Timeline.Placed> events = new ArrayList<>();
   public Block[] blocksById = {};
@@ -20,7 +21,8 @@ public final class RawSegment {
   /** Makes room for more words, and returns where in {@link #log()} to put them. */
   public int extend(int more) {
     if (log.length - words < more) {
-      log = Arrays.copyOf(log, Math.max(words + more, log.length * 3 / 2));
+      // A log that outgrows its first array nearly always fills a whole segment.
+      log = Arrays.copyOf(log, Math.max(words + more, Math.max(USUAL_WORDS, log.length * 3 / 2)));
     }
     words += more;
     return words - more;
@@ -28,6 +30,12 @@ public final class RawSegment {
 
   public long[] log() {
     return log;
+  }
+
+  /** Adds a record to the log. */
+  public void add(long[] record) {
+    int at = extend(record.length);
+    System.arraycopy(record, 0, log, at, record.length);
   }
 
   public void add(Event event) {

@@ -1,6 +1,6 @@
 package dev.copal.trace.store.arrow;
 
-import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
 import com.google.flatbuffers.FlatBufferBuilder;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -31,6 +31,10 @@ import org.apache.arrow.flatbuf.Type;
 public final class BatchBuilder {
   private static final int SMALLEST_WORTH_COMPRESSING = 64;
   private static final byte[] NO_NULLS = {};
+
+  /** Setting one up costs as much as compressing a small column does. */
+  private static final ThreadLocal<ZstdCompressCtx> COMPRESSOR =
+      ThreadLocal.withInitial(ZstdCompressCtx::new);
 
   private final int rows;
   private final int level;
@@ -114,7 +118,7 @@ public final class BatchBuilder {
       return plain;
     }
     if (plain.length >= SMALLEST_WORTH_COMPRESSING) {
-      byte[] packed = Zstd.compress(plain, level);
+      byte[] packed = COMPRESSOR.get().setLevel(level).compress(plain);
       if (packed.length < plain.length) {
         return littleEndian(Long.BYTES + packed.length).putLong(plain.length).put(packed).array();
       }
