@@ -93,7 +93,7 @@ public final class Program {
     realTime = new RealTime(recording.trace());
 
     threadNames = new Lazy<>(() -> new ThreadNames(recording.trace().history()));
-    origins = new Origins(recording);
+    origins = new Origins(recording, calls);
     schedule = new Lazy<>(() -> new Schedule(recording));
   }
 

@@ -28,6 +28,11 @@ import org.jspecify.annotations.Nullable;
 final class BackwardSearch {
   static final String CHANGED_UNSEEN = "it was changed by something that was not recorded";
 
+  /** So many repeated copies are followed one by one, which takes a fraction of a second. */
+  private static final int COPIES_COUNTED = 1000;
+
+  private static final int TRIES = 8;
+
   /** A tick that is still to be explained, with the bytes of the value that it may have written. */
   private record PendingWrite(Tick tick, List<TrackedByte> bytes) {}
 
@@ -39,6 +44,8 @@ final class BackwardSearch {
   private final NavigableMap<Long, PendingWrite> pending = new TreeMap<>();
   private final WorkLimit workLimit;
   private final StepList steps = new StepList();
+  private int nextPassOver = COPIES_COUNTED;
+  private int failures;
 
   BackwardSearch(Recording recording, Origins.Lookups lookups, WorkLimit workLimit) {
     this.workLimit = workLimit;
@@ -101,7 +108,9 @@ final class BackwardSearch {
         continue;
       }
       Tick writer =
-          lookups.registerWriters().before(first.owner(), first.register(), time, workLimit);
+          lookups
+              .registerWriters()
+              .before(first.owner(), first.register(), passOverCalls(first, time), workLimit);
       if (writer != null) {
         pendingAt(writer).addAll(run);
       } else if (workLimit.hasRunOut()) {
@@ -110,6 +119,18 @@ final class BackwardSearch {
         steps.add(lookups.initialContents().beforeRecording(run));
       }
     }
+  }
+
+  /** Once a chain has long been going in circles, looks whether those are saves and restores. */
+  private long passOverCalls(Cell register, long time) {
+    if (steps.skipped() < nextPassOver) {
+      return time;
+    }
+    long since = lookups.savedRegisters().heldSince(register.owner(), register.register(), time);
+    // A failure is not worth trying again soon, but the next steps may reach a better place.
+    failures = since == time ? failures + 1 : 0;
+    nextPassOver = failures % TRIES == TRIES - 1 ? 2 * steps.skipped() : nextPassOver;
+    return since;
   }
 
   private void seekInPage(List<TrackedByte> bytes, long time) {

@@ -4,6 +4,7 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.MemoryBytes;
+import dev.copal.program.calls.Calls;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.store.Trace;
@@ -36,6 +37,7 @@ public final class Origins {
       Recording recording,
       InstructionCache instructions,
       RegisterWriters registerWriters,
+      SavedRegisters savedRegisters,
       KernelMoves kernel,
       InitialContents initialContents) {
 
@@ -74,10 +76,12 @@ public final class Origins {
   }
 
   private final Recording recording;
+  private final Calls calls;
   private @Nullable Lookups lookups;
 
   /** Creating it is cheap: it reads nothing of the trace until the first search. */
-  public Origins(Recording recording) {
+  public Origins(Recording recording, Calls calls) {
+    this.calls = calls;
     this.recording = recording;
   }
 
@@ -138,6 +142,7 @@ public final class Origins {
               recording,
               instructions,
               new RegisterWriters(recording, instructions),
+              new SavedRegisters(recording, calls, instructions),
               new KernelMoves(recording),
               new InitialContents(recording));
     }

@@ -1,7 +1,9 @@
 package dev.copal.program.origin;
 
+import dev.copal.base.Lazy;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.Tick;
+import dev.copal.index.tables.BlockRuns;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
@@ -9,18 +11,34 @@ import dev.copal.trace.model.Register;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.Timeline;
 import dev.copal.trace.store.Trace;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the last tick that may have written a register. It reads which blocks ran, but no values.
  */
 final class RegisterWriters {
+  /** Most writers are near, and these segments are at hand. */
+  private static final int SEGMENTS_READ_ANYWAY = 1;
+
+  private final Supplier<Set<Integer>> eventful;
+  private final Supplier<Boolean> handlesSignals;
   private final Recording recording;
   private final InstructionCache instructions;
 
   RegisterWriters(Recording recording, InstructionCache instructions) {
     this.recording = recording;
     this.instructions = instructions;
+    eventful = new Lazy<>(this::findEventful);
+    handlesSignals =
+        new Lazy<>(
+            () ->
+                recording.trace().startsLate()
+                    || recording.trace().history().stream()
+                        .anyMatch(timed -> timed.change() instanceof Change.Signal));
   }
 
   /**
@@ -30,9 +48,11 @@ final class RegisterWriters {
    */
   @Nullable Tick before(int tid, Register register, long time, WorkLimit workLimit) {
     Trace trace = recording.trace();
-    for (int number = trace.segmentAt(time - 1); number >= 0; number--) {
+    int last = trace.segmentAt(time - 1);
+    for (int number = last; number >= 0; number--) {
       SegmentInfo info = trace.segments().get(number);
-      if (info.threads().stream().anyMatch(thread -> thread.tid() == tid)) {
+      if (info.threads().stream().anyMatch(thread -> thread.tid() == tid)
+          && (number >= last - SEGMENTS_READ_ANYWAY || mayWrite(number, tid, register))) {
         if (!workLimit.takeSegment(number)) {
           return null;
         }
@@ -44,6 +64,44 @@ final class RegisterWriters {
       }
     }
     return null;
+  }
+
+  /** Asks the index and the journal, which costs far less than reading the segment. */
+  private boolean mayWrite(int segment, int tid, Register register) {
+    if (register.equals(Place.RIP) || eventful.get().contains(segment)) {
+      return true;
+    }
+    long bit = InstructionCache.bitOf(register.slot());
+    for (BlockRuns runs : recording.index().blockRuns(segment)) {
+      for (int id : runs.ids()) {
+        Block block = recording.trace().blocks().get(id);
+        if (instructions.lastWriter(block, block.instructionCount(), bit) >= 0) {
+          return true;
+        }
+      }
+    }
+    boolean setByCalls =
+        register.slot() == Register.RAX
+            || register.slot() == Register.FS_BASE
+            || register.slot() == Register.GS_BASE;
+    // The return from a handler is the only other call that writes registers.
+    return (setByCalls || handlesSignals.get())
+        && recording.trace().syscalls(segment).stream().anyMatch(t -> t.thread().tid() == tid);
+  }
+
+  /** The segments in which the kernel sets all of a thread's registers other than in a call. */
+  private Set<Integer> findEventful() {
+    Trace trace = recording.trace();
+    return trace.history().stream()
+        .filter(
+            timed ->
+                timed.change() instanceof Change.Signal
+                    || timed.change() instanceof Change.ThreadStart
+                    || timed.change() instanceof Change.Exec)
+        // A fault's leftovers come a step before its signal.
+        .flatMap(
+            timed -> Stream.of(trace.segmentAt(timed.time() - 1), trace.segmentAt(timed.time())))
+        .collect(Collectors.toSet());
   }
 
   private int search(Timeline line, int tid, Register register, int limit) {

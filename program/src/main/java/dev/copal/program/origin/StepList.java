@@ -20,15 +20,22 @@ final class StepList {
   private final List<OriginStep> steps = new ArrayList<>();
   private final Set<Move> listed = new HashSet<>();
   private int skipped;
+  private int allSkipped;
 
   void add(OriginStep step) {
     boolean repeats = !listed.add(new Move(step.tick().pc(), step.place(), step.from()));
     if (repeats && step.kind() == OriginStep.Kind.COPY && steps.size() >= STEPS_IN_FULL) {
       skipped++;
+      allSkipped++;
     } else {
       steps.add(step.afterSkipping(skipped));
       skipped = 0;
     }
+  }
+
+  /** How many copies have only been counted so far. */
+  int skipped() {
+    return allSkipped;
   }
 
   List<OriginStep> latestFirst() {

@@ -6,6 +6,7 @@ import com.github.icedland.iced.x86.dec.Decoder;
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
+import dev.copal.program.Program;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Origins;
 import dev.copal.program.origin.Place;
@@ -34,7 +35,7 @@ class RandomOriginsTest {
     long seed = Long.getLong("oracle.seed", 1);
     Subject subject = Subject.record(new RandomInstructionsTest().generate(seed));
     Recording recording = Recording.open(subject.trace(), Progress.NONE);
-    Origins origins = new Origins(recording);
+    Origins origins = Program.open(recording.trace().directory(), Progress.NONE).origins();
     List<Register> registers = Register.on(recording.trace().manifest().vectorBytes());
     Map<String, String> wrong = new TreeMap<>();
     Map<Integer, Integer> drawn = new TreeMap<>();

@@ -14,7 +14,9 @@ import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Scratch;
 import dev.copal.system.support.Tools;
+import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.Segment;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -141,6 +143,11 @@ class ControlFlowTest {
   }
 
   @Test
+  void theTransfersThatWereNotedGiveWhatAReplayDoes() throws SQLException, IOException {
+    checkAgainstReplay(run);
+  }
+
+  @Test
   void aPartOfASegmentHasTheSameStacksAsTheWhole() throws SQLException {
     Recording recording = Recording.open(run.trace(), Progress.NONE);
     Symbols symbols = new Symbols(recording);
@@ -164,7 +171,7 @@ class ControlFlowTest {
   }
 
   @Test
-  void framesStayWithGoroutinesWhoseStacksMove() throws SQLException {
+  void framesStayWithGoroutinesWhoseStacksMove() throws SQLException, IOException {
     Path program = Scratch.directory("go").resolve("goroutines");
     String source = Guests.RESOURCES.resolve("analysis/goroutines.go").toString();
     Outcome.of(List.of(Tools.require("go"), "build", "-o", program.toString(), source)).succeeded();
@@ -179,6 +186,24 @@ class ControlFlowTest {
       assertThat(
               go.rows("SELECT count(*), count(result) FROM calls WHERE function = 'main.descend'"))
           .containsExactly("243 243");
+      checkAgainstReplay(go);
+    }
+  }
+
+  /** A copy without its index has nothing that the recorder noted. */
+  private static void checkAgainstReplay(Run noted) throws SQLException, IOException {
+    assertThat(noted.trace().resolve("index/transfers-1.arrows")).isRegularFile();
+    Path copy = Scratch.directory("replayed").resolve("trace");
+    Outcome.of(List.of("cp", "-r", noted.trace().toString(), copy.toString())).succeeded();
+    Disk.delete(copy.resolve(Trace.INDEX));
+    try (Run replayed = new Run(copy, noted.outcome(), dev.copal.sql.Copal.open(copy))) {
+      for (String query :
+          List.of(
+              ALL_CALLS,
+              "FROM allocations",
+              "SELECT count(*), sum(hash(page_effects)) FROM page_effects")) {
+        assertThat(noted.rows(query)).as(query).isEqualTo(replayed.rows(query));
+      }
     }
   }
 

@@ -10,6 +10,7 @@ import dev.copal.system.support.Scratch;
 import dev.copal.trace.store.Trace;
 import java.io.File;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
@@ -66,6 +67,29 @@ class TuningTest {
   void interpretedRecipesGiveTheSameRows() {
     String rows = run(INTERPRETING, "sql", record(INTERPRETING), DIGEST, "--format", "csv");
     assertThat(rows.lines().skip(1)).isEqualTo(usualRows);
+  }
+
+  /** The rows of a run with several execs are compared without the kernel's random bytes. */
+  @Test
+  void stoppingAtEachCallAndTranslatingAfreshGiveTheSameRows() {
+    String digest =
+        """
+        SELECT count(*), sum(hash(time, pc, instruction)) FROM executions UNION ALL
+        SELECT count(*), sum(hash(time, pc, register)) FROM register_writes UNION ALL
+        SELECT count(*), sum(hash(time, pc, address, size)) FROM memory_writes UNION ALL
+        SELECT count(*), sum(hash(time, text, result, duration_ns > 0)) FROM syscalls
+        WHERE name IN ('read', 'write', 'lseek') UNION ALL
+        SELECT count(*), sum(hash(time, bytes)) FROM transfers
+        """;
+    List<List<String>> rows = new ArrayList<>();
+    for (String option : List.of("", "-Dcopal.quickCalls=false -Dcopal.reuseCode=false")) {
+      Path trace = Scratch.directory("tuning").resolve("trace");
+      run(option, "record", "-o", trace, Guests.executable("record/repetitive.c"));
+      Recording.verify(trace);
+      rows.add(Recording.query(trace, digest));
+    }
+    assertThat(rows.getFirst().getLast()).matches("\\d{4},.*");
+    assertThat(rows.getFirst()).isEqualTo(rows.getLast());
   }
 
   private static Trace withTheSameRows(String option) {

@@ -90,7 +90,10 @@ class InterruptedRecordingTest {
     start("", List.of(), "alone");
     recorder.toHandle().destroy();
     assertThat(output.readLine()).isEqualTo("held out");
-    awaitSegments(1);
+    // On a slow machine the signal is not in the first segment.
+    for (int segments = 1; Recording.query(trace, "FROM signals").isEmpty(); segments++) {
+      awaitSegments(segments);
+    }
 
     recorder.toHandle().destroyForcibly();
 
