@@ -15,6 +15,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.IExecutionExceptionHandler;
@@ -40,7 +41,7 @@ public final class Failures
   private final int usageStatus;
 
   Failures(String command) {
-    boolean recording = command.equals("record") || command.equals("hunt");
+    boolean recording = List.of("record", "attach", "hunt").contains(command);
     failureStatus =
         recording
             ? RECORD_FAILURE

@@ -16,6 +16,7 @@ import dev.copal.cli.inspect.LiftCommand;
 import dev.copal.cli.inspect.VerifyCommand;
 import dev.copal.cli.query.ExportCommand;
 import dev.copal.cli.query.SqlCommand;
+import dev.copal.cli.record.AttachCommand;
 import dev.copal.cli.record.HuntCommand;
 import dev.copal.cli.record.RecordCommand;
 import java.util.List;
@@ -43,6 +44,7 @@ public final class Main implements Runnable {
   private static final List<Subcommand> COMMANDS =
       List.of(
           new Subcommand("record", RecordCommand.class),
+          new Subcommand("attach", AttachCommand.class),
           new Subcommand("check", CheckCommand.class),
           new Subcommand("sql", SqlCommand.class),
           new Subcommand("why", WhyCommand.class),

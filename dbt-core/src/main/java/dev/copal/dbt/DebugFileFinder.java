@@ -5,6 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the separate debug information of an ELF file, so that the trace can keep it too. */
 public interface DebugFileFinder {
+  DebugFileFinder NONE = (_, _, _) -> new DebugPaths(null, null);
+
   /** A debug file, and the file that either refers to for shared parts. */
   record DebugPaths(@Nullable Path debugFile, @Nullable Path supplement) {}
 

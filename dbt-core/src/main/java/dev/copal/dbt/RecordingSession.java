@@ -3,6 +3,7 @@ package dev.copal.dbt;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.CorePinning;
+import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.kernel.Lifecycle;
 import dev.copal.dbt.kernel.SignalDelivery;
@@ -19,16 +20,18 @@ import dev.copal.dbt.run.Scheduler;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.dbt.window.Adoption;
 import dev.copal.dbt.window.NativeRun;
+import dev.copal.dbt.window.Release;
 import dev.copal.trace.model.TraceSink;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One recording, from its launch to the end of its window. It wires the parts of the recorder
- * together, runs the guest natively until the window opens, and then runs the scheduler.
+ * The recording of one window. It wires the parts of the recorder together, and runs the scheduler.
  */
 final class RecordingSession {
-  final SignalDelivery signals;
+  private final SignalDelivery signals;
 
   private final RecorderContext context;
   private final JobControl jobControl;
@@ -37,9 +40,6 @@ final class RecordingSession {
   private final Openings openings;
   private final CorePinning cores;
   private final SyscallHandler syscalls;
-
-  /** Whether the program has run, and so may have work to lose. */
-  private boolean started;
 
   private boolean opened;
 
@@ -57,92 +57,102 @@ final class RecordingSession {
     syscalls = new SyscallHandler(context, signals, returns, lifecycle, memory, cores);
   }
 
-  /** Records the window. Any threads that are left afterwards need a {@link Release}. */
-  Window.Fate record(Task first, Window window, OptionalLong chaosSeed) {
+  /** Records a program that has just been launched. This throws if it cannot start. */
+  Window.Fate recordFromStart(Task first, OptionalLong chaosSeed) {
+    try {
+      lifecycle.startProgram(first);
+    } catch (RuntimeException failure) {
+      context.log().close();
+      objects.close();
+      throw failure instanceof Ptrace.Gone
+          ? new RecordingFailure("the program was killed before its first instruction")
+          : failure;
+    }
+    return record(() -> List.of(first), chaosSeed);
+  }
+
+  /** Records threads that have run natively. The first has opened the window. */
+  Window.Fate recordFrom(
+      List<NativeRun.Halted> threads,
+      Window window,
+      @Nullable OpeningSignal signal,
+      OptionalLong chaosSeed) {
+    Window.Fate fate = record(() -> open(threads, window, signal), chaosSeed);
+    jobControl.windows.closed();
+    if (signal != null && fate instanceof Window.Fate.Closed) {
+      signal.ignoreCopies();
+    }
+    return fate;
+  }
+
+  /** Makes threads that have run natively fit for a {@link #release}, without a window. */
+  void abandon(List<NativeRun.Halted> threads) {
+    adoption().abandon(threads);
+  }
+
+  Release release(GuestProcess first) {
+    return new Release(context, signals, jobControl, first);
+  }
+
+  static Throwable explain(Throwable failure) {
+    return failure instanceof Ptrace.Gone
+        ? new RecordingFailure("the program was killed while the window was being opened")
+        : failure;
+  }
+
+  private Window.Fate record(Supplier<List<Task>> opening, OptionalLong chaosSeed) {
     try (TraceLog _ = context.log()) {
-      return run(first, window, chaosSeed);
+      return run(opening.get(), chaosSeed);
     } catch (RuntimeException | OutOfMemoryError failure) {
-      if (!started) {
-        throw failure;
-      }
-      return new Window.Fate.Failed(failure, opened);
+      return new Window.Fate.Failed(explain(failure), opened);
     } finally {
       cores.release();
       objects.close();
-      context.codeCaches().close();
     }
   }
 
-  private Window.Fate run(Task first, Window window, OptionalLong chaosSeed) {
-    List<Task> threads = List.of(first);
-    if (window.start() instanceof Window.Start.AtOnce) {
-      start(first);
-    } else {
-      NativeRun before = new NativeRun(context, jobControl, window.start());
-      threads = open(first, window, before);
-      if (threads.isEmpty()) {
-        return new Window.Fate.NeverOpened(before.calls());
-      }
-    }
+  private Window.Fate run(List<Task> threads, OptionalLong chaosSeed) {
     opened = true;
+    jobControl.windows.opened();
+    jobControl.windows.startClock();
     if (context.tuning().shareCore()) {
       cores.share();
     }
     Turns turns = Turns.of(context, chaosSeed);
-    Scheduler scheduler =
-        new Scheduler(context, turns, signals, syscalls, lifecycle, jobControl, openings);
-
-    scheduler.run(threads);
+    new Scheduler(context, turns, signals, syscalls, lifecycle, jobControl, openings).run(threads);
     context.log().close();
+    String closedBy = jobControl.windows.closedBy();
     if (context.log().limitReached()) {
       return new Window.Fate.ReachedInstructions();
     } else if (context.until().wasReached()) {
       return new Window.Fate.ReachedFunction();
+    } else if (context.tasks().all().isEmpty()) {
+      return new Window.Fate.StayedOpen();
+    } else if (context.until().callIsOver()) {
+      return new Window.Fate.Returned();
     }
-    return context.tasks().all().isEmpty()
-        ? new Window.Fate.StayedOpen()
-        : new Window.Fate.SinkClosed();
+    return closedBy.isEmpty() ? new Window.Fate.SinkClosed() : new Window.Fate.Closed(closedBy);
   }
 
-  private void start(Task first) {
-    try {
-      lifecycle.startProgram(first);
-    } catch (Ptrace.Gone _) {
-      throw new RecordingFailure("the program was killed before its first instruction");
+  private List<Task> open(
+      List<NativeRun.Halted> threads, Window window, @Nullable OpeningSignal signal) {
+    if (signal != null) {
+      signal.ignoreCopies();
     }
-    started = true;
+    adoption().adopt(threads);
+    Task opener = threads.getFirst().task();
+    if (signal != null) {
+      signal.recordingStarts();
+    } else if (!(window.start() instanceof Window.Start.AtOnce)) {
+      context.until().except(opener);
+    }
+    if (window.start() instanceof Window.Start.EachCall) {
+      context.until().awaitReturn(opener);
+    }
+    return threads.stream().map(NativeRun.Halted::task).toList();
   }
 
-  /** Returns the threads that the window opens on, or none if the guest ends first. */
-  private List<Task> open(Task first, Window window, NativeRun before) {
-    OpeningSignal signal = null;
-    if (window.start() instanceof Window.Start.AtSignal(int number)) {
-      signal = new OpeningSignal(number, context.tasks(), context.notices());
-      jobControl.openWindowOn(signal);
-    }
-    try {
-      before.start(first);
-      started = true;
-      List<NativeRun.Halted> threads = before.run();
-      if (threads.isEmpty()) {
-        return List.of();
-      }
-      Adoption adoption = new Adoption(context, objects, lifecycle, openings, signals);
-      RecordingFailure failure = before.failure();
-      if (failure != null) {
-        adoption.abandon(threads);
-        throw failure;
-      } else if (signal != null) {
-        signal.windowOpens();
-        adoption.adopt(threads);
-        signal.recordingStarts();
-      } else {
-        adoption.adopt(threads);
-        context.until().except(threads.getFirst().task());
-      }
-      return threads.stream().map(NativeRun.Halted::task).toList();
-    } catch (Ptrace.Gone _) {
-      throw new RecordingFailure("the program was killed while the window was being opened");
-    }
+  private Adoption adoption() {
+    return new Adoption(context, objects, lifecycle, openings, signals);
   }
 }

@@ -17,12 +17,19 @@ public record Window(Start start, @Nullable FunctionFinder until, long mostInstr
     /** {@code number} counts from 1, over all threads and processes. */
     record AtCall(FunctionFinder function, long number) implements Start {}
 
+    /** At a call. The window closes when that returns. */
+    record EachCall(FunctionFinder function, @Nullable NewContext only) implements Start {}
+
+    /** Each one opens or closes a window. */
     record AtSignal(int signal) implements Start {}
+
+    /** Only the calls whose contexts a profile lacks. {@code name} is for messages. */
+    record NewContext(Contexts profile, String name) {}
   }
 
   /** What became of it. */
   public sealed interface Fate {
-    /** The program ended first, after this many calls of the function. */
+    /** The program ended first, or waiting was given up, after this many calls of the function. */
     record NeverOpened(long calls) implements Fate {}
 
     /** It was open until the program's end. */
@@ -31,6 +38,12 @@ public record Window(Start start, @Nullable FunctionFinder until, long mostInstr
     record ReachedFunction() implements Fate {}
 
     record ReachedInstructions() implements Fate {}
+
+    /** The call that opened it has returned, been unwound, or lost its thread. */
+    record Returned() implements Fate {}
+
+    /** A signal or a request closed it, as this says in words. */
+    record Closed(String by) implements Fate {}
 
     /** Recording could not go on, or begin, and the program runs on. */
     record Failed(Throwable cause, boolean opened) implements Fate {}

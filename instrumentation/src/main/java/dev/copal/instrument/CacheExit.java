@@ -18,7 +18,7 @@ public final class CacheExit {
   /** {@link Layout#BRANCH_TARGET} is not in the look-up table. There is no number. */
   public static final int NOT_FOUND = 3;
 
-  private static final int REASON_BITS = 2;
+  static final int REASON_BITS = 2;
 
   private CacheExit() {}
 

@@ -153,7 +153,7 @@ public final class Detour {
     return address + JUMP_BYTES + (displacement & (-1 << (Byte.SIZE * (room - 1))));
   }
 
-  private static List<Instruction> decode(Function function) {
+  static List<Instruction> decode(Function function) {
     Decoder decoder = new Decoder(Long.SIZE, function.code(), function.address());
     List<Instruction> body = new ArrayList<>();
     do {

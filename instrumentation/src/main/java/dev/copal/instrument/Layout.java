@@ -71,6 +71,13 @@ public final class Layout {
 
   static final long AFTER_CALL = CALL_POINTER + Long.BYTES;
 
+  /**
+   * For {@link Rescue}: where the thread goes on natively, and the signals that we have blocked.
+   */
+  public static final long NATIVE_PC = AFTER_CALL + Long.BYTES;
+
+  public static final long BLOCKED_BY_US = NATIVE_PC + Long.BYTES;
+
   /** The calls that are quick. */
   public static final long PERMITS = DATA + 2048;
 

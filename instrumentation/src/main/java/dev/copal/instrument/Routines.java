@@ -4,6 +4,7 @@ import static dev.copal.trace.model.Register.R11;
 import static dev.copal.trace.model.Register.RAX;
 import static dev.copal.trace.model.Register.RCX;
 
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.trace.replay.jit.Operand;
 
 /** The pieces of translated code that belong to no block. */
@@ -12,16 +13,16 @@ public final class Routines {
   public static final int SYSCALL_BYTES = 2;
 
   /**
-   * Spills rcx and r11, then stops in the tracer by a {@code syscall}, which raises no signal.
+   * Spills rcx, r11 and rax, then stops in the tracer by a {@code syscall}, which raises no signal.
    * Where system calls do not stop the thread, it uses {@code int3}.
    */
   static final long LEAVE = Layout.ROUTINES;
 
-  /** The same, with those two spilled already. */
+  /** The same, with rcx and r11 spilled already. */
   static final long LEAVE_SPILLED = LEAVE + 7 + 7;
 
   /** Where a thread is after that trap. */
-  public static final long TRAPPED = LEAVE_SPILLED + 7 + 2 + 1;
+  public static final long TRAPPED = LEAVE_SPILLED + 7 + 5 + 7 + 2 + 1;
 
   /** Where a thread is once it has stopped in {@link #LEAVE}. */
   public static final long LEFT = TRAPPED + SYSCALL_BYTES;
@@ -41,10 +42,16 @@ public final class Routines {
   /** Raises a general protection fault, as a branch to a non-canonical address does. */
   public static final long PROTECTION_FAULT = SINGLE_STEP + SPACING;
 
-  /** See {@link QuickCalls}. */
-  static final long QUICK_CALL = PROTECTION_FAULT + SPACING;
+  /** See {@link Rescue}. */
+  private static final long RESCUE = PROTECTION_FAULT + SPACING;
 
-  public static final int STUB_BYTES = 16;
+  /** See {@link QuickCalls}. */
+  static final long QUICK_CALL = RESCUE + 8 * SPACING;
+
+  /** A stub's code is followed by its guest address. */
+  static final int STUB_PC_AT = 16;
+
+  public static final int STUB_BYTES = STUB_PC_AT + Long.BYTES;
 
   /** Where in a landing its two jumps' displacements are. */
   public static final int LANDING_NEXT = 7 + 10 + 4 + 2 + 1;
@@ -60,27 +67,37 @@ public final class Routines {
     code.start(LEAVE);
     code.store(Operand.slot(Layout.spill(RCX)), RCX);
     code.store(Operand.slot(Layout.spill(R11)), R11);
+    code.store(Operand.slot(Layout.spill(RAX)), RAX);
+    // The call is skipped, unless the tracer has died.
+    code.move(RAX, Syscall.GETPID);
     code.load(RCX, Operand.slot(Layout.QUICK));
     code.bytes(0xe3, 1, 0xcc, 0x0f, 0x05); // jrcxz over the int3; syscall
+    code.jump(RESCUE);
     code.padTo(NOT_FOUND);
     code.load(RCX, Operand.slot(Layout.spill(RCX)));
     code.load(RAX, Operand.slot(Layout.spill(RAX)));
     leave(code, CacheExit.NOT_FOUND, 0);
     code.padTo(SYSCALL);
     code.bytes(0x0f, 0x05);
+    code.jumpThrough(Operand.slot(Layout.NATIVE_PC));
     code.padTo(I386_SYSCALL);
     code.bytes(0xcd, 0x80);
+    code.jumpThrough(Operand.slot(Layout.NATIVE_PC));
     code.padTo(SINGLE_STEP);
     code.bytes(0x90);
+    code.padTo(RESCUE);
+    Rescue.emitAfterLeaving(code);
     code.padTo(QUICK_CALL);
     QuickCalls.emitRoutine(code);
     return code.toArray();
   }
 
   /** Where branches to a guest address go while it has no translation. */
-  public static byte[] stub(Assembler code, long address, int number) {
+  public static byte[] stub(Assembler code, long address, int number, long pc) {
     code.start(address);
     leave(code, CacheExit.CONTINUE, number);
+    code.put32((int) pc);
+    code.put32((int) (pc >> Integer.SIZE));
     return code.toArray();
   }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The code that a {@link Detour} leads to. At a function's entry the flags and the stack below its
@@ -22,12 +23,13 @@ import java.util.TreeMap;
  * filter may kill for any system call.
  *
  * <pre>
- *   0 stop:  store rsp below the saved registers; forever store rsp in WAITING
- *  22        a syscall instruction, for the tracer's use
- *  24 start: save rax, rcx
- *  34        rcx = counter for rsp; decrement it, locked if there are other threads
- *  74        js stop; restore rax, rcx
- *  86 body:  the displaced instructions; jump back
+ *   0 stop:  store rsp below the saved registers; store rsp in WAITING while the tracer lives
+ *  28        a syscall instruction, for the tracer's use
+ *  30 start: save rax, rcx
+ *  40        rcx = counter for rsp; decrement it, locked if there are other threads
+ *  80        js stop; restore rax, rcx
+ *  92 body:  the displaced instructions; jump back
+ * 198        a {@link ContextTest}, if that takes the place of the counting
  * </pre>
  */
 public final class Trampoline {
@@ -46,8 +48,9 @@ public final class Trampoline {
   /** How far below its stack pointer a waiting thread has a copy of that pointer. */
   public static final int MARK_DEPTH = 24;
 
-  public static final int START = 24;
-  public static final int MOST_BYTES = 192;
+  public static final int START = 30;
+  private static final int TEST = 198;
+  public static final int MOST_BYTES = TEST + ContextTest.MOST_BYTES;
 
   public static final int COUNTERS = 64;
   private static final int COUNTER_SPACING = 128;
@@ -58,12 +61,16 @@ public final class Trampoline {
   /** The stack pointer of a thread that waits to be stopped, or else zero. */
   public static final long WAITING = CONTENDED + COUNTER_SPACING / 2;
 
+  /** The kernel sets bit 30 of this word when the tracer dies. Threads then wait no more. */
+  public static final long TRACER = WAITING + Long.BYTES;
+
   private static final int WAITING_AT = 7;
-  private static final int SYSCALL = 22;
-  private static final int SAVED = 34;
-  private static final int COUNTERS_AT = 55;
-  private static final int COUNTED = 74;
-  private static final int BODY = 86;
+  private static final int SYSCALL = 28;
+  private static final int SAVED = 40;
+  private static final int COUNTERS_AT = 61;
+  private static final int COUNTED = 80;
+  private static final int RESTORE = 82;
+  private static final int BODY = 92;
   private static final int STACK_BITS = 17;
   private static final int MIXER = 0x9e3779b1;
   private static final long SIGN_FLAG = 1 << 7;
@@ -71,12 +78,13 @@ public final class Trampoline {
 
   /** Stop and start. TrampolineTest has their listing, and checks the offsets above against it. */
   private static final String HEAD =
-      "48896424e8 48b80000000000000000 488920 f390 ebf9 0f05"
+      "48896424e8 48b80000000000000000 488920 f390 f6400b40 74f5 eb36 0f05"
           + " 48894424f8 48894c24f0 4889e1 48c1e911 69c9b179379e c1e91a c1e107"
-          + " 48b80000000000000000 80788000 7401 f048ff0c08 78b4 488b4424f8 488b4c24f0";
+          + " 48b80000000000000000 80788000 7401 f048ff0c08 78ae 488b4424f8 488b4c24f0";
 
   public final Detour detour;
   public final long address;
+  public final @Nullable ContextTest test;
 
   private final TreeMap<Integer, ResumePoint> places = new TreeMap<>();
   private final ByteBuffer code = ByteBuffer.allocate(MOST_BYTES).order(ByteOrder.LITTLE_ENDIAN);
@@ -85,8 +93,10 @@ public final class Trampoline {
    * Makes the code for a detour that jumps to {@code address + START}.
    *
    * @param addresses of the trampolines of its module, by their detours'
+   * @param test if only calls in new contexts are to stop
    */
-  public Trampoline(Detour detour, Map<Long, Long> addresses) {
+  public Trampoline(Detour detour, Map<Long, Long> addresses, @Nullable ContextTest test) {
+    this.test = test;
     this.detour = detour;
     address = Objects.requireNonNull(addresses.get(detour.address));
     code.put(HexFormat.of().parseHex(HEAD.replace(" ", "")))
@@ -103,6 +113,11 @@ public final class Trampoline {
     long back = detour.displaced.getLast().getNextIP();
     note(back, 0);
     emit(Instruction.createBranch(Code.JMP_REL32_64, back));
+    if (test != null) {
+      code.position(SAVED);
+      emit(Instruction.createBranch(Code.JMP_REL32_64, address + TEST));
+      code.position(TEST).put(test.code(address + TEST, address + RESTORE, address));
+    }
   }
 
   /** Where a counter is. */
@@ -121,7 +136,7 @@ public final class Trampoline {
   }
 
   public boolean contains(long pc) {
-    return pc >= address && pc < address + MOST_BYTES;
+    return pc >= address && pc < address + code.position();
   }
 
   /** Whether a thread at a pc waits to be stopped. */
@@ -141,12 +156,23 @@ public final class Trampoline {
 
   public ResumePoint resumePointOf(long pc, long flags) {
     int offset = (int) (pc - address);
-    if (offset >= BODY) {
+    if (offset >= TEST) {
+      return new ResumePoint(detour.address, SAVED_REGISTERS.size(), 0, false);
+    } else if (offset >= BODY) {
       return places.floorEntry(offset).getValue();
     }
     int saved = offset >= START && offset < SAVED ? 0 : SAVED_REGISTERS.size();
     boolean counted = offset > COUNTED || (offset == COUNTED && (flags & SIGN_FLAG) == 0);
     return new ResumePoint(detour.address, saved, 0, counted);
+  }
+
+  /** Where one of the displaced instructions now is. */
+  public long placeOf(long pc) {
+    return places.entrySet().stream()
+        .filter(place -> place.getValue().pc() == pc)
+        .mapToLong(place -> address + place.getKey())
+        .findFirst()
+        .orElseThrow();
   }
 
   static boolean canHold(Instruction instruction) {

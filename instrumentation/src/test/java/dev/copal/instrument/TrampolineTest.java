@@ -24,7 +24,7 @@ class TrampolineTest {
             Detour.Action.COUNT,
             false);
     Trampoline trampoline =
-        new Trampoline(Detour.plan(List.of(counted), true).getFirst(), Map.of(FUNCTION, 0L));
+        new Trampoline(Detour.plan(List.of(counted), true).getFirst(), Map.of(FUNCTION, 0L), null);
     Map<Long, String> marks =
         Map.of(
             (long) Trampoline.START,
@@ -56,24 +56,26 @@ class TrampolineTest {
  5  mov rax, waiting                     2 waits
  f  mov [rax], rsp                       2 waits
 12  pause                                2 waits
-14  jmp 0xf                              2 waits
-16  syscall                              2 syscall
-18  mov [rsp-8], rax                     0 start
-1d  mov [rsp-0x10], rcx                  0
-22  mov rcx, rsp                         2
-25  shr rcx, 0x11                        2
-29  imul ecx, 0x9e3779b1                 2
-2f  shr ecx, 0x1a                        2
-32  shl ecx, 7                           2
-35  mov rax, counters                    2
-3f  cmp byte ptr [rax-0x80], 0           2
-43  je 0x46                              2
-45  lock dec qword ptr [rax+rcx]         2
-4a  js 0                                 2 counted
-4c  mov rax, [rsp-8]                     2 counted
-51  mov rcx, [rsp-0x10]                  2 counted
-56  mov eax, 7                           0 counted body
-5b  jmp 0x1005                           0
+14  test byte ptr [rax+0xb], 0x40        2 waits
+18  je 0xf                               2 waits
+1a  jmp 0x52                             2 waits
+1c  syscall                              2 syscall
+1e  mov [rsp-8], rax                     0 start
+23  mov [rsp-0x10], rcx                  0
+28  mov rcx, rsp                         2
+2b  shr rcx, 0x11                        2
+2f  imul ecx, 0x9e3779b1                 2
+35  shr ecx, 0x1a                        2
+38  shl ecx, 7                           2
+3b  mov rax, counters                    2
+45  cmp byte ptr [rax-0x80], 0           2
+49  je 0x4c                              2
+4b  lock dec qword ptr [rax+rcx]         2
+50  js 0                                 2 counted
+52  mov rax, [rsp-8]                     2 counted
+57  mov rcx, [rsp-0x10]                  2 counted
+5c  mov eax, 7                           0 counted body
+61  jmp 0x1005                           0
 """);
   }
 }

@@ -3,6 +3,7 @@ package dev.copal.writer;
 import dev.copal.trace.model.Extent;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a trace is to hold, and who hears when it cannot.
@@ -10,11 +11,16 @@ import java.util.function.ToLongFunction;
  * @param mostBytes the size at which it takes no more segments, or 0
  * @param indexBytes the space to set aside for the index of a summarized segment
  * @param warnings is given a line for the user, at once and on any thread
+ * @param shared what it may share with the other windows of its run, if there can be any
  */
 public record Bounds<S>(
-    Extent extent, long mostBytes, ToLongFunction<S> indexBytes, Consumer<String> warnings) {
+    Extent extent,
+    long mostBytes,
+    ToLongFunction<S> indexBytes,
+    Consumer<String> warnings,
+    @Nullable SharedChunks shared) {
   public static <S> Bounds<S> none() {
-    return new Bounds<>(Extent.WHOLE, 0, _ -> 0, _ -> {});
+    return new Bounds<>(Extent.WHOLE, 0, _ -> 0, _ -> {}, null);
   }
 
   /** Whichever size is given, or else the largest. */

@@ -38,6 +38,7 @@ public final class TraceAppender {
   private final Setup setup;
   private final OutputStream contents;
   private final @Nullable PartRing ring;
+  private final @Nullable LinkedContents linked;
   private PartAppender part;
   private Extent extent;
   private String cutShort = Manifest.NOT_CLOSED;
@@ -53,6 +54,12 @@ public final class TraceAppender {
   }
 
   public TraceAppender(Path directory, Setup setup, Extent extent) throws IOException {
+    this(directory, setup, extent, null);
+  }
+
+  /** With {@code shared}, its contents take no space where an earlier window has the same. */
+  TraceAppender(Path directory, Setup setup, Extent extent, @Nullable SharedChunks shared)
+      throws IOException {
     this.directory = directory;
     this.setup = setup;
     this.extent = extent;
@@ -69,6 +76,7 @@ public final class TraceAppender {
         extent.keepLast() == 0
             ? null
             : new PartRing(directory, extent.keepLast() - OVERHEAD, this::startAt);
+    linked = ring == null && shared != null ? new LinkedContents(directory, shared) : null;
     part = ring == null ? new PartAppender(directory) : ring.current();
   }
 
@@ -81,6 +89,13 @@ public final class TraceAppender {
   /** Compresses contents, unless the trace has them. For any thread. */
   public Prepared prepare(TraceSink.Holding holding, int object, long offset, byte[] bytes) {
     boolean counted = holding == TraceSink.Holding.MEMORY;
+    if (linked != null) {
+      LinkedContents.Addition addition = linked.prepare(object, offset, bytes);
+      return () -> {
+        long space = addition.add();
+        part.bytes += counted ? space : 0;
+      };
+    }
     PartRing parts = ring;
     if (parts == null || holding == TraceSink.Holding.PROGRAM) {
       byte[] chunk = Contents.pack(object, offset, bytes);
@@ -127,6 +142,9 @@ public final class TraceAppender {
 
   /** Adds a segment, and counts the space that its index will take. */
   public SegmentInfo append(EncodedSegment segment, long indexBytes) throws IOException {
+    if (linked != null) {
+      linked.listPieces();
+    }
     SegmentInfo info = next(segment);
     byte[] row = row(segment);
     long space = PartAppender.spaceFor(segment, row) + indexBytes;
@@ -176,6 +194,9 @@ public final class TraceAppender {
     cutShort = why;
     contents.close();
     part.close();
+    if (linked != null) {
+      linked.close();
+    }
     if (ring != null) {
       ring.close();
       ring.trim();
@@ -194,12 +215,16 @@ public final class TraceAppender {
       return manifest(Manifest.STILL_OPEN, Manifest.STILL_OPEN);
     }
     return ring == null
-        ? manifest(segments, chunks)
+        ? manifest(segments, chunks + linkedPieces())
         : manifest(ring.segments(), chunks + ring.pieces());
   }
 
+  private int linkedPieces() {
+    return linked == null ? 0 : linked.pieces();
+  }
+
   private byte[] row(EncodedSegment segment) {
-    Stored stored = new Stored(chunks, ring == null ? 0 : ring.piecesOfLastPart());
+    Stored stored = new Stored(chunks, ring == null ? linkedPieces() : ring.piecesOfLastPart());
     return part.row(next(segment), stored, segment);
   }
 

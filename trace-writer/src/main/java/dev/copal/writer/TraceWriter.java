@@ -86,7 +86,7 @@ public final class TraceWriter<S> implements TraceSink {
     encoders = () -> new SegmentEncoder<>(compiler.get(), functions, summarizers.get());
     this.summaries = summaries;
     try {
-      appender = new TraceAppender(directory, setup, bounds.extent());
+      appender = new TraceAppender(directory, setup, bounds.extent(), bounds.shared());
     } catch (IOException e) {
       throw explain(e);
     }

@@ -40,7 +40,7 @@ public final class Errno {
   /** Restart the call, unless a handler runs: then it fails with EINTR. */
   public static final long ERESTARTNOHAND = -514;
 
-  private static final long ERESTART_RESTARTBLOCK = -516;
+  public static final long ERESTART_RESTARTBLOCK = -516;
 
   /** A result below this one is no error, but an address, say. */
   private static final long LOWEST = -4095;

@@ -59,7 +59,7 @@ record KernelChecks(Policy policy) {
 
   Observation shell() {
     int pid = Libc.spawn(List.of(SHELL, "-c", "exit 0"));
-    Stop end = pid < 0 ? null : new Ptrace().waitForChild(pid);
+    Stop end = pid < 0 ? null : new Ptrace(false).waitForChild(pid);
     if (end != null && end.status() == 0) {
       return Observation.ok("runs");
     }
@@ -78,7 +78,7 @@ record KernelChecks(Policy policy) {
     if (pid < 0) {
       return Observation.failed("not tried, for want of a child process", "see " + SHELL);
     }
-    Ptrace ptrace = new Ptrace();
+    Ptrace ptrace = new Ptrace(false);
     long result = ptrace.seize(pid);
     Libc.kill(pid, Signals.KILL);
     Stop stop = ptrace.waitForChild(pid);

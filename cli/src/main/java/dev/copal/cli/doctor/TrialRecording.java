@@ -2,7 +2,8 @@ package dev.copal.cli.doctor;
 
 import dev.copal.base.ByteString;
 import dev.copal.cli.record.ShutdownGuard;
-import dev.copal.cli.record.TraceRecording;
+import dev.copal.cli.record.WindowOptions;
+import dev.copal.cli.record.WindowSeries;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
 import dev.copal.sql.Copal;
@@ -59,7 +60,7 @@ final class TrialRecording {
             OPEN_FILES,
             false);
     try (Recorder recorder = new Recorder(launch, OptionalLong.empty())) {
-      Recorder.Outcome outcome = TraceRecording.record(recorder, trace, true);
+      Recorder.Outcome outcome = WindowSeries.record(recorder, trace, true, new WindowOptions());
       if (outcome.signal() != 0 || outcome.exitCode() != STATUS) {
         return Observation.failed("the recorded shell ended wrongly: " + outcome, FIX);
       }

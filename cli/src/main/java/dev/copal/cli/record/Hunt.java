@@ -96,7 +96,12 @@ final class Hunt implements AutoCloseable {
     long seed = firstSeed + tried();
     try (Recorder recorder = new Recorder(launch, OptionalLong.of(seed))) {
       begin(recorder);
-      return judge(seed, TraceRecording.record(recorder, directory, () -> settle(recorder)));
+      return judge(
+          seed,
+          WindowSeries.record(
+              recorder,
+              directory,
+              WindowSeries.Plan.plain(new WindowOptions(), false, () -> settle(recorder))));
     } catch (RecordingFailure failure) {
       if (!Manifest.existsIn(directory) && guard.isInterruptedWithin(TO_HEAR.dividedBy(4))) {
         return null;
@@ -126,7 +131,7 @@ final class Hunt implements AutoCloseable {
   /** Decides what cut a run short, if anything, once for both its trace and its report. */
   private String settle(Recorder recorder) {
     Duration wait =
-        recorder.outcome().looksInterrupted()
+        recorder.outcome().orElseThrow().looksInterrupted()
             ? TO_HEAR
             : Collections.min(List.of(TO_HEAR, running().dividedBy(LISTENING_SHARE)));
     end();

@@ -73,7 +73,7 @@ public final class HuntCommand implements Callable<Integer> {
     try (Hunt hunt = new Hunt(program.launch(), ChaosSeed.orAny(seed), limit)) {
       return hunt(hunt, failing);
     } catch (RecordingFailure failure) {
-      throw TraceRecording.explain(failure);
+      throw WindowSeries.explain(failure);
     }
   }
 

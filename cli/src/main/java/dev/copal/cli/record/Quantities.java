@@ -1,6 +1,7 @@
 package dev.copal.cli.record;
 
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
@@ -42,6 +43,17 @@ final class Quantities {
         throw bad(text, "is not a count from 1 on, such as 3 or 50M");
       }
       return count;
+    }
+  }
+
+  /** A time in seconds, which may have a fraction. */
+  static final class Seconds implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      if (!text.matches("\\d{0,9}\\.?\\d{1,9}") || !(Double.parseDouble(text) > 0)) {
+        throw bad(text, "is not a number of seconds above 0");
+      }
+      return Duration.ofNanos(Math.round(Double.parseDouble(text) * 1e9));
     }
   }
 

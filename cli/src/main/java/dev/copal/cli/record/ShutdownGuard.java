@@ -9,8 +9,20 @@ public final class ShutdownGuard implements AutoCloseable {
   private final CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
+  private volatile int status = -1;
+
   public ShutdownGuard() {
     Runtime.getRuntime().addShutdownHook(new Thread(this::hold));
+  }
+
+  /** Runs an action at the signal, on another thread, or at once if that has come. */
+  void whenInterrupted(Runnable action) {
+    var _ = interrupted.thenRun(action);
+  }
+
+  /** For a command that such a signal ends as planned. The JVM would exit with 128 + its number. */
+  void exitWith(int planned) {
+    status = planned;
   }
 
   boolean isInterrupted() {
@@ -29,5 +41,8 @@ public final class ShutdownGuard implements AutoCloseable {
   private void hold() {
     interrupted.complete(true);
     closed.join();
+    if (status >= 0) {
+      Runtime.getRuntime().halt(status);
+    }
   }
 }

@@ -3,21 +3,33 @@ package dev.copal.cli.record;
 import dev.copal.base.linux.Signals;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.output.StandardError;
+import dev.copal.dbt.Contexts;
 import dev.copal.dbt.Window;
 import dev.copal.trace.model.Extent;
 import dev.copal.writer.Bounds;
+import dev.copal.writer.SharedChunks;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
-/** The options of {@code record} that choose a part of the run, and what to say of their fate. */
+/**
+ * The options of {@code record} and {@code attach} that choose a part of the run, and what to say
+ * of their fate.
+ */
 public final class WindowOptions {
+  /** A busy function would otherwise fill the disk. */
+  private static final long USUAL_WINDOWS = 1000;
+
   private record NthCall(FunctionSearch function, long number) {}
 
   /** A colon that is not part of a name, as those of {@code a::b} and {@code f[abi:cxx11]} are. */
@@ -35,9 +47,35 @@ public final class WindowOptions {
       paramLabel = "SIG",
       converter = SignalConverter.class,
       description =
-          "Run natively until the program or copal gets a signal. The program sees it only if it"
-              + " has a handler.")
+          "Open or close a window each time the program or copal gets a signal. The program sees it"
+              + " only if it has a handler.")
   private int fromSignal;
+
+  @Option(
+      names = "--each",
+      paramLabel = "FUNCTION",
+      converter = FunctionConverter.class,
+      description = "Record each call of a function as a window: DIR, DIR.2, DIR.3 and so on.")
+  private @Nullable FunctionSearch each;
+
+  @Option(
+      names = "--novel",
+      description = "With --each: only the calls in contexts not seen before.")
+  private boolean novel;
+
+  @Option(
+      names = "--profile",
+      paramLabel = "FILE",
+      description =
+          "With --novel: the contexts seen so far. Read if it exists, and written at the end.")
+  private @Nullable Path profileFile;
+
+  @Option(
+      names = "--windows",
+      paramLabel = "N",
+      converter = Quantities.Count.class,
+      description = "With --each or --from-signal: stop after N windows (default: 1000).")
+  private long mostWindows;
 
   @Option(
       names = "--until",
@@ -70,38 +108,87 @@ public final class WindowOptions {
           "Drop the oldest part of the trace to stay within SIZE. Mapped files do not count.")
   private long keepLast;
 
-  void check() {
-    if (from != null && fromSignal != 0) {
-      throw new CommandFailure("--from and --from-signal cannot be combined: a window opens once");
+  private Contexts profile = Contexts.empty();
+
+  /** Refuses options that do not go together, and reads the profile. */
+  void check() throws IOException {
+    List<String> openers =
+        Stream.of(
+                from == null ? "" : "--from",
+                fromSignal == 0 ? "" : "--from-signal",
+                each == null ? "" : "--each")
+            .filter(name -> !name.isEmpty())
+            .toList();
+    if (openers.size() > 1) {
+      throw new CommandFailure(
+          String.join(" and ", openers) + " cannot be combined: windows open in one way");
     } else if (mostBytes != 0 && keepLast != 0) {
       throw new CommandFailure(
           "--max-size keeps the start of a run and --keep-last its end, so they cannot be"
               + " combined");
+    } else if (novel && each == null) {
+      throw new CommandFailure("--novel needs --each FUNCTION");
+    } else if (profileFile != null && !novel) {
+      throw new CommandFailure("--profile needs --novel");
+    } else if (mostWindows != 0 && each == null && fromSignal == 0) {
+      throw new CommandFailure("--windows needs --each or --from-signal");
+    }
+    if (profileFile != null && each != null) {
+      profile = ContextsFile.read(profileFile, each.name);
     }
   }
 
+  /** Writes the profile, if one was asked for and the function was found. */
+  void saveProfile() throws IOException {
+    if (profileFile != null && each != null && !profile.builds().isEmpty()) {
+      ContextsFile.write(profileFile, each.name, profile);
+    }
+  }
+
+  long mostWindows() {
+    return each == null && fromSignal == 0 ? 1 : mostWindows == 0 ? USUAL_WINDOWS : mostWindows;
+  }
+
+  /** Whether it is as hoped if no window opens: nothing new has happened. */
+  boolean isQuietAsHoped() {
+    return novel && each != null && each.wasFound();
+  }
+
   Window window() {
-    Window.Start start =
-        from != null
-            ? new Window.Start.AtCall(from.function(), from.number())
-            : fromSignal != 0 ? new Window.Start.AtSignal(fromSignal) : new Window.Start.AtOnce();
-    return new Window(start, until, mostInstructions);
+    return new Window(start(), until, mostInstructions);
+  }
+
+  private Window.Start start() {
+    if (each != null) {
+      var only = novel ? new Window.Start.NewContext(profile, String.valueOf(profileFile)) : null;
+      return new Window.Start.EachCall(each, only);
+    } else if (from != null) {
+      return new Window.Start.AtCall(from.function(), from.number());
+    }
+    return fromSignal != 0 ? new Window.Start.AtSignal(fromSignal) : new Window.Start.AtOnce();
   }
 
   boolean mayNeverOpen() {
-    return from != null || fromSignal != 0;
+    return from != null || fromSignal != 0 || each != null;
   }
 
   boolean dropsOldest() {
     return keepLast != 0;
   }
 
-  <S> Bounds<S> bounds(ToLongFunction<S> indexBytes) {
-    String opened =
-        from != null
-            ? String.format(Locale.ROOT, "call %d of %s", from.number(), from.function().name)
-            : fromSignal != 0 ? Signals.name(fromSignal) : "";
-    return new Bounds<>(new Extent(opened, keepLast), mostBytes, indexBytes, StandardError::tell);
+  /** {@code otherwise} is what opened a window that no option did. */
+  <S> Bounds<S> bounds(
+      ToLongFunction<S> indexBytes, String otherwise, @Nullable SharedChunks shared) {
+    String opened = otherwise;
+    if (from != null) {
+      opened = String.format(Locale.ROOT, "call %d of %s", from.number(), from.function().name);
+    } else if (each != null) {
+      opened = "a call of " + each.name + (novel ? " in a new context" : "");
+    } else if (fromSignal != 0) {
+      opened = Signals.name(fromSignal);
+    }
+    return new Bounds<>(
+        new Extent(opened, keepLast), mostBytes, indexBytes, StandardError::tell, shared);
   }
 
   /** What closed the window, as the trace will say; empty if nothing, or if the trace knows. */
@@ -109,13 +196,21 @@ public final class WindowOptions {
     return switch (fate) {
       case Window.Fate.ReachedFunction _ -> "a call of " + Objects.requireNonNull(until).name;
       case Window.Fate.ReachedInstructions _ -> "its limit of instructions";
+      case Window.Fate.Returned _ -> "the end of that call";
+      case Window.Fate.Closed(String by) -> by;
       default -> "";
     };
   }
 
   /** Goes on from "the window never opened". */
   String whyNeverOpened(long calls) {
-    if (from == null) {
+    if (each != null) {
+      return !each.wasFound()
+          ? each.unknown()
+          : each.name + (novel ? " was not called in a new context" : " was not called");
+    } else if (from == null && fromSignal == 0) {
+      return "the process ended";
+    } else if (from == null) {
       return Signals.name(fromSignal) + " did not come";
     } else if (!from.function().wasFound()) {
       return from.function().unknown();
@@ -143,7 +238,8 @@ public final class WindowOptions {
    * typo.
    */
   void tellIfStillUnknown() {
-    FunctionSearch awaited = from != null ? from.function() : fromSignal == 0 ? until : null;
+    FunctionSearch awaited =
+        from != null ? from.function() : each != null ? each : fromSignal == 0 ? until : null;
     if (awaited != null && !awaited.wasFound()) {
       StandardError.tell("so far " + awaited.unknown());
     }

@@ -25,7 +25,7 @@ class WindowOptionsTest {
             "call 2000 of f[abi:cxx11]")
         .forEach(
             (text, opened) ->
-                assertThat(parse("--from=" + text).bounds(_ -> 0).extent().opened())
+                assertThat(parse("--from=" + text).bounds(_ -> 0, "", null).extent().opened())
                     .isEqualTo(opened));
   }
 

@@ -1,8 +1,10 @@
 package dev.copal.dbt.context;
 
 import dev.copal.dbt.FunctionFinder;
+import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
 import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.Register;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -10,13 +12,20 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The function of {@code --until}, whose first call closes the window. This knows where its entries
- * are in each mapped file.
+ * The place in the guest's code that closes the window: the first call of the function of {@code
+ * --until}, whose entries in each mapped file this knows, or the return of the call that opened it.
  */
 public final class ClosingFunction {
   private record EntryPoint(int object, long offset) {}
 
+  /**
+   * A call under way. Its frame lies below {@code sp}, on a stack that ends at {@code stackEnd}.
+   */
+  private record OpenCall(Task task, AddressSpace space, long returnPc, long sp, long stackEnd) {}
+
   private final @Nullable FunctionFinder finder;
+  private @Nullable OpenCall call;
+  private boolean returned;
   private final Set<EntryPoint> entries = new HashSet<>();
   private final Set<EntryPoint> stubs = new HashSet<>();
   private boolean isIfunc;
@@ -47,6 +56,25 @@ public final class ClosingFunction {
     openingPc = task.pc();
   }
 
+  /** Makes the window end with the call whose first instruction a thread is at. */
+  public void awaitReturn(Task task) {
+    long sp = task.registers().get(Register.RSP);
+    Mapping stack = task.space().mappings.at(sp);
+    call =
+        new OpenCall(
+            task,
+            task.space(),
+            task.space().memory.readLong(sp),
+            sp,
+            stack == null ? sp : stack.end());
+  }
+
+  /** Whether that call has returned, or never will because its thread has ended or exec'd. */
+  public boolean callIsOver() {
+    return returned
+        || (call != null && !(call.task().hasSpace() && call.task().space().equals(call.space())));
+  }
+
   public boolean isEntry(int object, long offset) {
     EntryPoint entry = new EntryPoint(object, offset);
     return entries.contains(entry) || (isIfunc && stubs.contains(entry));
@@ -62,7 +90,13 @@ public final class ClosingFunction {
       Mapping mapping = task.space().mappings.at(task.pc());
       reached = mapping != null && isEntry(mapping.object(), mapping.offsetOf(task.pc()));
     }
-    return reached;
+    if (call != null && task.equals(call.task())) {
+      task.space().cache.watch(call.returnPc());
+      // An exception or a longjmp passes the return address by, and is noticed a little late.
+      long sp = task.registers().get(Register.RSP);
+      returned = sp > call.sp() && sp < call.stackEnd();
+    }
+    return reached || returned;
   }
 
   /**

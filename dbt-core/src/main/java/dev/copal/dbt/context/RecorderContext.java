@@ -32,7 +32,8 @@ public record RecorderContext(
     ClosingFunction until,
     GuestClock clock,
     ProcNotes notes,
-    Consumer<String> notices) {
+    Consumer<String> notices)
+    implements Tracer {
   /** For a thread whose address space has our routines. */
   public Injector injector(Task task) {
     return new Injector(ptrace, tasks, task, Routines.SYSCALL);

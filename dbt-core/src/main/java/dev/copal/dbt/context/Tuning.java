@@ -23,8 +23,11 @@ public record Tuning(
     boolean shareCore,
     boolean quickCalls,
     boolean reuseCode) {
-  /** Chaos draws its schedule at system calls and as code is translated, so it skips neither. */
-  public static Tuning fromSystemProperties(boolean chaotic) {
+  /**
+   * Chaos draws its schedule at system calls and as code is translated, so it skips neither. A
+   * guest that may {@code survive} the tracer must not be left on one core, or to end in a trap.
+   */
+  public static Tuning fromSystemProperties(boolean chaotic, boolean survive) {
     return new Tuning(
         enabled("copal.derive"),
         enabled("copal.translateAhead"),
@@ -33,8 +36,8 @@ public record Tuning(
             Integer.getInteger("copal.cacheBytes", Layout.CODE_BYTES),
             CodeCache.FEWEST_BYTES,
             CodeCache.BLOCK_BYTES),
-        enabled("copal.shareCore"),
-        !chaotic && enabled("copal.quickCalls"),
+        !survive && enabled("copal.shareCore"),
+        !chaotic && !survive && enabled("copal.quickCalls"),
         !chaotic && enabled("copal.reuseCode"));
   }
 

@@ -24,6 +24,7 @@ public final class AddressSpace {
   public long stackBottom;
 
   private int users;
+  private boolean ownsMemory = true;
 
   public AddressSpace(int id, GuestMemory memory, MappingTable mappings, CodeCache cache) {
     this.id = id;
@@ -58,13 +59,22 @@ public final class AddressSpace {
     return users > 1;
   }
 
+  /** Gives its memory to whoever follows the space natively from now on, and has to close that. */
+  public GuestMemory handOverMemory() {
+    ownsMemory = false;
+    memory.forgetMappings();
+    return memory;
+  }
+
   void join() {
     users++;
   }
 
   void leave() {
     if (--users == 0) {
-      memory.close();
+      if (ownsMemory) {
+        memory.close();
+      }
       cache.release();
     }
   }

@@ -120,6 +120,7 @@ public final class CodeCache {
   private final int capacity;
   private final Map<Integer, ObjectCode> byObject = new HashMap<>();
   private final BitSet dormantObjects = new BitSet();
+  private final List<Target> watchedForNow = new ArrayList<>();
   private final Assembler assembler = new Assembler();
   private final Map<Long, Target> targets = new HashMap<>();
   private final List<Target> byNumber = new ArrayList<>();
@@ -153,7 +154,22 @@ public final class CodeCache {
     }
   }
 
+  /** Makes every jump to an address leave the cache, until it is put to sleep. */
+  public void watch(long pc) {
+    Target target = target(pc);
+    if (!target.watched) {
+      watchedForNow.add(target);
+      target.watched = true;
+      point(target, target.placed);
+    }
+  }
+
   void putToSleep() {
+    for (Target target : watchedForNow) {
+      target.watched = false;
+      point(target, target.placed);
+    }
+    watchedForNow.clear();
     byObject.keySet().forEach(dormantObjects::set);
     byObject.values().forEach(this::aimEntrances);
   }
@@ -194,6 +210,7 @@ public final class CodeCache {
     byGuestPage.clear();
     byObject.clear();
     dormantObjects.clear();
+    watchedForNow.clear();
     next = BLOCKS;
   }
 
@@ -365,7 +382,7 @@ public final class CodeCache {
   private void writeStub(Target target) {
     if (!target.stubWritten) {
       target.stubWritten = true;
-      write(target.stub(), Routines.stub(assembler, target.stub(), target.number));
+      write(target.stub(), Routines.stub(assembler, target.stub(), target.number, target.pc));
     }
   }
 

@@ -64,6 +64,11 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
     mappings = table;
   }
 
+  void forgetMappings() {
+    mappings = null;
+    hiddenObjects = null;
+  }
+
   /** Gives it a way to read the memory that {@code /proc} hides. */
   public void fallBackOn(ObjectReader reader) {
     hiddenObjects = reader;

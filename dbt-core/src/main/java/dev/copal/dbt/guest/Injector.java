@@ -1,10 +1,8 @@
 package dev.copal.dbt.guest;
 
-import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.Dispatch;
 import dev.copal.dbt.linux.InheritedFilter;
 import dev.copal.dbt.linux.Libc;
@@ -20,9 +18,9 @@ import dev.copal.trace.model.Register;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a stopped thread of the guest run system calls of ours, with its signals blocked. Its
- * registers are left changed, which does not matter: they are set from the {@link Task} whenever it
- * goes on.
+ * Makes a stopped thread of the guest run system calls of ours, with its signals blocked. Unless it
+ * has to survive the tracer, its registers are left changed, which does not matter: they are set
+ * from the {@link Task} whenever it goes on.
  *
  * <p>A seccomp filter of the guest's sees these calls too, and might kill the thread for them. So
  * they seem to come from {@link #EXEMPT_PC}, which each filter was made to allow as it was
@@ -57,6 +55,7 @@ public final class Injector implements AutoCloseable {
   /** Syscall user dispatch of a thread that runs natively, which is off while we make calls. */
   private final @Nullable Dispatch suspended;
 
+  private final @Nullable SafeCallSite safeSite;
   private Runnable undo = () -> {};
 
   /** {@code syscallPc} is the address of a {@code syscall} instruction. */
@@ -64,10 +63,10 @@ public final class Injector implements AutoCloseable {
     this.ptrace = ptrace;
     this.tasks = tasks;
     this.task = task;
-    this.syscallPc = syscallPc;
+    safeSite = ptrace.traceesSurvive() ? SafeCallSite.in(task.tid) : null;
+    this.syscallPc = safeSite == null ? syscallPc : safeSite.address;
     permitted = Proc.seccompFilters(task.tid) <= InheritedFilter.count() + task.passableFilters;
     blocked = ptrace.blockedSignals(task.tid);
-    ptrace.setBlockedSignals(task.tid, -1L);
     suspended = task.dispatch == null ? ptrace.dispatch(task.tid) : null;
     if (suspended != null) {
       ptrace.setDispatch(task.tid, new Dispatch(Dispatch.OFF, 0, 0, 0));
@@ -81,12 +80,8 @@ public final class Injector implements AutoCloseable {
    */
   public static Injector borrowing(Ptrace ptrace, Tasks tasks, Task task, GuestMemory memory) {
     long pc = ptrace.registers(task.tid).pc();
-    long vdso =
-        Proc.maps(task.tid).stream()
-            .filter(region -> region.name().spells("[vdso]"))
-            .mapToLong(Proc.Region::start)
-            .findAny()
-            .orElse(pc);
+    Proc.Region region = Proc.vdso(task.tid);
+    long vdso = region == null ? pc : region.start();
     byte[] image = memory.read(vdso, 2 * Mapping.PAGE_SIZE);
     for (int at = 0; at + 1 < image.length; at++) {
       if (image[at] == SYSCALL_INSTRUCTION[0]
@@ -103,8 +98,10 @@ public final class Injector implements AutoCloseable {
       Ptrace ptrace, Tasks tasks, Task task, GuestMemory memory, long pc) {
     byte[] displaced = memory.read(pc, SYSCALL_INSTRUCTION.length);
     Injector injector = new Injector(ptrace, tasks, task, pc);
-    memory.write(pc, SYSCALL_INSTRUCTION);
-    injector.undo = () -> memory.write(pc, displaced);
+    if (injector.safeSite == null) {
+      memory.write(pc, SYSCALL_INSTRUCTION);
+      injector.undo = () -> memory.write(pc, displaced);
+    }
     return injector;
   }
 
@@ -123,12 +120,25 @@ public final class Injector implements AutoCloseable {
     if (!permitted || Libc.isFatal(number)) {
       return Errno.EPERM;
     }
-    Registers registers = ptrace.registers(task.tid);
+    Registers before = ptrace.registers(task.tid);
+    if (safeSite == null) {
+      return run(before, number, arguments);
+    }
+    safeSite.leadBackTo(before, blocked);
+    long result = run(before.copy(), number, arguments);
+    ptrace.setBlockedSignals(task.tid, blocked);
+    ptrace.setRegisters(task.tid, before);
+    return result;
+  }
+
+  private long run(Registers stopped, int number, long[] arguments) {
+    Registers registers = stopped;
     registers.setPc(syscallPc);
     registers.setSyscallNumber(Registers.NO_SYSCALL);
     registers.set(Register.RAX, number);
     registers.setArguments(arguments);
     ptrace.setRegisters(task.tid, registers);
+    ptrace.setBlockedSignals(task.tid, -1L);
     boolean entered = false;
     while (true) {
       ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
@@ -156,6 +166,12 @@ public final class Injector implements AutoCloseable {
     attach(cache.shared, Layout.CODE, SharedMemory.READ_ONLY | SharedMemory.EXECUTABLE);
   }
 
+  /** Unmaps both, if they are there. An earlier recorder that was killed leaves its own behind. */
+  public void detachAll() {
+    call(Syscall.SHMDT, Layout.DATA);
+    call(Syscall.SHMDT, Layout.CODE);
+  }
+
   /** Maps shared memory at a fixed address, even if the guest has become another user. */
   public void attach(SharedMemory memory, long address, int flags) {
     long result = call(Syscall.SHMAT, memory.id(), address, flags);
@@ -171,11 +187,10 @@ public final class Injector implements AutoCloseable {
   }
 
   private String whyNot(long result) {
-    ByteString namespace = Descriptor.readLink(Proc.path(task.tid, "ns/ipc"));
+
     if (!permitted) {
       return "it is under a seccomp filter of its own that copal could not adapt";
-    } else if (!namespace.isEmpty()
-        && !namespace.equals(Descriptor.readLink(ByteString.of("/proc/self/ns/ipc")))) {
+    } else if (Proc.hasOtherIpcNamespace(task.tid)) {
       return "it is in an IPC namespace of its own";
     }
     return result == Errno.EINVAL
@@ -185,6 +200,9 @@ public final class Injector implements AutoCloseable {
 
   @Override
   public void close() {
+    if (safeSite != null) {
+      safeSite.close();
+    }
     ptrace.setBlockedSignals(task.tid, blocked);
     if (suspended != null) {
       ptrace.setDispatch(task.tid, suspended);

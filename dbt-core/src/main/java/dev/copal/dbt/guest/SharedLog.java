@@ -25,7 +25,13 @@ public final class SharedLog {
   private long start = Layout.LOG_LIMIT;
 
   public SharedLog() {
-    set(Layout.LOG_POINTER, start);
+    reset();
+  }
+
+  /** Forgets whatever an earlier window left. */
+  public void reset() {
+    allow(0);
+    set(Layout.QUICK, 0);
     set(Layout.CALL_POINTER, Layout.CALLS);
   }
 

@@ -8,6 +8,7 @@ import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Register;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
@@ -160,6 +161,23 @@ public final class Task {
     guestRegisters.setSyscallNumber(Registers.NO_SYSCALL);
     registers = guestRegisters;
     inCache = false;
+  }
+
+  /** Likewise as the kernel must have them, to restart a call that a signal has broken into. */
+  public Registers registersToResume() {
+    Registers real = registers().copy();
+    if (call != null) {
+      real.set(Register.RAX, call.interruptedResult);
+      real.setSyscallNumber(call.restartNumber);
+    }
+    return real;
+  }
+
+  /** For a thread that goes back to running natively. */
+  public void forgetState() {
+    registers = null;
+    call = null;
+    keptRegisters = null;
   }
 
   public long pc() {

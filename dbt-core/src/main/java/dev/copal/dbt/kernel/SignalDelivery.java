@@ -16,13 +16,14 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
+import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Register;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets the kernel deliver signals, always between two of the guest's instructions and with the
@@ -56,8 +57,10 @@ public final class SignalDelivery {
   private final JobControl jobControl;
   private final SignalThrottle throttle;
 
-  /** The running thread's own mask, while we block more. */
-  private OptionalLong maskBeforeHolding = OptionalLong.empty();
+  /** The running thread and its own mask, while we block more. */
+  private @Nullable Task blockedTask;
+
+  private long maskBeforeHolding;
 
   public SignalDelivery(RecorderContext context, SyscallReturns returns, JobControl jobControl) {
     this.context = context;
@@ -77,19 +80,43 @@ public final class SignalDelivery {
    * kernel's queues, until {@link #unblock}.
    */
   public void hold(Task task, SignalInfo signal) {
-    if (task.heldSignals.isEmpty()) {
-      long mask = ptrace.blockedSignals(task.tid);
-      ptrace.setBlockedSignals(task.tid, mask | ~Signals.FAULTS);
-      maskBeforeHolding = OptionalLong.of(mask);
-    }
+    block(task);
     task.heldSignals.add(signal);
   }
 
-  public void unblock(Task task) {
-    if (!task.heldSignals.isEmpty() && maskBeforeHolding.isPresent()) {
-      ptrace.setBlockedSignals(task.tid, maskBeforeHolding.getAsLong());
+  /**
+   * Likewise. Returns 0, or else the signal, with which the thread must be resumed so that the
+   * kernel queues it again. That is done where a signal that we held would be lost if we died.
+   */
+  public int postpone(Task task, SignalInfo signal) {
+    int number = signal.number();
+    if (ptrace.traceesSurvive()
+        && (Signals.FAULTS & Signals.bit(number)) == 0
+        && !Signals.isRealTime(number)
+        && number != Signals.STOP) {
+      block(task);
+      return number;
     }
-    maskBeforeHolding = OptionalLong.empty();
+    hold(task, signal);
+    return 0;
+  }
+
+  private void block(Task task) {
+    if (task.heldSignals.isEmpty() && !task.equals(blockedTask)) {
+      long mask = ptrace.blockedSignals(task.tid);
+      context.sharedLog().set(Layout.BLOCKED_BY_US, ~(mask | Signals.FAULTS));
+      ptrace.setBlockedSignals(task.tid, mask | ~Signals.FAULTS);
+      maskBeforeHolding = mask;
+      blockedTask = task;
+    }
+  }
+
+  public void unblock(Task task) {
+    if (task.equals(blockedTask)) {
+      blockedTask = null;
+      ptrace.setBlockedSignals(task.tid, maskBeforeHolding);
+      context.sharedLog().set(Layout.BLOCKED_BY_US, 0);
+    }
   }
 
   /** Delivers the first held signal of a thread that is between instructions. */
@@ -137,14 +164,10 @@ public final class SignalDelivery {
       return;
     }
     throttle.delivering(task, signal);
-    Registers before = task.registers().copy();
-    GuestSyscall call = task.call;
-    if (call != null) {
-      before.set(Register.RAX, call.interruptedResult);
-      before.setSyscallNumber(call.restartNumber);
-    } else if (!leftovers.isEmpty()) {
+    Registers before = task.registersToResume();
+    if (task.call == null && !leftovers.isEmpty()) {
       log.step(task, task.pc(), leftovers);
-    } else {
+    } else if (task.call == null) {
       log.checkpoint(task);
     }
     if (signal.number() == Signals.CONT) {

@@ -138,9 +138,7 @@ public final class SyscallHandler {
   /** Lets the kernel decide what becomes of a call that a signal broke into. */
   public void continueInterrupted(Task task) {
     GuestSyscall call = Objects.requireNonNull(task.call);
-    Registers real = task.registers().copy();
-    real.set(Register.RAX, call.interruptedResult);
-    real.setSyscallNumber(call.restartNumber);
+    Registers real = task.registersToResume();
     // To restart the call the kernel moves the pc back by one syscall instruction, which has to be
     // ours.
     if (reachEntry(task, real, syscallPc(call.i386), Routines.SYSCALL_BYTES)) {
@@ -219,6 +217,7 @@ public final class SyscallHandler {
    */
   private boolean reachEntry(Task task, Registers real, long syscallPc, int past) {
     real.setPc(syscallPc + past);
+    context.sharedLog().set(Layout.NATIVE_PC, task.pc() + Routines.SYSCALL_BYTES - past);
     ptrace.setRegisters(task.tid, real);
     int requeued = 0;
     while (true) {

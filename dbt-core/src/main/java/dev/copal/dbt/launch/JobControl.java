@@ -18,6 +18,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +53,7 @@ public final class JobControl {
   /** How long those that an interrupted first process leaves behind have to clean up. */
   private static final Duration GRACE = Duration.ofSeconds(3);
 
+  public final WindowSwitch windows = new WindowSwitch();
   private final Interruption interruption = new Interruption();
   private final int self = (int) ProcessHandle.current().pid();
   private final GuestProcess first;
@@ -83,7 +86,7 @@ public final class JobControl {
   /** Takes over this process's signals. */
   public void activate() {
     active = true;
-    FORWARDED.forEach(this::forwardFromNowOn);
+    FORWARDED.forEach(signal -> handle(signal, this::forward));
     var _ =
         interruption.fatal.thenAccept(
             signal -> Thread.ofPlatform().daemon().start(() -> endTheRest(signal)));
@@ -96,26 +99,33 @@ public final class JobControl {
     }
   }
 
-  public void openWindowOn(OpeningSignal signal) {
+  /** Makes a signal toggle windows, whether the guest gets it or this process does. */
+  public OpeningSignal toggleWindowsOn(int number, Tasks tasks, Consumer<String> notices) {
+    OpeningSignal signal = new OpeningSignal(number, tasks, windows, notices);
     opening = signal;
-    if (active && HEARD.contains(signal.number)) {
-      forwardFromNowOn(signal.number);
+    windows.listen();
+    if (active && HEARD.contains(number)) {
+      handle(number, this::forward);
+    }
+    return signal;
+  }
+
+  /** For a recorder that does not stand in for its guest, and so passes nothing on. */
+  public void hear(OpeningSignal signal) {
+    boolean free = FORWARDED.contains(signal.number) || HEARD.contains(signal.number);
+    if (free && !Interruption.SIGNALS.contains(signal.number)) {
+      handle(signal.number, _ -> signal.received(OpeningSignal.RECORDER));
     }
   }
 
-  public boolean opensWindow(SignalInfo signal) {
-    OpeningSignal awaited = opening;
-    return awaited != null && (signal.number() == awaited.number || isWakeUp(signal));
-  }
-
-  /** Whether the guest must not get a signal: ours, or one that {@link OpeningSignal} swallows. */
+  /** Whether the guest must not get a signal, because {@link OpeningSignal} swallows it. */
   public boolean withholds(Task task, SignalInfo signal) {
     OpeningSignal awaited = opening;
     if (awaited != null && signal.number() == awaited.number) {
       seen(signal.number());
       return awaited.swallows(task, signal);
     }
-    return isWakeUp(signal);
+    return false;
   }
 
   /** Whether a thread has to stay traced after the window, for {@link #withholds} to protect it. */
@@ -229,14 +239,6 @@ public final class JobControl {
     Libc.kill(first.pid, Signals.CONT);
   }
 
-  /**
-   * Whether a signal is the SIGSTOP that we send to the guest to wake the tracer from {@code
-   * wait4}. The guest cannot block that signal, and never gets it.
-   */
-  private boolean isWakeUp(SignalInfo signal) {
-    return signal.number() == Signals.STOP && signal.isFrom(self);
-  }
-
   private static boolean allStopped(Collection<Task> tasks) {
     return tasks.stream().allMatch(task -> task.state == Task.RunState.STOPPED);
   }
@@ -249,9 +251,13 @@ public final class JobControl {
             && recipients.equals(List.of(first.pid));
     long arrived = System.nanoTime();
     OpeningSignal awaited = opening;
-    boolean opens = awaited != null && signal == awaited.number && !awaited.hasOpened();
-    if (opens) {
-      recipients.stream().limit(1).forEach(pid -> Libc.kill(pid, Signals.STOP));
+    // A second Ctrl-C or SIGTERM means what it usually does.
+    boolean opens =
+        awaited != null
+            && signal == awaited.number
+            && !(awaited.hasOpened() && Interruption.SIGNALS.contains(signal));
+    if (opens && awaited != null) {
+      awaited.received(OpeningSignal.RECORDER);
     } else if (Interruption.SIGNALS.contains(signal)) {
       interruption.heard(signal);
     }
@@ -265,7 +271,7 @@ public final class JobControl {
   }
 
   /** By reflection, because javac's warning about sun.misc.Signal cannot be turned off. */
-  private void forwardFromNowOn(int signal) {
+  private static void handle(int signal, IntConsumer action) {
     try {
       Class<?> signalType = Class.forName("sun.misc.Signal");
       Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
@@ -274,7 +280,7 @@ public final class JobControl {
               handlerType.getClassLoader(),
               new Class<?>[] {handlerType},
               (_, _, _) -> {
-                forward(signal);
+                action.accept(signal);
                 return null;
               });
       String name = Signals.name(signal).substring("SIG".length());

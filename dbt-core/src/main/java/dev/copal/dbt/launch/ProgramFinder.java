@@ -10,6 +10,7 @@ import dev.copal.dbt.linux.Libc;
 import dev.copal.dbt.linux.WaitingShell;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a program as {@code execvp} would, and says early why it could not be recorded. */
 public final class ProgramFinder {
@@ -35,20 +36,31 @@ public final class ProgramFinder {
       throw cannotRun(name, error, Libc.describe(error));
     }
     ByteString header = header(path);
-    if (header.startsWith(ELF_MAGIC) && header.size() >= MACHINE_AT + X86_64.size()) {
-      if (header.at(CLASS_AT) == CLASS_32_BIT) {
-        throw cannotRun(
-            name, Errno.ENOEXEC, "it is a 32-bit program, and copal records only x86-64");
-      } else if (!header.hasAt(MACHINE_AT, X86_64)) {
-        throw cannotRun(
-            name, Errno.ENOEXEC, "it is for another CPU, and copal records only x86-64");
-      }
-    } else if (!header.isEmpty() && !header.startsWith("#!") && header.indexOf(0, 0) < 0) {
+    String foreign = whyNotX86(path);
+    if (foreign != null) {
+      throw cannotRun(name, Errno.ENOEXEC, foreign);
+    } else if (!header.isEmpty()
+        && !header.startsWith(ELF_MAGIC)
+        && !header.startsWith("#!")
+        && header.indexOf(0, 0) < 0) {
       List<ByteString> arguments = new ArrayList<>(List.of(SHELL, path));
       arguments.addAll(launch.arguments().subList(1, launch.arguments().size()));
       return new Found(SHELL, arguments);
     }
     return new Found(path, launch.arguments());
+  }
+
+  /** Null unless it is an ELF file of another kind than x86-64's. */
+  static @Nullable String whyNotX86(ByteString path) {
+    ByteString header = header(path);
+    if (!header.startsWith(ELF_MAGIC) || header.size() < MACHINE_AT + X86_64.size()) {
+      return null;
+    } else if (header.at(CLASS_AT) == CLASS_32_BIT) {
+      return "it is a 32-bit program, and copal records only x86-64";
+    }
+    return header.hasAt(MACHINE_AT, X86_64)
+        ? null
+        : "it is for another CPU, and copal records only x86-64";
   }
 
   static RecordingFailure cannotRun(ByteString name, long error, String why) {

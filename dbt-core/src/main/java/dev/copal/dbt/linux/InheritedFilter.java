@@ -87,7 +87,7 @@ public final class InheritedFilter {
             .toArray();
     try (Arena arena = Arena.ofConfined()) {
       int child = (int) Libc.call(code, arena.allocateFrom(JAVA_LONG, words).address(), 0, 0);
-      Stop end = child > 0 ? new Ptrace().waitForChild(child) : null;
+      Stop end = child > 0 ? new Ptrace(false).waitForChild(child) : null;
       return end != null && end.fatalSignal() == Signals.SYS;
     }
   }

@@ -51,6 +51,29 @@ public record Policy(Path root) {
         : String.join("; ", fixes);
   }
 
+  /** The likeliest cause, with its cure, for a process that ptrace has refused. */
+  public String whyNoAttaching(int pid) {
+    String tracer = status(String.valueOf(pid), "TracerPid");
+    String owner = status(String.valueOf(pid), "Uid");
+    if (!tracer.isEmpty() && !tracer.equals("0")) {
+      return "process "
+          + tracer
+          + " is tracing it already; end that debugger, strace or copal first";
+    } else if (mayTraceAnything() || yama().equals("3")) {
+      return "ptrace is denied; " + howToAllowPtrace();
+    } else if (!owner.equals(status("Uid"))) {
+      return "it belongs to another user (uid %s); run copal with sudo"
+          .formatted(owner.split("\\s", -1)[0]);
+    } else if (yama().equals("1") || yama().equals("2")) {
+      return ("kernel.yama.ptrace_scope is %s, which forbids it; run copal with sudo, or run 'sudo"
+              + " sysctl kernel.yama.ptrace_scope=0'%s")
+          .formatted(yama(), isContainer() ? " on the host" : "");
+    }
+    return isFiltered()
+        ? "ptrace is denied; " + howToAllowPtrace()
+        : "it has changed its user or made itself non-dumpable; run copal with sudo";
+  }
+
   /** For the error that {@code shmget} or {@code shmat} gave for shared memory of this size. */
   public String howToGetSharedMemory(long error, long size) {
     if (error == Errno.EINVAL) {
@@ -106,7 +129,11 @@ public record Policy(Path root) {
   }
 
   private String status(String key) {
-    return read("proc/self/status")
+    return status("self", key);
+  }
+
+  private String status(String process, String key) {
+    return read("proc/" + process + "/status")
         .lines()
         .filter(line -> line.startsWith(key + ":"))
         .map(line -> line.substring(key.length() + 1).strip())

@@ -73,6 +73,22 @@ public final class Proc {
         .toList();
   }
 
+  public static List<byte[]> commandLine(int tid) {
+    return Descriptor.readAll(path(tid, "cmdline")).split(0).stream()
+        .map(ByteString::toArray)
+        .toList();
+  }
+
+  public static @Nullable Region vdso(int tid) {
+    return maps(tid).stream().filter(each -> each.name().spells("[vdso]")).findAny().orElse(null);
+  }
+
+  /** The ids of a process's threads; none if it has gone. */
+  public static List<Integer> threads(int pid) {
+    String[] names = new File(path(pid, "task").decode()).list();
+    return names == null ? List.of() : Arrays.stream(names).map(Integer::valueOf).sorted().toList();
+  }
+
   /**
    * A path that leads to the very file of a region, if we are allowed to reach it; else to nothing.
    */
@@ -98,6 +114,13 @@ public final class Proc {
   public static boolean isOurs() {
     return Descriptor.readLink(ByteString.of("/proc/self"))
         .spells(Long.toString(ProcessHandle.current().pid()));
+  }
+
+  /** If so, it cannot map our shared memory. */
+  public static boolean hasOtherIpcNamespace(int tid) {
+    ByteString namespace = Descriptor.readLink(path(tid, "ns/ipc"));
+    return !namespace.isEmpty()
+        && !namespace.equals(Descriptor.readLink(ByteString.of("/proc/self/ns/ipc")));
   }
 
   public static boolean isThreadOf(int pid, int tid) {

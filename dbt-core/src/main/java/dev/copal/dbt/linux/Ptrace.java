@@ -65,8 +65,10 @@ public final class Ptrace implements AutoCloseable {
   private static final int NT_PRSTATUS = 1;
   private static final int NT_X86_XSTATE = 0x202;
 
-  /** TRACESYSGOOD, TRACEFORK, TRACEVFORK, TRACECLONE, TRACEEXEC, TRACEEXIT and EXITKILL. */
-  private static final int OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x40 | 0x10_0000;
+  /** TRACESYSGOOD, TRACEFORK, TRACEVFORK, TRACECLONE, TRACEEXEC and TRACEEXIT. */
+  private static final int OPTIONS = 0x1 | 0x2 | 0x4 | 0x8 | 0x10 | 0x40;
+
+  private static final int EXITKILL = 0x10_0000;
 
   private static final int TRACEEXIT = 0x40;
 
@@ -85,13 +87,24 @@ public final class Ptrace implements AutoCloseable {
   private final MemorySegment buffer = Arena.ofAuto().allocate(XSTATE_BYTES, 64);
   private final MemorySegment vector = Arena.ofAuto().allocate(JAVA_LONG, 2);
 
+  private final int options;
   private int waitFlags;
   private final Stopwatch waits = new Stopwatch();
   private @Nullable Alarm alarm;
 
+  /** If its tracees are to {@code survive} this process, they are not killed when it dies. */
+  public Ptrace(boolean survive) {
+    options = survive ? OPTIONS : OPTIONS | EXITKILL;
+  }
+
+  /** If so, a stopped thread must always be able to run on from the registers that it has. */
+  public boolean traceesSurvive() {
+    return (options & EXITKILL) == 0;
+  }
+
   /** Returns 0 or a negative errno. */
   public long seize(int pid) {
-    return Libc.syscall(Syscall.PTRACE, SEIZE, pid, 0, OPTIONS);
+    return Libc.syscall(Syscall.PTRACE, SEIZE, pid, 0, options);
   }
 
   public void resume(int tid, Resume how, int signal) {
@@ -104,7 +117,7 @@ public final class Ptrace implements AutoCloseable {
   }
 
   public void stopAtExit(int tid, boolean wanted) {
-    request(SETOPTIONS, tid, 0, wanted ? OPTIONS : OPTIONS & ~TRACEEXIT);
+    request(SETOPTIONS, tid, 0, wanted ? options : options & ~TRACEEXIT);
   }
 
   /** From now on its child processes are not traced, and it outlives the tracer. */

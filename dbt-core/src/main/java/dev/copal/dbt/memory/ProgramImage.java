@@ -3,6 +3,7 @@ package dev.copal.dbt.memory;
 import dev.copal.base.ByteString;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.Tracer;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.GuestMemory;
@@ -84,7 +85,7 @@ public final class ProgramImage {
    * that fails, it is not.
    */
   public static void attach(
-      RecorderContext context, Task task, GuestMemory memory, Consumer<Injector> attaching) {
+      Tracer context, Task task, GuestMemory memory, Consumer<Injector> attaching) {
     if (task.process.unrecorded != null) {
       return;
     }
@@ -122,7 +123,7 @@ public final class ProgramImage {
         executable.isEmpty() ? ByteString.of(Proc.value(task.tid, "status", "Name")) : executable;
     process.arguments =
         memory == null || process.unrecorded != null
-            ? commandLine(task.tid)
+            ? Proc.commandLine(task.tid)
             : arguments(memory, registers.get(Register.RSP));
     task.process.hadRseq = false;
     task.rseq = null;
@@ -183,11 +184,5 @@ public final class ProgramImage {
       arguments.add(argument.toArray());
     }
     return arguments;
-  }
-
-  private static List<byte[]> commandLine(int tid) {
-    return Descriptor.readAll(Proc.path(tid, "cmdline")).split(0).stream()
-        .map(ByteString::toArray)
-        .toList();
   }
 }

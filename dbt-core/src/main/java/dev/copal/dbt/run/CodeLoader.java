@@ -113,7 +113,7 @@ final class CodeLoader {
     if (code == null) {
       return null;
     }
-    target.watched = until.isEntry(code.origin().object(), code.origin().offset());
+    target.watched |= until.isEntry(code.origin().object(), code.origin().offset());
     GuestCode cut = turns.cut(space.cache, code);
     CodeCache.PlacedBlock placed = space.cache.install(target, cut, translator);
     if (placed == null || !ahead) {

@@ -191,13 +191,13 @@ final class Runner {
       registers.setPc(registers.pc() - Routines.SYSCALL_BYTES);
       throw strayed(task, registers);
     }
-    registers.set(Register.RAX, registers.syscallNumber());
     return left(task, registers, syscallSkipped);
   }
 
   private Next left(Task task, Registers registers, boolean syscallSkipped) {
     context.until().ran();
     boolean afterCall = quick && quickPermits.left(task);
+    registers.set(Register.RAX, shared.get(Layout.spill(Register.RAX)));
     registers.set(Register.RCX, shared.get(Layout.spill(Register.RCX)));
     registers.set(Register.R11, shared.get(Layout.spill(Register.R11)));
     int code = (int) shared.get(Layout.LEAVE_CODE);
@@ -206,6 +206,9 @@ final class Runner {
     registers.setPc(target == null ? shared.get(Layout.BRANCH_TARGET) : target.pc);
     task.setRegisters(registers);
     signals.unblock(task);
+    if (ptrace.traceesSurvive()) {
+      ptrace.setRegisters(task.tid, registers);
+    }
     singleSteps.left(task.space().cache);
     if (quick && (target != null || context.cpu().isCanonical(registers.pc()))) {
       // The calls' records name translations, which the next steps may drop.
@@ -365,7 +368,7 @@ final class Runner {
     } else if (signal.isFault()) {
       throw strayed(task, registers);
     } else {
-      signals.hold(task, signal);
+      requeued = signals.postpone(task, signal);
       quickPermits.interrupt();
       return Next.CARRY_ON;
     }

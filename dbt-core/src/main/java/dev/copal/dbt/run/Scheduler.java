@@ -1,6 +1,7 @@
 package dev.copal.dbt.run;
 
 import dev.copal.dbt.RecordingFailure;
+import dev.copal.dbt.context.ClosingFunction;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.TraceLog;
 import dev.copal.dbt.guest.Task;
@@ -11,6 +12,7 @@ import dev.copal.dbt.kernel.SignalThrottle;
 import dev.copal.dbt.kernel.SyscallHandler;
 import dev.copal.dbt.kernel.UnrecordedThreads;
 import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.launch.WindowSwitch;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.memory.Openings;
@@ -25,6 +27,7 @@ import java.util.Objects;
 public final class Scheduler {
   private final Tasks tasks;
   private final TraceLog log;
+  private final ClosingFunction until;
   private final Runner runner;
   private final SignalDelivery signals;
   private final SyscallHandler syscalls;
@@ -46,6 +49,7 @@ public final class Scheduler {
     this.openings = openings;
     this.tasks = context.tasks();
     this.log = context.log();
+    this.until = context.until();
     this.runner = new Runner(context, turns, signals, syscalls);
     this.ready = turns;
     this.throttle = signals.throttle();
@@ -56,7 +60,7 @@ public final class Scheduler {
     this.jobControl = jobControl;
   }
 
-  /** Returns when every thread has ended, or the log is closed. */
+  /** Returns when every thread has ended, the log is closed, or the window is to close. */
   public void run(List<Task> first) {
     first.stream().filter(task -> task.state == Task.RunState.READY).forEach(ready::add);
     while (!tasks.all().isEmpty()) {
@@ -66,6 +70,9 @@ public final class Scheduler {
       }
       log.cutIfDue();
       if (log.isClosed()) {
+        return;
+      } else if (until.callIsOver() || !jobControl.windows.closedBy().isEmpty()) {
+        log.cut();
         return;
       }
       openings.takeIfDue();
@@ -103,7 +110,8 @@ public final class Scheduler {
   /** Waits for a stop while no thread can run. Returns false if the time runs out first. */
   private boolean awaitStop(long nanos) {
     jobControl.idle(tasks, log::cut);
-    return nanos == Long.MAX_VALUE || tasks.awaitAny(nanos);
+    long most = jobControl.windows.isListening() ? Math.min(nanos, WindowSwitch.POLL_NANOS) : nanos;
+    return most == Long.MAX_VALUE || tasks.awaitAny(most);
   }
 
   private void run(Task task, int turnBytes) {

@@ -1,6 +1,5 @@
 package dev.copal.dbt.window;
 
-import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
@@ -26,16 +25,17 @@ import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.memory.FoundMappings;
 import dev.copal.dbt.memory.ObjectStore;
 import dev.copal.dbt.memory.Openings;
-import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.MappingTable;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * Starts to record threads that have run natively until now. It maps the recorder's memory into
@@ -98,6 +98,22 @@ public final class Adoption {
 
   private void letGo(List<NativeRun.Halted> threads) {
     threads.forEach(thread -> thread.space().unpatch(thread.task()));
+    Set<NativeSpace> cleaned = new HashSet<>();
+    for (NativeRun.Halted thread : threads) {
+      Task task = thread.task();
+      boolean adopted = task.hasSpace() && task.space().attached;
+      if (!adopted
+          && task.process.unrecorded == null
+          && !isInVfork(thread)
+          && cleaned.add(thread.space())) {
+        ptrace.setRegisters(task.tid, task.registersToResume());
+        try (Injector injector =
+            Injector.borrowing(ptrace, context.tasks(), task, thread.space().memory)) {
+          thread.space().unmapTrampolines(injector);
+          injector.detachAll();
+        }
+      }
+    }
     for (NativeRun.Halted thread : threads) {
       if (thread.task().process.unrecorded != null) {
         UnrecordedThreads.resume(ptrace, thread.task(), 0);
@@ -187,19 +203,25 @@ public final class Adoption {
       registers.set(Register.RAX, thread.callNumber());
     }
     task.setRegisters(registers);
+    if (ptrace.traceesSurvive() && !isInVfork(thread)) {
+      // It may have been taken out of a trampoline, which is about to go.
+      ptrace.setRegisters(task.tid, task.registersToResume());
+    }
   }
 
   private AddressSpace adoptSpace(NativeRun.Halted thread) {
     Task task = thread.task();
     NativeSpace was = thread.space();
-    CodeCache cache = context.codeCaches().take(ByteString.EMPTY);
+    CodeCache cache = context.codeCaches().take(task.process.executable);
     AddressSpace space =
         new AddressSpace(lifecycle.nextSpaceId(), was.memory, new MappingTable(), cache);
     task.moveTo(space);
-    ptrace.setRegisters(task.tid, task.registers());
+    ptrace.setRegisters(task.tid, task.registersToResume());
     boolean hidden = Proc.maps(task.tid).isEmpty();
     try (Injector injector = Injector.borrowing(ptrace, context.tasks(), task, was.memory)) {
-      injector.call(Syscall.SHMDT, Layout.DATA);
+      // A trampoline must not be reached while its counters are gone.
+      was.unpatch(task);
+      injector.detachAll();
       injector.attachAll(context.sharedLog(), cache);
     }
     space.attached = true;
@@ -207,7 +229,6 @@ public final class Adoption {
       if (hidden) {
         injector.call(Syscall.PRCTL, Prctl.SET_DUMPABLE, 1);
       }
-      was.unpatch(task);
       was.unmapTrampolines(injector);
       space.heapEnd = injector.call(Syscall.BRK, 0);
       mappings.takeIn(task);

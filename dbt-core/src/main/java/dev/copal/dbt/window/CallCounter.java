@@ -28,6 +28,15 @@ final class CallCounter {
     undealt = passing;
   }
 
+  /** Starts afresh, while no thread runs. A window has used the counters' memory for its log. */
+  void reset() {
+    shared.write(
+        Trampoline.CONTENDED,
+        new byte[(int) (Trampoline.counter(Trampoline.COUNTERS) - Trampoline.CONTENDED)]);
+    inUse.clear();
+    undealt = passing;
+  }
+
   /** Makes the trampolines count atomically, or not. Set it before a second thread runs. */
   void setContended(boolean contended) {
     shared.set(Trampoline.CONTENDED, contended ? 1 : 0);

@@ -1,16 +1,19 @@
 package dev.copal.dbt.window;
 
 import dev.copal.base.linux.Signals;
+import dev.copal.dbt.FunctionFinder;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
-import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.Tracer;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
+import dev.copal.dbt.linux.DeathMark;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.instrument.Detour;
+import dev.copal.instrument.Layout;
 import dev.copal.instrument.Trampoline;
 import dev.copal.trace.model.Register;
 import org.jspecify.annotations.Nullable;
@@ -25,15 +28,57 @@ final class CallWatch {
   /** Why the function cannot be watched, once that has turned out. */
   @Nullable RecordingFailure failure;
 
-  private final RecorderContext context;
+  private final Tracer context;
   private final Ptrace ptrace;
   private final Patcher patcher;
+  private final @Nullable Novelty novelty;
 
-  CallWatch(RecorderContext context, Window.Start.AtCall start) {
+  /** With {@code only}, the calls in known contexts do not count. */
+  CallWatch(
+      Tracer context,
+      FunctionFinder function,
+      long number,
+      Window.Start.@Nullable NewContext only) {
     this.context = context;
     ptrace = context.ptrace();
-    patcher = new Patcher(start);
-    counter = new CallCounter(context.sharedLog(), start.number());
+    novelty = only == null ? null : new Novelty(only, context.sharedLog());
+    patcher = new Patcher(function, number > 1, novelty, !ptrace.traceesSurvive());
+    counter = new CallCounter(context.sharedLog(), number);
+  }
+
+  /** Gets ready to wait, while no thread runs. */
+  void begin() {
+    counter.reset();
+    counter.setContended(!context.tasks().isAlone());
+    if (novelty != null) {
+      novelty.restore();
+    }
+    if (ptrace.traceesSurvive()) {
+      DeathMark.watch(context.sharedLog().shared.memory().asSlice(Trampoline.TRACER - Layout.DATA));
+    }
+  }
+
+  /** For the first thread to stop in a space that has been running, or been recorded. */
+  void patchRunning(Task task, NativeSpace space, Injector injector) {
+    try {
+      if (!space.hasData) {
+        injector.detachAll();
+        injector.attach(context.sharedLog().shared, Layout.DATA, 0);
+      }
+    } catch (RecordingFailure e) {
+      failure = e;
+      return;
+    }
+    patchNewModules(task, space, injector);
+  }
+
+  /** Moves a thread that was stopped among instructions that have since been displaced. */
+  static void relocate(NativeSpace space, Registers registers) {
+    for (NativeSpace.Patch patch : space.patches) {
+      if (!patch.trapping() && !patch.trampoline().detour.leavesIntact(registers.pc())) {
+        registers.setPc(patch.trampoline().placeOf(registers.pc()));
+      }
+    }
   }
 
   /** For a thread that is stopped as its exec returns. */
@@ -77,7 +122,9 @@ final class CallWatch {
         if (failure != null) {
           return true;
         }
-      } else if (!counter.letsPass(registers.get(Register.RSP))) {
+      } else if (novelty != null && trampoline.test != null
+          ? novelty.isNew(task.tid, space.memory, registers, trampoline.test)
+          : !counter.letsPass(registers.get(Register.RSP))) {
         return true;
       }
       registers.setPc(trampoline.body());

@@ -2,7 +2,7 @@ package dev.copal.dbt.window;
 
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
-import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.Tracer;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
@@ -23,14 +23,21 @@ final class FilterWatch {
   private final Tasks tasks;
   private final SeccompFilters filters;
 
-  FilterWatch(RecorderContext context) {
+  FilterWatch(Tracer context) {
     ptrace = context.ptrace();
     tasks = context.tasks();
     filters = new SeccompFilters(context.sharedLog());
   }
 
+  /** For a space that is past its start. */
+  static void ignore(NativeSpace space) {
+    space.watchedCalls = WATCHED_CALLS;
+  }
+
   boolean watches(Task task, NativeSpace space) {
-    return task.process.unrecorded == null && space.watchedCalls < WATCHED_CALLS;
+    return !ptrace.traceesSurvive()
+        && task.process.unrecorded == null
+        && space.watchedCalls < WATCHED_CALLS;
   }
 
   /** For a thread at a call's entry or exit. It may be taken on to the exit. */

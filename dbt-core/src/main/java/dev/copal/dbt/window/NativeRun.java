@@ -4,7 +4,7 @@ import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
-import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.Tracer;
 import dev.copal.dbt.guest.CloneFlags;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -13,6 +13,7 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.SyscallHandler;
 import dev.copal.dbt.launch.JobControl;
+import dev.copal.dbt.launch.WindowSwitch;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
@@ -22,17 +23,19 @@ import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets the guest run natively until the window opens. Threads stop only to clone, exec, exit or
- * take a signal. The parent of a vfork is kept at its stop meanwhile, where its registers can be
- * read. A young process also stops at system calls: see {@link FilterWatch}.
+ * Lets the guest run natively until a window opens. Threads stop only to clone, exec, exit or take
+ * a signal. The parent of a vfork is kept at its stop meanwhile, where its registers can be read. A
+ * young process also stops at system calls: see {@link FilterWatch}.
  */
 public final class NativeRun {
   /**
@@ -44,7 +47,7 @@ public final class NativeRun {
   public record Halted(
       Task task, NativeSpace space, Stop stop, Registers registers, long callNumber) {}
 
-  private final RecorderContext context;
+  private final Tracer context;
   private final FilterWatch filters;
   private final WaitingThreads waiting;
   private final Ptrace ptrace;
@@ -55,10 +58,15 @@ public final class NativeRun {
   private final Map<Task, Long> interruptedCalls = new HashMap<>();
   private final Map<Task, Task> vforkParents = new HashMap<>();
   private final Map<Task, Halted> halted = new LinkedHashMap<>();
+
+  /** The threads that {@link #takeOver} got, until each has had its first ordinary stop. */
+  private final Set<Task> newcomers = new HashSet<>();
+
+  private final boolean atOnce;
   private boolean halting;
   private @Nullable Task opener;
 
-  public NativeRun(RecorderContext context, JobControl jobControl, Window.Start start) {
+  public NativeRun(Tracer context, JobControl jobControl, Window.Start start) {
 
     this.context = context;
     this.jobControl = jobControl;
@@ -66,11 +74,22 @@ public final class NativeRun {
     waiting = new WaitingThreads(context);
     ptrace = context.ptrace();
     tasks = context.tasks();
-    watch = start instanceof Window.Start.AtCall call ? new CallWatch(context, call) : null;
+    atOnce = start instanceof Window.Start.AtOnce;
+    watch =
+        switch (start) {
+          case Window.Start.AtCall call ->
+              new CallWatch(context, call.function(), call.number(), null);
+          case Window.Start.EachCall each ->
+              new CallWatch(context, each.function(), 1, each.only());
+          case Window.Start.AtOnce _, Window.Start.AtSignal _ -> null;
+        };
   }
 
   /** Lets the first thread go. Throws if there is no point in that. */
   public void start(Task first) {
+    if (watch != null) {
+      watch.begin();
+    }
     programStarted(first);
     ProgramImage.requireRecorded(first.process);
     RecordingFailure failure = failure();
@@ -80,6 +99,46 @@ public final class NativeRun {
     resume(first, 0);
   }
 
+  /**
+   * Takes threads that have been attached to, or recorded. Each must be on its way to a stop,
+   * before which it runs no instruction.
+   */
+  public void takeOver() {
+    spaces.clear();
+    halted.clear();
+    vforkParents.clear();
+    interruptedCalls.clear();
+    opener = null;
+    halting = atOnce;
+    Map<Object, NativeSpace> found = new HashMap<>();
+    for (Task task : List.copyOf(tasks.all())) {
+      Object owner = task.hasSpace() ? task.space() : task.process;
+      moveTo(task, found.computeIfAbsent(owner, _ -> spaceFound(task)));
+      newcomers.add(task);
+      // The end of a process is reported under its leader's id, even if that thread has gone.
+      if (tasks.get(task.process.pid) == null) {
+        tasks.add(new Task(task.process.pid, task.process)).state = Task.RunState.DYING;
+      }
+    }
+    for (Task task : newcomers) {
+      task.moveTo(null);
+      task.forgetState();
+    }
+    if (watch != null) {
+      watch.begin();
+    }
+  }
+
+  private NativeSpace spaceFound(Task task) {
+    GuestMemory memory =
+        task.hasSpace() ? task.space().handOverMemory() : GuestMemory.open(task.tid);
+    NativeSpace space = new NativeSpace(memory != null ? memory : GuestMemory.unreadable());
+    space.hasData = task.hasSpace();
+    space.prepared = false;
+    FilterWatch.ignore(space);
+    return space;
+  }
+
   /** Returns every thread once the window opens, first the one that opened it; or else none. */
   public List<Halted> run() {
     while (!tasks.all().isEmpty() && !(halting && allHalted())) {
@@ -87,11 +146,18 @@ public final class NativeRun {
       jobControl.idle(tasks, () -> {});
       // A new thread may report before its parent has.
       Predicate<Stop> known = each -> tasks.get(each.tid()) != null;
-      boolean polls = watch != null && !halting;
-      if (polls) {
+      if (!halting && isHaltingDue()) {
+        haltOthers(null);
+        continue;
+      }
+      boolean polls = !halting && (watch != null || jobControl.windows.isListening());
+      if (polls && watch != null) {
         waiting.interruptOne(spaces);
       }
-      Stop stop = polls ? tasks.takeWithin(known, waiting.pauseNanos()) : tasks.take(known, true);
+      Stop stop =
+          polls
+              ? tasks.takeWithin(known, Math.min(waiting.pauseNanos(), WindowSwitch.POLL_NANOS))
+              : tasks.take(known, true);
       if (stop == null && polls) {
         continue;
       }
@@ -116,6 +182,15 @@ public final class NativeRun {
         .toList();
   }
 
+  private boolean isHaltingDue() {
+    return jobControl.windows.isOpeningDue() || !jobControl.windows.stoppedBy().isEmpty();
+  }
+
+  /** Whether the threads were stopped at a call of the function, by the first of them. */
+  public boolean isAtCall() {
+    return opener != null && watch != null;
+  }
+
   /** Why the threads were stopped, if it was not for the window to open. */
   public @Nullable RecordingFailure failure() {
     return watch == null ? null : watch.failure;
@@ -134,7 +209,9 @@ public final class NativeRun {
       case CLONED -> cloned(task, stop);
       case EXECUTED -> executed(task);
       case SYSCALL -> {
-        filters.stopped(task, spaceOf(task));
+        if (!newcomers.contains(task)) {
+          filters.stopped(task, spaceOf(task));
+        }
         resume(task, 0);
       }
       default -> stopped(task, stop);
@@ -144,6 +221,9 @@ public final class NativeRun {
   private void stopped(Task task, Stop stop) {
     NativeSpace space = spaceOf(task);
     task.state = Task.RunState.READY;
+    if (stop.reason() != Stop.Reason.SIGNAL && newcomers.remove(task) && welcome(task, space)) {
+      return;
+    }
     Registers registers = ptrace.registers(task.tid);
     long pc = registers.pc();
     waiting.seen(task, space, registers);
@@ -153,14 +233,15 @@ public final class NativeRun {
     }
     boolean opens =
         watch != null
+            && !newcomers.contains(task)
             && (halting || stop.reason() != Stop.Reason.GROUP_STOP)
             && watch.stopped(task, space, registers, halting);
     for (SignalInfo signal : List.copyOf(task.heldSignals)) {
       jobControl.seen(signal.number());
-      opens |= jobControl.opensWindow(signal);
+      boolean withheld = jobControl.withholds(task, signal);
+      opens |= jobControl.windows.isOpeningDue();
       // A fault comes again when its instruction does.
-      if (jobControl.withholds(task, signal)
-          || ((halting || opens) && signal.isFault() && signal.number() != Signals.TRAP)) {
+      if (withheld || ((halting || opens) && signal.isFault() && signal.number() != Signals.TRAP)) {
         task.heldSignals.remove(signal);
       }
     }
@@ -168,7 +249,7 @@ public final class NativeRun {
       opener = task;
       haltOthers(task);
     }
-    if (halting) {
+    if (halting && !newcomers.contains(task)) {
       halt(task, stop, registers);
     } else if (stop.reason() == Stop.Reason.GROUP_STOP) {
       if (changed) {
@@ -183,6 +264,44 @@ public final class NativeRun {
       }
       resumeWithSignal(task, pc == registers.pc());
     }
+  }
+
+  /**
+   * Gives a newcomer back what it did without while it was recorded, and patches its space if it is
+   * the first. Returns whether it has been sent on to another stop.
+   */
+  private boolean welcome(Task task, NativeSpace space) {
+    Registers registers = ptrace.registers(task.tid);
+    long pc = registers.pc();
+    task.process.unrecorded =
+        registers.is64Bit() ? task.process.unrecorded : "it is a 32-bit program";
+    boolean patches =
+        watch != null && !halting && !space.prepared && task.process.unrecorded == null;
+    boolean injects = patches || Release.hasDoneWithout(task);
+    if (restartIfWoken(task, registers)) {
+      ptrace.setRegisters(task.tid, registers);
+    }
+    if (injects) {
+      try (Injector injector = Injector.borrowing(ptrace, tasks, task, space.memory)) {
+        Release.giveBack(task, injector);
+        if (patches && watch != null) {
+          space.prepared = true;
+          watch.patchRunning(task, space, injector);
+        }
+      }
+    }
+    CallWatch.relocate(space, registers);
+    if (!injects && registers.pc() == pc) {
+      return false;
+    }
+    ptrace.setRegisters(task.tid, registers);
+    task.sendHeldSignalsAgain();
+    if (failure() != null && !halting) {
+      haltOthers(task);
+    }
+    ptrace.interrupt(task.tid);
+    ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);
+    return true;
   }
 
   /** Being traced, a call is woken even by an ignored signal, and some would then fail. */
@@ -222,6 +341,9 @@ public final class NativeRun {
     }
     boolean shares = (flags & CloneFlags.VM) != 0;
     moveTo(child, space);
+    if (newcomers.contains(parent)) {
+      newcomers.add(child);
+    }
     if (shares && (flags & CloneFlags.VFORK) == 0) {
       resume(parent, 0);
     }
@@ -268,6 +390,8 @@ public final class NativeRun {
       }
     }
     leader.state = Task.RunState.READY;
+    newcomers.remove(leader);
+    leader.dispatch = null;
     ptrace.stopAtExit(leader.tid, true);
     ptrace.resume(leader.tid, Ptrace.Resume.TO_SYSCALL, 0);
     tasks.await(leader);
@@ -319,14 +443,14 @@ public final class NativeRun {
   }
 
   private void resume(Task task, int signal) {
-    if (halting) {
+    if (halting || newcomers.contains(task)) {
       ptrace.interrupt(task.tid);
     }
     boolean watched = filters.watches(task, spaceOf(task));
     ptrace.resume(task.tid, watched ? Ptrace.Resume.TO_SYSCALL : Ptrace.Resume.FREELY, signal);
   }
 
-  private void haltOthers(Task stopped) {
+  private void haltOthers(@Nullable Task stopped) {
     halting = true;
     for (Task task : tasks.all()) {
       try {
@@ -382,6 +506,7 @@ public final class NativeRun {
     halted.remove(task);
     interruptedCalls.remove(task);
     waiting.forget(task);
+    newcomers.remove(task);
     moveTo(task, null);
   }
 }

@@ -45,6 +45,10 @@ final class NativeSpace {
   /** How many system calls {@link FilterWatch} has seen. */
   long watchedCalls;
 
+  /** Whether it has our shared memory, and whether its modules have been searched and patched. */
+  boolean hasData = true;
+
+  boolean prepared = true;
   int users;
 
   NativeSpace(GuestMemory memory) {
@@ -58,6 +62,8 @@ final class NativeSpace {
     child.ours.addAll(ours);
     child.pinned = pinned;
     child.isIfunc = isIfunc;
+    child.hasData = hasData;
+    child.prepared = prepared;
     return child;
   }
 
@@ -95,6 +101,7 @@ final class NativeSpace {
   void unmapTrampolines(Injector injector) {
     if (!pinned) {
       ours.all().forEach(range -> injector.call(Syscall.MUNMAP, range.address(), range.length()));
+      ours.remove(0, Long.MAX_VALUE);
     }
   }
 

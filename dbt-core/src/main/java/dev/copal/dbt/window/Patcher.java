@@ -4,13 +4,13 @@ import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.FunctionFinder;
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.Window;
 import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.memory.MemoryCalls;
+import dev.copal.instrument.ContextTest;
 import dev.copal.instrument.Detour;
 import dev.copal.instrument.Trampoline;
 import dev.copal.trace.model.Mapping;
@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
 
 /** Puts detours into the modules of a program that runs natively, as they are loaded. */
 final class Patcher {
@@ -39,18 +41,30 @@ final class Patcher {
   /** The kernel fills the address space downwards, and should not notice us for a while. */
   private static final long PREFERRED_DISTANCE = 1 << 29;
 
+  private static final int CHECKSUM_PIECE = 1 << 20;
   private static final int LONGEST_FUNCTION = 1 << 24;
 
   private final FunctionFinder finder;
   private final boolean exact;
+  private final @Nullable Novelty novelty;
+  private final boolean mayTrap;
+  private final Map<Long, String> buildsByInode = new HashMap<>();
   private final Map<FileVersion, List<FunctionFinder.Code>> found = new HashMap<>();
 
-  Patcher(Window.Start.AtCall start) {
-    finder = start.function();
-    exact = start.number() > 1;
+  /**
+   * A patcher for one function.
+   *
+   * @param exact whether calls after the first have to be told from jumps to an entry
+   * @param mayTrap whether a breakpoint will do where no jump fits. Without a tracer it would kill.
+   */
+  Patcher(FunctionFinder finder, boolean exact, @Nullable Novelty novelty, boolean mayTrap) {
+    this.finder = finder;
+    this.exact = exact;
+    this.novelty = novelty;
+    this.mayTrap = mayTrap;
   }
 
-  /** No thread may have run the modules that are new since the last time. */
+  /** No thread may be running in the modules that are new since the last time. */
   void patchNewModules(Task task, NativeSpace space, Injector injector) {
     List<Proc.Region> regions = Proc.maps(task.tid);
     if (regions.isEmpty()) {
@@ -102,12 +116,18 @@ final class Patcher {
       Injector injector,
       Proc.Region region,
       List<FunctionFinder.Code> codes) {
-    List<Detour> detours = Detour.plan(functions(space, region, codes), exact);
+    List<Detour.Function> functions = functions(space, region, codes);
+    List<Detour> detours = Detour.plan(functions, exact);
     Map<Long, Long> addresses = new HashMap<>();
     Set<Long> trapping = new HashSet<>();
     for (Detour detour : detours) {
       OptionalLong address = allocate(task, space, injector, detour, false);
-      if (address.isEmpty()) {
+      if (address.isEmpty() && !mayTrap) {
+        if (detour.action == Detour.Action.STOP) {
+          continue; // Libraries that are loaded later then go unwatched.
+        }
+        throw cannotWatch(detour, "no jump fits at its start");
+      } else if (address.isEmpty()) {
         trapping.add(detour.address);
         address = allocate(task, space, injector, detour, true);
       }
@@ -116,9 +136,13 @@ final class Patcher {
           address.orElseThrow(() -> cannotWatch(detour, "there is no free address near it")));
     }
     for (Detour detour : detours) {
+      if (!addresses.containsKey(detour.address)) {
+        continue;
+      }
+      ContextTest test = testFor(task, region, functions, detour);
       Trampoline trampoline;
       try {
-        trampoline = new Trampoline(detour, addresses);
+        trampoline = new Trampoline(detour, addresses, test);
       } catch (IllegalArgumentException e) {
         throw cannotWatch(detour, "its first instruction cannot be moved");
       }
@@ -129,6 +153,33 @@ final class Patcher {
           traps ? detour.breakpoint() : detour.jumpTo(trampoline.address + Trampoline.START));
       space.patches.add(new NativeSpace.Patch(module(region), trampoline, traps));
     }
+  }
+
+  private @Nullable ContextTest testFor(
+      Task task, Proc.Region region, List<Detour.Function> functions, Detour detour) {
+    for (Detour.Function function : functions) {
+      if (novelty != null
+          && detour.action == Detour.Action.COUNT
+          && function.address() == detour.address) {
+        String build =
+            buildsByInode.computeIfAbsent(
+                region.inode(), _ -> checksumOf(Proc.fileOf(task.tid, region)));
+        return novelty.testFor(function, build, region.name());
+      }
+    }
+    return null;
+  }
+
+  private static String checksumOf(ByteString path) {
+    CRC32C checksum = new CRC32C();
+    long size = 0;
+    try (Descriptor file = Descriptor.open(path, false)) {
+      for (byte[] part; file != null && (part = file.read(size, CHECKSUM_PIECE)).length > 0; ) {
+        checksum.update(part);
+        size += part.length;
+      }
+    }
+    return "%d bytes, CRC-32C %08x".formatted(size, checksum.getValue());
   }
 
   private static List<Detour.Function> functions(

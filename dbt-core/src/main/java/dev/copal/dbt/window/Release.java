@@ -1,14 +1,12 @@
 package dev.copal.dbt.window;
 
 import dev.copal.base.linux.Signals;
-import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.GuestSyscall;
 import dev.copal.dbt.guest.Injector;
-import dev.copal.dbt.guest.Rseq;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.kernel.SignalDelivery;
@@ -20,8 +18,6 @@ import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.instrument.Layout;
-import dev.copal.trace.model.Register;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -37,6 +33,7 @@ public final class Release {
   private final SignalDelivery signals;
   private final JobControl jobControl;
   private final GuestProcess first;
+  private boolean finishing;
 
   public Release(
       RecorderContext context, SignalDelivery signals, JobControl jobControl, GuestProcess first) {
@@ -56,15 +53,39 @@ public final class Release {
     forEachThread(this::halt);
     forEachThread(task -> ifHalted(task, () -> restore(task)));
     forEachThread(task -> ifHalted(task, () -> unmap(task)));
-    forEachThread(task -> ifHalted(task, () -> letGo(task, guestRegisters(task), 0)));
+    forEachThread(task -> ifHalted(task, () -> letGo(task, task.registersToResume(), 0)));
     ptrace.hearUntracedStops();
   }
 
-  /** Waits for the first process, as a shell would, and then leaves the others to themselves. */
-  public void finish() {
+  /**
+   * In place of {@link #begin}, for {@link NativeRun#takeOver}. The threads stay traced, and each
+   * stops again before its next instruction.
+   */
+  public void handOver() {
+    forEachThread(task -> ifHalted(task, () -> deliverHeld(task)));
+    forEachThread(
+        task -> {
+          if (task.state == Task.RunState.READY) {
+            signals.throttle().end(task);
+            ptrace.setRegisters(task.tid, task.registersToResume());
+            ptrace.interrupt(task.tid);
+            ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);
+          } else if (task.state != Task.RunState.DYING && task.state != Task.RunState.IN_SYSCALL) {
+            ptrace.interrupt(task.tid);
+          }
+        });
+  }
+
+  /** Waits for the first process, as a shell would. */
+  public void awaitFirst() {
     while (first.end == null) {
       reportNext();
     }
+  }
+
+  /** Leaves every thread to itself, even those that are in calls. */
+  public void finish() {
+    finishing = true;
     forEachThread(task -> ptrace.interrupt(task.tid));
     while (tasks.all().stream().anyMatch(task -> task.state != Task.RunState.DYING)) {
       reportNext();
@@ -74,7 +95,12 @@ public final class Release {
 
   /** Makes a thread {@code READY}, between two instructions, or sees to it that it will report. */
   private void halt(Task task) {
-    if (task.inCache && task.state != Task.RunState.DYING) {
+    if (task.inCache && task.state != Task.RunState.DYING && ptrace.traceesSurvive()) {
+      // It rescues itself, as if we had died, and needs our memory for that.
+      task.space().attached = false;
+      ptrace.resume(task.tid, Ptrace.Resume.UNTRACED, 0);
+      forget(task);
+    } else if (task.inCache && task.state != Task.RunState.DYING) {
       context.notices().accept("process " + task.process.pid + " cannot run on, and is killed");
       Libc.kill(task.process.pid, Signals.KILL);
       task.process.threads.forEach(thread -> thread.state = Task.RunState.DYING);
@@ -115,15 +141,23 @@ public final class Release {
   /** Gives back what a thread has done without while it was recorded. */
   private void restore(Task task) {
     signals.throttle().end(task);
-    Rseq rseq = task.unsettled ? null : task.rseq;
-    if ((rseq != null || task.dispatch != null) && canInject(task)) {
+    if (hasDoneWithout(task) && canInject(task)) {
       try (Injector injector = injector(task)) {
-        if (rseq != null) {
-          rseq.register(injector);
-        }
-        UserDispatch.restore(task, injector);
+        giveBack(task, injector);
       }
     }
+  }
+
+  static boolean hasDoneWithout(Task task) {
+    return (task.rseq != null && !task.unsettled) || task.dispatch != null;
+  }
+
+  static void giveBack(Task task, Injector injector) {
+    if (task.rseq != null && !task.unsettled) {
+      task.rseq.register(injector);
+    }
+    task.unsettled = true;
+    UserDispatch.restore(task, injector);
   }
 
   /** The kernel reads our selector for a thread that has yet to get its own dispatch back. */
@@ -136,8 +170,7 @@ public final class Release {
         .noneMatch(
             other -> other.dispatch != null && other.hasSpace() && other.space().equals(space))) {
       try (Injector injector = injector(task)) {
-        injector.call(Syscall.SHMDT, Layout.DATA);
-        injector.call(Syscall.SHMDT, Layout.CODE);
+        injector.detachAll();
       }
       space.attached = false;
     }
@@ -220,16 +253,6 @@ public final class Release {
     letGo(task, registers, signal);
   }
 
-  private static Registers guestRegisters(Task task) {
-    Registers real = task.registers().copy();
-    GuestSyscall call = task.call;
-    if (call != null) {
-      real.set(Register.RAX, call.interruptedResult);
-      real.setSyscallNumber(call.restartNumber);
-    }
-    return real;
-  }
-
   /** Detaching or interrupting makes the kernel look for signals, and so restart a call if due. */
   private void letGo(Task task, Registers registers, int signal) {
     ptrace.setRegisters(task.tid, registers);
@@ -248,7 +271,7 @@ public final class Release {
   }
 
   private boolean staysTraced(Task task) {
-    return first.end == null && jobControl.guards(task);
+    return first.end == null && !finishing && !ptrace.traceesSurvive() && jobControl.guards(task);
   }
 
   private void forEachThread(Consumer<Task> action) {

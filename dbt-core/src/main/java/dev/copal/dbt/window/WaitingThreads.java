@@ -1,6 +1,6 @@
 package dev.copal.dbt.window;
 
-import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.context.Tracer;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
@@ -34,7 +34,7 @@ final class WaitingThreads {
   private @Nullable Task interrupted;
   private long lastStop = System.nanoTime();
 
-  WaitingThreads(RecorderContext context) {
+  WaitingThreads(Tracer context) {
     ptrace = context.ptrace();
     shared = context.sharedLog();
   }

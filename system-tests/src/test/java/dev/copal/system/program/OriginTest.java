@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Recording;
 import dev.copal.system.support.Rows;
 import dev.copal.system.support.Scratch;
 import java.nio.file.Path;
@@ -151,6 +152,18 @@ class OriginTest {
                 WHERE route = 'saved often' AND (function <> 'plant' OR skipped > 0)
                 """))
         .containsExactly("true 1002");
+  }
+
+  @Test
+  void aMillionSavesAndRestoresArePassedOver() {
+    assertThat(
+            Recording.ofGuest("origin/saved.c")
+                .query(
+                    """
+                    SELECT o.kind, o.function FROM calls c, register_origin('rbx', c.time) o
+                    WHERE c.function = 'done' AND o.function IS DISTINCT FROM 'leaf' ORDER BY step
+                    """))
+        .containsExactly("copy,main", "initial,");
   }
 
   @Test

@@ -1,8 +1,8 @@
 package dev.copal.system.recording;
 
 import dev.copal.base.ByteString;
-import dev.copal.cli.record.TraceRecording;
 import dev.copal.cli.record.WindowOptions;
+import dev.copal.cli.record.WindowSeries;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
 import java.io.IOException;
@@ -44,7 +44,7 @@ public final class InThisJvm {
     return CompletableFuture.supplyAsync(
             () -> {
               try (Recorder recorder = new Recorder(launch, chaosSeed)) {
-                return TraceRecording.record(recorder, trace, false, window).exitCode();
+                return WindowSeries.record(recorder, trace, false, window).exitCode();
               }
             },
             job -> Thread.ofPlatform().start(job))

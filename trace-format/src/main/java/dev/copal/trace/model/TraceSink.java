@@ -46,4 +46,9 @@ public interface TraceSink {
 
   /** Whether it keeps nothing more, because it is full or has failed. */
   boolean isClosed();
+
+  /** One that keeps nothing. */
+  static TraceSink none() {
+    return new ClosedSink();
+  }
 }

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * A part's row for some contents, whose bytes are in a file of their own, so that parts can share
- * what has not changed between them.
+ * A row for some contents, whose bytes are in a file of their own, so that parts or windows can
+ * share what has not changed between them.
  *
  * @param chunk the number of that file
  * @param checksum of its batch

@@ -36,6 +36,7 @@ public final class Trace {
           SEGMENTS,
           PARTS,
           Piece.CHUNKS,
+          Piece.FILE,
           Journal.FILE,
           Contents.FILE,
           Opening.FILE,
@@ -283,7 +284,8 @@ public final class Trace {
     }
     List<Piece> pieces = new ArrayList<>();
     int count = batches.size();
-    if (manifest.extent().keepLast() != 0) {
+    if (manifest.extent().keepLast() != 0 || storedWith(parts.lastKey()).pieces() > 0) {
+      Disk.refuseLink(directory.resolve(Piece.CHUNKS));
       HeapLimit limit = HeapLimit.forRecords();
       for (int first : parts.keySet()) {
         List<Piece> listed = piecesOf(first, limit);

@@ -1,0 +1,106 @@
+package dev.copal.system.windows;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.copal.system.support.Copal;
+import dev.copal.system.support.Guests;
+import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Recording;
+import dev.copal.system.support.Scratch;
+import dev.copal.trace.store.Disk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+@Tag("slow")
+class EachCallTest {
+  private static final Path PROGRAM = Guests.executable("windows/requests.c");
+  private static final String SERVED =
+      "SELECT arg0 <> 0, arg1 & 0xffffffff, value_at(address_of('verbose'), 4, time) FROM calls"
+          + " WHERE function = 'serve' ORDER BY time LIMIT 1";
+
+  private final Path traces = Scratch.directory("each");
+
+  @Test
+  void eachCallIsAWholeTraceAndSharesWhatHasNotChanged() throws IOException {
+    Outcome outcome = record("t", "--each", "few", "--", PROGRAM);
+    assertThat(outcome.status()).as(outcome.err()).isEqualTo(7);
+    assertThat(windowsOf("t")).hasSize(3);
+    long all = kilobytes(windowsOf("t"));
+    assertThat(all).isLessThan(kilobytes(windowsOf("t").subList(0, 1)) * 3 / 2);
+
+    Disk.delete(traces.resolve("t"));
+    for (int number = 2; number <= 3; number++) {
+      Path trace = traces.resolve("t." + number);
+      Recording.verify(trace);
+      assertThat(
+              Recording.query(
+                  trace,
+                  """
+                  SELECT count(*), count(result), max(end_time) = (SELECT max(time) FROM executions)
+                  FROM calls WHERE function = 'few'
+                  """))
+          .containsExactly("%d,%d,true".formatted(number + 1, number + 1));
+    }
+  }
+
+  @Test
+  void aProfileOfGoodRunsLeavesOnlyTheStrangeCalls() throws IOException {
+    Path profile = traces.resolve("profile.json");
+    assertThat(novel("good", profile, PROGRAM, "good").status()).isEqualTo(7);
+    assertThat(served("good")).containsExactly("true,0,0", "true,1,0", "true,2,0");
+
+    Outcome again = novel("again", profile, PROGRAM, "good");
+    assertThat(again.status()).isEqualTo(7);
+    assertThat(again.err()).contains("serve was not called in a new context");
+    assertThat(windowsOf("again")).isEmpty();
+
+    Outcome strange = novel("strange", profile, PROGRAM, "strange");
+    assertThat(strange.out()).isEqualTo(Outcome.of(List.of(PROGRAM.toString(), "strange")).out());
+    assertThat(served("strange")).containsExactly("false,0,0", "true,0,1", "true,4294967295,0");
+
+    Path other = Guests.compile(Guests.RESOURCES.resolve("windows/requests.c"), "-O2");
+    Outcome rebuilt = novel("other", profile, other, "good");
+    assertThat(rebuilt.status()).isEqualTo(125);
+    assertThat(rebuilt.err()).contains(profile + " is of another build");
+
+    Files.writeString(profile, Files.readString(profile).replace("\"first\": 0", "\"first\": 1"));
+    assertThat(novel("damaged", profile, PROGRAM, "good").err()).contains(profile + " is damaged");
+  }
+
+  private Outcome novel(String name, Path profile, Path program, String mode) {
+    return record(
+        name, "--aslr", "--each", "serve", "--novel", "--profile", profile, "--", program, mode);
+  }
+
+  private List<String> served(String name) {
+    return windowsOf(name).stream()
+        .flatMap(trace -> Recording.query(trace, SERVED).stream())
+        .toList();
+  }
+
+  private Outcome record(String name, Object... arguments) {
+    return Copal.run(
+        Stream.concat(Stream.of("record", "-o", traces.resolve(name)), Stream.of(arguments))
+            .toArray());
+  }
+
+  private List<Path> windowsOf(String name) {
+    return Stream.iterate(1, number -> number + 1)
+        .map(number -> traces.resolve(number == 1 ? name : name + "." + number))
+        .takeWhile(Files::exists)
+        .toList();
+  }
+
+  private static long kilobytes(List<Path> directories) {
+    List<String> command = new ArrayList<>(List.of("du", "-skc"));
+    directories.forEach(directory -> command.add(directory.toString()));
+    String total = Outcome.of(command).succeeded().lines().toList().getLast();
+    return Long.parseLong(total.split("\t", -1)[0]);
+  }
+}
