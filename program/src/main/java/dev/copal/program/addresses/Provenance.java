@@ -5,6 +5,7 @@ import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Allocation;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
+import dev.copal.trace.model.Register;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,16 @@ public final class Provenance {
         .filter(step -> step.time() <= block.time())
         .findFirst()
         .filter(step -> step.kind() != OriginStep.Kind.UNKNOWN)
-        .filter(step -> step.time() < called || !step.tick().thread().equals(block.thread()))
+        .filter(
+            step ->
+                step.time() < called
+                    || !step.tick().thread().equals(block.thread())
+                    || isRestored(step))
         .isPresent();
+  }
+
+  /** An allocator gives its result in rax or in memory. Any other register it has only put back. */
+  private static boolean isRestored(OriginStep step) {
+    return step.place() instanceof Place.InRegister held && held.register().slot() != Register.RAX;
   }
 }
