@@ -3,7 +3,6 @@ package dev.copal.debugger.dap;
 import dev.copal.program.Program;
 import dev.copal.program.navigation.BreakpointHits;
 import dev.copal.program.navigation.StopSite;
-import dev.copal.program.navigation.Watchpoint;
 import dev.copal.program.values.Expressions;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,7 +18,6 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.eclipse.lsp4j.debug.Breakpoint;
 import org.eclipse.lsp4j.debug.DataBreakpoint;
 import org.eclipse.lsp4j.debug.DataBreakpointAccessType;
@@ -90,17 +88,15 @@ final class Breakpoints {
           var breakpoint =
               new StopSite(new StopSite.Line(path, line), blankToNull(wanted.getCondition()));
           String message = blankToNull(wanted.getLogMessage());
-          if (message != null
-              && kept.add(new LogPoint(breakpoint, message))
-              && !logged.contains(new LogPoint(breakpoint, message))) {
-            try {
-              log(breakpoint, message, path, line);
-            } catch (CancellationException paused) {
-              kept.remove(new LogPoint(breakpoint, message));
-              throw new IllegalArgumentException("paused before the end of the run", paused);
-            }
+          if (message == null) {
+            return place(reply, "breakpoint", breakpoint);
           }
-          return message != null ? null : place(reply, "breakpoint", breakpoint);
+          var logPoint = new LogPoint(breakpoint, message);
+          if (!logged.contains(logPoint) && !kept.contains(logPoint)) {
+            log(breakpoint, message, path, line);
+          }
+          kept.add(logPoint);
+          return null;
         });
   }
 
@@ -139,33 +135,19 @@ final class Breakpoints {
                     blankToNull(wanted.getCondition()))));
   }
 
-  static String dataId(int space, long address, long size) {
-    return space + " " + address + " " + size;
-  }
-
   Breakpoint[] setData(DataBreakpoint[] all) {
     return replace(
         "data",
         all,
         (wanted, reply) -> {
-          if (!wanted.getDataId().matches("\\d{1,9} \\d{1,18} \\d{1,9}")) {
-            throw new IllegalArgumentException("that is no data of this trace");
-          }
-          long[] parts =
-              Stream.of(wanted.getDataId().split(" ", -1)).mapToLong(Long::parseLong).toArray();
           DataBreakpointAccessType access =
               Objects.requireNonNullElse(wanted.getAccessType(), DataBreakpointAccessType.WRITE);
-          var watch =
-              new Watchpoint(
-                  access != DataBreakpointAccessType.READ,
-                  access != DataBreakpointAccessType.WRITE,
-                  parts[1],
-                  parts[2]);
           return place(
               reply,
               "data breakpoint",
               new StopSite(
-                  new StopSite.Data((int) parts[0], watch), blankToNull(wanted.getCondition())));
+                  DataId.parse(wanted.getDataId()).site(program, access),
+                  blankToNull(wanted.getCondition())));
         });
   }
 
@@ -182,6 +164,8 @@ final class Breakpoints {
         reply.setVerified(true);
       } catch (IllegalArgumentException e) {
         reply.setMessage(e.getMessage());
+      } catch (CancellationException _) {
+        reply.setMessage("paused before it was set");
       }
       replies.add(reply);
     }
@@ -190,19 +174,27 @@ final class Breakpoints {
   }
 
   private Placed place(Breakpoint reply, String reason, StopSite breakpoint) {
-    BreakpointHits hits = program.hitsOf(breakpoint);
+    BreakpointHits hits = hitsOf(breakpoint);
     if (!hits.mayBeReached()) {
       reply.setMessage("the run never comes here");
     }
     return new Placed(reply.getId(), reason, hits);
   }
 
+  private BreakpointHits hitsOf(StopSite breakpoint) {
+    BreakpointHits hits = program.hitsOf(breakpoint);
+    Optional<String> mistake = hits.mistake();
+    if (mistake.isPresent()) {
+      throw new IllegalArgumentException("bad condition: " + mistake.get());
+    }
+    return hits;
+  }
+
   /** Prints a message for each hit of the whole run. */
   private void log(StopSite breakpoint, String message, String file, int line) {
     int[] count = {0};
     Source source = sources.of(file);
-    program
-        .hitsOf(breakpoint)
+    hitsOf(breakpoint)
         .between(Long.MIN_VALUE, Long.MAX_VALUE)
         .limit(MOST_LOGGED + 1)
         .forEachOrdered(

@@ -5,6 +5,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -13,6 +14,7 @@ import java.util.logging.LogManager;
 import org.eclipse.lsp4j.debug.services.IDebugProtocolClient;
 import org.eclipse.lsp4j.jsonrpc.Launcher;
 import org.eclipse.lsp4j.jsonrpc.debug.DebugLauncher;
+import org.eclipse.lsp4j.jsonrpc.debug.messages.DebugResponseMessage;
 import org.eclipse.lsp4j.jsonrpc.messages.ResponseError;
 import org.eclipse.lsp4j.jsonrpc.messages.ResponseErrorCode;
 
@@ -34,7 +36,9 @@ public final class DapServer {
       InputStream in, OutputStream out, Recorder recorder, Function<Throwable, String> describe) {
     // The library would log each failed request with its stack.
     LogManager.getLogManager().reset();
-    try (Adapter adapter = new Adapter(recorder, describe)) {
+    var refusals = new Refusals(describe);
+    CompletableFuture<Boolean> over = new CompletableFuture<>();
+    try (Adapter adapter = new Adapter(recorder, refusals)) {
       Launcher<IDebugProtocolClient> launcher =
           new DebugLauncher.Builder<IDebugProtocolClient>()
               .setLocalService(adapter)
@@ -45,15 +49,19 @@ public final class DapServer {
               .wrapMessages(
                   next ->
                       message -> {
+                        Refusals.requireArguments(message);
                         next.consume(message);
-                        adapter.passed(message);
+                        if (message instanceof DebugResponseMessage reply
+                            && "disconnect".equals(reply.getMethod())) {
+                          over.complete(true);
+                        }
                       })
               .setExecutorService(
                   Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory()))
               .setExceptionHandler(
                   failure ->
                       new ResponseError(
-                          ResponseErrorCode.RequestFailed, adapter.describe(failure), null))
+                          ResponseErrorCode.RequestFailed, refusals.describe(failure), null))
               .create();
       adapter.connect(launcher.getRemoteProxy());
       Future<Void> listening = launcher.startListening();
@@ -66,9 +74,9 @@ public final class DapServer {
                 } catch (InterruptedException | ExecutionException gone) {
                   // Either way there is no editor.
                 }
-                adapter.over.complete(true);
+                over.complete(true);
               });
-      adapter.over.join();
+      over.join();
     }
   }
 }

@@ -9,6 +9,7 @@ import dev.copal.program.names.SourcePlace;
 import dev.copal.program.values.Expressions;
 import dev.copal.program.values.ValueNode;
 import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.symbols.values.Value;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
 import java.util.List;
@@ -159,7 +160,7 @@ final class Inspection {
               ScopePresentationHint.LOCALS,
               new Container(
                   context,
-                  (_, _) -> frame == null ? List.of() : ValueNode.variablesOf(frame),
+                  (_, _) -> frame == null ? List.of() : ValueNode.of(frame.variables()),
                   List::of,
                   false)),
           scope(
@@ -220,23 +221,19 @@ final class Inspection {
                 .findFirst();
     var reply = new DataBreakpointInfoResponse();
     reply.setDescription("'" + request.getName() + "' is not in memory");
-    node.ifPresent(
-        found ->
-            found
-                .value()
-                .plain()
-                .address()
-                .ifPresent(
-                    address -> {
-                      reply.setDataId(
-                          Breakpoints.dataId(
-                              context.thread().space(),
-                              address,
-                              Math.max(1, found.value().plain().size())));
-                      reply.setDescription(
-                          Objects.requireNonNullElse(found.expression(), found.name()));
-                      reply.setAccessTypes(DataBreakpointAccessType.values());
-                    }));
+    Value value = node.map(found -> found.value().plain()).orElse(null);
+    if (value != null && value.address().isPresent()) {
+      var id =
+          new DataId(
+              context.thread(),
+              context.time(),
+              value.address().getAsLong(),
+              Math.max(1, value.size()),
+              value.bitField());
+      reply.setDataId(id.text());
+      reply.setDescription(node.map(ValueNode::expression).orElse(request.getName()));
+      reply.setAccessTypes(id.accessTypes().toArray(DataBreakpointAccessType[]::new));
+    }
     return reply;
   }
 

@@ -40,7 +40,7 @@ record BlockLines(List<LineStart> first, List<Later> later, long target, List<Li
           && instruction + 1 < block.instructionCount()) {
         instruction++;
       }
-      var start = new LineStart(row, file.statements());
+      var start = new LineStart(row, file, row.address());
       if (instruction == 0) {
         first.add(start);
       } else {
@@ -57,7 +57,7 @@ record BlockLines(List<LineStart> first, List<Later> later, long target, List<Li
         later,
         target,
         LineRules.afterJump(file, block.pcOf(last) - bias, target - bias).stream()
-            .map(row -> new LineStart(row, file.statements()))
+            .map(row -> new LineStart(row, file, target - bias))
             .toList());
   }
 

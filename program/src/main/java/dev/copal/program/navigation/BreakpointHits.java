@@ -3,8 +3,6 @@ package dev.copal.program.navigation;
 import dev.copal.base.Cancellation;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.Tick;
-import dev.copal.index.lookup.memory.Access;
-import dev.copal.index.lookup.memory.Memory;
 import dev.copal.index.tables.Scope;
 import dev.copal.program.calls.Callee;
 import dev.copal.program.calls.Calls;
@@ -14,9 +12,11 @@ import dev.copal.program.values.Expressions;
 import dev.copal.trace.model.GuestThread;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class BreakpointHits {
   /** {@code problem} says why the condition could not be evaluated, which counts as its holding. */
   public record Hit(long time, GuestThread thread, @Nullable String problem) {}
+
+  private static final int HITS_TRIED = 20;
 
   private final Recording recording;
   private final Calls calls;
@@ -50,7 +52,9 @@ public final class BreakpointHits {
     this.breakpoint = breakpoint;
     lines =
         breakpoint.where() instanceof StopSite.Line(String file, int line)
-            ? lineHits.of(start -> start.line() == line && start.file().equals(file))
+            ? lineHits.of(
+                start ->
+                    start.line() == line && start.file().equals(file) && !LinePieces.isLater(start))
             : null;
     segments =
         lines != null
@@ -72,14 +76,38 @@ public final class BreakpointHits {
    * nearest first. The stream is lazy.
    */
   public Stream<Hit> between(long time, long limit) {
+    return reached(time, limit).flatMap(this::tested);
+  }
+
+  /**
+   * What is wrong with the condition, if it is in error at each of the first few places that the
+   * run reaches. One is not enough, since a line or a write can be in several functions.
+   */
+  public Optional<String> mistake() {
+    String condition = breakpoint.condition();
+    if (condition == null) {
+      return Optional.empty();
+    }
+    String first = null;
+    Iterator<Hit> hits = reached(0, recording.endTime()).limit(HITS_TRIED).iterator();
+    while (hits.hasNext()) {
+      try {
+        var _ = holds(condition, hits.next());
+        return Optional.empty();
+      } catch (IllegalArgumentException e) {
+        first = first == null ? e.getMessage() : first;
+      }
+    }
+    return Optional.ofNullable(first);
+  }
+
+  private Stream<Hit> reached(long time, long limit) {
     boolean backward = limit < time;
     Stream<Hit> reached =
         switch (breakpoint.where()) {
           case StopSite.Data data ->
-              Stream.iterate(
-                      access(data, time, backward),
-                      Objects::nonNull,
-                      last -> access(data, backward ? last.time() : last.time() + 1, backward))
+              new DataHits(recording, data)
+                  .between(time, limit)
                   .map(
                       access ->
                           new Hit(
@@ -99,8 +127,7 @@ public final class BreakpointHits {
         };
     return reached
         .takeWhile(hit -> backward ? hit.time > limit : hit.time < limit)
-        .filter(hit -> backward ? hit.time < time : hit.time > time)
-        .flatMap(this::tested);
+        .filter(hit -> backward ? hit.time < time : hit.time > time);
   }
 
   private IntStream segmentsBetween(long time, long limit) {
@@ -145,30 +172,6 @@ public final class BreakpointHits {
         .toList();
   }
 
-  private @Nullable Access access(StopSite.Data data, long time, boolean backward) {
-    Cancellation.check();
-    Memory memory = recording.memory();
-    Watchpoint watch = data.watch();
-    Access write =
-        !watch.writes()
-            ? null
-            : backward
-                ? memory.lastWrite(data.space(), watch.address(), watch.size(), time)
-                : memory.nextWrite(data.space(), watch.address(), watch.size(), time);
-    Access read =
-        !watch.reads()
-            ? null
-            : backward
-                ? memory.lastRead(data.space(), watch.address(), watch.size(), time)
-                : memory
-                    .reads(data.space(), watch.address(), watch.size(), time, recording.endTime())
-                    .findFirst()
-                    .orElse(null);
-    return write == null || read == null
-        ? (write != null ? write : read)
-        : (read.time() < write.time()) == backward ? write : read;
-  }
-
   private @Nullable Tick execution(long pc, long time, boolean backward) {
     Cancellation.check();
     return backward
@@ -180,17 +183,17 @@ public final class BreakpointHits {
     Cancellation.check();
     String condition = breakpoint.condition();
     try {
-      Number value =
-          condition == null
-              ? (Number) 1
-              : expressions.number(
-                  "!!(" + condition + ")", new Expressions.Context(hit.thread, hit.time, 0));
-      return value == null
+      Boolean holds = condition == null ? Boolean.TRUE : holds(condition, hit);
+      return holds == null
           ? Stream.of(new Hit(hit.time, hit.thread, "its value cannot be had here"))
-          : value.intValue() != 0 ? Stream.of(hit) : Stream.empty();
+          : holds ? Stream.of(hit) : Stream.empty();
     } catch (IllegalArgumentException e) {
       return Stream.of(new Hit(hit.time, hit.thread, e.getMessage()));
     }
+  }
+
+  private @Nullable Boolean holds(String condition, Hit hit) {
+    return expressions.holds(condition, new Expressions.Context(hit.thread, hit.time, 0));
   }
 
   private static boolean isNamed(Callee callee, String name) {

@@ -1,5 +1,7 @@
 package dev.copal.program.navigation;
 
+import dev.copal.program.values.Expressions;
+import dev.copal.symbols.values.Value;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,13 @@ public record StopSite(Where where, @Nullable String condition) {
 
   public record Instruction(long pc) implements Where {}
 
-  /** Forward it stops just after an access, and backward just before. */
-  public record Data(int space, Watchpoint watch) implements Where {}
+  /**
+   * An object in memory, while it lives. Forward it stops just after an access, and backward just
+   * before.
+   *
+   * @param bits if it is a bit field, which stops only at the writes that change it
+   */
+  public record Data(
+      int space, Watchpoint watch, Value.@Nullable BitField bits, Expressions.Lifetime life)
+      implements Where {}
 }

@@ -2,6 +2,7 @@ package dev.copal.program.values;
 
 import dev.copal.base.Cancellation;
 import dev.copal.index.Recording;
+import dev.copal.index.lookup.memory.Access;
 import dev.copal.program.calls.CallSpans;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.StackFrame;
@@ -32,6 +33,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +55,7 @@ public final class Expressions {
    * A member or an element. One named {@code ...} says why the list ends early.
    *
    * @param opens whether it has members or elements itself, or points to something
+   * @param bits which of its bytes' bits it has, if it is a bit field
    */
   public record Field(
       String name,
@@ -62,7 +65,8 @@ public final class Expressions {
       long size,
       @Nullable String expression,
       Type.Encoding encoding,
-      boolean opens) {
+      boolean opens,
+      Value.@Nullable BitField bits) {
     private static Field of(String name, Value value, @Nullable String expression) {
       Local local = Locals.describe(new Variable(name, value, false));
       return new Field(
@@ -73,25 +77,23 @@ public final class Expressions {
           local.size(),
           expression,
           local.type().encoding(),
-          expression != null && hasParts(value, expression));
+          expression != null && new ValueNode(name, value, expression).opens(),
+          value.bitField());
     }
 
     private static Field without(String name, String why) {
-      return new Field(name, null, why, OptionalLong.empty(), 0, null, Type.Encoding.OTHER, false);
-    }
-
-    private static boolean hasParts(Value value, String expression) {
-      try {
-        return !(value.location() instanceof Location.Missing)
-            && Part.of(value, expression).findAny().isPresent();
-      } catch (Unavailable | IllegalArgumentException _) {
-        return false;
-      }
+      return new Field(
+          name, null, why, OptionalLong.empty(), 0, null, Type.Encoding.OTHER, false, null);
     }
   }
 
-  /** The ticks in which some bytes are one object: from the first, up to but without the other. */
-  public record Lifetime(long fromTime, long toTime) {}
+  /**
+   * The ticks in which some bytes are one object: from the first, up to but without the other.
+   *
+   * @param owns whether an access in those ticks is to the object, and not to a variable of another
+   *     block that shares its slot
+   */
+  public record Lifetime(long fromTime, long toTime, Predicate<Access> owns) {}
 
   private final Calls calls;
   private final Values values;
@@ -134,6 +136,11 @@ public final class Expressions {
     return Evaluator.number(evaluate(expression, context));
   }
 
+  /** Whether a condition holds, or null if its value cannot be had. */
+  public @Nullable Boolean holds(String condition, Context context) {
+    return Evaluator.truth(evaluate(condition, context));
+  }
+
   /**
    * The value, named by its expression. If that is in error, the value says so in angle brackets.
    */
@@ -162,10 +169,12 @@ public final class Expressions {
   /** That of the variable, the heap block or the mapping which some bytes are part of. */
   public Lifetime lifetime(long address, long size, GuestThread thread, long time) {
     var view = new ThreadView(recording, symbols, thread, time);
-    List<VariableLife> copies = lives.of(view, address, size, true, true).copies();
+    ObjectLives.Life life = lives.of(view, address, size, true, true);
+    List<VariableLife> copies = life.copies();
     return new Lifetime(
         copies.stream().mapToLong(VariableLife::fromTime).min().orElse(0),
-        copies.stream().mapToLong(VariableLife::toTime).max().orElse(Recording.NEVER));
+        copies.stream().mapToLong(VariableLife::toTime).max().orElse(Recording.NEVER),
+        life.holds());
   }
 
   /** The members or the elements of the value, or of what it points to. */

@@ -4,19 +4,20 @@ import dev.copal.symbols.containers.Containers;
 import dev.copal.symbols.containers.Contents;
 import dev.copal.symbols.dwarf.expression.Location;
 import dev.copal.symbols.dwarf.expression.Unavailable;
-import dev.copal.symbols.eval.BadExpression;
 import dev.copal.symbols.eval.Part;
 import dev.copal.symbols.print.ValuePrinter;
 import dev.copal.symbols.values.ArrayShape;
 import dev.copal.symbols.values.DataType;
-import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.symbols.values.Value;
+import dev.copal.symbols.values.Variable;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
-import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,13 +29,26 @@ public record ValueNode(String name, Value value, @Nullable String expression) {
   /** A list of parts is whole in memory. */
   private static final int MOST_PARTS = 10_000;
 
-  public static List<ValueNode> variablesOf(FunctionFrame frame) {
-    Set<String> seen = new HashSet<>();
-    return frame.variables().stream()
-        .map(
-            each ->
-                new ValueNode(
-                    each.name(), each.value(), seen.add(each.name()) ? each.name() : null))
+  private static final Pattern NAME = Pattern.compile("[\\p{L}_][\\p{L}\\w]*");
+
+  /**
+   * A node for each of a frame's variables. One that another of its name hides has no expression,
+   * nor has one with a name such as Go's {@code ~r0}.
+   */
+  public static List<ValueNode> of(List<Variable> variables) {
+    Map<String, Integer> visible = new HashMap<>();
+    for (int i = 0; i < variables.size(); i++) {
+      // The parameters come first, but any block is inside them.
+      visible.merge(
+          variables.get(i).name(), i, (old, next) -> variables.get(old).parameter() ? next : old);
+    }
+    return IntStream.range(0, variables.size())
+        .mapToObj(
+            i -> {
+              String name = variables.get(i).name();
+              boolean named = visible.getOrDefault(name, i) == i && NAME.matcher(name).matches();
+              return new ValueNode(name, variables.get(i).value(), named ? name : null);
+            })
         .toList();
   }
 
@@ -55,8 +69,9 @@ public record ValueNode(String name, Value value, @Nullable String expression) {
   /** Whether it has members, elements or a target. */
   public boolean opens() {
     try {
-      return Part.of(value, "x").findFirst().isPresent();
-    } catch (Unavailable | BadExpression e) {
+      return !(value.location() instanceof Location.Missing)
+          && Part.of(value, "x").findFirst().isPresent();
+    } catch (Unavailable | IllegalArgumentException e) {
       return false;
     }
   }

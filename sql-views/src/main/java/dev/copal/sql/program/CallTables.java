@@ -12,6 +12,7 @@ import dev.copal.program.calls.Callee;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.calls.InstructionCounts;
 import dev.copal.program.calls.StackFrame;
+import dev.copal.program.values.ValueNode;
 import dev.copal.program.values.Values;
 import dev.copal.program.values.Variables;
 import dev.copal.sql.duckdb.Database;
@@ -25,9 +26,13 @@ import dev.copal.sql.lookups.ThreadArguments;
 import dev.copal.sql.lookups.ThreadAtTime;
 import dev.copal.sql.tables.Columns;
 import dev.copal.sql.tables.Columns.Partitions;
+import dev.copal.symbols.print.Locals;
 import dev.copal.symbols.types.Local;
+import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.symbols.values.Variable;
 import dev.copal.trace.model.GuestThread;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
@@ -44,13 +49,13 @@ final class CallTables {
 
   private static final long BYTES_OF_A_CALL = 300;
 
-  private record Numbered(int depth, StackFrame frame) {
+  private record Numbered(int depth, StackFrame frame, boolean inlined) {
     StackFrame.@Nullable Activation activation() {
       return frame.activation();
     }
   }
 
-  private record Variable(Local local, Variables.@Nullable Held held) {}
+  private record Described(Local local, Variables.@Nullable Held held, ValueNode node) {}
 
   private static final Columns<Numbered> FRAMES =
       new Columns<Numbered>()
@@ -63,8 +68,8 @@ final class CallTables {
           .text("module", row -> row.frame().place().module())
           .integer("call_time", row -> Columns.orNull(row.frame().callTime()));
 
-  private static final Columns<Variable> LOCALS =
-      new Columns<Variable>()
+  private static final Columns<Described> LOCALS =
+      new Columns<Described>()
           .text("name", row -> row.local().name())
           .text("type", row -> row.local().type().name())
           .text("value", row -> row.local().value())
@@ -100,12 +105,21 @@ final class CallTables {
     database.register(
         tables.stackAt(
             "copal_frames_at",
-            FRAMES.with("own", BOOLEAN, row -> row.frame().place().hasOwnSource())));
+            FRAMES
+                .with("own", BOOLEAN, row -> row.frame().place().hasOwnSource())
+                .with("inlined", BOOLEAN, Numbered::inlined)));
     database.register(
         tables.localsAt(
             "copal_variables_at",
-            LOCALS.text(
-                "encoding", row -> row.local().type().encoding().name().toLowerCase(Locale.ROOT))));
+            LOCALS
+                .text(
+                    "encoding",
+                    row -> row.local().type().encoding().name().toLowerCase(Locale.ROOT))
+                .text("expression", row -> row.node().expression())
+                .with(
+                    "opens",
+                    BOOLEAN,
+                    row -> row.node().expression() != null && row.node().opens())));
     database.register(new CallSpanTable(program).table());
     SegmentTables segments = new SegmentTables(program.recording(), program.calls());
     database.register(segments.slices());
@@ -189,12 +203,17 @@ final class CallTables {
           List<StackFrame> stack = calls.stackAt(subject.tid(), subject.time());
           return columns.list(
               IntStream.range(0, stack.size())
-                  .mapToObj(depth -> new Numbered(depth, stack.get(depth)))
+                  .mapToObj(
+                      depth ->
+                          new Numbered(
+                              depth,
+                              stack.get(depth),
+                              depth + 1 < stack.size() && stack.get(depth + 1).inlineDepth() > 0))
                   .toList());
         });
   }
 
-  private ScalarFunction localsAt(String name, Columns<Variable> columns) {
+  private ScalarFunction localsAt(String name, Columns<Described> columns) {
     return new ScalarFunction(
         name,
         List.of(BIGINT, BIGINT),
@@ -209,15 +228,19 @@ final class CallTables {
             return List.of();
           }
           StackFrame frame = stack.get((int) depth);
-          return columns.list(
-              values
-                  .locals(
-                      frame,
-                      new GuestThread(subject.pid(), subject.tid(), subject.space()),
-                      subject.time())
-                  .stream()
-                  .map(local -> new Variable(local, values.held(frame, local)))
-                  .toList());
+          FunctionFrame scope =
+              values.frame(
+                  frame,
+                  new GuestThread(subject.pid(), subject.tid(), subject.space()),
+                  subject.time());
+          List<Variable> variables = scope == null ? List.of() : scope.variables();
+          List<ValueNode> nodes = ValueNode.of(variables);
+          List<Described> rows = new ArrayList<>();
+          for (int i = 0; i < variables.size(); i++) {
+            Local local = Locals.describe(variables.get(i));
+            rows.add(new Described(local, values.held(frame, local), nodes.get(i)));
+          }
+          return columns.list(rows);
         });
   }
 }

@@ -41,7 +41,9 @@ final class ExpressionFunctions {
   private static final Columns<Expressions.Field> NODES =
       FIELDS
           .text("encoding", row -> row.encoding().name().toLowerCase(Locale.ROOT))
-          .with("opens", BOOLEAN, Expressions.Field::opens);
+          .with("opens", BOOLEAN, Expressions.Field::opens)
+          .integer("first_bit", row -> row.bits() == null ? null : row.bits().offset())
+          .integer("bits", row -> row.bits() == null ? null : row.bits().width());
 
   private static final Columns<Expressions.Lifetime> LIFETIME =
       new Columns<Expressions.Lifetime>()

@@ -61,6 +61,23 @@ final class HeapTables {
               Allocation block = heap.at(space, arguments.getLong(0), time);
               return COLUMNS.list(block == null ? List.of() : List.of(block));
             }));
+    // Unlike allocation_at, this has no block whose memory has become a stack or a library.
+    database.register(
+        new ScalarFunction(
+            "copal_block_holding",
+            List.of(BIGINT, BIGINT),
+            ThreadArguments.PARAMETERS,
+            COLUMNS.listType(),
+            arguments -> {
+              long address = arguments.getLong(0);
+              long time = arguments.getLong(1);
+              ProcessImage image = new ThreadArguments(recording, arguments, 2).program(time);
+              return COLUMNS.list(
+                  program.addresses().at(image, address, time) instanceof Pointee.NearBlock near
+                          && near.block().equals(heap.at(image.space(), address, time))
+                      ? List.of(near.block())
+                      : List.of());
+            }));
     // copal_block_of_pointer(pointer, time, pid, tid, address, register): it is held in one of the
     // last two.
     database.register(

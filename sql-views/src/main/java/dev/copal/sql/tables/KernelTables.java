@@ -36,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 public final class KernelTables {
   private static final int SYSCALL_ARGUMENTS = 6;
   private static final long FEW_ROWS = 100;
+  private static final int SI_KERNEL = 0x80;
 
   private record Delivery(Timed when, Change.Signal signal) {}
 
@@ -46,6 +47,7 @@ public final class KernelTables {
     database.register(syscalls(program));
     database.register(syscallText(program));
     database.register(signals(recording));
+    database.register(faultAddress(program));
     database.register(processes(recording));
     database.register(threads(program));
     database.register(mappings(recording));
@@ -108,6 +110,26 @@ public final class KernelTables {
         .integer("pc", row -> row.when().pc())
         .integer("address", row -> row.signal().fault() ? row.signal().address() : null)
         .table("copal_signals", FEW_ROWS, _ -> Partitions.of(deliveries(recording.trace())));
+  }
+
+  /**
+   * For the viewer. The kernel gives 0 for a fault that it has no address for, as with a wild
+   * pointer.
+   */
+  private static ScalarFunction faultAddress(Program program) {
+    return new ScalarFunction(
+        "copal_fault_address",
+        List.of(SqlType.Simple.BIGINT),
+        SqlType.Simple.BIGINT,
+        given -> {
+          Timed timed = program.schedule().signals().get(given.getLong(0));
+          return timed != null
+                  && timed.change() instanceof Change.Signal signal
+                  && signal.fault()
+                  && signal.code() != SI_KERNEL
+              ? signal.address()
+              : null;
+        });
   }
 
   private static List<Delivery> deliveries(Trace trace) {

@@ -71,6 +71,15 @@ public final class Evaluator {
     }
   }
 
+  /** Whether a value counts as true in a condition. Null if it cannot be had. */
+  public static @Nullable Boolean truth(Value value) {
+    try {
+      return Arithmetic.isTrue(value);
+    } catch (Unavailable e) {
+      return null;
+    }
+  }
+
   private boolean namesType(String name) {
     return names.local(name) == null && names.type(name) != null;
   }

@@ -179,7 +179,10 @@ class DapTest {
       assertThat(editor.refusal("setVariable", "variablesReference", 1, "name", "a", "value", "1"))
           .contains("cannot be changed");
       assertThat(editor.refusal("stackTrace", "threadId", 1)).contains("no thread 1");
-      assertThat(editor.refusal("evaluate"))
+      for (String command : List.of("next", "evaluate", "setBreakpoints", "stackTrace")) {
+        assertThat(editor.refusal(command)).isEqualTo("'" + command + "' needs 'arguments'");
+      }
+      assertThat(editor.refusal("evaluate", "context", "hover"))
           .containsIgnoringCase("expression")
           .doesNotContain("internal error");
       assertThat(editor.refusal("nonsense")).contains("nonsense").doesNotContain("internal error");
@@ -242,6 +245,63 @@ class DapTest {
       assertThat(go("continue")).isEqualTo("breakpoint main:21");
       assertThat(go("next")).isEqualTo("exception main:21");
     }
+  }
+
+  @Test
+  void watchesOnlyItsOwnBitsAndItsOwnLife() throws IOException {
+    try (Editor started =
+        open("trace", Recording.ofGuest("dap/watched.c").trace().toString(), "stopOnEntry", true)) {
+      stop(started.move("configurationDone"));
+      watch("flags.middle");
+      assertThat(go("continue")).isEqualTo("data breakpoint main:19");
+      breakAt(Map.of("line", 7));
+      assertThat(go("continue")).isEqualTo("breakpoint first:7");
+      breakAt();
+      watch("mine");
+      assertThat(go("continue")).isEqualTo("data breakpoint first:8");
+      assertThat(go("continue")).startsWith("pause ");
+      assertThat(go("reverseContinue")).isEqualTo("data breakpoint first:7");
+      assertThat(go("reverseContinue")).isEqualTo("data breakpoint first:6");
+      assertThat(go("reverseContinue")).startsWith("entry ");
+    }
+  }
+
+  @Test
+  void stopsOnceAtTheHeadOfALoopAndRefusesBadConditions() throws IOException {
+    try (Editor started = open("trace", Recording.ofGuest("dap/watched.c").trace().toString())) {
+      assertThat(breakAt(Map.of("line", 25, "condition", "i ==")))
+          .contains("\"verified\":false", "column 5: i ==>>>\"");
+      assertThat(breakAt(Map.of("line", 25, "condition", "smu > 1", "logMessage", "{i}")))
+          .contains("\"verified\":false", "no variable named 'smu'");
+      assertThat(
+              breakAt(Map.of("line", 24), Map.of("line", 25, "condition", "i"), Map.of("line", 26)))
+          .doesNotContain("\"verified\":false");
+      assertThat(
+              List.of(
+                  stop(started.move("configurationDone")),
+                  go("continue"),
+                  go("continue"),
+                  go("continue")))
+          .containsExactly(
+              "breakpoint main:24",
+              "breakpoint main:25",
+              "breakpoint main:25",
+              "breakpoint main:26");
+      assertThat(go("continue")).startsWith("pause ");
+    }
+  }
+
+  private String breakAt(Map<?, ?>... breakpoints) throws IOException {
+    Map<String, String> source =
+        Map.of("path", Guests.RESOURCES.resolve("dap/watched.c").toString());
+    return editor
+        .ask("setBreakpoints", "source", source, "breakpoints", List.of(breakpoints))
+        .toString();
+  }
+
+  private void watch(String expression) throws IOException {
+    JsonElement id = editor.ask("dataBreakpointInfo", "name", expression).get("dataId");
+    editor.ask("setDataBreakpoints", "breakpoints", List.of(Map.of("dataId", id)));
   }
 
   private Editor open(Object... arguments) throws IOException {

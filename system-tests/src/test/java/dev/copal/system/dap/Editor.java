@@ -70,11 +70,12 @@ final class Editor implements AutoCloseable {
     for (int i = 0; i < arguments.length; i += 2) {
       named.put(arguments[i], arguments[i + 1]);
     }
-    write(
-        new Gson()
-            .toJson(
-                Map.of(
-                    "seq", ++sequence, "type", "request", "command", command, "arguments", named)));
+    Map<String, Object> request =
+        new HashMap<>(Map.of("seq", ++sequence, "type", "request", "command", command));
+    if (!named.isEmpty()) {
+      request.put("arguments", named);
+    }
+    write(new Gson().toJson(request));
     for (JsonObject message = receive(); ; message = receive()) {
       if (message.has("request_seq") && message.get("request_seq").getAsInt() == sequence) {
         return message;
