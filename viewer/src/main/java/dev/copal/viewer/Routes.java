@@ -22,11 +22,12 @@ import org.jspecify.annotations.Nullable;
  * What lies below the token. These are private to the page, and change with it.
  *
  * <pre>
- * POST query   {"name", "parameters"}   one of the {@link PageQueries}, as {@link Answer} says
- * POST sql     {"sql"}                  the SQL pane's statements, likewise
- * POST source  {"module", "file"}       {"text", "changed"} or {"missing"}
- * GET  help                             the views and functions, as text
- * GET  any other                        the {@link Assets}
+ * POST query      {"name", "parameters"}  one of the {@link PageQueries}, as {@link Answer} says
+ * POST sql        {"sql"}                 the SQL pane's statements, likewise
+ * POST source     {"module", "file"}      {"text", "changed"} or {"missing"}
+ * POST bookmarks  {"put", "remove"}       the {@link Bookmarks}, after any such change
+ * GET  help                               the views and functions, as text
+ * GET  any other                          the {@link Assets}
  * </pre>
  */
 final class Routes {
@@ -38,13 +39,17 @@ final class Routes {
       @Nullable JsonObject parameters,
       @Nullable String sql,
       @Nullable String module,
-      @Nullable String file) {}
+      @Nullable String file,
+      Bookmarks.@Nullable Bookmark put,
+      Bookmarks.@Nullable Bookmark remove) {}
 
   private final PageQueries queries = new PageQueries();
   private final Databases databases;
   private final SourceFiles sources;
+  private final Bookmarks bookmarks;
 
-  Routes(Databases databases, SourceFiles sources) {
+  Routes(Databases databases, SourceFiles sources, Bookmarks bookmarks) {
+    this.bookmarks = bookmarks;
     this.databases = databases;
     this.sources = sources;
   }
@@ -62,6 +67,16 @@ final class Routes {
         Body body = read(request);
         JsonObject source = sources.read(given(body.module()), given(body.file()));
         send(response, OK_200, "application/json", source.toString().getBytes(UTF_8));
+      }
+      case "bookmarks" -> {
+        Body body = read(request);
+        if (body.put() != null) {
+          bookmarks.put(body.put());
+        }
+        if (body.remove() != null) {
+          bookmarks.remove(body.remove());
+        }
+        send(response, OK_200, "application/json", GSON.toJson(bookmarks.all()).getBytes(UTF_8));
       }
       case "help" -> {
         expect("GET", request);

@@ -9,6 +9,7 @@ import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.net.URI;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.eclipse.jetty.server.HttpConfiguration;
@@ -26,27 +27,39 @@ public final class Viewer implements AutoCloseable {
   private final Guard guard;
   private final URI root;
 
-  private Viewer(Program program, ServerSocketChannel socket) throws IOException, SQLException {
+  private Viewer(Program program, ServerSocketChannel socket, Path bookmarks)
+      throws IOException, SQLException {
     HttpConfiguration http = new HttpConfiguration();
     http.setSendServerVersion(false);
     ServerConnector connector = new ServerConnector(server, 1, 1, new HttpConnectionFactory(http));
     connector.open(socket);
     root = URI.create("http://" + LOOPBACK + ":" + socket.socket().getLocalPort() + "/");
     databases = new Databases(program);
-    guard = new Guard(new Routes(databases, new SourceFiles(program.sources(), databases)));
+    guard =
+        new Guard(
+            new Routes(
+                databases,
+                new SourceFiles(program.sources(), databases),
+                new Bookmarks(bookmarks, program.trace())));
     server.addConnector(connector);
     server.setHandler(guard);
     Thread.ofPlatform().name("warm-up").daemon().start(() -> warmUp(program.trace().endTime()));
     LifeCycle.start(server);
   }
 
-  /** Starts serving. Port 0 takes any that is free. */
-  public static Viewer start(Program program, int port) throws IOException, SQLException {
+  /**
+   * Starts serving.
+   *
+   * @param port 0 for any that is free
+   * @param bookmarks the directory in which they are kept, which is made when there is one
+   */
+  public static Viewer start(Program program, int port, Path bookmarks)
+      throws IOException, SQLException {
     ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.INET);
     try {
       socket.setOption(StandardSocketOptions.SO_REUSEADDR, true);
       socket.bind(new InetSocketAddress(Inet4Address.ofLiteral(LOOPBACK), port));
-      return new Viewer(program, socket);
+      return new Viewer(program, socket, bookmarks);
     } catch (BindException refused) {
       socket.close();
       throw new IOException("cannot listen on port " + port + ": " + refused.getMessage(), refused);

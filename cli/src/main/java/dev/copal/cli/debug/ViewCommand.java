@@ -2,6 +2,7 @@ package dev.copal.cli.debug;
 
 import dev.copal.cli.Caller;
 import dev.copal.cli.TraceLocation;
+import dev.copal.cli.UserState;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.program.Program;
 import dev.copal.viewer.Viewer;
@@ -54,7 +55,8 @@ public final class ViewCommand implements Callable<Integer> {
     try (SegmentProgress progress = new SegmentProgress("indexing")) {
       Program program = Program.open(TraceLocation.resolve(directory), progress);
       var _ = program.recording().index();
-      try (Viewer viewer = Viewer.start(program, port)) {
+      try (Viewer viewer =
+          Viewer.start(program, port, UserState.directory().resolve("bookmarks"))) {
         System.out.println(viewer.address());
         if (!noOpen && hasDesktop()) {
           openBrowser(viewer);

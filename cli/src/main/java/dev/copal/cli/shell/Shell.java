@@ -2,6 +2,7 @@ package dev.copal.cli.shell;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.copal.cli.UserState;
 import dev.copal.cli.output.OutputFormat;
 import dev.copal.cli.output.ResultPrinter;
 import dev.copal.cli.output.TerminalText;
@@ -17,7 +18,6 @@ import java.sql.Statement;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jline.reader.Candidate;
@@ -130,13 +130,8 @@ public final class Shell {
 
   /** Empty if the file cannot be written, which must not stop anyone from querying. */
   private static Optional<Path> historyFile() {
-    String state = Objects.requireNonNullElse(System.getenv("XDG_STATE_HOME"), "");
-    String home =
-        Objects.requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home"));
-    Path directory =
-        state.isEmpty() ? Path.of(home, ".local/state/copal") : Path.of(state, "copal");
     try {
-      return Optional.of(Files.createDirectories(directory))
+      return Optional.of(Files.createDirectories(UserState.directory()))
           .filter(Files::isWritable)
           .map(each -> each.resolve("sql_history"));
     } catch (IOException _) {

@@ -89,7 +89,7 @@ class DockPageTest extends InBrowser {
 
     filtersSystemCalls();
     listsFilesAndMarksRealTime();
-    keepsABookmark();
+    keepsABookmarkForALaterCommand(trace);
     keepsTheSetUpAcrossAReload();
   }
 
@@ -105,6 +105,8 @@ class DockPageTest extends InBrowser {
     assertThat(page.texts("#syscalls .decoded"))
         .isNotEmpty()
         .allMatch(call -> call.contains("= -1 E"));
+    // The filters must not cover a tab.
+    page.click("#dock .tabs button", "SQL");
   }
 
   private void listsFilesAndMarksRealTime() {
@@ -132,17 +134,20 @@ class DockPageTest extends InBrowser {
         .containsPattern("\\d\\.\\d{6} s");
   }
 
-  private void keepsABookmark() {
+  private void keepsABookmarkForALaterCommand(Path trace) throws Exception {
     page.click("#dock .tabs button", "Bookmarks");
     String marked = timeShown();
     page.click("#bookmarks button", "Mark this moment");
     page.enter("#bookmarks input", "<b>here</b>");
-    page.open(page.address().resolve("#time=1000"));
-    page.open(page.address());
+    page.open(serve(trace).resolve("#time=1000"));
+    page.click("#dock .tabs button", "Bookmarks");
     assertThat(page.run("return document.querySelector('#bookmarks input').value;", ""))
         .isEqualTo("<b>here</b>");
     page.click("#bookmarks span.dim", "printed.c");
     assertThat(timeShown()).isEqualTo(marked);
+    page.click("#bookmarks td button", "Remove");
+    page.open(page.address());
+    assertThat(page.text("#bookmarks .body")).isEqualTo("No moment is marked.");
   }
 
   private String timeShown() {

@@ -2,6 +2,7 @@ package dev.copal.system.viewer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.system.support.Scratch;
 import dev.copal.viewer.Viewer;
 import java.io.IOException;
 import java.net.URI;
@@ -21,6 +22,7 @@ abstract class InBrowser {
   static final String DETAIL_ROWS = "#details .pager tbody tr";
 
   Browser page;
+  private final Path bookmarks = Scratch.directory("bookmarks");
   private final List<Viewer> viewers = new ArrayList<>();
 
   @BeforeAll
@@ -46,7 +48,7 @@ abstract class InBrowser {
 
   /** Serves a trace until the class is done, and gives its page's address. */
   URI serve(Path trace) throws IOException, SQLException {
-    viewers.add(Viewer.start(Traces.open(trace), 0));
+    viewers.add(Viewer.start(Traces.open(trace), 0, bookmarks));
     return viewers.getLast().address();
   }
 

@@ -274,8 +274,9 @@ class PageTest extends InBrowser {
     String sum = String.valueOf(1500 * 1501);
     assertThat(page.text("#details .headline")).contains(sum);
     assertThat(page.texts("#details .plot canvas")).hasSize(1);
+    page.click("#memory tr td.dim", "");
     page.click("#details .facts .link", "read as a double");
-    assertThat(page.text("#details .headline")).startsWith("total = 1.112389e-317");
+    assertThat(page.text("#details .headline")).matches("\\[0x\\w+] = 1.112389e-317.*");
 
     page.press("/spin" + Keys.ENTER);
     assertThat(page.texts("#details .result")).containsExactly("400");

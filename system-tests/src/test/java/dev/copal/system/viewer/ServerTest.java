@@ -9,6 +9,7 @@ import com.google.gson.Gson;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Scratch;
 import dev.copal.viewer.Viewer;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -35,7 +36,7 @@ class ServerTest {
   @BeforeAll
   static void serve() throws IOException, SQLException {
     trace = Traces.jobs();
-    viewer = Viewer.start(Traces.open(trace), 0);
+    viewer = Viewer.start(Traces.open(trace), 0, Scratch.directory("bookmarks"));
   }
 
   @AfterAll

@@ -70,6 +70,63 @@ class ValuesPageTest extends InBrowser {
     assertThat(page.text("#details .headline")).startsWith("argc = 1 ");
   }
 
+  @Test
+  void optimisedCodeShowsTheRightBlockBitsAndTypes() throws Exception {
+    page.open(
+        serve(Traces.ofProgram(Guests.compile(Guests.RESOURCES.resolve("view/stock.c"), "-O2"))));
+    assertThat(page.text("#code .banner").strip())
+        .as("the kernel gave no address")
+        .isEqualTo("SIGSEGV");
+    assertThat(
+            page.run(
+                """
+                const pane = document.querySelector('#code .body'), line = pane.querySelector('.current');
+                return line.getBoundingClientRect().bottom <= pane.getBoundingClientRect().top + pane.clientHeight + 1;
+                """,
+                ""))
+        .as("the last line is in view")
+        .isEqualTo(true);
+
+    page.click("#locals .name", "item");
+    assertThat(page.text("#details .card.bad"))
+        .containsSubsequence("allocated by make", "freed by drop", "allocated again by main");
+
+    page.press("/rate" + Keys.ENTER);
+    assertThat(page.text("#details .headline")).startsWith("rate = 2.5 ");
+    assertThat(page.size(PLOT).width).isGreaterThan(200);
+
+    goToLine("// hidden");
+    assertThat(page.texts(row("index") + " .name.dim")).hasSize(1);
+    page.click(row("index") + " .name:not(.dim)", "");
+    assertThat(page.texts("#locals tr.current .value")).containsExactly("0x0");
+
+    page.press("/shadow" + Keys.ENTER);
+    page.click(DETAIL_ROWS + " .time", "");
+    page.enter("#memory input", "index");
+    assertThat(page.text("#memory .note")).as("a local hides a function").contains("40-byte block");
+    page.click(row("index") + " button.twist", "");
+    page.click(row("index->kind") + " .name", "");
+    assertThat(page.text("#details .headline")).startsWith("index->kind = 5 ");
+    page.click(row("index->delta") + " .name", "");
+    assertThat(page.text("#details .headline")).startsWith("index->delta = -200 ");
+    assertThat(page.texts(DETAIL_ROWS + " td:nth-child(2)")).endsWith("-200");
+    assertThat(
+            page.run(
+                """
+                const { address, pid, first_bit: shift, bits: width, size } = (await import('./core/place.js')).place.value.subject;
+                const numbers = { pid, shift, width, size, from: 0, to: given, points: 1 };
+                for (const name in numbers) numbers[name] = Number(numbers[name]);
+                const parameters = { ...numbers, address: BigInt(address), real: false, unsigned: false };
+                const watch = { signal: new AbortController().signal, progress() {} };
+                const { fetchResult } = await import('./core/api.js');
+                const { columns, rows } = await fetchResult('query', { name: 'memory_plot', parameters }, watch);
+                return rows[0][columns.indexOf('last')];
+                """,
+                time()))
+        .as("the plot has the field's own bits")
+        .hasToString("-200");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"-O0", "-O2"})
   void callsHaveTheirOwnArgumentsAndCanBeFiltered(String level) throws Exception {

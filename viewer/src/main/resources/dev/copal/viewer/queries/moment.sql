@@ -5,16 +5,12 @@ SELECT pid, tid FROM turns WHERE first_time <= $time AND last_time >= $time - 1 
 FROM (SELECT unnest(copal_frames_at($time, NULL::BIGINT, $tid), max_depth := 2)) WHERE depth < $frames ORDER BY depth;
 
 -- innermost: What can be said of its first frame without knowing the calls.
-SELECT 0 AS depth, function, rip AS pc, sp, file, line, module, NULL AS call_time, false AS own
+SELECT 0 AS depth, function, rip AS pc, sp, file, line, module, NULL AS call_time, false AS own, false AS inlined
 FROM (SELECT register_at('rip', $time, tid := $tid) AS rip, register_at('rsp', $time, tid := $tid) AS sp)
   LEFT JOIN instructions_at(rip, 1, $time, tid := $tid) ON true;
 
 -- locals: The variables of a frame. One that another of its name hides has no expression, and does not open.
-SELECT * EXCLUDE (node), if(node.address IS NOT DISTINCT FROM address, name, NULL) AS expression,
-  node.opens AND node.address IS NOT DISTINCT FROM address AS opens
-FROM (
-  SELECT *, copal_node(name, $time, $depth, NULL::BIGINT, $tid)[1] AS node
-  FROM (SELECT unnest(copal_variables_at($time, $depth, NULL::BIGINT, $tid), max_depth := 2)));
+SELECT unnest(copal_variables_at($time, $depth, NULL::BIGINT, $tid), max_depth := 2);
 
 -- watch: An expression in a frame. If it is in error, its value says so.
 SELECT unnest(copal_node($expression, $time, $depth, NULL::BIGINT, $tid), max_depth := 2);
@@ -26,7 +22,7 @@ SELECT unnest(copal_children($expression, $time, $depth, NULL::BIGINT, $tid), ma
 SELECT copal_address_in($expression, $time, $depth, NULL::BIGINT, $tid) AS address;
 
 -- locals_since: Those of the same frame at another time, if it was open then.
-SELECT l.* FROM (
+SELECT l.name, l.value FROM (
     SELECT min(depth) AS place FROM stack_at($time, tid := $tid)
     WHERE call_time = $call_time AND function IS NOT DISTINCT FROM $function) frame,
   locals_at($time, depth := frame.place, tid := $tid) l;

@@ -11,7 +11,7 @@ FROM threads;
 FROM signals WHERE time BETWEEN $from AND $to QUALIFY time = max(time) OVER (PARTITION BY tid, time // $step);
 
 -- crash: The first fault or abort that killed a process, or else any signal that killed the first one.
-SELECT s.* FROM processes p, signals s
+SELECT s.* REPLACE (copal_fault_address(s.time) AS address) FROM processes p, signals s
 WHERE s.pid = p.pid AND s.time BETWEEN p.start_time AND p.end_time AND p.signal IS NOT NULL
   AND (p.parent_pid IS NULL OR p.signal IN (4, 5, 6, 7, 8, 11, 31))
 QUALIFY s.time = max(s.time) OVER (PARTITION BY p.pid, p.start_time)
@@ -67,7 +67,9 @@ FROM used JOIN bands USING (page) GROUP BY band, first_time // $step;
 SELECT name, kind, module, arg_min(pid, pid <> $pid) AS pid, arg_min(address, pid <> $pid) AS address, size
 FROM symbols WHERE contains(lower(name), lower($text)) AND kind IN ('function', 'ifunc', 'object')
 GROUP BY name, kind, module, size
-ORDER BY name <> $text, NOT starts_with(lower(name), lower($text)), module LIKE '%.so%', length(name), name LIMIT 30;
+ORDER BY CASE WHEN name = $text THEN 0 WHEN ends_with(name, '::' || $text) OR ends_with(name, '.' || $text) THEN 1
+    WHEN starts_with(lower(name), lower($text)) THEN 2 ELSE 3 END,
+  module LIKE '%.so%', length(name), name LIMIT 30;
 
 -- panic: The one that ended the run, if it was one.
 SELECT time, pid, tid, 'panic' AS name, NULL AS address, text FROM copal_panic();

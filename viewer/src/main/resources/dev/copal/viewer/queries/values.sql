@@ -19,7 +19,7 @@ WHERE pid <> $pid AND module IN (SELECT module FROM copies WHERE pid = $pid AND 
 QUALIFY row_number() OVER (PARTITION BY pid ORDER BY start_time DESC) = 1 ORDER BY start_time;
 
 -- block: The heap block that is or was at an address.
-FROM allocation_at($address, $time, pid := $pid);
+SELECT unnest(copal_block_holding($address, $time, $pid, NULL::BIGINT), max_depth := 2);
 
 -- block_of_pointer: The one that a pointer was made for. The pointer is at an address, or else in a register.
 SELECT unnest(copal_block_of_pointer($pointer, $time, $pid, $tid::BIGINT, $address::BIGINT, $whole::VARCHAR), max_depth := 2);
@@ -47,9 +47,10 @@ ORDER BY time * $direction;
 
 -- memory_plot: The least, the greatest and the last value in each of so many equal runs of the writes to some bytes.
 WITH numbers AS (
-  SELECT time, CASE WHEN $unsigned THEN bits & ((1::BIGINT << least(8 * $size, 56)) - 1)
-    WHEN NOT $real THEN signed(bits, $size) WHEN $size = 8 THEN as_double(bits)
-    ELSE bits::UINTEGER::BIT::FLOAT END AS number FROM (
+  SELECT time, (bits >> $shift) & ((1::BIGINT << least($width, 62)) - 1) AS own,
+    CASE WHEN $real AND $size = 8 THEN as_double(bits) WHEN $real THEN bits::UINTEGER::BIT::FLOAT
+      WHEN $width > 62 THEN bits >> $shift WHEN $unsigned THEN own
+      ELSE own - (own & (1::BIGINT << least($width - 1, 61))) * 2 END AS number FROM (
     SELECT time, CASE WHEN address = $address AND size = $size THEN value
       ELSE value_at($address, $size, time + 1, pid := $pid) END AS bits
     FROM (FROM memory_writes WHERE source = 'instruction' AND address > $address - 64

@@ -2,6 +2,7 @@
 
 /** @typedef {{columns: string[], types: string[], rows: unknown[][], more: boolean}} Result */
 /** @typedef {{text: string, kept: boolean, changed: boolean} | {missing: string}} Source */
+/** @typedef {{time: number, tid: number, where: string, note: string}} Bookmark */
 /** @typedef {string | number | bigint | boolean | null} Scalar */
 /** @typedef {Record<string, Scalar | Scalar[]>} Arguments */
 /** @typedef {{signal: AbortSignal, progress: (done: number | null) => void}} Watch */
@@ -73,6 +74,16 @@ export async function fetchResult(route, body, watch) {
  */
 export async function fetchSource(module, file) {
   return (await request('source', { method: 'POST', body: json({ module, file }) })).json();
+}
+
+/**
+ * All that there are, after any change.
+ * @param {{put?: Bookmark, remove?: Bookmark}} change
+ * @returns {Promise<Bookmark[]>}
+ */
+export async function fetchBookmarks(change) {
+  // A note is saved when its box is left, which may be as the tab closes.
+  return (await request('bookmarks', { method: 'POST', body: json(change), keepalive: true })).json();
 }
 
 /** The descriptions of all views and functions. */

@@ -9,7 +9,8 @@ import { Task } from './task.js';
 /**
  * @typedef {object} Moment
  * @property {number} time
- * @property {number} since
+ * @property {number} since what changes are marked against
+ * @property {boolean} stepped whether a step led here from then
  * @property {number} pid
  * @property {number} tid
  * @property {Frame[]} stack its innermost frames
@@ -34,9 +35,9 @@ export function followPlace() {
   place.watch(
     ({ time, tid: named, frame: depth, since }) =>
       task.run(async (ask) => {
-        const { pid, tid } = livingThread(named ?? 0, time) ?? (await ask('runner', { time }))[0];
+        const { pid, tid } = livingThread(named, time) ?? (await ask('runner', { time }))[0];
         const frames = FRAMES_AT_ONCE + (depth ?? 0);
-        const when = { time, since: since ?? Math.max(run.first, time - 1), pid, tid };
+        const when = { time, since: since ?? Math.max(run.first, time - 1), stepped: since !== null, pid, tid };
         const stacking = ask('stack', { time, tid, frames: frames + 1 });
         if (!knowsCalls && (await isSlow(stacking))) {
           const stack = await ask('innermost', { time, tid });

@@ -91,7 +91,7 @@ export class Pager {
       this.#showButtons();
       const added = await Promise.all(requests.map(([direction, count]) => this.#extend(ask, direction, count)));
       this.#showButtons();
-      for (const rows of added.flat()) await this.#list.complete?.(ask, rows);
+      await Promise.all(added.flat().map((rows) => this.#list.complete?.(ask, rows)));
     });
   }
 

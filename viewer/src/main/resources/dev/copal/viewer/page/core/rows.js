@@ -17,12 +17,12 @@
 /** @typedef {{name: string, kind: string, module: string, pid: number, address: Integer, size: number}} Found */
 /**
  * @typedef {Where & {depth: number, pc: Integer | null, sp: Integer | null, module: string | null,
- *   call_time: number | null, own: boolean}} Frame
+ *   call_time: number | null, own: boolean, inlined: boolean}} Frame
  */
 /**
  * @typedef {{name: string, type: string | null, value: string, address: Integer | null, size: number | null,
  *   encoding: string, expression: string | null, opens: boolean, register?: string | null,
- *   register_time?: number | null}} Variable
+ *   register_time?: number | null, first_bit?: number | null, bits?: number | null}} Variable
  */
 /**
  * @typedef {Where & {chapter: number, heading: string, role: string, time: number, tid: number | null,

@@ -117,11 +117,13 @@ export function segmentsOfThread(tid) {
 }
 
 /**
- * @param {number} tid
+ * The thread of an id, or else the only one that there is then.
+ * @param {number | null} tid
  * @param {number} time
  */
 export function livingThread(tid, time) {
-  return run.threads.find((each) => each.tid === tid && each.start_time < time && time <= (each.end_time ?? time));
+  const living = run.threads.filter((each) => each.start_time < time && time <= (each.end_time ?? time));
+  return living.length === 1 ? living[0] : living.find((each) => each.tid === tid);
 }
 
 /**

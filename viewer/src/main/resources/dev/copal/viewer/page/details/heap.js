@@ -65,11 +65,10 @@ function card(relation, address, block, time) {
 export async function showBlocks(ask, body, task, question, heap = run.heapIsQuick) {
   const { address, pointer, pid, time, where } = question;
   const holder = { address, pid, tid: where.tid ?? null, whole: where.whole ?? null };
-  const names = await ask('names', { values: [address, pointer], time, pid, heap });
+  const naming = ask('names', { values: [address, pointer], time, pid, heap });
   const describe = async (/** @type {'Points' | 'Lies'} */ relation, /** @type {bigint | null} */ at) => {
     if (at === null) return null;
-    const name = names.find(({ value }) => BigInt(value) === at)?.name;
-    const [block] = heap && (!name || name.includes(' into ')) ? await ask('block', { address: at, time, pid }) : [];
+    const [block] = heap ? await ask('block', { address: at, time, pid }) : [];
     if (block && relation === 'Points') {
       const [meant] = await ask('block_of_pointer', { ...holder, pointer, time });
       const again = meant.time !== block.time;
@@ -78,6 +77,7 @@ export async function showBlocks(ask, body, task, question, heap = run.heapIsQui
       return shown;
     }
     if (block) return card(relation, at, block, time);
+    const name = (await naming).find(({ value }) => BigInt(value) === at)?.name;
     if (!name || at !== pointer) return null;
     return el(
       'div.card',
@@ -86,7 +86,7 @@ export async function showBlocks(ask, body, task, question, heap = run.heapIsQui
       link(name, () => go({ memory: hex(at) }), 'Show the memory there'),
     );
   };
-  const cards = await Promise.all([describe('Points', pointer), describe('Lies', address)]);
+  const [names, ...cards] = await Promise.all([naming, describe('Points', pointer), describe('Lies', address)]);
   const find = () => task.run((more) => showBlocks(more, body, task, question, true));
   const offer = !heap && names.some(({ name }) => MAYBE_HEAP.includes(name ?? ''));
   fill(

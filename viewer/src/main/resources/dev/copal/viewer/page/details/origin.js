@@ -45,9 +45,6 @@ function inputLink({ register, address, size, value }, { time, pid, tid }) {
 }
 
 /** @param {Copy} step */
-const isCut = (step) => step.kind === 'unknown' && (step.note?.startsWith('stopped after') ?? false);
-
-/** @param {Copy} step */
 function sourceOf(step) {
   const inputs = (step.inputs ?? []).flatMap((input, i) => [i > 0 ? ', ' : ' from ', inputLink(input, step)]);
   return [el('strong', {}, SOURCES[step.kind] ?? step.kind), step.note !== null && `: ${step.note}`, ...inputs];
@@ -89,7 +86,8 @@ function rowsOf(step, names) {
 export async function showOrigin(ask, body, task, value, toTheEnd = isShortRun()) {
   const limits = toTheEnd ? UNLIMITED : UNASKED;
   const found = await ask(`${value.kind}_origin`, { ...value.where, time: value.time, ...limits });
-  const steps = found.filter((step) => toTheEnd || !isCut(step));
+  // What a limited search could not tell, a full one may.
+  const steps = found.filter((step) => toTheEnd || step.kind !== 'unknown');
   if (found.length === 0) return fill(body, hint('There is nothing there.'));
   const names = await operandNames(
     ask,
@@ -99,7 +97,8 @@ export async function showOrigin(ask, body, task, value, toTheEnd = isShortRun()
   const rows = (/** @type {Copy[]} */ some) => some.flatMap((step) => rowsOf(step, names));
   const follow = () => task.run((more) => showOrigin(more, body, task, value, true));
   const offer =
-    found.length > steps.length && el('div.more.dim', {}, 'It goes further back. ', button('Follow it', follow));
+    found.length > steps.length &&
+    el('div.more.dim', {}, 'A short search did not reach its source. ', button('Follow it', follow));
   const draw = (/** @type {HTMLElement[]} */ all) => fill(body, el('table.rows', {}, ...all), offer);
   const folded = steps.length - FIRST_STEPS - 1;
   if (folded < 2) return draw(rows(steps));

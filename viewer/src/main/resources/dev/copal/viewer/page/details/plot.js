@@ -26,6 +26,11 @@ const DRAG_PIXELS = 5;
 /** @type {uPlot | null} */
 let shown = null;
 
+/** Its holder has no width until the details are shown, and a splitter can change that. */
+const widths = new ResizeObserver(([{ contentRect }]) => {
+  if (contentRect.width > 0) shown?.setSize({ width: contentRect.width, height: HEIGHT });
+});
+
 dark.watch(() => shown?.redraw());
 
 /**
@@ -143,6 +148,8 @@ export async function showPlot(ask, body, task, series, all = false) {
   const [holder, offer] = [el('div.plot'), el('div.more.dim')];
   fill(body, holder, offer);
   shown?.destroy();
+  widths.disconnect();
+  widths.observe(holder);
   const valueAxis = new ValueAxis();
   /** @type {Point[]} */
   const points = [];

@@ -8,6 +8,8 @@ import { hex } from '../core/format.js';
  * @property {string} [name]
  * @property {string} [type] as declared
  * @property {string} [as] how to read its bits: `signed`, `unsigned`, `float` or `other`
+ * @property {number | null} [first_bit] of a bit field
+ * @property {number | null} [bits] its width
  * @property {number | null} [call] the one that it lives in, if it is in a register
  */
 

@@ -22,6 +22,8 @@ import { memorySubject } from './subjects.js';
  * @property {Arguments} where what the queries of that kind need
  * @property {bigint | null} address
  * @property {number} size
+ * @property {number} shift the first of the bits that it has in those bytes: 0 but for a bit field
+ * @property {number} width how many
  * @property {number} pid
  * @property {number} time
  * @property {string} encoding `signed`, `unsigned`, `float` or `other`
@@ -55,42 +57,43 @@ async function valueOf(ask, subject) {
   // Four bytes that are not known to be a number are taken for an `int`.
   const encoding = stated === 'other' && size === WORD / 2 ? 'signed' : stated;
   const real = encoding === 'float' && size in REAL_OF_SIZE;
+  const field = { shift: Number(subject.first_bit ?? 0), width: Number(subject.bits ?? 8 * size) };
   // A word stays signed in a plot, whose numbers are too coarse to tell apart those near 2^64.
-  const reading = { size, real, unsigned: size < WORD && !real && encoding !== 'signed' };
+  const reading = { size, ...field, real, unsigned: field.width < 8 * WORD && !real && encoding !== 'signed' };
   if (subject.kind === 'memory') {
     const address = BigInt(subject.address);
-    return { kind: 'memory', where: { address, pid, ...reading }, address, size, pid, time, encoding };
+    return { kind: 'memory', where: { address, pid, ...reading }, address, size, ...field, pid, time, encoding };
   }
   const thread = subject.tid ? { pid, tid: Number(subject.tid) } : (await ask('runner', { time }))[0];
   const { register } = subject;
   // A long double is padded to more bytes than its register has.
   const part = subject.size && !register.startsWith('st') ? size : null;
   const where = { register, whole: wholeRegister(register), part, tid: thread.tid, ...reading };
-  return { kind: 'register', where, address: null, size, pid: thread.pid, time, encoding };
+  return { kind: 'register', where, address: null, size, ...field, pid: thread.pid, time, encoding };
 }
 
 /**
  * A register may be wider than its variable, and only a word of a wider variable is read.
  * @param {Integer | null} word
- * @param {number} size
+ * @param {Value} value
  */
-function ownBits(word, size) {
+function ownBits(word, { size, shift, width }) {
   if (word === null || size > WORD) return null;
-  return size === WORD ? word : String(BigInt.asUintN(8 * size, BigInt(word)));
+  return width === 8 * WORD ? word : String(BigInt.asUintN(width, BigInt(word) >> BigInt(shift)));
 }
 
 /**
  * @param {Integer | null} bits
  * @param {Value} value
  */
-function spell(bits, { size, encoding }) {
+function spell(bits, { size, width, encoding }) {
   if (bits === null) return '';
   const integer = BigInt(bits);
   const { buffer } = BigInt64Array.of(integer);
   if (encoding === 'float' && size in REAL_OF_SIZE)
     return String(size === WORD ? new Float64Array(buffer)[0] : +new Float32Array(buffer)[0].toPrecision(9));
-  if (encoding === 'unsigned') return String(BigInt.asUintN(8 * size, integer));
-  return encoding === 'signed' ? String(BigInt.asIntN(8 * size, integer)) : natural(integer);
+  if (encoding === 'unsigned') return String(BigInt.asUintN(width, integer));
+  return encoding === 'signed' ? String(BigInt.asIntN(width, integer)) : natural(integer);
 }
 
 /**
@@ -155,6 +158,7 @@ function summary(subject, value, bits) {
     address !== null && hasSeveralProcesses() && el('span', {}, `of process ${value.pid}`),
     address !== null &&
       (subject.name ? el('span', {}, counted(size, 'byte')) : el('span.sizes', {}, ...sizes, 'bytes')),
+    'bits' in subject && el('span', {}, 'shared with other bit fields, whose writes are listed too'),
     !subject.type && address !== null && size in REAL_OF_SIZE && readingChoice(subject, size),
   ];
   const other = bits !== null && (spell(bits, value).startsWith('0x') ? String(bits) : hex(bits));
@@ -211,14 +215,14 @@ export async function showValue(subject, { ask, until, show }) {
   const segments = within(writing, life.first_time, life.last_time);
   // Where it was clicked, even a member of a freed block shows what is there.
   const absent = 'seen' in subject && (time < life.first_time || time > life.last_time);
-  const bits = absent ? null : ownBits(word, size);
+  const bits = absent ? null : ownBits(word, value);
   const writes = new Pager(
     {
       segments,
       fetch: (more, page) => more(`${kind}_writes`, { ...where, ...page }),
       headings: ['value', 'function', 'line', 'tid'],
       cells: (write) => [
-        spell(ownBits(write.value, size), value),
+        spell(ownBits(write.value, value), value),
         clipped(write.source === 'kernel' ? 'the kernel' : (write.function ?? '')),
         el('span.dim', {}, fileAndLine(write.file, write.line)),
         el('span.dim', {}, String(write.tid)),
@@ -229,7 +233,7 @@ export async function showValue(subject, { ask, until, show }) {
     },
     until,
   );
-  const pointer = bits !== null && size === WORD ? BigInt(bits) : null;
+  const pointer = bits !== null && value.width === 8 * WORD ? BigInt(bits) : null;
   show(
     'Origin and history',
     summary(subject, value, bits),
@@ -243,8 +247,10 @@ export async function showValue(subject, { ask, until, show }) {
     section('History', until, async (more, body, task) => {
       const plot = el('div');
       fill(body, plot, writes.element);
-      await writes.showAround(Math.min(time, run.last));
-      if (size <= WORD) await showPlot(more, plot, task, { value, segments, until });
+      await Promise.all([
+        writes.showAround(Math.min(time, run.last)),
+        size <= WORD && showPlot(more, plot, task, { value, segments, until }),
+      ]);
     }),
   );
   highlights.set(segments);

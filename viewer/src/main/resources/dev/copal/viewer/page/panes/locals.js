@@ -21,6 +21,9 @@ const watches = new Set(recall('watches', []));
 /** The paths of the open rows: the names from the root down. @type {Set<string>} */
 const opened = new Set(recall('opened', []));
 
+/** The last that were read, which a step compares with and an opened row needs again. */
+let latest = /** @type {{now: Moment, locals: Variable[], changed: boolean[]} | null} */ (null);
+
 /**
  * @param {Set<string>} set `watches` or `opened`
  * @param {string} member
@@ -59,21 +62,35 @@ function contextOf({ time, tid, frame }) {
 }
 
 /**
+ * The frame's variables before the step that led here, if one did.
+ * @param {Ask} ask
+ * @param {Moment} now
+ */
+function localsBefore(ask, { stepped, since, tid, frame }) {
+  if (!stepped || !frame || (frame.call_time ?? since) > since) return [];
+  const { call_time, function: name } = frame;
+  const then = latest?.now;
+  const known = then?.time === since && then.tid === tid && then.frame?.call_time === call_time;
+  if (latest && known && then.frame?.function === name) return latest.locals;
+  return ask('locals_since', { time: since, tid, call_time, function: name });
+}
+
+/**
  * @param {Ask} ask
  * @param {Moment} now
  */
 async function localRows(ask, now) {
-  const { since, tid, frame } = now;
-  if (!frame) return [];
-  const [locals, earlier] = await Promise.all([
-    ask('locals', contextOf(now)),
-    ask('locals_since', { time: since, tid, call_time: frame.call_time, function: frame.function }),
-  ]);
-  const branches = locals.map((local) => {
-    const same = earlier.filter((each) => each.name === local.name);
-    const changed = same.length > 0 && same.every((each) => each.value !== local.value);
-    return branch(ask, now, local, ['local'], { changed });
-  });
+  if (!now.frame) return [];
+  if (latest?.now !== now) {
+    const [locals, earlier] = await Promise.all([ask('locals', contextOf(now)), localsBefore(ask, now)]);
+    const changed = locals.map((local) => {
+      const same = earlier.filter((each) => each.name === local.name);
+      return same.length > 0 && same.every((each) => each.value !== local.value);
+    });
+    latest = { now, locals, changed };
+  }
+  const { locals, changed } = latest;
+  const branches = locals.map((local, i) => branch(ask, now, local, ['local'], { changed: changed[i] }));
   return (await Promise.all(branches)).flat();
 }
 
@@ -91,8 +108,9 @@ async function watchRows(ask, now) {
 
 /** Only the variable that the details are about shows all of a long value. */
 function markChosen() {
+  const { name, address, register } = place.value.subject;
   for (const row of body.querySelectorAll('tr')) {
-    row.classList.toggle('current', row.dataset.name === place.value.subject.name);
+    row.classList.toggle('current', row.dataset.name === name && row.dataset.home === (address ?? register));
   }
 }
 
@@ -122,6 +140,6 @@ export function startLocals() {
     if (expression) change(watches, expression, true);
   });
   fill(part(pane, '.tools'), box);
-  place.watch(markChosen, ({ subject }) => [subject.name]);
+  place.watch(markChosen, ({ subject }) => [subject]);
   moment.watch(refresh);
 }

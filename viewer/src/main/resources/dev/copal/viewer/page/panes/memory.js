@@ -116,12 +116,19 @@ async function show(ask, now) {
  * @param {string} text
  * @param {Moment} now
  */
-async function resolve(ask, text, { time, since, tid, pid, frame }) {
-  const register = (await ask('registers', { time, since, tid })).find(
-    (row) => row.register === text.replace(/^\$/, ''),
-  );
-  const address = register?.value ?? (await ask('search', { text, pid })).find((row) => row.name === text)?.address;
-  return address ?? (await ask('address_in', { expression: text, time, tid, depth: frame?.depth ?? 0 }))[0].address;
+async function resolve(ask, text, { time, since, tid, pid, frame, early }) {
+  const context = { time, tid, depth: frame?.depth ?? 0 };
+  const [locals, registers, symbols] = await Promise.all([
+    early ? [] : ask('locals', context),
+    ask('registers', { time, since, tid }),
+    ask('search', { text, pid }),
+  ]);
+  const named =
+    registers.find((row) => row.register === text.replace(/^\$/, ''))?.value ??
+    symbols.find((row) => row.name === text)?.address;
+  // A local hides a symbol, as `index` does the C library's function.
+  if (named !== undefined && !locals.some((local) => local.name === text)) return named;
+  return (await ask('address_in', { expression: text, ...context }))[0].address;
 }
 
 export function startMemory() {

@@ -7,6 +7,7 @@ import { Task } from '../core/task.js';
 import { functionSubject, lineSubject, memorySubject } from '../details/subjects.js';
 
 /** @import { Found } from '../core/rows.js' */
+/** @import { Ask } from '../core/task.js' */
 
 const box = byId('search');
 const input = tagged(box, 'input');
@@ -20,11 +21,27 @@ function close() {
   input.blur();
 }
 
+/**
+ * A variable's type, if its name leads to it from the chosen frame.
+ * @param {Ask} ask
+ * @param {Found} symbol
+ */
+async function typeOf(ask, { name, pid, address }) {
+  const now = moment.value;
+  if (!now?.frame || now.early || now.pid !== pid) return {};
+  const [found] = await ask('watch', { expression: name, time: now.time, tid: now.tid, depth: now.frame.depth });
+  return found.address === address && found.size !== null ? { type: found.type ?? '', as: found.encoding } : {};
+}
+
 /** @param {Found} symbol */
-function open({ name, kind, pid, address, size }) {
+function open(symbol) {
+  const { name, kind, pid, address, size } = symbol;
   close();
-  if (kind !== 'object') go({ subject: functionSubject(name, address, pid) });
-  else go({ subject: memorySubject({ name, address, size, pid, time: place.value.time }), memory: hex(address) });
+  if (kind !== 'object') return go({ subject: functionSubject(name, address, pid) });
+  void task.run(async (ask) => {
+    const variable = { name, ...(await typeOf(ask, symbol)), address, size, pid, time: place.value.time };
+    go({ subject: memorySubject(variable), memory: hex(address) });
+  });
 }
 
 /** @param {number} index */

@@ -29,11 +29,11 @@ export async function loadSource(ask, module, file) {
   const key = `${module}/${file}`;
   let listing = loaded.get(key);
   if (!listing) {
-    const source = await fetchSource(module, file);
+    const [source, ran] = await Promise.all([fetchSource(module, file), ask('line_counts', { module, file })]);
     if ('missing' in source) {
       listing = source;
     } else {
-      const counts = new Map((await ask('line_counts', { module, file })).map(({ line, count }) => [line, count]));
+      const counts = new Map(ran.map(({ line, count }) => [line, count]));
       const lines = source.text.replace(/\n$/, '').split(/\r?\n/);
       listing = { module, file, counts, kept: source.kept, changed: source.changed, lines };
     }
@@ -80,10 +80,12 @@ export class SourceView {
     const top = ((line ?? 1) - 1) * LINE_HEIGHT;
     const inView =
       top >= scroller.scrollTop + LINE_HEIGHT && top <= scroller.scrollTop + scroller.clientHeight - 3 * LINE_HEIGHT;
-    if (!same || !inView)
-      scroller.scrollTop = Math.round((top - scroller.clientHeight / 2) / LINE_HEIGHT + 1) * LINE_HEIGHT;
+    const middle = Math.round((top - scroller.clientHeight / 2) / LINE_HEIGHT + 1) * LINE_HEIGHT;
+    if (!same || !inView) scroller.scrollTop = middle;
     if (same && Math.abs(this.#middleLine() - this.#middle) <= LINES_AROUND / 2) this.#mark();
     else this.#draw();
+    // Long lines have brought a scroll bar, which would cover the last line.
+    if (!same || !inView) scroller.scrollTop = middle;
   }
 
   hide() {

@@ -14,8 +14,7 @@ import { functionSubject } from '../details/subjects.js';
  * @param {boolean} dim
  */
 function rowOf(frame, now, dim) {
-  const { depth, function: name, pc, file, line, module } = frame;
-  const inlined = now.stack.at(depth + 1)?.sp === frame.sp && now.stack.at(depth + 1)?.pc === pc;
+  const { depth, function: name, pc, file, line, module, inlined } = frame;
   const isCall = name !== null && frame.call_time !== null && !inlined;
   const calls = () => go({ frame: depth, subject: functionSubject(name, pc ?? 0, now.pid) });
   const shown = brief(name ?? hex(pc ?? 0));

@@ -23,14 +23,14 @@ const ADDRESS_OR_STRING = /("(?:[^"\\]|\\.)*"|\b0x[\da-f]{5,16}\b)/;
  * @param {Moment} now
  */
 function subjectOf(variable, { pid, tid, time, frame }) {
-  const { type, encoding, address, size, register = null, register_time: then = null } = variable;
+  const { type, encoding, address, size, first_bit, bits, register = null, register_time: then = null } = variable;
   if (size === null || type === null) return null;
   const common = { name: variable.expression ?? variable.name, type, as: encoding, size, pid };
   // An outer frame may date from before a fork, and so from another thread.
   const holder = then === time ? tid : null;
   if (register !== null && then !== null)
     return registerSubject({ ...common, call: frame?.call_time, register, time: then, tid: holder });
-  return address === null ? null : memorySubject({ ...common, address, time, tid });
+  return address === null ? null : memorySubject({ ...common, address, first_bit, bits, time, tid });
 }
 
 /**
@@ -53,10 +53,11 @@ export function variableRow({ variable, level, open, changed = false, toggle, re
   const row = el(
     'tr',
     { title, marks: { failed: type === null }, onclick: subject ? () => go({ subject }) : undefined },
-    el('td', {}, twist, el('span.name', {}, name)),
+    el('td', {}, twist, el('span.name', { marks: { dim: expression === null } }, name)),
     el('td.value', {}, el('div', {}, el('span', { marks: { changed, dim: value.startsWith('<') } }, ...pieces))),
     el('td', {}, remove ? el('button.unwatch', { onclick: remove, title: 'Stop watching' }, '×') : null),
   );
   row.dataset.name = expression ?? name;
+  row.dataset.home = subject?.address ?? subject?.register;
   return row;
 }
