@@ -23,6 +23,7 @@ int main(void) {
   sum += second();
   for (int i = 0; i < 3; i++)
     sum += i;
+  flags.high = 0;
   while (sum < 22)
     sum++;
   return 0;

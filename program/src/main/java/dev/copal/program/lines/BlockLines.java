@@ -31,34 +31,60 @@ record BlockLines(List<LineStart> first, List<Later> later, long target, List<Li
     }
     ObjectFile file = code.file();
     long bias = code.loadBias();
+    BlockLines inside =
+        at(LineRules.inSequence(file, code.elfAddress(), block.endPc() - bias), block, code);
+    if (block.exit() != Block.Exit.JUMP && block.exit() != Block.Exit.BRANCH) {
+      return inside;
+    }
+    int last = block.instructionCount() - 1;
+    long target = Disassembler.targetOf(block.codeOf(last), block.pcOf(last));
+    return new BlockLines(
+        inside.first,
+        inside.later,
+        target,
+        LineRules.afterJump(file, block.pcOf(last) - bias, target - bias).stream()
+            .map(row -> new LineStart(row, file.statements()))
+            .toList());
+  }
+
+  /** Where a breakpoint on a line stops in a block, given where lines begin in it. */
+  BlockLines forBreakpoint(Block block, Symbols symbols, String path, int line) {
+    BlockLines begun = keeping(start -> start.line() == line && start.file().equals(path));
+    CodeAddress code = block.ticks() == 0 ? null : symbols.code(block, block.pc());
+    if (code == null || !code.file().hasDebugInfo()) {
+      return begun;
+    }
+    ObjectFile file = code.file();
+    List<LineRow> pieces =
+        file.statements().within(code.elfAddress(), block.endPc() - code.loadBias()).stream()
+            .filter(row -> row.address() >= code.elfAddress())
+            .filter(row -> row.line() == line && row.file().equals(path))
+            .toList();
+    boolean elsewhere = pieces.isEmpty() && begun.atTarget.isEmpty();
+    return elsewhere || !LinePieces.firstIsEnough(file, code.elfAddress())
+        ? begun
+        : at(pieces.stream().filter(row -> LinePieces.isFirst(file, row)).toList(), block, code);
+  }
+
+  /** Puts each of some rows at its instruction. */
+  private static BlockLines at(List<LineRow> rows, Block block, CodeAddress code) {
     List<LineStart> first = new ArrayList<>();
     List<Later> later = new ArrayList<>();
     int instruction = 0;
-    for (LineRow row : LineRules.inSequence(file, code.elfAddress(), block.endPc() - bias)) {
+    for (LineRow row : rows) {
       // A row can point past a prefix.
-      while (block.pcOf(instruction + 1) - bias <= row.address()
+      while (block.pcOf(instruction + 1) - code.loadBias() <= row.address()
           && instruction + 1 < block.instructionCount()) {
         instruction++;
       }
-      var start = new LineStart(row, file, row.address());
+      var start = new LineStart(row, code.file().statements());
       if (instruction == 0) {
         first.add(start);
       } else {
         later.add(new Later(instruction, start));
       }
     }
-    if (block.exit() != Block.Exit.JUMP && block.exit() != Block.Exit.BRANCH) {
-      return new BlockLines(first, later, NO_TARGET, List.of());
-    }
-    int last = block.instructionCount() - 1;
-    long target = Disassembler.targetOf(block.codeOf(last), block.pcOf(last));
-    return new BlockLines(
-        first,
-        later,
-        target,
-        LineRules.afterJump(file, block.pcOf(last) - bias, target - bias).stream()
-            .map(row -> new LineStart(row, file, target - bias))
-            .toList());
+    return new BlockLines(first, later, NO_TARGET, List.of());
   }
 
   BlockLines keeping(Predicate<LineStart> wanted) {

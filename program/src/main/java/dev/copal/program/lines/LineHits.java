@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -41,24 +42,31 @@ public final class LineHits {
   }
 
   public Search all() {
-    return new Search(_ -> true, false);
+    return new Search((_, lines) -> lines, false);
   }
 
   /** This looks at every block that ran, to tell from the index which segments have hits. */
   public Search of(Predicate<LineStart> wanted) {
-    return new Search(wanted, true);
+    return new Search((_, lines) -> lines.keeping(wanted), true);
+  }
+
+  /**
+   * Likewise for the stops of a breakpoint on a line, which leave out its later {@link LinePieces}.
+   */
+  public Search ofBreakpoint(String file, int line) {
+    return new Search((block, lines) -> lines.forBreakpoint(block, symbols, file, line), true);
   }
 
   /** The hits of some lines. */
   public final class Search {
-    private final Predicate<LineStart> wanted;
+    private final BiFunction<Block, BlockLines, BlockLines> wanted;
     private final Map<Integer, BlockLines> kept = new ConcurrentHashMap<>();
     private final BitSet segments = new BitSet();
 
     /** The addresses at which it matters whether a jump led there. */
     private final LongPredicate dependsOnJump;
 
-    private Search(Predicate<LineStart> wanted, boolean narrow) {
+    private Search(BiFunction<Block, BlockLines, BlockLines> wanted, boolean narrow) {
       this.wanted = wanted;
       if (!narrow) {
         segments.set(0, recording.trace().segments().size());
@@ -155,7 +163,7 @@ public final class LineHits {
           all = BlockLines.of(block, symbols);
           byBlock.put(block.id(), all);
         }
-        lines = all.keeping(wanted);
+        lines = wanted.apply(block, all);
         kept.put(block.id(), lines);
       }
       return lines;

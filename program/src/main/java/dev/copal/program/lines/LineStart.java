@@ -1,8 +1,8 @@
 package dev.copal.program.lines;
 
 import dev.copal.base.Lazy;
-import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.dwarf.LineRow;
+import dev.copal.symbols.dwarf.Statements;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -10,16 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** A place in the machine code at which an execution of a source line can begin. */
 public final class LineStart {
   private final LineRow row;
-  private final ObjectFile objectFile;
-  private final long address;
   private final Supplier<Optional<String>> function;
 
-  LineStart(LineRow row, ObjectFile objectFile, long address) {
+  LineStart(LineRow row, Statements statements) {
     this.row = row;
-    this.objectFile = objectFile;
-    this.address = address;
     // This reads the unit's entries, which a filter on the file and line usually makes needless.
-    function = new Lazy<>(() -> Optional.ofNullable(objectFile.statements().functionOf(row)));
+    function = new Lazy<>(() -> Optional.ofNullable(statements.functionOf(row)));
   }
 
   public String file() {
@@ -33,14 +29,5 @@ public final class LineStart {
   /** The innermost inlined function that the line was written in. */
   public @Nullable String function() {
     return function.get().orElse(null);
-  }
-
-  public ObjectFile objectFile() {
-    return objectFile;
-  }
-
-  /** As in the ELF file. A jump can lead into the middle of a statement. */
-  public long address() {
-    return address;
   }
 }

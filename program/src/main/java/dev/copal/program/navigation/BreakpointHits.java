@@ -52,9 +52,7 @@ public final class BreakpointHits {
     this.breakpoint = breakpoint;
     lines =
         breakpoint.where() instanceof StopSite.Line(String file, int line)
-            ? lineHits.of(
-                start ->
-                    start.line() == line && start.file().equals(file) && !LinePieces.isLater(start))
+            ? lineHits.ofBreakpoint(file, line)
             : null;
     segments =
         lines != null

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.copal.system.support.Guests;
+import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
+import dev.copal.system.support.Tools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -274,7 +276,7 @@ class DapTest {
       assertThat(breakAt(Map.of("line", 25, "condition", "smu > 1", "logMessage", "{i}")))
           .contains("\"verified\":false", "no variable named 'smu'");
       assertThat(
-              breakAt(Map.of("line", 24), Map.of("line", 25, "condition", "i"), Map.of("line", 26)))
+              breakAt(Map.of("line", 24), Map.of("line", 25, "condition", "i"), Map.of("line", 27)))
           .doesNotContain("\"verified\":false");
       assertThat(
               List.of(
@@ -286,8 +288,36 @@ class DapTest {
               "breakpoint main:24",
               "breakpoint main:25",
               "breakpoint main:25",
-              "breakpoint main:26");
+              "breakpoint main:27");
       assertThat(go("continue")).startsWith("pause ");
+    }
+  }
+
+  /**
+   * clang jumps back to the test from a second piece of the same line, and gdb stops in each round.
+   */
+  @Test
+  void stopsInEachRoundWhereALoopStartsWithItsTest() throws IOException {
+    Path program = Scratch.directory("clang").resolve("watched");
+    Path source = Guests.RESOURCES.resolve("dap/watched.c");
+    Outcome built =
+        Outcome.of(
+            List.of(Tools.require("clang"), "-g", "-o", program.toString(), source.toString()));
+    assertThat(built.status()).as(built.err()).isZero();
+    try (Editor started = open("trace", Recording.of(program).trace().toString())) {
+      breakAt(
+          Map.of("line", 24, "logMessage", "for"), Map.of("line", 27, "logMessage", "while {sum}"));
+      assertThat(
+              started.events.stream()
+                  .filter(event -> event.get("event").getAsString().equals("output")))
+          .map(
+              event ->
+                  event
+                      .getAsJsonObject("body")
+                      .get("output")
+                      .getAsString()
+                      .replaceAll(".*] |\n", ""))
+          .containsExactly("for", "while 19", "while 20", "while 21", "while 22");
     }
   }
 

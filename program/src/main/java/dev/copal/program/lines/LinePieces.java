@@ -1,9 +1,9 @@
-package dev.copal.program.navigation;
+package dev.copal.program.lines;
 
-import dev.copal.program.lines.LineStart;
 import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.dwarf.Die;
 import dev.copal.symbols.dwarf.FunctionScope;
+import dev.copal.symbols.dwarf.LineRow;
 import dev.copal.symbols.dwarf.Tag;
 import dev.copal.symbols.elf.Malformed;
 import dev.copal.symbols.elf.Symbol;
@@ -18,24 +18,23 @@ final class LinePieces {
   private LinePieces() {}
 
   /**
-   * Whether a line begins at another piece than that. Never in optimised code, where a later piece
-   * may be a copy of the statement that runs instead of the first.
+   * In optimised code, a later piece may be a copy of the statement that runs instead of the first.
    */
-  static boolean isLater(LineStart start) {
-    ObjectFile file = start.objectFile();
-    long address = start.address();
+  static boolean firstIsEnough(ObjectFile file, long address) {
     List<FunctionScope> scopes = file.scopesAt(address);
-    Symbol function = file.functionAt(address).orElse(null);
-    if (function == null || scopes.isEmpty() || scopes.getLast().mayBeOptimised()) {
-      return false;
-    }
+    return !scopes.isEmpty() && !Malformed.orElse(scopes.getLast()::mayBeOptimised, true);
+  }
+
+  static boolean isFirst(ObjectFile file, LineRow piece) {
+    long address = piece.address();
+    long start = file.functionAt(address).map(Symbol::address).orElse(address);
     return Malformed.orElse(
         () ->
-            file.statements().within(function.address(), address).stream()
-                .filter(row -> row.address() >= function.address() && row.address() < address)
-                .filter(row -> row.line() == start.line() && row.file().equals(start.file()))
-                .anyMatch(row -> blockAt(file, row.address()).equals(blockAt(file, address))),
-        false);
+            file.statements().within(start, address).stream()
+                .filter(row -> row.address() >= start && row.address() < address)
+                .filter(row -> row.line() == piece.line() && row.file().equals(piece.file()))
+                .noneMatch(row -> blockAt(file, row.address()).equals(blockAt(file, address))),
+        true);
   }
 
   private static Optional<Die> blockAt(ObjectFile file, long address) {
