@@ -71,6 +71,9 @@ final class Routes {
       case "bookmarks" -> {
         Body body = read(request);
         if (body.put() != null) {
+          // Gson leaves a missing field null.
+          given(body.put().where());
+          given(body.put().note());
           bookmarks.put(body.put());
         }
         if (body.remove() != null) {

@@ -73,6 +73,12 @@ class DockPageTest extends InBrowser {
     assertThat(page.text("#outcome .bad")).isEqualTo("panic");
     assertThat(page.text("#code .banner")).contains("no arguments");
     assertAt("// CAUSE");
+    page.press("/main");
+    assertThat(page.texts("#search td.wide"))
+        .startsWith("main")
+        .element(1)
+        .asString()
+        .endsWith("::main");
   }
 
   @Test

@@ -158,6 +158,16 @@ class ServerTest {
   }
 
   @Test
+  void aBookmarkIsReplacedByItsMomentAndRemoved() throws IOException {
+    for (String note : List.of("old", "new")) {
+      post("bookmarks", Map.of("put", Map.of("time", 5, "tid", 1, "where", "a.c:1", "note", note)));
+    }
+    assertThat(post("bookmarks", Map.of())).contains("\"note\":\"new\"").doesNotContain("\"old\"");
+    assertThat(post("bookmarks", Map.of("put", Map.of("time", 6)))).contains(" 400 ");
+    assertThat(post("bookmarks", Map.of("remove", Map.of("time", 5, "tid", 1)))).endsWith("[]");
+  }
+
+  @Test
   void sqlReachesNoFileExtensionOrSetting() throws IOException {
     Path made = FILES.resolve("made");
     for (String sql :
