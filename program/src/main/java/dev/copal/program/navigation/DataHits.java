@@ -6,6 +6,7 @@ import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;
 import dev.copal.symbols.values.Value;
 import java.util.BitSet;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +27,15 @@ final class DataHits {
     boolean backward = limit < time;
     long from = Math.max(Math.min(time, limit), data.life().fromTime());
     long to = Math.min(Math.max(time, limit), data.life().toTime());
+    if (from >= to) {
+      return Stream.empty();
+    }
     return Stream.iterate(
-            from < to ? nearest(backward ? to : from, backward) : null,
-            access -> access != null && from <= access.time() && access.time() < to,
-            last -> nearest(backward ? last.time() : last.time() + 1, backward))
+            Optional.ofNullable(nearest(backward ? to : from, backward)),
+            Optional::isPresent,
+            last -> last.map(access -> nearest(access.time() + (backward ? 0 : 1), backward)))
+        .map(Optional::orElseThrow)
+        .takeWhile(access -> from <= access.time() && access.time() < to)
         .filter(access -> changesBits(access) && data.life().owns().test(access));
   }
 

@@ -175,9 +175,10 @@ final class Firefox implements AutoCloseable, WebSocket.Listener {
         .sendText(
             new Gson().toJson(Map.of("id", ++lastId, "method", method, "params", parameters)), true)
         .join();
-    JsonObject message;
-    while (!(message = received.take()).has("id")) {
+    JsonObject message = received.take();
+    while (!message.has("id")) {
       complaints.add(message.toString());
+      message = received.take();
     }
     assertThat(message.has("result")).as("%s: %s", method, message).isTrue();
     return message.getAsJsonObject("result");
