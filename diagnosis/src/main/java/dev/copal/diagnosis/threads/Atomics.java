@@ -35,6 +35,10 @@ public final class Atomics {
     /** A push, a pop, a call or a return. */
     STACK,
     LOCKED,
+    /** It raises the count of a Rust {@code Arc}, which orders nothing. */
+    ARC_CLONE,
+    /** It lowers one. That releases, and acquires only if it was the last reference. */
+    ARC_DROP,
     /** In the C or C++ library, whose own data has locks that order nothing else. */
     RUNTIME,
     /** In the C++ library, on a container of the program's. */
@@ -69,6 +73,9 @@ public final class Atomics {
       Pattern.compile("\\b(?!(?:if|for|while|switch|return|sizeof|assert)\\b)(\\w+)\\s*\\(");
   private static final Pattern UPDATE =
       Pattern.compile("\\+\\+|--|[-+*|&^]=|\\b(\\w+) = .*\\b\\1\\b");
+  private static final Pattern ARC =
+      Pattern.compile(
+          "<alloc::sync::Arc<.*> as core::(clone::Clone>::clone|ops::drop::Drop>::drop)");
   private static final Pattern OWN_THREADS = Pattern.compile("lib(g?omp|std-|atomic).*");
 
   private final Program program;
@@ -102,7 +109,7 @@ public final class Atomics {
   private Form classify(Block block, int instruction) {
     InstructionFacts facts = InstructionFacts.of(block.codeOf(instruction));
     if (facts.locked() || facts.name().equals("xchg")) {
-      return Form.LOCKED;
+      return facts.locked() ? lockedForm(block, instruction) : Form.LOCKED;
     } else if (facts.is(
         InstructionKind.PUSH,
         InstructionKind.POP,
@@ -125,6 +132,21 @@ public final class Atomics {
           : Form.RUNTIME;
     }
     return Form.MOVE;
+  }
+
+  private Form lockedForm(Block block, int instruction) {
+    String user =
+        program.symbols().frames(program.symbols().code(block, block.pcOf(instruction))).stream()
+            .map(frame -> String.valueOf(frame.function()))
+            .dropWhile(
+                name ->
+                    name.startsWith("core::sync::atomic::")
+                        || name.startsWith("<core::sync::atomic::"))
+            .findFirst()
+            .orElse("");
+    return !ARC.matcher(user).matches()
+        ? Form.LOCKED
+        : user.endsWith("clone") ? Form.ARC_CLONE : Form.ARC_DROP;
   }
 
   /** Whether an address is in the data of the C or C++ library. */

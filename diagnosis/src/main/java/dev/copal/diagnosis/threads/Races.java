@@ -108,7 +108,15 @@ public final class Races {
       long time = startTime + rows.tick(row);
       boolean word = size <= Long.BYTES && (address & (size - 1)) == 0;
       switch (atomics.formOf(block, instruction)) {
-        case STACK -> {}
+        case STACK, ARC_CLONE -> {}
+        case ARC_DROP -> {
+          if (rows.isWrite(row)) {
+            synchronise(address, size, time, true);
+            if (rows.value(row) == 0) {
+              synchronise(address, size, time, false);
+            }
+          }
+        }
         case LOCKED -> synchronise(address, size, time, rows.isWrite(row));
         case RUNTIME -> access(address, size, rows.isWrite(row), time, RUNTIME);
         case CONTAINER -> access(address, size, rows.isWrite(row), time, NOT_ATOMIC);
