@@ -3,11 +3,13 @@
 #define _GNU_SOURCE
 #include <alloca.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/epoll.h>
 #include <ucontext.h>
 #include <wchar.h>
 
@@ -60,6 +62,33 @@ CASE(bit_fields_and_padding) {
   use(&copy);
   if (copy.low != 5 || copy.high != -2 || copy.letter != 'x') abort();
   free(flags);
+}
+
+CASE(structures_with_parts_that_the_kernel_ignores) {
+  struct sigaction action, old;
+  action.sa_handler = SIG_IGN, action.sa_flags = 0;
+  sigemptyset(&action.sa_mask);
+  sigaction(SIGUSR1, &action, &old);
+  sigaction(SIGUSR1, &old, NULL);
+  struct pollfd entries[2];
+  entries[0].fd = -1, entries[1].fd = 1, entries[1].events = POLLOUT;
+  poll(entries, 2, 0);
+  struct epoll_event event;
+  event.events = EPOLLOUT, event.data.fd = 1;
+  epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, 1, &event);
+  stack_t none;
+  none.ss_flags = SS_DISABLE;
+  sigaltstack(&none, NULL);
+}
+
+CASE(zero_bytes_after_an_array) {
+  struct { char done; int count; } state;
+  char text[32], more[32];
+  use(&state), use(text), use(more);
+  state.done = 0, use(text);
+  more[0] = 0, use(text);
+  text[0] = 0, use(more);
+  use(&state);
 }
 
 static int before[4], letters[26], after[4];

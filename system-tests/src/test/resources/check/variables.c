@@ -1,5 +1,7 @@
 // build: -w -fno-builtin -fno-stack-protector -U_FORTIFY_SOURCE
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
 
 #include "cases.h"
 
@@ -28,6 +30,15 @@ CASE(string_past_a_local) {
   strcpy(name, "much too long"); // variable-overflow `name`
   use(name);
   _exit(0);
+}
+
+CASE(terminator_past_a_local) {
+  volatile long length = 0;
+  char line[32];
+  use(line);
+  line[sizeof line] = 0; // variable-overflow `line`
+  use(line);
+  _exit(length);
 }
 
 OPAQUE static void remember(void) {
@@ -63,6 +74,30 @@ CASE(index_never_set) {
   set_if(&index, number(0));
   number(after_table[index & 7]); // uninitialised
   STAY;
+}
+
+CASE(action_partly_set) {
+  struct sigaction action; // cause
+  action.sa_handler = SIG_IGN;
+  sigemptyset(&action.sa_mask);
+  use(&action);
+  sigaction(SIGUSR1, &action, NULL); // uninitialised sigaction
+  STAY;
+}
+
+CASE(events_never_set) {
+  struct pollfd *entry = malloc(sizeof *entry); // cause
+  entry->fd = 1;
+  poll(entry, 1, 0); // uninitialised poll
+  free(entry);
+}
+
+CASE(message_has_an_unset_part) {
+  int ends[2];
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  struct iovec part = {malloc(8), 8}; // cause
+  sendmsg(ends[0], &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, 0); // uninitialised sendmsg
+  free(part.iov_base);
 }
 
 CASE(closed_twice) {

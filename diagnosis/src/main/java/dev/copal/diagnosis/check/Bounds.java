@@ -183,9 +183,11 @@ final class Bounds {
     } else if (by != By.INSTRUCTION) {
       wrong = startsInside;
     } else {
+      boolean fixed = reach.direct() && !reach.indexed();
       boolean nextElement =
-          reach.indexed() && offset == room && variable.size() >= 2 * reach.size();
-      boolean certain = (startsInside && reach.write()) || ranOver(reach, variable, time);
+          (fixed || reach.indexed()) && offset == room && variable.size() >= 2 * reach.size();
+      boolean certain =
+          (startsInside && reach.write()) || (!fixed && ranOver(reach, variable, time));
       wrong = certain || nextElement;
       doubtful = !certain;
       if (!wrong) {

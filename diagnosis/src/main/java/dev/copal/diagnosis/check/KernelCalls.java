@@ -27,7 +27,7 @@ final class KernelCalls {
   };
   private static final int LONGEST_PATH = 4096;
   private static final int MOST_IOVECS = 1024;
-  private static final int TIME_BYTES = 16;
+  private static final int MOST_POLLED = 1024;
 
   /** The key under which all that passes through descriptors or signals orders threads. */
   static final long THROUGH_KERNEL = -1;
@@ -156,19 +156,47 @@ final class KernelCalls {
     } else if (!parameter.filled() && address != 0) {
       long next = position + 1 < ARGUMENTS.length ? call.entry().arguments()[position + 1] : 0;
       long tag = call.tags()[position];
+      for (KernelStructures.Field field : KernelStructures.fieldsOf(parameter.kind())) {
+        read(call, position, address + field.offset(), field.size(), tag);
+      }
       switch (parameter.kind()) {
         case BYTES -> read(call, position, address, next, tag);
         case PATH, STRING -> read(call, position, address, lengthOfString(address), tag);
-        case TIMESPEC, TIMEVAL -> read(call, position, address, TIME_BYTES, tag);
-        case IOVECS -> readVectors(call, position, address, Math.min(next, MOST_IOVECS));
+        case IOVECS -> readVectors(call, position, address, next);
+        case MESSAGE -> readMessage(call, position, address);
+        case POLLED -> readPolled(call, position, address, (int) next, tag);
         default -> {}
       }
     }
   }
 
+  private void readMessage(CheckedThread.Entered call, int position, long message) {
+    ShadowMemory memory = state.memory();
+    long vectors = message + KernelStructures.VECTORS_AT;
+    if (memory.lengthWithout(ShadowMemory.UNDEFINED, vectors, 2 * Long.BYTES) == 2 * Long.BYTES) {
+      readVectors(
+          call,
+          position,
+          memory.value(vectors, Long.BYTES),
+          memory.value(message + KernelStructures.VECTOR_COUNT_AT, Long.BYTES));
+    }
+  }
+
+  /** The events of a negative descriptor are ignored. */
+  private void readPolled(
+      CheckedThread.Entered call, int position, long entries, int count, long tag) {
+    for (long i = 0; i < Math.min(count, MOST_POLLED); i++) {
+      long entry = entries + i * KernelStructures.POLLED_BYTES;
+      boolean ignored = (int) state.memory().value(entry, Integer.BYTES) < 0;
+      read(call, position, entry, Integer.BYTES + (ignored ? 0 : Short.BYTES), tag);
+    }
+  }
+
   private void readVectors(CheckedThread.Entered call, int position, long vectors, long count) {
     ShadowMemory memory = state.memory();
-    for (long at = vectors; at < vectors + count * 2 * Long.BYTES; at += 2 * Long.BYTES) {
+    for (long at = vectors;
+        at < vectors + Math.clamp(count, 0, MOST_IOVECS) * 2L * Long.BYTES;
+        at += 2 * Long.BYTES) {
       if (memory.lengthWithout(ShadowMemory.UNDEFINED, at, 2 * Long.BYTES) == 2 * Long.BYTES) {
         read(
             call,

@@ -291,7 +291,7 @@ final class ShadowInterpreter {
                 write,
                 tagOfAddress(step, note),
                 pointer,
-                direct || b != RecipeStep.ZERO,
+                note instanceof Note.OfGlobal || b != RecipeStep.ZERO,
                 direct));
     if (verdict == ShadowListener.Verdict.UNSURE) {
       registers.setTag(pointer, registers.tag(pointer) * Tags.SCRAMBLER);

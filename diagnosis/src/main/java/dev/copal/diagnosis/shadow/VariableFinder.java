@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class VariableFinder {
   private static final int DWARF_RBP = 6;
   private static final int DWARF_RSP = 7;
+  private static final byte MOVE_CONSTANT_BYTE = (byte) 0xc6;
 
   /** Without optimisation, gcc lets only variables of this size or more share a place. */
   private static final int SMALLEST_SHARED = 32;
@@ -67,6 +68,15 @@ final class VariableFinder {
         note =
             local(code.file(), elfAddress(translation, code, instruction), base, constant, access);
       }
+      if (note == null
+          && RecipeStep.kind(step) == RecipeStep.STORE
+          && !indexed
+          && (base == Register.RSP || base == Register.RBP)
+          && storesZeroByte(translation.block.codeOf(instruction))) {
+        note =
+            overrunByTerminator(
+                code.file(), elfAddress(translation, code, instruction), base, constant);
+      }
       if (note != null) {
         translation.note(at, note);
       }
@@ -99,8 +109,8 @@ final class VariableFinder {
 
   private @Nullable Note local(
       ObjectFile file, long site, int base, long displacement, boolean access) {
-    if (!(file.cfaRuleAt(site).orElse(null) instanceof CfaRule.RegisterOffset rule)
-        || rule.register() != (base == Register.RSP ? DWARF_RSP : DWARF_RBP)) {
+    CfaRule.RegisterOffset rule = ruleBy(file, site, base);
+    if (rule == null) {
       return null;
     }
     long offset = displacement - rule.offset();
@@ -121,21 +131,77 @@ final class VariableFinder {
     return key == 0 ? null : new Note.OfLocal(key, rule.offset() - Long.BYTES);
   }
 
+  private static boolean storesZeroByte(byte[] code) {
+    return code[0] == MOVE_CONSTANT_BYTE && code[code.length - 1] == 0;
+  }
+
+  /**
+   * The compiler makes {@code text[sizeof text] = 0} a store to a fixed place, like that to any
+   * variable. So the array is marked as inexact, and the source line has to bear it out.
+   */
+  private @Nullable Note overrunByTerminator(
+      ObjectFile file, long site, int base, long displacement) {
+    CfaRule.RegisterOffset rule = ruleBy(file, site, base);
+    FunctionScope function = rule == null ? null : functionAt(file, site);
+    if (rule == null || function == null || !function.die().unit().isC()) {
+      return null;
+    }
+    Frame frame = frameOf(function, rule);
+    long offset = displacement - rule.offset();
+    FrameLayout.Slot array = frame.layout.below(offset);
+    FrameLayout.Slot hit = frame.layout.startingAt(offset);
+    // LLVM also keeps nameless bytes between the variables.
+    boolean meant =
+        hit == null
+            ? !frame.unit.isByGcc()
+            : hit.array() || (hit.size() != Integer.BYTES && hit.size() != Long.BYTES);
+    if (meant
+        || array == null
+        || !array.array()
+        || !array.outermost()
+        || array.offset() + array.size() != offset
+        || -array.offset() >= VariableTable.DEEPEST / 4
+        || !(frame.unit.isByGcc() || frame.rule.equals(rule))) {
+      return null;
+    }
+    long key =
+        variables.tagOf(
+            new VariableTable.Local(
+                array.name(),
+                -Long.BYTES - array.offset(),
+                array.size(),
+                array.size(),
+                false,
+                false));
+    return key == 0 ? null : new Note.OfLocal(key, rule.offset() - Long.BYTES);
+  }
+
+  /** Null unless the frame is found from that register. */
+  private static CfaRule.@Nullable RegisterOffset ruleBy(ObjectFile file, long site, int base) {
+    return file.cfaRuleAt(site).orElse(null) instanceof CfaRule.RegisterOffset rule
+            && rule.register() == (base == Register.RSP ? DWARF_RSP : DWARF_RBP)
+        ? rule
+        : null;
+  }
+
+  private Frame frameOf(FunctionScope function, CfaRule.RegisterOffset rule) {
+    return frames.computeIfAbsent(
+        function,
+        _ ->
+            new Frame(
+                rule,
+                new FrameLayout(function.die(), rule),
+                isExact(function),
+                function.die().unit()));
+  }
+
   private VariableTable.@Nullable Local named(
       ObjectFile file, long site, CfaRule.RegisterOffset rule, long offset) {
     FunctionScope function = functionAt(file, site);
     if (function == null) {
       return null;
     }
-    Frame frame =
-        frames.computeIfAbsent(
-            function,
-            _ ->
-                new Frame(
-                    rule,
-                    new FrameLayout(function.die(), rule),
-                    isExact(function),
-                    function.die().unit()));
+    Frame frame = frameOf(function, rule);
     // LLVM describes places by the stack pointer as it is when no arguments are being pushed.
     FrameLayout.Slot slot =
         frame.unit.isByGcc() || frame.rule.equals(rule) ? frame.layout.startingAt(offset) : null;
