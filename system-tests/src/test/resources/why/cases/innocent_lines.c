@@ -29,12 +29,23 @@ __attribute__((noinline)) void pay(int price) {
   assert(balance >= 0);
 }
 
+static long *table;
+
+__attribute__((noinline)) long *reserve(int count) { return count > 1 ? NULL : calloc(count, sizeof(long)); }
+
+__attribute__((noinline)) int grow(int count) {
+  table = reserve(count);
+  if (!table) return -1;
+  return 0;
+}
+
 int main(int argc, char **argv) {
   FILE *settings = fopen("/nonexistent/optional.conf", "r");
   switch (argv[1][0]) {
     case 'w': walk(argc); break;
     case 'a': return average(argc + 5);
     case 'p': pay(argc); break;
+    case 'g': grow(argc); return table[1];
     default:
       if (settings) fclose(settings);
       fprintf(stderr, "%s: unknown command\n", argv[1]);

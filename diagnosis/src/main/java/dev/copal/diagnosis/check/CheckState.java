@@ -45,7 +45,7 @@ final class CheckState {
     this.program = program;
     this.shadow = shadow;
     this.replay = replay;
-    sightings = new Sightings(program.symbols());
+    sightings = new Sightings(program);
     thread = new CheckedThread(new GuestThread(0, 0, -1), new CheckedSpace(shadow.newSpace(), 0));
   }
 
@@ -132,6 +132,7 @@ final class CheckState {
       Supplier<Sighting.Detail> detail) {
     sightings.add(
         kind,
+        thread.id.pid(),
         replay.timeline(),
         (int) Math.max(0, time - segmentStart),
         segmentStart,

@@ -40,7 +40,7 @@ public final class Checker {
     if (!arenas.equals(Arenas.NONE)) {
       return find(program, arenas);
     }
-    return new KeptResult(program.trace(), "findings-1")
+    return new KeptResult(program.trace(), "findings-2")
         .get(
             () -> find(program, arenas),
             report -> JSON.toJson(report).getBytes(UTF_8),
@@ -71,7 +71,14 @@ public final class Checker {
       found.addAll(stories.tell(pass.events.leaks));
       pass.events.standstills.forEach(
           standstill -> found.addAll(new Deadlocks(program).in(standstill)));
-      return new CheckReport(byPlace(found), caveats(program, pass));
+      List<Finding> ofSignalled =
+          pass.state.sightings.signalled.stream()
+              .flatMap(
+                  pid ->
+                      byPlace(found.stream().filter(each -> each.error().pid() == pid).toList())
+                          .stream())
+              .toList();
+      return new CheckReport(byPlace(found), ofSignalled, caveats(program, pass));
     }
   }
 

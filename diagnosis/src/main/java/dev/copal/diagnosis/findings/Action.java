@@ -1,7 +1,6 @@
 package dev.copal.diagnosis.findings;
 
 import dev.copal.program.addresses.Pointee;
-import dev.copal.program.heap.Allocation;
 import dev.copal.program.names.SourcePlace;
 import java.util.List;
 import java.util.OptionalInt;
@@ -23,6 +22,7 @@ public sealed interface Action {
     FREES,
     FREES_AGAIN,
     FREES_INVALID_POINTER,
+    TESTS_FOR_NULL,
     /** Stands for the middle of a long chain of copies. */
     MORE_COPIES
   }
@@ -68,9 +68,7 @@ public sealed interface Action {
   /** Which of the blocks in an explanation is meant. */
   enum Which {
     ONLY,
-    REUSED,
-    LOWER,
-    HIGHER
+    REUSED
   }
 
   record Allocates(Which which, boolean beforeTrace) implements Action {}
@@ -79,11 +77,8 @@ public sealed interface Action {
 
   record FreesUsedBlock(SourcePlace use) implements Action {}
 
-  record WritesFreedBlock(@Nullable String library) implements Action {}
-
-  /** A write outside any block. Both sides are given if it is not clear which it was meant for. */
-  record Overruns(@Nullable String library, @Nullable Allocation below, @Nullable Allocation above)
-      implements Action {}
+  /** It writes outside any live block, to a word that the allocator later reads. */
+  record DamagesHeap(@Nullable String library) implements Action {}
 
   /** It allocates a block, in which an offset is later read before it is written. */
   record LeavesUnset(long offset) implements Action {}

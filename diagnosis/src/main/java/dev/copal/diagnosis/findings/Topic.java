@@ -2,11 +2,9 @@ package dev.copal.diagnosis.findings;
 
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.addresses.Pointee;
-import dev.copal.program.heap.Allocation;
 import dev.copal.symbols.types.Local;
 import java.util.List;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
 
 /** What a piece of {@link Evidence} shows. */
 public sealed interface Topic {
@@ -22,15 +20,9 @@ public sealed interface Topic {
   /** A block's size is empty if it is older than the trace. */
   record IsFreedBlock(long address, OptionalLong size) implements Topic {}
 
-  record WasInFreedBlock(long address, Allocation block) implements Topic {}
-
   record IsInOlderBlock(long address, long offset) implements Topic {}
 
   record Reallocated(long address, OptionalLong formerSize) implements Topic {}
-
-  /** An address lies past one block, before another, or both. */
-  record Beside(long address, @Nullable Allocation below, @Nullable Allocation above)
-      implements Topic {}
 
   record PastArray(long address, Role slot, long distance, Local array) implements Topic {}
 

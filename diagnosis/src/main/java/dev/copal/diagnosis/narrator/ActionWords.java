@@ -7,7 +7,6 @@ import dev.copal.diagnosis.findings.Handling;
 import dev.copal.diagnosis.findings.Operand;
 import dev.copal.diagnosis.findings.Role;
 import dev.copal.program.addresses.Pointee;
-import dev.copal.program.heap.Allocation;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.origin.OriginStep;
 import dev.copal.program.origin.Place;
@@ -52,10 +51,9 @@ final class ActionWords {
           "frees a block that was already freed" + Words.at(first);
       case Action.FreesUsedBlock(SourcePlace use) ->
           "frees a block that is still used" + Words.at(use) + " (use after free)";
-      case Action.WritesFreedBlock write ->
-          by(write.library()) + "writes to a block after it was freed";
-      case Action.Overruns write ->
-          by(write.library()) + "writes " + beside(write.below(), write.above());
+      case Action.DamagesHeap write ->
+          by(write.library())
+              + "writes outside any live block, to a word that the allocator then reads";
       case Action.LeavesUnset(long offset) ->
           "allocates a block in which nothing sets offset " + offset + " before it is read";
       case Action.ReadsUnsetLocal read ->
@@ -109,6 +107,7 @@ final class ActionWords {
       case FREES -> "freed";
       case FREES_AGAIN -> "freed again";
       case FREES_INVALID_POINTER -> "frees a pointer that no allocation returned";
+      case TESTS_FOR_NULL -> "finds that the pointer is null, and it is used later all the same";
       case MORE_COPIES -> "(more copies)";
     };
   }
@@ -121,8 +120,6 @@ final class ActionWords {
     return switch (which) {
       case ONLY -> "allocated";
       case REUSED -> "allocated again";
-      case LOWER -> "the lower block is allocated";
-      case HIGHER -> "the higher block is allocated";
     };
   }
 
@@ -132,15 +129,6 @@ final class ActionWords {
       case COMPUTED -> " is computed here";
       case BY_KERNEL -> " comes from the kernel";
     };
-  }
-
-  private static String beside(@Nullable Allocation below, @Nullable Allocation above) {
-    if (below != null && above == null) {
-      return "past the end of " + Words.block(below);
-    }
-    return below == null && above != null
-        ? "before the start of " + Words.block(above)
-        : "between two blocks";
   }
 
   private static String handling(Handling part) {

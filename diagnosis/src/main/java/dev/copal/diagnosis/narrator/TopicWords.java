@@ -4,11 +4,9 @@ import dev.copal.diagnosis.findings.Role;
 import dev.copal.diagnosis.findings.Topic;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.program.addresses.Pointee;
-import dev.copal.program.heap.Allocation;
 import dev.copal.symbols.types.Local;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** The headings of evidence. */
@@ -23,17 +21,10 @@ final class TopicWords {
           Words.hex(address) + " is " + Words.in(pointee);
       case Topic.IsFreedBlock(long address, OptionalLong size) ->
           Words.hex(address) + " is " + freed(size);
-      case Topic.WasInFreedBlock(long address, Allocation block) ->
-          "%s was %d bytes into %s"
-              .formatted(
-                  Words.hex(address),
-                  address - block.address(),
-                  freed(OptionalLong.of(block.size())));
       case Topic.IsInOlderBlock(long address, long offset) ->
           Words.hex(address) + " is " + Words.count(offset, "byte") + " into a freed block";
       case Topic.Reallocated(long address, OptionalLong size) ->
           Words.hex(address) + " was in " + freed(size) + ", and has been allocated again";
-      case Topic.Beside beside -> beside(beside);
       case Topic.PastArray(long address, Role slot, long distance, Local array) ->
           "%s, %s, is %s past `%s` (%s)"
               .formatted(
@@ -75,22 +66,5 @@ final class TopicWords {
 
   private static String freed(OptionalLong size) {
     return size.isEmpty() ? "a freed block" : "a freed " + size.getAsLong() + "-byte block";
-  }
-
-  private static String beside(Topic.Beside where) {
-    StringJoiner text = new StringJoiner(", and ", Words.hex(where.address()) + " is ", "");
-    if (where.below() != null) {
-      text.add(
-          Words.count(where.address() - where.below().end(), "byte")
-              + " past "
-              + Words.block(where.below()));
-    }
-    if (where.above() != null) {
-      text.add(
-          Words.count(where.above().address() - where.address(), "byte")
-              + " before "
-              + Words.block(where.above()));
-    }
-    return text.toString();
   }
 }

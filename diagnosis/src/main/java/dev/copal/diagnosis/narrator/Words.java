@@ -3,7 +3,6 @@ package dev.copal.diagnosis.narrator;
 import dev.copal.diagnosis.findings.Operand;
 import dev.copal.diagnosis.findings.Role;
 import dev.copal.program.addresses.Pointee;
-import dev.copal.program.heap.Allocation;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.trace.model.Mapping;
 import java.util.Locale;
@@ -50,10 +49,6 @@ final class Words {
   /** As in " at parser.c:12"; empty without a file. */
   static String at(SourcePlace place) {
     return place.file() == null ? "" : " at " + line(place);
-  }
-
-  static String block(Allocation block) {
-    return "a " + block.size() + "-byte block";
   }
 
   static String role(Role role) {

@@ -185,4 +185,8 @@ public final class Scene {
         from,
         before);
   }
+
+  public boolean isInAllocator(Tick tick) {
+    return allocatorIn(stack(tick)) != null;
+  }
 }

@@ -189,6 +189,10 @@ final class BadValue {
       return scene.moment(
           source.tick(), new Action.Clears(what == Role.NULL_POINTER ? Role.POINTER : what));
     }
+    Tick test = what == Role.NULL_POINTER ? NullTests.along(scene, trail, source) : null;
+    if (test != null) {
+      return scene.moment(test, Action.Plain.TESTS_FOR_NULL);
+    }
     Moment failed =
         library == null && !source.tick().byKernel()
             ? null

@@ -145,7 +145,7 @@ public final class Crashes {
       boolean located,
       List<String> printed,
       List<Explanation.Other> others) {
-    List<Finding> findings = findingsOf(inquiry.process);
+    List<Finding> findings = report.get().findingsOf(inquiry.process.pid());
     List<Finding> leading = located ? new Culprits(inquiry).among(findings) : List.of();
     List<StackFrame> stack = located ? inquiry.stack() : List.of();
     if (!stack.isEmpty()) {
@@ -172,12 +172,6 @@ public final class Crashes {
         List.copyOf(inquiry.evidence),
         List.copyOf(inquiry.followUps),
         others);
-  }
-
-  private List<Finding> findingsOf(ProcessImage process) {
-    return report.get().findings().stream()
-        .filter(finding -> finding.error().pid() == process.pid())
-        .toList();
   }
 
   private List<Ending> endings() {
@@ -284,7 +278,7 @@ public final class Crashes {
       return Exits.failed(scene, process, death, printed);
     }
     if (inquiry.cause == null || !inquiry.cause.action().equals(Action.Plain.BREAKS_PIPE)) {
-      Exits.hung(inquiry, findingsOf(process));
+      Exits.hung(inquiry, report.get().findingsOf(process.pid()));
     }
     return inquiry;
   }

@@ -72,6 +72,12 @@ final class Culprits {
               Action.ReadsUnsetLocal _,
               Action.ReadsUnwritten _ ->
               false;
+          case Action.Plain plain when plain == Action.Plain.FREES_INVALID_POINTER -> false;
+          // The finding also says which block the write has left.
+          case Action.DamagesHeap _, Action.OverwritesPointer _
+              when finding.kind() == FindingKind.HEAP_OVERFLOW
+                  && finding.error().deed() == Deed.WRITES ->
+              false;
           default ->
               known.place().file() != null
                   && Stream.of(finding.error(), blamed(finding))

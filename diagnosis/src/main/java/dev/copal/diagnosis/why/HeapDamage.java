@@ -9,6 +9,7 @@ import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.index.lookup.memory.Memory;
+import dev.copal.program.addresses.Pointee;
 import dev.copal.program.addresses.StackMemory;
 import dev.copal.program.calls.StackFrame;
 import dev.copal.program.heap.Allocation;
@@ -30,6 +31,7 @@ final class HeapDamage {
   private static final int MOST_WORDS = 100;
   private static final int MOST_COPIES = 12;
   private static final int MOST_OPERATIONS = 2;
+  private static final int CHUNK_ALIGNMENT = 16;
   private static final int MOST_TICKS = 100_000;
   private static final long HIGHEST_ADDRESS = 1L << 47;
 
@@ -91,8 +93,18 @@ final class HeapDamage {
     Place argument = Scene.registerPlace(entry.thread(), Register.RDI);
     Moment source =
         new BadValue(inquiry).follow(Role.POINTER, argument, entry.time(), BadValue.Use.POINTER);
+    // There is nothing wrong with the address of a literal or a variable until it is freed.
+    boolean harmless =
+        source != null
+            && (source.action() instanceof Action.Makes
+                || source.action() instanceof Action.GetsFrom
+                || source.action() instanceof Action.ReadsUnwritten)
+            && scene.addresses.isAccessible(inquiry.space(), pointer, entry.time())
+            && !(scene.addresses.seenBy(entry, pointer) instanceof Pointee.NearBlock);
     inquiry.cause =
-        source != null ? source : scene.moment(entry, Action.Plain.FREES_INVALID_POINTER);
+        source != null && !harmless
+            ? source
+            : scene.moment(entry, Action.Plain.FREES_INVALID_POINTER);
     blocks.describe(inquiry, pointer, entry);
   }
 
@@ -124,11 +136,10 @@ final class HeapDamage {
 
   /** The allocator may have copied the bad word since, and changed a flag in it or unmangled it. */
   private boolean blameStrayWrite(Place place, long time, int depth) {
-    Misuse misuse = new Misuse(scene);
     for (OriginStep step : scene.origins.of(place, time, MOST_COPIES)) {
       if (step.kind() == OriginStep.Kind.UNKNOWN || step.kind() == OriginStep.Kind.INITIAL) {
         continue;
-      } else if (!misuse.isAllocator(step.tick())) {
+      } else if (!scene.isInAllocator(step.tick())) {
         return step.place() instanceof Place.InMemory memory && blame(memory, step.tick());
       }
       boolean goesOn = step.kind() == OriginStep.Kind.COMPUTED && depth > 0;
@@ -141,17 +152,26 @@ final class HeapDamage {
     return false;
   }
 
+  /** Which block the write was meant for is for its finding to say. */
   private boolean blame(Place.InMemory written, Tick writer) {
-    Misuse.Found found =
-        scene.addresses.stacks().frameHolding(written.address(), writer) != null
-            ? null
-            : new Misuse(scene).strayWrite(0, written.address(), writer);
-    if (found != null && found.evidence() != null) {
-      inquiry.blame(found.cause());
-      inquiry.add(found.evidence());
-      inquiry.suggestHistory(written.address(), written.size());
+    if (!isStray(written.address(), writer)) {
+      return false;
     }
-    return found != null;
+    inquiry.blame(scene.moment(writer, new Action.DamagesHeap(scene.libraryCall(writer))));
+    inquiry.suggestHistory(written.address(), written.size());
+    return true;
+  }
+
+  private boolean isStray(long address, Tick writer) {
+    Allocation block = scene.addresses.blockAt(inquiry.space(), address, writer.time());
+    if (block != null) {
+      return block.isFreedAt(writer.time());
+    }
+    Allocation below = scene.addresses.liveBlockBelow(inquiry.space(), address, writer.time());
+    // Further away, it may be in a block that is older than the trace.
+    return (below != null && address - below.end() < CHUNK_ALIGNMENT)
+        || (!scene.recording.trace().startsLate()
+            && scene.addresses.stacks().frameHolding(address, writer) == null);
   }
 
   private boolean isHeap(Access read) {

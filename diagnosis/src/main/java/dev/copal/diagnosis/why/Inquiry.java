@@ -92,7 +92,9 @@ final class Inquiry {
               || (write.where() instanceof Pointee.NearBlock near
                   && near.block().size() >= SMALLEST_POOL));
       case Action.Plain plain ->
-          plain != Action.Plain.RUNS_TRAP && plain != Action.Plain.USES_CONSTANT_ADDRESS;
+          plain != Action.Plain.RUNS_TRAP
+              && plain != Action.Plain.TESTS_FOR_NULL
+              && plain != Action.Plain.USES_CONSTANT_ADDRESS;
       case Action.Makes(Role role, Action.Making making) ->
           role != Role.STACK_POINTER && (role != Role.POINTER || making == Action.Making.SET);
       case Action.GetsFrom from -> from.role() == Role.NULL_POINTER || from.role() == Role.DIVISOR;

@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Looks along a trail for a step that is wrong in itself: a read of freed or unset memory, or a
- * write beyond a block.
+ * write of data over a pointer. The trail ends there, also where {@code check} has no finding, as
+ * for an unset divisor or a block from before the trace.
  */
 final class Misuse {
   /** The trail matters no further back than {@code step}. */
   record Found(int step, Moment cause, @Nullable Evidence evidence) {}
 
   private static final int MOST_STEPS = 60;
-  private static final int CHUNK_ALIGNMENT = 16;
   private static final int EARLIER_WRITES = 10;
 
   private final Scene scene;
@@ -61,49 +61,12 @@ final class Misuse {
     return null;
   }
 
-  /** A write by the program to heap memory that was in no live block at the time. */
-  @Nullable Found strayWrite(int step, long address, Tick writer) {
-    int space = writer.thread().space();
-    long time = writer.time();
-    Allocation block = scene.addresses.blockAt(space, address, time);
-    if ((block != null && !block.isFreedAt(time)) || isAllocator(writer)) {
-      return null;
-    }
-    Overrun overrun = new Overrun(scene, address, writer);
-    Allocation below = overrun.below;
-    boolean justPast = below != null && address - below.end() < CHUNK_ALIGNMENT;
-    if (block == null && !justPast && scene.recording.trace().startsLate()) {
-      // It may be in a block that is older than the trace.
-      return null;
-    }
-    // A freed block is gone once the allocator has cut another out of it.
-    if (block != null
-        && (below == null || (below.end() <= block.address() && !overrun.goesByBelow(block)))
-        && headerWriter(space, block, time) == null) {
-      return new Found(
-          step,
-          scene.moment(writer, new Action.WritesFreedBlock(scene.libraryCall(writer))),
-          new Evidence(new Topic.WasInFreedBlock(address, block), blocks.life(block, time)));
-    }
-    return overrun.found(step, address);
-  }
-
-  /** The program's write over the size that the allocator keeps just before a block, if any. */
-  private @Nullable Access headerWriter(int space, Allocation block, long time) {
-    Access write =
-        scene
-            .recording
-            .memory()
-            .lastWrite(space, block.address() - Long.BYTES, Long.BYTES, time + 1);
-    return write == null || write.time() < block.time() || isAllocator(write.tick()) ? null : write;
-  }
-
   private @Nullable Found inHeap(int step, long address, Tick reader, OriginStep write) {
     int space = reader.thread().space();
     Allocation block = scene.addresses.blockAt(space, address, reader.time());
     if (block == null) {
       return inOlderBlock(step, address, reader);
-    } else if (isAllocator(reader)) {
+    } else if (scene.isInAllocator(reader)) {
       return null;
     }
     Evidence life =
@@ -121,10 +84,6 @@ final class Misuse {
           step,
           usedAfterFree(former, reader),
           new Evidence(new Topic.Reallocated(address, blocks.sizeOf(former)), moments));
-    }
-    Access header = write.time() > block.time() ? headerWriter(space, block, reader.time()) : null;
-    if (header != null && scene.ownPlace(header.tick()).equals(scene.ownPlace(write.tick()))) {
-      return new Overrun(scene, block.address() - Long.BYTES, write.tick()).found(step, address);
     }
     if (write.time() < block.time() && !isKeptByRealloc(block, address)) {
       Action unset = new Action.LeavesUnset(address - block.address());
@@ -149,7 +108,7 @@ final class Misuse {
           input.forAddress() && scene.heap.at(space, input.value(), reader.time()) == null
               ? scene.heap.freedOlder(space, input.value(), reader.time())
               : null;
-      if (block != null && address >= block.address() && !isAllocator(reader)) {
+      if (block != null && address >= block.address() && !scene.isInAllocator(reader)) {
         Evidence life =
             new Evidence(
                 new Topic.IsInOlderBlock(address, address - block.address()),
@@ -191,7 +150,8 @@ final class Misuse {
               former != null
                   && former.isFreedAt(block.time())
                   && !former.isFreedAt(holder.time())
-                  && (holder.kind() == OriginStep.Kind.INITIAL || !isAllocator(holder.tick()));
+                  && (holder.kind() == OriginStep.Kind.INITIAL
+                      || !scene.isInAllocator(holder.tick()));
           return stale ? former : null;
         }
       }
@@ -263,9 +223,5 @@ final class Misuse {
     return trail.steps().stream()
         .skip(step + 1L)
         .noneMatch(s -> s.place() instanceof Place.InMemory && !s.kind().isSource());
-  }
-
-  boolean isAllocator(Tick tick) {
-    return Scene.allocatorIn(scene.stack(tick)) != null;
   }
 }

@@ -39,6 +39,7 @@ class CausesTest {
           descriptor_closed_twice.c     | the number is another file's by now
           failed_open.c                 | ENOENT
           jemalloc_double_free.c        | already freed
+          frees_a_literal.c             | which no allocation returned
           joinable_thread_unwound.cpp   | exception of type std::out_of_range unwound
           lambda_outlives_frame.cpp     | after start_stream has returned
           missing_return.cpp            | save runs off its end
@@ -60,7 +61,7 @@ class CausesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"walk", "average", "pay", "unknown"})
+  @ValueSource(strings = {"walk", "average", "pay", "grow", "unknown"})
   void aLineThatMayBeInnocentIsOnlyALead(String command) {
     Path program = Guests.compile(CASES.resolve("innocent_lines.c"), "-O0");
     assertThat(why(Recording.of(program, command).trace()))

@@ -117,7 +117,7 @@ class CheckTest {
     ProcessBuilder interpreting = Copal.command("check", trace, "--format", "json");
     Copal.addJavaOption(interpreting, "-Dcopal.compileRecipes=false");
     String interpreted = Outcome.of(interpreting, "").out();
-    assertThat(trace.resolve("index/findings-1.arrows").toFile().delete()).isTrue();
+    assertThat(trace.resolve("index/findings-2.arrows").toFile().delete()).isTrue();
     assertThat(Copal.run("check", trace, "--format", "json").out())
         .isEqualTo(interpreted)
         .contains("use-after-return");

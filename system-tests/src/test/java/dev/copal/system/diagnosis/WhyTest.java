@@ -48,7 +48,8 @@ class WhyTest {
           Map.entry("null_element", "`never_set`, which the program never wrote"),
           Map.entry("wild_index", "the index is computed here"),
           Map.entry("overwritten_pointer", "strcpy overwrites the pointer"),
-          Map.entry("overrun_neighbour", "8 bytes past a 24-byte block"),
+          Map.entry(
+              "overrun_neighbour", "in strcpy, which is 32 bytes too many for a block of 24 bytes"),
           Map.entry("use_after_free", "0 bytes into a freed 24-byte block"),
           Map.entry("reused_block", "has been allocated again"),
           Map.entry("unmapped_block", "8000 bytes into a freed"),
@@ -64,11 +65,13 @@ class WhyTest {
           Map.entry("assertion", "`balance >= 0` failed"),
           Map.entry("double_free", "already freed at crashes.c:"),
           Map.entry("invalid_free", "16 bytes into a 64-byte block"),
-          Map.entry("corrupted_chunk", "memset writes past the end of a 2000-byte block"),
-          Map.entry("one_too_far", "writes past the end of a 24-byte block"),
-          Map.entry("one_too_low", "writes before the start of a 2000-byte block"),
-          Map.entry("into_freed_neighbour", "writes past the end of a 200-byte block"),
-          Map.entry("write_after_free", "after it was freed"),
+          Map.entry(
+              "corrupted_chunk",
+              "in memset, which is 16 bytes too many for a block of 2,000 bytes"),
+          Map.entry("one_too_far", "writes `first[3]`, just past the end of a block of 24 bytes"),
+          Map.entry("one_too_low", "8 bytes before a block of 2,000 bytes"),
+          Map.entry("into_freed_neighbour", "8 bytes past the end of a block of 200 bytes"),
+          Map.entry("write_after_free", "a block of 200 bytes that was freed at crashes.c:"),
           Map.entry("plain_abort", "calls abort"),
           Map.entry("unloaded", "libanl.so.1, which is still used at crashes.c:"),
           Map.entry("unmapped", "munmap takes away memory"),
@@ -241,6 +244,7 @@ class WhyTest {
     Stream.of(explanation.cause(), explanation.lead())
         .filter(Objects::nonNull)
         .forEach(cause -> all.add(Narrator.tell(cause.action())));
+    explanation.leading().forEach(finding -> all.add(Narrator.tell(finding)));
     for (Evidence evidence : explanation.evidence()) {
       all.add(Narrator.tell(evidence.topic()));
       evidence.moments().forEach(moment -> all.add(Narrator.tell(moment.action())));
