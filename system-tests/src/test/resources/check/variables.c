@@ -32,13 +32,17 @@ CASE(string_past_a_local) {
   _exit(0);
 }
 
+// In clang's code the byte has to land in a variable with a fixed place. The most used one lies lowest.
 CASE(terminator_past_a_local) {
   volatile long length = 0;
-  char line[32];
+  char line[8];
+  volatile long count = 0;
+  line[0] = 1, line[1] = 2;
   use(line);
+  line[2] = 3;
   line[sizeof line] = 0; // variable-overflow `line`
   use(line);
-  _exit(length);
+  _exit(0);
 }
 
 OPAQUE static void remember(void) {
