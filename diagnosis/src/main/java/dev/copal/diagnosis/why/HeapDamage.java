@@ -154,7 +154,8 @@ final class HeapDamage {
 
   /** Which block the write was meant for is for its finding to say. */
   private boolean blame(Place.InMemory written, Tick writer) {
-    if (!isStray(written.address(), writer)) {
+    if (scene.addresses.stacks().frameHolding(written.address(), writer) != null
+        || !isStray(written.address(), writer)) {
       return false;
     }
     inquiry.blame(scene.moment(writer, new Action.DamagesHeap(scene.libraryCall(writer))));
@@ -168,10 +169,11 @@ final class HeapDamage {
       return block.isFreedAt(writer.time());
     }
     Allocation below = scene.addresses.liveBlockBelow(inquiry.space(), address, writer.time());
-    // Further away, it may be in a block that is older than the trace.
-    return (below != null && address - below.end() < CHUNK_ALIGNMENT)
-        || (!scene.recording.trace().startsLate()
-            && scene.addresses.stacks().frameHolding(address, writer) == null);
+    if (scene.recording.trace().startsLate()) {
+      // Further away, it may be in a block that is older than the trace.
+      return below != null && address - below.end() < CHUNK_ALIGNMENT;
+    }
+    return below != null || scene.addresses.seenBy(writer, address) instanceof Pointee.NearBlock;
   }
 
   private boolean isHeap(Access read) {
