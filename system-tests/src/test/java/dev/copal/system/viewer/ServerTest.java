@@ -9,6 +9,7 @@ import com.google.gson.Gson;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Scratch;
 import dev.copal.viewer.Viewer;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -35,7 +36,7 @@ class ServerTest {
   @BeforeAll
   static void serve() throws IOException, SQLException {
     trace = Traces.jobs();
-    viewer = Viewer.start(Traces.open(trace), 0);
+    viewer = Viewer.start(Traces.open(trace), 0, Scratch.directory("bookmarks"));
   }
 
   @AfterAll
@@ -154,6 +155,16 @@ class ServerTest {
     Map<String, ?> quoted = Map.of("text", "') OR true --$pid\\", "pid", 1);
     assertThat(post("query", Map.of("name", "search", "parameters", quoted)))
         .contains("\"rows\":[]");
+  }
+
+  @Test
+  void aBookmarkIsReplacedByItsMomentAndRemoved() throws IOException {
+    for (String note : List.of("old", "new")) {
+      post("bookmarks", Map.of("put", Map.of("time", 5, "tid", 1, "where", "a.c:1", "note", note)));
+    }
+    assertThat(post("bookmarks", Map.of())).contains("\"note\":\"new\"").doesNotContain("\"old\"");
+    assertThat(post("bookmarks", Map.of("put", Map.of("time", 6)))).contains(" 400 ");
+    assertThat(post("bookmarks", Map.of("remove", Map.of("time", 5, "tid", 1)))).endsWith("[]");
   }
 
   @Test
