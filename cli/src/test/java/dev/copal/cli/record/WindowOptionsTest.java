@@ -3,6 +3,8 @@ package dev.copal.cli.record;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
@@ -49,7 +51,11 @@ class WindowOptionsTest {
 
   private static WindowOptions parse(String options) {
     WindowOptions parsed = CommandLine.populateCommand(new WindowOptions(), options.split(" "));
-    parsed.check();
+    try {
+      parsed.check();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     return parsed;
   }
 }
