@@ -63,11 +63,12 @@ static void *wait_forever(void *unused) {
 
 // Every thread, and the timer, must go on for a while.
 static const char *health(void) {
+    static char stuck[] = "stuck0";
     for (int i = 0; i <= WORKERS; i++) {
         atomic_long *count = i < WORKERS ? &rounds[i] : &ticks;
         long goal = *count + 2;
         for (int waited = 0; *count < goal; waited++) {
-            if (waited == 20000) return "stuck";
+            if (waited == 20000) return stuck[5] += i, stuck;
             poll(NULL, 0, 1);
         }
     }

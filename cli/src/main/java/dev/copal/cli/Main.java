@@ -19,6 +19,7 @@ import dev.copal.cli.query.SqlCommand;
 import dev.copal.cli.record.AttachCommand;
 import dev.copal.cli.record.HuntCommand;
 import dev.copal.cli.record.RecordCommand;
+import dev.copal.cli.record.ShutdownGuard;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -72,7 +73,7 @@ public final class Main implements Runnable {
   public static void main(String[] arguments) {
     Caller.remember();
     HeapTrimmer.start();
-    System.exit(commandLine(COMMANDS, arguments).execute(arguments));
+    ShutdownGuard.exit(commandLine(COMMANDS, arguments).execute(arguments));
   }
 
   /** Builds picocli's model, which is slow, for only the named command if there is one. */

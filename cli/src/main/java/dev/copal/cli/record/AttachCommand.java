@@ -47,6 +47,7 @@ public final class AttachCommand implements Callable<Integer> {
     try (ShutdownGuard guard = new ShutdownGuard();
         TraceDirectory created = TraceDirectory.create(traces.output, traces.force, true);
         Recorder recorder = attach(created.path())) {
+      guard.keepStatus();
       guard.whenInterrupted(() -> recorder.windows().stop("an interrupt"));
       if (limit != null) {
         recorder.windows().stopAfter(limit);
@@ -58,7 +59,6 @@ public final class AttachCommand implements Callable<Integer> {
           created.path(),
           "attaching to process " + pid,
           noSources ? _ -> {} : SourceCopying::into);
-      guard.exitWith(0);
       return 0;
     }
   }

@@ -6,10 +6,12 @@ import java.util.concurrent.TimeUnit;
 
 /** After Ctrl-C, SIGTERM or SIGHUP, keeps the JVM from exiting until this is closed. */
 public final class ShutdownGuard implements AutoCloseable {
+  private static final CompletableFuture<Integer> STATUS = new CompletableFuture<>();
+
   private final CompletableFuture<Boolean> interrupted = new CompletableFuture<>();
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
 
-  private volatile int status = -1;
+  private volatile boolean keepsStatus;
 
   public ShutdownGuard() {
     Runtime.getRuntime().addShutdownHook(new Thread(this::hold));
@@ -20,9 +22,17 @@ public final class ShutdownGuard implements AutoCloseable {
     var _ = interrupted.thenRun(action);
   }
 
-  /** For a command that such a signal ends as planned. The JVM would exit with 128 + its number. */
-  void exitWith(int planned) {
-    status = planned;
+  /**
+   * For a command that such a signal ends as planned: the JVM waits for {@link #exit}, where it
+   * would exit with 128 + the signal's number.
+   */
+  void keepStatus() {
+    keepsStatus = true;
+  }
+
+  public static void exit(int status) {
+    STATUS.complete(status);
+    System.exit(status);
   }
 
   boolean isInterrupted() {
@@ -41,8 +51,8 @@ public final class ShutdownGuard implements AutoCloseable {
   private void hold() {
     interrupted.complete(true);
     closed.join();
-    if (status >= 0) {
-      Runtime.getRuntime().halt(status);
+    if (keepsStatus) {
+      Runtime.getRuntime().halt(STATUS.join());
     }
   }
 }

@@ -38,7 +38,8 @@ public final class SignalThrottle {
   /**
    * Decides whether a signal that has come before a thread could make progress has to wait. If so,
    * this blocks it, and the caller has to resume the thread with it, so that the kernel queues it
-   * again.
+   * again. A thread that must survive us would keep that mask, so its respite is one stay in the
+   * cache, for which the caller has to block the signal.
    */
   public boolean defers(Task task, SignalInfo signal) {
     SignalPace pace = task.pace;
@@ -56,6 +57,10 @@ public final class SignalThrottle {
         || pace.streak < STREAK
         || !pace.atHandler) {
       return false;
+    }
+    if (ptrace.traceesSurvive()) {
+      pace.due |= Signals.bit(number);
+      return true;
     }
     if (resting.add(task)) {
       pace.deferredUntil = System.nanoTime() + RESPITE_NANOS;

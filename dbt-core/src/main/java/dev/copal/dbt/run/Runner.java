@@ -360,7 +360,7 @@ final class Runner {
       }
       rollBack(task, registers, placed, place);
     } else if (stoppedAt == entered && throttle.defers(task, signal)) {
-      requeued = signal.number();
+      requeued = ptrace.traceesSurvive() ? signals.postpone(task, signal) : signal.number();
       return Next.CARRY_ON;
     } else if (stoppedAt == entered) {
       registers.setPc(task.pc());

@@ -163,7 +163,7 @@ class OriginTest {
                     SELECT o.kind, o.function FROM calls c, register_origin('rbx', c.time) o
                     WHERE c.function = 'done' AND o.function IS DISTINCT FROM 'leaf' ORDER BY step
                     """))
-        .containsExactly("copy,main", "initial,");
+        .containsExactly("copy,main", "file,");
   }
 
   @Test

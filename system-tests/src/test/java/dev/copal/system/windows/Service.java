@@ -2,6 +2,7 @@ package dev.copal.system.windows;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.dbt.linux.Proc;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import java.io.BufferedReader;
@@ -14,6 +15,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The guest {@code service.c}, running natively as a child of the test. */
 final class Service implements AutoCloseable {
@@ -36,7 +39,19 @@ final class Service implements AutoCloseable {
         .as(when)
         .isEqualTo("alive");
     questions.append('\n').flush();
-    assertThat(answers.readLine()).as(when).isEqualTo("well");
+    String answer = answers.readLine();
+    assertThat(answer).as(() -> when + ", with " + threads()).isEqualTo("well");
+  }
+
+  private List<String> threads() {
+    return Stream.concat(Stream.of(process.toHandle()), process.descendants())
+        .flatMap(each -> Proc.threads((int) each.pid()).stream())
+        .map(
+            tid ->
+                Stream.of("Pid", "Tgid", "State", "SigPnd", "SigBlk")
+                    .map(key -> Proc.value(tid, "status", key))
+                    .collect(Collectors.joining(" ", "\n", "")))
+        .toList();
   }
 
   /** Starts {@code copal attach}, and returns once that says that it has. */
