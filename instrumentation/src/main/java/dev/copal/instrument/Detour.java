@@ -118,9 +118,12 @@ public final class Detour {
   }
 
   public byte[] jumpTo(long target) {
+    return Arrays.copyOf(jump(address, target), room);
+  }
+
+  static byte[] jump(long from, long target) {
     ByteBuffer jump = ByteBuffer.allocate(JUMP_BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    jump.put(JUMP).putInt(Math.toIntExact(target - address - JUMP_BYTES));
-    return Arrays.copyOf(jump.array(), room);
+    return jump.put(JUMP).putInt(Math.toIntExact(target - from - JUMP_BYTES)).array();
   }
 
   /** For when no trampoline can be reached by a jump: the tracer then moves the thread to it. */

@@ -7,12 +7,14 @@ import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.enc.Encoder;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  *  40        rcx = counter for rsp; decrement it, locked if there are other threads
  *  80        js stop; restore rax, rcx
  *  92 body:  the displaced instructions; jump back
- * 198        a {@link ContextTest}, if that takes the place of the counting
+ * 198        the detour's address, and how many bytes it replaced and which
+ * 212        a {@link ContextTest}, if that takes the place of the counting
  * </pre>
  */
 public final class Trampoline {
@@ -49,8 +52,9 @@ public final class Trampoline {
   public static final int MARK_DEPTH = 24;
 
   public static final int START = 30;
-  private static final int TEST = 198;
-  public static final int MOST_BYTES = TEST + ContextTest.MOST_BYTES;
+  private static final int UNDO = 198;
+  private static final int TEST = 212;
+  public static final int MOST_BYTES = TEST + ContextTest.MOST_BYTES + Detour.JUMP_BYTES;
 
   public static final int COUNTERS = 64;
   private static final int COUNTER_SPACING = 128;
@@ -87,7 +91,7 @@ public final class Trampoline {
   public final @Nullable ContextTest test;
 
   private final TreeMap<Integer, ResumePoint> places = new TreeMap<>();
-  private final ByteBuffer code = ByteBuffer.allocate(MOST_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+  private final ByteBuffer code = head();
 
   /**
    * Makes the code for a detour that jumps to {@code address + START}.
@@ -99,9 +103,6 @@ public final class Trampoline {
     this.test = test;
     this.detour = detour;
     address = Objects.requireNonNull(addresses.get(detour.address));
-    code.put(HexFormat.of().parseHex(HEAD.replace(" ", "")))
-        .putLong(WAITING_AT, WAITING)
-        .putLong(COUNTERS_AT, counter(0));
     if (detour.action == Detour.Action.STOP) {
       code.put(SAVED, SHORT_JUMP).put(SAVED + 1, (byte) -(SAVED + 2));
     } else if (detour.action == Detour.Action.BYPASS) {
@@ -113,11 +114,62 @@ public final class Trampoline {
     long back = detour.displaced.getLast().getNextIP();
     note(back, 0);
     emit(Instruction.createBranch(Code.JMP_REL32_64, back));
+    code.position(UNDO).putLong(detour.address);
+    code.put((byte) detour.original().length).put(detour.original());
     if (test != null) {
       code.position(SAVED);
       emit(Instruction.createBranch(Code.JMP_REL32_64, address + TEST));
       code.position(TEST).put(test.code(address + TEST, address + RESTORE, address));
     }
+  }
+
+  /** Bytes to write at an address. */
+  public record Repair(long address, byte[] bytes) {}
+
+  /**
+   * What makes the trampolines in some memory harmless, if their tracer has died. Each detour is
+   * undone, and a thread that is anywhere in one slides to its body without touching our data.
+   *
+   * @param reader gives a number of bytes from an address
+   */
+  public static List<Repair> defuse(
+      long start, byte[] memory, BiFunction<Long, Integer, byte[]> reader) {
+    byte[] mark = Arrays.copyOf(head().array(), SYSCALL);
+    List<Repair> repairs = new ArrayList<>();
+    for (int at = 0; at + MOST_BYTES <= memory.length; at++) {
+      if (Arrays.equals(memory, at, at + mark.length, mark, 0, mark.length)) {
+        long address = start + at;
+        ByteBuffer undo =
+            ByteBuffer.wrap(memory).order(ByteOrder.LITTLE_ENDIAN).position(at + UNDO);
+        long detour = undo.getLong();
+        byte[] original = new byte[undo.get()];
+        undo.get(original);
+        if (Arrays.equals(
+            reader.apply(detour, Detour.JUMP_BYTES), Detour.jump(detour, address + START))) {
+          repairs.add(new Repair(detour, original));
+        }
+        long lastJump = address + MOST_BYTES - Detour.JUMP_BYTES;
+        repairs.add(new Repair(lastJump, Detour.jump(lastJump, address + RESTORE)));
+        repairs.add(new Repair(address + TEST, slide(MOST_BYTES - Detour.JUMP_BYTES - TEST)));
+        repairs.add(new Repair(address + SAVED, slide(RESTORE - SAVED)));
+        repairs.add(new Repair(address, slide(SYSCALL - 2)));
+      }
+    }
+    return repairs;
+  }
+
+  private static byte[] slide(int length) {
+    byte[] nops = new byte[length];
+    Arrays.fill(nops, (byte) 0x90);
+    return nops;
+  }
+
+  private static ByteBuffer head() {
+    return ByteBuffer.allocate(MOST_BYTES)
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .put(HexFormat.of().parseHex(HEAD.replace(" ", "")))
+        .putLong(WAITING_AT, WAITING)
+        .putLong(COUNTERS_AT, counter(0));
   }
 
   /** Where a counter is. */

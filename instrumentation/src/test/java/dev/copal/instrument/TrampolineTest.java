@@ -35,7 +35,7 @@ class TrampolineTest {
             " body");
 
     StringBuilder listing = new StringBuilder();
-    for (Disassembler.Line line : Disassembler.listing(trampoline.code(), 0)) {
+    for (Disassembler.Line line : Disassembler.listing(Arrays.copyOf(trampoline.code(), 0x66), 0)) {
       Trampoline.ResumePoint place = trampoline.resumePointOf(line.address(), 0);
       listing.append(
           "%2x  %-36s %d%s%s\n"

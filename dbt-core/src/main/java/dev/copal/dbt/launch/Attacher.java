@@ -9,6 +9,8 @@ import dev.copal.dbt.linux.InheritedFilter;
 import dev.copal.dbt.linux.Policy;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
+import dev.copal.instrument.Layout;
+import dev.copal.instrument.Trampoline;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -17,6 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes hold of a process that is running, with all of its threads. */
 public final class Attacher {
+  private static final int MOST_TRAMPOLINE_BYTES = 16 << 20;
+
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final int self = (int) ProcessHandle.current().pid();
@@ -50,7 +54,28 @@ public final class Attacher {
         }
       }
     }
+    tasks.all().stream().map(task -> task.process.pid).distinct().forEach(Attacher::defuseDetours);
     return first;
+  }
+
+  /** Those of a recorder that was killed would take our memory for that recorder's. */
+  private static void defuseDetours(int pid) {
+    List<Proc.Region> regions = Proc.maps(pid);
+    if (regions.stream().noneMatch(region -> region.start() == Layout.DATA)) {
+      return;
+    }
+    try (Descriptor memory = Descriptor.open(Proc.path(pid, "mem"), true)) {
+      for (Proc.Region region : regions) {
+        long size = region.end() - region.start();
+        if (memory != null
+            && region.inode() == 0
+            && region.permissions().equals("r-xp")
+            && size <= MOST_TRAMPOLINE_BYTES) {
+          Trampoline.defuse(region.start(), memory.read(region.start(), (int) size), memory::read)
+              .forEach(repair -> memory.write(repair.address(), repair.bytes()));
+        }
+      }
+    }
   }
 
   private static List<ProcessHandle> descendantsOf(int pid) {

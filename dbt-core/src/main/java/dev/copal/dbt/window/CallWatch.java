@@ -122,7 +122,7 @@ final class CallWatch {
         if (failure != null) {
           return true;
         }
-      } else if (novelty != null && trampoline.test != null
+      } else if ((novelty != null && trampoline.test != null)
           ? novelty.isNew(task.tid, space.memory, registers, trampoline.test)
           : !counter.letsPass(registers.get(Register.RSP))) {
         return true;

@@ -174,8 +174,10 @@ final class Patcher {
     CRC32C checksum = new CRC32C();
     long size = 0;
     try (Descriptor file = Descriptor.open(path, false)) {
-      for (byte[] part; file != null && (part = file.read(size, CHECKSUM_PIECE)).length > 0; ) {
+      for (long before = -1; file != null && size > before; ) {
+        byte[] part = file.read(size, CHECKSUM_PIECE);
         checksum.update(part);
+        before = size;
         size += part.length;
       }
     }

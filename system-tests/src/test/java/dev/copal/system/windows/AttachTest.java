@@ -84,6 +84,22 @@ class AttachTest {
   }
 
   @Test
+  void theDetoursOfAKilledRecorderDoNotHarmTheNext() throws Exception {
+    try (Service service = new Service()) {
+      for (String never : List.of("--from=handle:1000M", "--from=mix:1000M")) {
+        Process copal = service.attach(traces.resolve(never), never);
+        service.assertWell("while it waits");
+        Thread.sleep(500);
+        copal.destroyForcibly().waitFor();
+        Path next = traces.resolve("next");
+        assertThat(service.attach(next, "--force", "--seconds", 1).waitFor()).isZero();
+        Recording.verify(next);
+        service.assertWell("after the next recorder");
+      }
+    }
+  }
+
+  @Test
   void aProcessThatCannotBeHadIsLeftAlone() throws Exception {
     assertThat(refusal(999_999_999)).contains("there is no such process");
     try (Service service = new Service()) {

@@ -179,7 +179,7 @@ final class BlockStates {
       sorted[at] = (int) head - words[site] - 1;
       sorted[at + 1] = (difference << 1) ^ (difference >> 63);
       words[site] = (int) head;
-      words[site + SURPRISE_COUNT] = at + SURPRISE_WORDS;
+      words[site + SURPRISE_COUNT] = (long) at + SURPRISE_WORDS;
     }
   }
 
