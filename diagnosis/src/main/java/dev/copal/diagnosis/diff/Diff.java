@@ -73,7 +73,7 @@ public final class Diff {
   /**
    * Explains at most {@code most} divergences.
    *
-   * @throws TraceException if the traces are of different programs, or start at different points
+   * @throws TraceException if the traces are of different programs
    */
   public static Result of(Program first, Program second, int most, Progress progress) {
     return new Diff(first, second, progress).compare(most);
@@ -82,28 +82,7 @@ public final class Diff {
   private Result compare(int most) {
     checkComparable();
     Paths paths = new Paths(first, second, passed, this::step);
-    int compared = 0;
-    for (var entry : first.threads.entrySet()) {
-      ThreadLife one = entry.getValue();
-      // Any thread of a pool may be the one to open a window.
-      boolean opens = first.wasFound(one) && one.equals(first.opener());
-      ThreadLife other = opens ? second.opener() : second.threads.get(entry.getKey());
-      if (other == null) {
-        passed.add(Excuse.ONLY_IN_FIRST);
-      } else if (first.wasFound(one) && !opens) {
-        passed.add(Excuse.ALREADY_UNDER_WAY);
-      } else {
-        compared++;
-        Paths.Fork fork = paths.compare(one, other);
-        if (fork != null) {
-          judge(entry.getKey(), fork);
-        }
-      }
-    }
-    passed.add(
-        Excuse.ONLY_IN_SECOND,
-        second.threads.keySet().stream().filter(name -> !first.threads.containsKey(name)).count());
-    compareOutputs();
+    int compared = startAlike() ? compareThreads(paths) : compareCalls(paths);
     first.threads.forEach(this::compareStatus);
     found.sort(
         Comparator.comparing((Found each) -> each.kind() == Divergence.Kind.KILLED)
@@ -119,6 +98,43 @@ public final class Diff {
         passed.counts);
   }
 
+  private int compareCalls(Paths paths) {
+    passed.add(Excuse.OUTSIDE_CALLS, 2);
+    for (List<Paths.Span> pair : new CallPairs(first, second, passed, this::step).differing()) {
+      Paths.Fork fork = paths.compare(pair.getFirst(), pair.getLast());
+      if (fork != null) {
+        judge(Objects.requireNonNull(first.names.get(pair.getFirst().life())), fork);
+      }
+    }
+    return Math.min(first.threads.size(), second.threads.size());
+  }
+
+  private int compareThreads(Paths paths) {
+    int compared = 0;
+    for (var entry : first.threads.entrySet()) {
+      ThreadLife one = entry.getValue();
+      // Any thread of a pool may be the one to open a window.
+      boolean opens = first.wasFound(one) && one.equals(first.opener());
+      ThreadLife other = opens ? second.opener() : second.threads.get(entry.getKey());
+      if (other == null) {
+        passed.add(Excuse.ONLY_IN_FIRST);
+      } else if (first.wasFound(one) && !opens) {
+        passed.add(Excuse.ALREADY_UNDER_WAY);
+      } else {
+        compared++;
+        Paths.Fork fork = paths.compare(Paths.Span.whole(one), Paths.Span.whole(other));
+        if (fork != null) {
+          judge(entry.getKey(), fork);
+        }
+      }
+    }
+    passed.add(
+        Excuse.ONLY_IN_SECOND,
+        second.threads.keySet().stream().filter(name -> !first.threads.containsKey(name)).count());
+    compareOutputs();
+    return compared;
+  }
+
   private void checkComparable() {
     Trace one = first.recording.trace();
     Trace other = second.recording.trace();
@@ -127,19 +143,21 @@ public final class Diff {
     if (conflict.isPresent()) {
       throw new TraceException(both + " are traces of " + conflict.get());
     }
-    for (Trace trace : List.of(one, other)) {
-      if (trace.manifest().extent().firstPart() > 0) {
-        throw new TraceException(
-            trace.directory()
-                + " has lost its start to --keep-last, so it cannot be lined up with another run"
-                + " (record both with the same --from, or try 'copal anomalies')");
-      }
-    }
-    if (!one.manifest().extent().opened().equals(other.manifest().extent().opened())
-        || (one.startsLate() && start(first) != start(second))) {
-      throw new TraceException(
-          both + " start at different points of the program (record both with the same --from)");
-    }
+  }
+
+  /** Whether both start with the program, or at a call of one function. */
+  private boolean startAlike() {
+    Trace one = first.recording.trace();
+    Trace other = second.recording.trace();
+    return one.manifest().extent().firstPart() == 0
+        && other.manifest().extent().firstPart() == 0
+        && one.startsLate() == other.startsLate()
+        && (!one.startsLate()
+            || (opensAtCall(first) && opensAtCall(second) && start(first) == start(second)));
+  }
+
+  private static boolean opensAtCall(Run run) {
+    return !run.calls.enteredIn(0, call -> call.time() == run.opening().time()).isEmpty();
   }
 
   private static long start(Run run) {

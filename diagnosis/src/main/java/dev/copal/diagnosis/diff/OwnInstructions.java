@@ -72,6 +72,12 @@ final class OwnInstructions {
     }
   }
 
+  /** The key that the instruction after this block would have. */
+  long endKey() {
+    Block current = Objects.requireNonNull(block);
+    return key + current.endPc() - current.pcOf(done);
+  }
+
   SourcePlace place() {
     return run.symbols.of(Objects.requireNonNull(block), done);
   }
@@ -82,7 +88,11 @@ final class OwnInstructions {
       int number = timeline.blockNumberOf(nextRun);
       int tick = timeline.tickOf(nextRun++);
       Block next = timeline.block(number);
-      if (own[number]) {
+      if (segmentStart + tick > to) {
+        break;
+      } else if (segmentStart + tick < from) {
+        continue;
+      } else if (own[number]) {
         block = next;
         key = keys[number];
         time = segmentStart + tick;
@@ -95,7 +105,7 @@ final class OwnInstructions {
     left = 0;
   }
 
-  /** Threads and handlers start and end with events, so a stretch is wanted whole or not at all. */
+  /** Handlers start and end with events, so a stretch is left out whole or not at all. */
   private boolean nextStretch() {
     do {
       Timeline timeline = line;
@@ -104,7 +114,7 @@ final class OwnInstructions {
         long start = segmentStart + timeline.tickOf(stretch.firstRun());
         if (start > to) {
           return false;
-        } else if (stretch.thread().tid() == tid && start >= from && !isOmitted(start)) {
+        } else if (stretch.thread().tid() == tid && !isOmitted(start)) {
           nextRun = stretch.firstRun();
           endRun = stretch.endRun();
           return true;

@@ -18,6 +18,13 @@ final class Paths {
   /** Where a thread is at a fork: the last shared instruction and its next, each -1 if none. */
   record Position(ThreadLife life, long last, long next) {}
 
+  /** A thread from one tick to another. */
+  record Span(ThreadLife life, long from, long to) {
+    static Span whole(ThreadLife life) {
+      return new Span(life, life.startTime(), life.endTime());
+    }
+  }
+
   record Fork(Position first, Position second) {}
 
   private final Run first;
@@ -41,17 +48,12 @@ final class Paths {
   /**
    * A signal may come anywhere, so the nth handler is compared with the nth, apart from the rest.
    */
-  @Nullable Fork compare(ThreadLife one, ThreadLife other) {
-    NavigableMap<Long, Long> handlers = handlers(first, one);
-    NavigableMap<Long, Long> otherHandlers = handlers(second, other);
-    Fork fork =
-        walk(
-            one,
-            new OwnInstructions(
-                first, one.tid(), one.startTime(), one.endTime(), handlers, onSegment),
-            other,
-            new OwnInstructions(
-                second, other.tid(), other.startTime(), other.endTime(), otherHandlers, () -> {}));
+  @Nullable Fork compare(Span span, Span otherSpan) {
+    ThreadLife one = span.life();
+    ThreadLife other = otherSpan.life();
+    NavigableMap<Long, Long> handlers = handlers(first, span);
+    NavigableMap<Long, Long> otherHandlers = handlers(second, otherSpan);
+    Fork fork = walk(one, along(first, span, onSegment), other, along(second, otherSpan, () -> {}));
     passed.add(Excuse.UNPAIRED_HANDLER, Math.abs(handlers.size() - otherHandlers.size()));
     while (!handlers.isEmpty() && !otherHandlers.isEmpty()) {
       Map.Entry<Long, Long> next = handlers.pollFirstEntry();
@@ -73,6 +75,11 @@ final class Paths {
       passed.add(Excuse.OTHER_HANDLER, inside == null ? 0 : 1);
     }
     return fork;
+  }
+
+  static OwnInstructions along(Run run, Span span, Runnable onSegment) {
+    return new OwnInstructions(
+        run, span.life().tid(), span.from(), span.to(), handlers(run, span), onSegment);
   }
 
   private static OwnInstructions within(Run run, ThreadLife life, Map.Entry<Long, Long> times) {
@@ -146,11 +153,14 @@ final class Paths {
   }
 
   /** The outermost handlers that returned, of signals that no instruction raised. */
-  private static NavigableMap<Long, Long> handlers(Run run, ThreadLife life) {
+  private static NavigableMap<Long, Long> handlers(Run run, Span span) {
+    ThreadLife life = span.life();
     TreeMap<Long, Boolean> entries = new TreeMap<>();
     for (Timed timed : run.signals) {
       if (timed.thread().tid() == life.tid()
           && life.livesAt(timed.time())
+          && timed.time() >= span.from()
+          && timed.time() <= span.to()
           && timed.change() instanceof Change.Signal signal
           && signal.handler() != 0) {
         entries.put(timed.time(), signal.fault());

@@ -50,7 +50,7 @@ final class Run {
 
   final Map<ThreadLife, String> names = new HashMap<>();
   final List<Timed> signals;
-  private final Calls calls;
+  final Calls calls;
   private final long[] keys;
 
   Run(Program program) {

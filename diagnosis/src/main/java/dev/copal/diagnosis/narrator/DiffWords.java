@@ -131,6 +131,10 @@ final class DiffWords {
       case ONLY_IN_SECOND -> "threads that only the second run has, not compared";
       case ALREADY_UNDER_WAY ->
           "threads that were already under way when recording began, not compared";
+      case UNPAIRED_FUNCTION -> "functions that only one trace calls from outside, not compared";
+      case TOO_MANY_PATHS -> "calls beyond a million different paths, not compared";
+      case OUTSIDE_CALLS ->
+          "traces that start at unrelated points, compared only by the calls that start in them";
       case SHORTER_TRACE -> "threads compared only as far as the shorter trace goes";
       case GOT_FURTHER -> "threads that had got further in one run when their process ended";
       case PARTIAL_OUTPUT -> "outputs compared only in part, being over 32 MB or not in the trace";

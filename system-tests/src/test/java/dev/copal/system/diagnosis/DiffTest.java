@@ -16,6 +16,7 @@ import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Scratch;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -145,6 +146,22 @@ class DiffTest {
     Program throwing = Program.open(traces.getLast(), Progress.NONE);
     assertThat(Anomalies.of(throwing, profile, true, Progress.NONE).suspects())
         .anyMatch(suspect -> suspect.function().startsWith("std::array<"));
+  }
+
+  @Test
+  void tracesThatHaveLostTheirStartsAreComparedCallByCall() {
+    Path program = Guests.executable("diff/requests.c");
+    Path good = Scratch.directory("kept").resolve("good");
+    Path bad = good.resolveSibling("bad");
+    Copal.run("record", "--keep-last", "200k", "-o", good, program).succeeded();
+    Copal.run("record", "--keep-last", "200k", "-o", bad, program, "crash");
+    assertThat(Trace.open(bad).manifest().extent().firstPart()).isPositive();
+    assertThat(diff(good, good).divergences()).isEmpty();
+    for (Diff.Result result : List.of(diff(good, bad), diff(bad, good))) {
+      assertThat(result.divergences().stream().map(Narrator::tell))
+          .containsExactly("process 1: the paths part in serve at requests.c:10");
+      assertThat(result.passedOver()).containsKey(Excuse.OUTSIDE_CALLS);
+    }
   }
 
   @Test
