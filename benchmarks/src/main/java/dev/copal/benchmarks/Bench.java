@@ -52,6 +52,15 @@ final class Bench implements AutoCloseable {
     return run(List.of(words), List.of());
   }
 
+  /** Starts a command under a tool, and leaves its output to the caller. */
+  Process start(List<?> tool, List<?> command) throws IOException {
+    return new ProcessBuilder(
+            Stream.concat(tool.stream(), command.stream()).map(String::valueOf).toList())
+        .directory(scratch.toFile())
+        .redirectError(ProcessBuilder.Redirect.INHERIT)
+        .start();
+  }
+
   Path copal() {
     return root.resolve("copal");
   }

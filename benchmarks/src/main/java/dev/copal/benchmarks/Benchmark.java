@@ -9,7 +9,8 @@ import java.util.Objects;
 
 /** Runs the parts that its arguments name, after the repository's root; or all of them. */
 public final class Benchmark {
-  private static final List<String> PARTS = List.of("record", "check", "peers", "queries", "scale");
+  private static final List<String> PARTS =
+      List.of("record", "shapes", "live", "check", "peers", "queries", "scale");
   private static final long MILLION = 1_000_000;
   private static final String[] LATENCY_COLUMNS = {
     "Trace", "Query", "First, ms", "Median, ms", "Worst, ms"
@@ -35,6 +36,8 @@ public final class Benchmark {
       for (String part : chosen) {
         switch (part) {
           case "record" -> benchmark.recording();
+          case "shapes" -> new Services(bench).shapes();
+          case "live" -> new Services(bench).live();
           case "check" -> benchmark.checking();
           case "peers" -> benchmark.peers();
           case "queries" -> benchmark.queries();
