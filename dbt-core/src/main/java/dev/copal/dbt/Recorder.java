@@ -22,7 +22,6 @@ import dev.copal.dbt.launch.Interruption;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.launch.Launcher;
 import dev.copal.dbt.launch.OpeningSignal;
-import dev.copal.dbt.launch.WindowSwitch;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.InheritedFilter;
@@ -153,9 +152,14 @@ public final class Recorder implements AutoCloseable {
     return new Setup(cpu.vectorBytes(), chaosSeed);
   }
 
-  /** Where requests to stop go. A recorder that has attached heeds them. */
-  public WindowSwitch windows() {
-    return jobControl.windows;
+  /** Closes the window of a recorder that has attached, for good. For any thread. */
+  public void stop(String why) {
+    jobControl.windows.stop(why);
+  }
+
+  /** Likewise, after a time. */
+  public void stopAfter(Duration limit) {
+    jobControl.windows.stopAfter(limit);
   }
 
   /** How long the guest has run, leaving out our own start-up. For any thread. */

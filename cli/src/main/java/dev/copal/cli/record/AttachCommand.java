@@ -48,9 +48,9 @@ public final class AttachCommand implements Callable<Integer> {
         TraceDirectory created = TraceDirectory.create(traces.output, traces.force, true);
         Recorder recorder = attach(created.path())) {
       guard.keepStatus();
-      guard.whenInterrupted(() -> recorder.windows().stop("an interrupt"));
+      guard.whenInterrupted(() -> recorder.stop("an interrupt"));
       if (limit != null) {
-        recorder.windows().stopAfter(limit);
+        recorder.stopAfter(limit);
       }
       StandardError.tell(
           "attached to process " + pid + (limit == null ? "; Ctrl-C lets it go" : ""));
