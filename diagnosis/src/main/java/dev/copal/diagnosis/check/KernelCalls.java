@@ -11,6 +11,7 @@ import dev.copal.diagnosis.shadow.ShadowMemory;
 import dev.copal.diagnosis.threads.Races;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Register;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -117,8 +118,23 @@ final class KernelCalls {
     }
   }
 
-  /** The kernel has written some bytes for the running thread. */
+  /** The kernel has written some bytes for the running thread, maybe for neighbouring arguments. */
   void wrote(long address, byte[] bytes) {
+    CheckedThread.Entered call = state.thread.syscall;
+    int first = bytes.length;
+    CallSignature signature =
+        call == null ? null : SyscallTable.signature(call.entry().name(), call.entry().arguments());
+    for (int i = 0; call != null && signature != null && i < signature.parameters().size(); i++) {
+      long offset = call.entry().arguments()[i] - address;
+      first = offset > 0 && offset < first ? (int) offset : first;
+    }
+    wroteOne(address, Arrays.copyOf(bytes, first));
+    if (first < bytes.length) {
+      wrote(address + first, Arrays.copyOfRange(bytes, first, bytes.length));
+    }
+  }
+
+  private void wroteOne(long address, byte[] bytes) {
     CheckedThread.Entered call = state.thread.syscall;
     boolean wrong = false;
     for (int i = 0;

@@ -67,7 +67,9 @@ final class KernelEvents {
         parents.put(timed.thread(), parent);
       }
     }
-    history = all.iterator();
+    // What a late trace starts with would otherwise seem to happen at its first system call.
+    long start = state.program.trace().startTime();
+    history = all.stream().filter(timed -> timed.time() >= start).iterator();
     nextChange = history.hasNext() ? history.next() : null;
   }
 

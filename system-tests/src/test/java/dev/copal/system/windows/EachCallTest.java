@@ -8,6 +8,7 @@ import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
 import dev.copal.trace.store.Disk;
+import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -71,6 +72,34 @@ class EachCallTest {
 
     Files.writeString(profile, Files.readString(profile).replace("\"first\": 0", "\"first\": 1"));
     assertThat(novel("damaged", profile, PROGRAM, "good").err()).contains(profile + " is damaged");
+  }
+
+  @Test
+  void checkFindsWhatIsWrongInAWindowAndNothingElse() {
+    record("t", "--each", "request", "--", Guests.executable("windows/checked.c")).succeeded();
+    assertThat(windowsOf("t").stream().map(t -> Recording.query(t, "SELECT kind FROM findings")))
+        .containsExactly(List.of(), List.of("use-after-free"));
+  }
+
+  @Test
+  void eachSignalOpensOrClosesAWindow() throws Exception {
+    Path host = Guests.executable("windows/host.c");
+    Process copal =
+        Copal.command("record", "-o", traces.resolve("t"), "--from-signal", "USR1", host).start();
+    try {
+      assertThat(copal.inputReader().readLine()).isEqualTo("ready");
+      for (String said : List.of("has opened", "stopped at SIGUSR1", "has opened")) {
+        Outcome.of(List.of("sh", "-c", "kill -USR1 " + copal.pid())).succeeded();
+        assertThat(copal.errorReader().readLine()).contains(said);
+      }
+      copal.outputWriter().append("x\n").close();
+      assertThat(copal.waitFor()).isEqualTo(4);
+    } finally {
+      copal.destroyForcibly();
+    }
+    windowsOf("t").forEach(Recording::verify);
+    assertThat(windowsOf("t").stream().map(t -> Trace.open(t).manifest().extent().closed()))
+        .containsExactly("SIGUSR1", "");
   }
 
   private Outcome novel(String name, Path profile, Path program, String mode) {
