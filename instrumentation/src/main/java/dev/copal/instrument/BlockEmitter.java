@@ -7,6 +7,7 @@ import static dev.copal.trace.model.Register.RSP;
 import com.github.icedland.iced.x86.FlowControl;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.replay.jit.Operand;
+import dev.copal.x86.Disassembler;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
@@ -31,7 +32,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class BlockEmitter {
   static final int LOG_POINTER_TESTED_BYTE = 3;
-  private static final int LONGEST_INSTRUCTION = 15;
   private static final int XSAVE_HEADER_AT = 512;
 
   final Assembler code;
@@ -133,7 +133,8 @@ final class BlockEmitter {
       // AMX may well fault, on a CPU or in a process that lacks it, and that can be recorded.
       case Control.Unsupported _ when instruction.decoded().getFlowControl() == FlowControl.NEXT ->
           code.copy(instruction.code());
-      case Control.Undecodable _ when instruction.code().length == LONGEST_INSTRUCTION ->
+      case Control.Undecodable _
+          when instruction.code().length == Disassembler.LONGEST_INSTRUCTION ->
           code.bytes(0xf4); // hlt: too long an instruction is a protection fault too
       case Control.Undecodable _ -> code.bytes(0x0f, 0x0b); // ud2
       default -> {}

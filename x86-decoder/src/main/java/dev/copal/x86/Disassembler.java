@@ -11,6 +11,9 @@ import java.util.List;
 
 /** Instructions as text, in Intel's syntax with C's numbers. Thread-safe. */
 public final class Disassembler {
+  /** In bytes. */
+  public static final int LONGEST_INSTRUCTION = 15;
+
   /** One instruction of a listing. */
   public record Line(long address, int length, String text) {}
 

@@ -17,6 +17,7 @@ import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.MemoryObject;
+import dev.copal.x86.Disassembler;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
@@ -26,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 /** Fills code caches: with the block that a thread needs, and those that it soon will. */
 final class CodeLoader {
   private static final int BYTES_READ = 384;
-  private static final int LONGEST_INSTRUCTION = 15;
 
   private static final int MOST_BLOCKS_AHEAD = 64;
 
@@ -139,9 +139,10 @@ final class CodeLoader {
     }
     long length = Math.min(BYTES_READ, mapping.end() - pc);
     boolean changeable = changeableCode.includes(mapping);
-    Mapping following = length < LONGEST_INSTRUCTION ? space.mappings.at(mapping.end()) : null;
+    Mapping following =
+        length < Disassembler.LONGEST_INSTRUCTION ? space.mappings.at(mapping.end()) : null;
     if (following != null && following.allows(Mapping.EXECUTE)) {
-      length = LONGEST_INSTRUCTION;
+      length = Disassembler.LONGEST_INSTRUCTION;
       changeable |= changeableCode.includes(following);
     }
     Block.Origin origin = new Block.Origin(pc, mapping.object(), mapping.offsetOf(pc));

@@ -29,7 +29,6 @@ final class MemoryRequests {
   private static final Pattern THREAD = Pattern.compile("@(\\d{1,9})$");
   private static final int MOST_BYTES = 1 << 20;
   private static final int MOST_INSTRUCTIONS = 10_000;
-  private static final int LONGEST_INSTRUCTION = 15;
 
   private final Program program;
   private final Cursor cursor;
@@ -86,7 +85,7 @@ final class MemoryRequests {
             MOST_INSTRUCTIONS);
     List<Disassembler.Line> before = leadingTo(space, address, Math.max(0, -offset));
     List<Disassembler.Line> after =
-        listing(space, address, Math.max(0, offset + count) * LONGEST_INSTRUCTION);
+        listing(space, address, Math.max(0, offset + count) * Disassembler.LONGEST_INSTRUCTION);
     long lowest = before.isEmpty() ? address : before.getFirst().address();
     long end = after.isEmpty() ? address : after.getLast().address() + after.getLast().length();
     var reply = new DisassembleResponse();
@@ -106,18 +105,20 @@ final class MemoryRequests {
 
   /** Code cannot be decoded backward, but decoding from far enough before falls into step. */
   private List<Disassembler.Line> leadingTo(int space, long address, int count) {
-    for (int distance = count * LONGEST_INSTRUCTION;
+    for (int distance = count * Disassembler.LONGEST_INSTRUCTION;
         distance > 0;
         distance -=
             bytes(space, address - distance, 1).length == 0 ? Math.max(1, distance / 4) : 1) {
       List<Disassembler.Line> lines =
-          listing(space, address - distance, distance + LONGEST_INSTRUCTION).stream()
+          listing(space, address - distance, distance + Disassembler.LONGEST_INSTRUCTION).stream()
               .takeWhile(line -> line.address() < address)
               .toList();
       if (!lines.isEmpty() && lines.getLast().address() + lines.getLast().length() == address) {
         return lines;
       }
-      if (!lines.isEmpty() && count * LONGEST_INSTRUCTION - distance > LONGEST_INSTRUCTION) {
+      if (!lines.isEmpty()
+          && count * Disassembler.LONGEST_INSTRUCTION - distance
+              > Disassembler.LONGEST_INSTRUCTION) {
         distance /= 2;
       }
     }

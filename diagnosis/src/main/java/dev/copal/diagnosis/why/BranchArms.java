@@ -2,6 +2,7 @@ package dev.copal.diagnosis.why;
 
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.Tick;
+import dev.copal.x86.Disassembler;
 import dev.copal.x86.flow.DecodedInstruction;
 import dev.copal.x86.flow.FlowDecoder;
 import dev.copal.x86.ir.Control;
@@ -14,7 +15,6 @@ import java.util.Set;
 /** Reads a function's code for where the arms of a branch lead. */
 final class BranchArms {
   private static final int MOST_INSTRUCTIONS = 5000;
-  private static final int LONGEST_INSTRUCTION = 15;
 
   private final FlowDecoder decoder = new FlowDecoder();
   private final Scene scene;
@@ -50,7 +50,7 @@ final class BranchArms {
         scene
             .recording
             .memory()
-            .read(branch.thread().space(), pc, LONGEST_INSTRUCTION, branch.time())
+            .read(branch.thread().space(), pc, Disassembler.LONGEST_INSTRUCTION, branch.time())
             .bytes();
     DecodedInstruction decoded = decoder.decode(code, pc);
     if (decoded == null) {

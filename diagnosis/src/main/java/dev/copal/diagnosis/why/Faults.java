@@ -15,6 +15,7 @@ import dev.copal.program.origin.Place;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
+import dev.copal.x86.Disassembler;
 import dev.copal.x86.InstructionFacts;
 import dev.copal.x86.InstructionKind;
 import java.util.List;
@@ -28,7 +29,6 @@ final class Faults {
 
   private static final int FPE_INTDIV = 1;
   private static final int ADDRESS_BITS = 48;
-  private static final int LONGEST_INSTRUCTION = 15;
 
   private final Inquiry inquiry;
   private final Scene scene;
@@ -220,7 +220,11 @@ final class Faults {
         scene
             .recording
             .memory()
-            .read(inquiry.space(), inquiry.failure.pc(), LONGEST_INSTRUCTION, inquiry.time())
+            .read(
+                inquiry.space(),
+                inquiry.failure.pc(),
+                Disassembler.LONGEST_INSTRUCTION,
+                inquiry.time())
             .bytes());
   }
 

@@ -8,6 +8,7 @@ import dev.copal.program.calls.Calls;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.store.Trace;
+import dev.copal.x86.Disassembler;
 import dev.copal.x86.flow.DecodedInstruction;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -29,8 +30,6 @@ public final class Origins {
 
   /** How many writes are followed, unless the caller gives a limit. */
   public static final int MOST_WRITES = 250_000;
-
-  private static final int LONGEST_INSTRUCTION = 15;
 
   /** The lookups and caches that all searches in one recording share. */
   record Lookups(
@@ -126,7 +125,8 @@ public final class Origins {
 
   /** The instruction that a thread is about to run, or null if there is no code to read there. */
   public @Nullable Attempt attemptAt(GuestThread thread, long pc, long time) {
-    MemoryBytes code = recording.memory().read(thread.space(), pc, LONGEST_INSTRUCTION, time);
+    MemoryBytes code =
+        recording.memory().read(thread.space(), pc, Disassembler.LONGEST_INSTRUCTION, time);
     DecodedInstruction instruction =
         lookups().instructions().decode(Arrays.copyOf(code.bytes(), code.knownPrefix()), pc);
     return instruction == null

@@ -17,7 +17,6 @@ import java.util.List;
 
 /** {@code instructions_at}. */
 final class Listings {
-  private static final int LONGEST_INSTRUCTION = 15;
   private static final int LARGEST_SIZE = 1 << 20;
 
   private record Decoded(
@@ -60,7 +59,9 @@ final class Listings {
           }
           int space = new ThreadArguments(recording, given, 3).space(time);
           MemoryBytes memory =
-              recording.memory().read(space, address, (int) size + LONGEST_INSTRUCTION, time);
+              recording
+                  .memory()
+                  .read(space, address, (int) size + Disassembler.LONGEST_INSTRUCTION, time);
           int known = memory.knownPrefix();
           return columns.list(
               Disassembler.listing(memory.bytes(), address).stream()
