@@ -162,6 +162,11 @@ public final class Recorder implements AutoCloseable {
     jobControl.windows.stopAfter(limit);
   }
 
+  /** Runs an action when the first window is open, or requests to open one are heard. */
+  public void whenReady(Runnable action) {
+    jobControl.windows.whenReady(action);
+  }
+
   /** How long the guest has run, leaving out our own start-up. For any thread. */
   public Duration runningTime() {
     return Duration.ofNanos(clock.nanosWithoutWarmUp());

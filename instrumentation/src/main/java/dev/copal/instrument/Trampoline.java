@@ -7,13 +7,13 @@ import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.enc.Encoder;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -123,19 +123,19 @@ public final class Trampoline {
     }
   }
 
-  /** Bytes to write at an address. */
-  public record Repair(long address, byte[] bytes) {}
-
   /**
-   * What makes the trampolines in some memory harmless, if their tracer has died. Each detour is
-   * undone, and a thread that is anywhere in one slides to its body without touching our data.
+   * Makes the trampolines in some memory harmless, if their tracer has died. Each detour is undone,
+   * and a thread that is anywhere in one slides to its body without touching our data.
    *
    * @param reader gives a number of bytes from an address
    */
-  public static List<Repair> defuse(
-      long start, byte[] memory, BiFunction<Long, Integer, byte[]> reader) {
-    byte[] mark = Arrays.copyOf(head().array(), SYSCALL);
-    List<Repair> repairs = new ArrayList<>();
+  public static void defuse(
+      long start,
+      byte[] memory,
+      BiFunction<Long, Integer, byte[]> reader,
+      BiConsumer<Long, byte[]> writer) {
+    byte[] mark = new byte[SYSCALL];
+    head().get(0, mark);
     for (int at = 0; at + MOST_BYTES <= memory.length; at++) {
       if (Arrays.equals(memory, at, at + mark.length, mark, 0, mark.length)) {
         long address = start + at;
@@ -146,16 +146,15 @@ public final class Trampoline {
         undo.get(original);
         if (Arrays.equals(
             reader.apply(detour, Detour.JUMP_BYTES), Detour.jump(detour, address + START))) {
-          repairs.add(new Repair(detour, original));
+          writer.accept(detour, original);
         }
         long lastJump = address + MOST_BYTES - Detour.JUMP_BYTES;
-        repairs.add(new Repair(lastJump, Detour.jump(lastJump, address + RESTORE)));
-        repairs.add(new Repair(address + TEST, slide(MOST_BYTES - Detour.JUMP_BYTES - TEST)));
-        repairs.add(new Repair(address + SAVED, slide(RESTORE - SAVED)));
-        repairs.add(new Repair(address, slide(SYSCALL - 2)));
+        writer.accept(lastJump, Detour.jump(lastJump, address + RESTORE));
+        writer.accept(address + TEST, slide(MOST_BYTES - Detour.JUMP_BYTES - TEST));
+        writer.accept(address + SAVED, slide(RESTORE - SAVED));
+        writer.accept(address, slide(SYSCALL - 2));
       }
     }
-    return repairs;
   }
 
   private static byte[] slide(int length) {
@@ -184,7 +183,9 @@ public final class Trampoline {
   }
 
   public byte[] code() {
-    return Arrays.copyOf(code.array(), code.position());
+    byte[] bytes = new byte[code.position()];
+    code.get(0, bytes);
+    return bytes;
   }
 
   public boolean contains(long pc) {

@@ -52,8 +52,8 @@ public final class AttachCommand implements Callable<Integer> {
       if (limit != null) {
         recorder.stopAfter(limit);
       }
-      StandardError.tell(
-          "attached to process " + pid + (limit == null ? "; Ctrl-C lets it go" : ""));
+      String ready = "attached to process " + pid + (limit == null ? "; Ctrl-C lets it go" : "");
+      recorder.whenReady(() -> StandardError.tell(ready));
       traces.record(
           recorder,
           created.path(),

@@ -92,9 +92,14 @@ public final class ClosingFunction {
     }
     if (call != null && task.equals(call.task())) {
       task.space().cache.watch(call.returnPc());
-      // An exception or a longjmp passes the return address by, and is noticed a little late.
+      // An exception or a longjmp passes the return address by, and is noticed once that has been
+      // overwritten. Until then the thread may be on a handler's or a coroutine's stack.
       long sp = task.registers().get(Register.RSP);
-      returned = sp > call.sp() && sp < call.stackEnd();
+      returned =
+          sp > call.sp()
+              && sp < call.stackEnd()
+              && (task.pc() == call.returnPc()
+                  || task.space().memory.readLong(call.sp()) != call.returnPc());
     }
     return reached || returned;
   }

@@ -71,8 +71,8 @@ public final class Attacher {
             && region.inode() == 0
             && region.permissions().equals("r-xp")
             && size <= MOST_TRAMPOLINE_BYTES) {
-          Trampoline.defuse(region.start(), memory.read(region.start(), (int) size), memory::read)
-              .forEach(repair -> memory.write(repair.address(), repair.bytes()));
+          Trampoline.defuse(
+              region.start(), memory.read(region.start(), (int) size), memory::read, memory::write);
         }
       }
     }

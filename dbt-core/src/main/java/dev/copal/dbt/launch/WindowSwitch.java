@@ -16,6 +16,7 @@ public final class WindowSwitch {
   private String stoppedBy = "";
   private @Nullable Duration limit;
   private long started;
+  private Runnable onReady = () -> {};
   private volatile boolean listening;
 
   /** Whether a request can come at all. */
@@ -37,9 +38,17 @@ public final class WindowSwitch {
     limit = time;
   }
 
+  /** Runs an action at {@link #startClock}: when the first window is open, or can be opened. */
+  public synchronized void whenReady(Runnable action) {
+    onReady = action;
+  }
+
   /** Only the first call counts. */
   public synchronized void startClock() {
-    started = started == 0 ? System.nanoTime() : started;
+    if (started == 0) {
+      started = System.nanoTime();
+      onReady.run();
+    }
   }
 
   /** What has stopped it, or empty. */

@@ -298,8 +298,8 @@ final class FindingWords {
       case STARTS_LATE ->
           "the trace starts late, so blocks, values and locks from before it were not checked";
       case NO_EXIT ->
-          "the program did not exit by itself, so it was not searched for leaks; `copal why`"
-              + " explains its end";
+          "the trace has no exit of the program, so it was not searched for leaks; `copal why`"
+              + " explains how the trace ends";
       case TOO_MANY_FINDINGS -> "errors at more than 1,000 places were left out";
       case TOO_MANY_VARIABLES ->
           "the program takes the addresses of more than 131,072 variables, and the later ones were"

@@ -29,6 +29,7 @@ final class Oracle {
 
   private static final int RT_SIGRETURN = 15;
   private static final int SAVED_RFLAGS = 176;
+  private static final int SAVED_ERROR_CODE = 192;
   private static final int SAVED_TRAP_NUMBER = 200;
   private static final int SAVED_CR2 = 216;
   private static final int SAVED_FPSTATE = 224;
@@ -220,7 +221,21 @@ final class Oracle {
     Span staleAddress = pageFault ? Span.NONE : new Span(context + SAVED_CR2, Long.BYTES);
     List<Span> excused = X87Pointers.inXsaveArea(wordAt(context + SAVED_FPSTATE)).excused(tracee);
     excused.add(staleAddress);
+    if (pageFault) {
+      allowPagedIn(tick, context + SAVED_ERROR_CODE);
+    }
     compareAfter(tick, excused);
+  }
+
+  /**
+   * The lowest bit of a page fault's code says whether the page was in memory. Translated code
+   * loads before it updates, and so pages it in, as the kernel may at any time.
+   */
+  private void allowPagedIn(Kernel tick, long codeAt) {
+    byte[] present = {(byte) (wordAt(codeAt) | 1)};
+    find(tick, Change.MemoryWrite.class)
+        .filter(frame -> frame.bytes()[(int) (codeAt - frame.address())] == present[0])
+        .ifPresent(_ -> tracee.write(codeAt, present, 0, 1));
   }
 
   /** A gather or scatter that is not an execution must have done no element, so it gets none. */

@@ -8,6 +8,7 @@ import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
 import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.Trace;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
@@ -71,8 +72,8 @@ class AttachTest {
         Path trace = traces.resolve("killed" + kill);
         Process copal =
             kill % 2 == 0
-                ? service.attach(trace, "--no-index", "--no-sources")
-                : service.attach(trace, "--no-index", "--no-sources", "--each", "handle");
+                ? service.seize(trace, "--no-index", "--no-sources")
+                : service.seize(trace, "--no-index", "--no-sources", "--each", "handle");
         int millis = random.nextInt(random.nextBoolean() ? 400 : 1500);
         Thread.sleep(millis);
         copal.destroyForcibly().waitFor();
@@ -80,6 +81,21 @@ class AttachTest {
         Disk.delete(trace);
       }
       assertThat(service.finish()).isZero();
+    }
+  }
+
+  @Test
+  void aSignalIsHeardAsSoonAsItSaysThatItHasAttached() throws Exception {
+    try (Service service = new Service()) {
+      Path trace = traces.resolve("signalled");
+      Process copal = service.attach(trace, "--from-signal", "USR2", "--max-instructions", 1000);
+      Outcome.of(List.of("sh", "-c", "kill -USR2 " + copal.pid())).succeeded();
+      assertThat(copal.errorReader(StandardCharsets.UTF_8).readLine()).contains("has opened");
+      assertThat(copal.errorReader(StandardCharsets.UTF_8).readLine())
+          .contains("1,000 instructions");
+      copal.toHandle().destroy();
+      assertThat(copal.waitFor()).isZero();
+      Recording.verify(trace);
     }
   }
 

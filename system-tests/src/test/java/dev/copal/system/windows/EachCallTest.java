@@ -102,6 +102,14 @@ class EachCallTest {
         .containsExactly("SIGUSR1", "");
   }
 
+  @Test
+  void aWindowLastsThroughAHandlersStackAndEndsAfterALongjmp() {
+    record("t", "--each", "serve", "--", Guests.executable("windows/interrupted.c")).succeeded();
+    String finished = "SELECT count(*) FROM calls WHERE function = 'finish'";
+    assertThat(windowsOf("t").stream().flatMap(t -> Recording.query(t, finished).stream()))
+        .containsExactly("1", "1", "1", "1");
+  }
+
   private Outcome novel(String name, Path profile, Path program, String mode) {
     return record(
         name, "--aslr", "--each", "serve", "--novel", "--profile", profile, "--", program, mode);

@@ -54,11 +54,25 @@ final class Service implements AutoCloseable {
         .toList();
   }
 
-  /** Starts {@code copal attach}, and returns once that says that it has. */
-  Process attach(Path trace, Object... options) throws IOException {
+  /** Starts {@code copal attach}, and returns as soon as that has touched the process. */
+  Process seize(Path trace, Object... options) throws IOException, InterruptedException {
+    Process copal = start(trace, options);
+    while (copal.isAlive() && status("TracerPid").endsWith("\t0")) {
+      Thread.sleep(1);
+    }
+    assertThat(copal.isAlive()).isTrue();
+    return copal;
+  }
+
+  private Process start(Path trace, Object... options) throws IOException {
     List<Object> command = new ArrayList<>(List.of("attach", process.pid(), "-o", trace));
     command.addAll(List.of(options));
-    Process copal = Copal.command(command.toArray()).start();
+    return Copal.command(command.toArray()).start();
+  }
+
+  /** Starts {@code copal attach}, and returns once that says that it has. */
+  Process attach(Path trace, Object... options) throws IOException {
+    Process copal = start(trace, options);
     assertThat(copal.errorReader(StandardCharsets.UTF_8).readLine())
         .startsWith("copal: attached to process " + process.pid());
     return copal;
