@@ -58,7 +58,6 @@ abstract class InBrowser {
 
   /** Goes to the first listed execution of a line of the file that is shown. */
   void goToLine(String text) {
-    page.await("#code .line .text");
     page.click("#code .line .text", text);
     page.click(DETAIL_ROWS + " .time", "");
   }

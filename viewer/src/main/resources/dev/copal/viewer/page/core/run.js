@@ -10,6 +10,9 @@ export const FEW_SEGMENTS = 6;
 /** What Go and Rust exit with after a panic. */
 const PANIC_STATUSES = [2, 101];
 
+/** How far to look for `main`: about two full segments. */
+const EARLY_TICKS = 5_000_000;
+
 export const run = {
   /** The first tick starts the first thread, so there is nothing to see before it. */
   first: 0,
@@ -70,7 +73,7 @@ async function findPanic(ask) {
  */
 export async function opening(ask) {
   const short = isShortRun();
-  const early = run.segments[Math.min(run.segments.length, 2) - 1].last_time;
+  const early = Math.min(run.last, run.first + EARLY_TICKS);
   const { pid } = run.crash ?? run.processes[0];
   const pcs = (short || !run.crash ? await ask('main', { pid }) : []).map(({ address }) => BigInt(address));
   const wanted = { pcs, module: null, pid, from: run.first, to: early, direction: 1, count: 1 };
