@@ -133,18 +133,28 @@ class UnharmedTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"--aslr", "--max-instructions=100"})
-  void theSignalThatOpensTheWindowNeverKills(String option) {
+  @CsvSource({
+    "--aslr, 2, 0",
+    "--max-instructions=100, 3, 0",
+    "--windows=1, 1, 1",
+    "--windows=1 --max-instructions=100, 1, 1"
+  })
+  void theSignalThatOpensTheWindowNeverKills(String options, int windows, int ignored) {
     String script = "kill -USR1 $$; echo one; kill -USR1 $$; /bin/kill -USR1 $$; echo two";
 
     Outcome outcome =
-        Recording.with(List.of("--from-signal", "USR1", option), Path.of("/bin/sh"), "-c", script)
+        Recording.with(
+                List.of(("--from-signal USR1 " + options).split(" ")),
+                Path.of("/bin/sh"),
+                "-c",
+                script)
             .outcome();
 
     assertThat(outcome.succeeded()).isEqualTo("one\ntwo\n");
-    assertThat(outcome.err())
-        .startsWith("copal: SIGUSR1 has opened the window\n")
-        .containsOnlyOnce("SIGUSR1 came again");
+    assertThat(outcome.err().lines().filter("copal: SIGUSR1 has opened the window"::equals))
+        .hasSize(windows);
+    assertThat(outcome.err().lines().filter(line -> line.contains("SIGUSR1 came again")))
+        .hasSize(ignored);
   }
 
   @Test
