@@ -40,7 +40,9 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls and stacks of a recording. The first question finds the stacks between all segments, from what the recorder noted or else by a replay, unless an earlier command has. After that each costs a replay of one segment. Thread-safe.
+ * The calls and stacks of a recording. The first question finds the stacks between all segments,
+ * from what the recorder noted or else by a replay, unless an earlier command has. After that each
+ * costs a replay of one segment. Thread-safe.
  */
 public final class Calls {
   private static final long BYTES_OF_A_FRAME = 200;
