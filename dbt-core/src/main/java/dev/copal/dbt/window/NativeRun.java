@@ -131,7 +131,7 @@ public final class NativeRun {
 
   private NativeSpace spaceFound(Task task) {
     GuestMemory memory =
-        task.hasSpace() ? task.space().handOverMemory() : GuestMemory.open(task.tid);
+        task.hasSpace() ? task.space().handOverMemory() : GuestMemory.open(task.process.pid);
     NativeSpace space = new NativeSpace(memory != null ? memory : GuestMemory.unreadable());
     space.hasData = task.hasSpace();
     space.prepared = false;

@@ -3,6 +3,7 @@ package dev.copal.system.windows;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.system.support.Copal;
+import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
@@ -96,6 +97,22 @@ class AttachTest {
       copal.toHandle().destroy();
       assertThat(copal.waitFor()).isZero();
       Recording.verify(trace);
+    }
+  }
+
+  @Test
+  void aWindowHasTheMappingsAlthoughThreadsHaveEndedSinceAttaching() throws Exception {
+    Path trace = traces.resolve("outlived");
+    Process guest = new ProcessBuilder(Guests.executable("windows/outlived.c").toString()).start();
+    try {
+      assertThat(guest.inputReader().readLine()).isEqualTo("ready");
+      Process copal = Copal.command("attach", guest.pid(), "-o", trace, "--each", "later").start();
+      assertThat(copal.errorReader().readLine()).contains("attached");
+      guest.outputWriter().append('\n').close();
+      assertThat(copal.waitFor()).isZero();
+      Recording.verify(trace);
+    } finally {
+      guest.destroyForcibly();
     }
   }
 
