@@ -17,6 +17,7 @@
     <module>symbols</module>
     <module>indexer</module>
     <module>program</module>
+    <module>rerun</module>
     <module>diagnosis</module>
     <module>sql-views</module>
     <module>debugger</module>

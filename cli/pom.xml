@@ -26,6 +26,11 @@
     </dependency>
     <dependency>
       <groupId>dev.copal</groupId>
+      <artifactId>rerun</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.copal</groupId>
       <artifactId>viewer</artifactId>
       <version>${project.version}</version>
     </dependency>

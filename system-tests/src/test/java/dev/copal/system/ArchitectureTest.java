@@ -57,11 +57,12 @@ class ArchitectureTest {
           Map.entry("symbols", List.of("base")),
           Map.entry("index", List.of("trace", "symbols", "x86")),
           Map.entry("program", List.of("index")),
+          Map.entry("rerun", List.of("program", "dbt", "writer")),
           Map.entry("diagnosis", List.of("program")),
           Map.entry("sql", List.of("diagnosis")),
           Map.entry("debugger", List.of("diagnosis")),
           Map.entry("viewer", List.of("sql")),
-          Map.entry("cli", List.of("sql", "debugger", "viewer", "dbt", "writer")));
+          Map.entry("cli", List.of("sql", "debugger", "viewer", "rerun")));
 
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
