@@ -20,6 +20,7 @@ import dev.copal.cli.record.AttachCommand;
 import dev.copal.cli.record.HuntCommand;
 import dev.copal.cli.record.RecordCommand;
 import dev.copal.cli.record.ShutdownGuard;
+import dev.copal.cli.rerun.ExpandCommand;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -54,6 +55,7 @@ public final class Main implements Runnable {
           new Subcommand("dap", DapCommand.class),
           new Subcommand("view", ViewCommand.class),
           new Subcommand("hunt", HuntCommand.class),
+          new Subcommand("expand", ExpandCommand.class),
           new Subcommand("diff", DiffCommand.class),
           new Subcommand("anomalies", AnomaliesCommand.class),
           new Subcommand("info", InfoCommand.class),

@@ -57,6 +57,16 @@ public final class Recorder implements AutoCloseable {
     }
   }
 
+  /**
+   * How to record.
+   *
+   * @param chaosSeed that of the schedule, if threads are not simply to take turns
+   * @param light whether to keep only what is needed to run the program again
+   */
+  public record Manner(OptionalLong chaosSeed, boolean light) {
+    public static final Manner PLAIN = new Manner(OptionalLong.empty(), false);
+  }
+
   /** Where the guest is. */
   private enum Stage {
     /** Before its first instruction. */
@@ -100,14 +110,13 @@ public final class Recorder implements AutoCloseable {
   private @Nullable Release release;
 
   /** Starts the program, and holds it before its first instruction. */
-  public Recorder(Launch launch, OptionalLong chaosSeed) {
-    this(chaosSeed, false, (ptrace, tasks) -> new Launcher(ptrace, tasks, launch).start().process);
+  public Recorder(Launch launch, Manner manner) {
+    this(manner, false, (ptrace, tasks) -> new Launcher(ptrace, tasks, launch).start().process);
     guestDescriptors = launch.descriptors();
   }
 
-  private Recorder(
-      OptionalLong chaosSeed, boolean attaches, BiFunction<Ptrace, Tasks, GuestProcess> guest) {
-    this.chaosSeed = chaosSeed;
+  private Recorder(Manner manner, boolean attaches, BiFunction<Ptrace, Tasks, GuestProcess> guest) {
+    chaosSeed = manner.chaosSeed();
     try {
       cpu = new HostCpu();
     } catch (UnsupportedOperationException e) {
@@ -122,7 +131,7 @@ public final class Recorder implements AutoCloseable {
     tasks = new Tasks(ptrace);
     clock = new GuestClock(ptrace::nanosWaited);
     shared = new SharedLog();
-    tuning = Tuning.fromSystemProperties(chaosSeed.isPresent(), attaches);
+    tuning = Tuning.fromSystemProperties(chaosSeed.isPresent(), attaches, manner.light());
     translator = new Translator(cpu.vectorBytes(), cpu.hasWideFarPointers(), tuning.derive());
     codeCaches = new CodeCaches(tuning.cacheBytes(), tuning.reuseCode());
     first = guest.apply(ptrace, tasks);
@@ -138,10 +147,10 @@ public final class Recorder implements AutoCloseable {
    * @param notices hears of each descendant that cannot be taken
    */
   public static Recorder attach(
-      int pid, boolean withDescendants, OptionalLong chaosSeed, Consumer<String> notices) {
+      int pid, boolean withDescendants, Manner manner, Consumer<String> notices) {
     Recorder recorder =
         new Recorder(
-            chaosSeed,
+            manner,
             true,
             (ptrace, tasks) -> new Attacher(ptrace, tasks).attach(pid, withDescendants, notices));
     recorder.jobControl.windows.listen();
@@ -149,7 +158,7 @@ public final class Recorder implements AutoCloseable {
   }
 
   public Setup setup() {
-    return new Setup(cpu.vectorBytes(), chaosSeed);
+    return new Setup(cpu.vectorBytes(), chaosSeed, cpu.name(), tuning.light());
   }
 
   /** Closes the window of a recorder that has attached, for good. For any thread. */

@@ -61,7 +61,11 @@ public final class Recording {
 
   /** Opens a trace. {@code indexing} hears the progress if its index has to be built. */
   public static Recording open(Path directory, Progress indexing) {
-    return new Recording(Trace.open(directory), indexing);
+    return of(Trace.open(directory), indexing);
+  }
+
+  public static Recording of(Trace trace, Progress indexing) {
+    return new Recording(trace, indexing);
   }
 
   public Trace trace() {

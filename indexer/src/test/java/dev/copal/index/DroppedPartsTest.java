@@ -154,7 +154,7 @@ class DroppedPartsTest {
   private void append(EncodedSegment s, int ticks) throws IOException {
     appender.append(
         new EncodedSegment(
-            s.batch(), ticks, 0, s.threads(), s.blocks(), s.history(), s.syscalls(), null));
+            s.batch(), ticks, 0, s.threads(), s.blocks(), s.history(), s.syscalls(), null, false));
     time += ticks;
   }
 

@@ -1,5 +1,6 @@
 package dev.copal.instrument;
 
+import static dev.copal.trace.model.Register.R11;
 import static dev.copal.trace.model.Register.RAX;
 import static dev.copal.trace.model.Register.RCX;
 import static dev.copal.trace.model.Register.RSP;
@@ -11,6 +12,7 @@ import dev.copal.x86.Disassembler;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
+import dev.copal.x86.ir.Statement;
 import dev.copal.x86.ir.Value;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  *                 jump to the next block, or look it up
  * </pre>
  *
- * None of our own code changes the flags or writes below the guest's stack pointer.
+ * A {@link Style} that logs no effects counts instead. None of our own code changes the flags or
+ * writes below the guest's stack pointer.
  */
 final class BlockEmitter {
   static final int LOG_POINTER_TESTED_BYTE = 3;
@@ -41,21 +44,49 @@ final class BlockEmitter {
   private final int checkedEntry;
   private final int entry;
   private final boolean singleStep;
+  private final Style style;
+  final Counter counter;
 
-  BlockEmitter(Assembler code, Translation.Placement placement, boolean singleStep) {
+  /** {@code instructions} is how many the block has. */
+  BlockEmitter(
+      Assembler code,
+      Translation.Placement placement,
+      Style style,
+      int instructions,
+      boolean singleStep) {
     this.singleStep = singleStep;
     this.code = code;
     this.placement = placement;
+    this.style = style;
+    counter = new Counter(code, faults, style);
+    faults.mark(0, 0, 0);
     Operand spilledCount = Operand.slot(Layout.spill(RCX));
     code.start(placement.address());
     code.load(RCX, spilledCount);
     code.jump(placement.stub());
     checkedEntry = code.offset();
-    code.store(spilledCount, RCX);
-    code.load(RCX, Operand.slot(Layout.LOG_POINTER + LOG_POINTER_TESTED_BYTE), Byte.BYTES);
-    code.jumpBackIfCountIsZero(0);
-    code.load(RCX, spilledCount);
+    if (style != Style.SKIPPING) {
+      code.store(spilledCount, RCX);
+      if (style.logsEffects) {
+        testLog(code);
+      } else {
+        Counter.test(code, style, 0);
+      }
+      code.jumpBackIfCountIsZero(0);
+      code.load(RCX, spilledCount);
+    }
     entry = code.offset();
+    if (style.reruns) {
+      code.store(spilledCount, RCX);
+      Counter.test(code, style, instructions - 1);
+      code.jumpBackIfCountIsZero(0);
+      code.load(RCX, spilledCount);
+    }
+  }
+
+  /** Makes rcx zero if the log is full. */
+  static void testLog(Assembler code) {
+    code.load(RCX, Operand.slot(Layout.LOG_POINTER + LOG_POINTER_TESTED_BYTE), Byte.BYTES);
   }
 
   Translation finish(Block block, @Nullable Lifted assisted) {
@@ -89,15 +120,15 @@ final class BlockEmitter {
     int unchanged = code.jumpLater();
     mismatches.forEach(code::land);
     restoreAccumulatorAndCount();
-    Routines.leave(code, CacheExit.STALE, placement.number());
+    leave(CacheExit.STALE);
     code.land(unchanged);
     restoreAccumulatorAndCount();
     faults.mark(code.offset(), 0, 0);
   }
 
   void body(Block block, List<Lifted> instructions, LoggingPass.Plan plan, int taken) {
-    EmitContext context = new EmitContext(code, faults, taken);
-    context.openRecord(block.id());
+    EmitContext context = open(block, instructions, taken);
+    Lifted last = instructions.getLast();
     for (int i = 0; i < instructions.size(); i++) {
       Lifted instruction = instructions.get(i);
       context.startInstruction(i);
@@ -107,25 +138,77 @@ final class BlockEmitter {
         beforeTransfer(context, instruction, plan.captures().get(i));
       }
     }
-    context.closeRecord(block.logWords());
-    context.release();
-    transfer(instructions.getLast());
+    if (!style.logsEffects && isIndirect(last)) {
+      code.storeConstant(Operand.slot(Layout.LAST_BRANCH), block.id());
+    }
+    close(context, block);
+    transfer(last);
     context.emitColdCode();
+  }
+
+  /** The body of a block whose one instruction has inputs. */
+  void input(Block block, Lifted lifted, Inputs.Entry entry, LoggingPass.Plan plan, int taken) {
+    InputEmitter.leaveUnlessReady(code, style, placement.number());
+    EmitContext context = open(block, List.of(lifted), taken);
+    InputEmitter emitter =
+        new InputEmitter(
+            context, entry, new InstructionEmitter(context, lifted, plan.captures().getFirst()));
+    if (style.reruns) {
+      emitter.feed();
+    } else {
+      emitter.keep();
+    }
+    close(context, block);
+    jumpTo(lifted.nextPc());
+  }
+
+  void leave(int reason) {
+    Routines.leave(code, reason, placement.number());
+  }
+
+  private EmitContext open(Block block, List<Lifted> instructions, int taken) {
+    int usedRegisters = 0;
+    for (Lifted instruction : instructions) {
+      usedRegisters |= instruction.generalRegisters();
+    }
+    counter.lendIfUsed(usedRegisters);
+    EmitContext context = new EmitContext(code, faults, taken);
+    if (style.logsEffects) {
+      context.openRecord(block.id());
+    }
+    return context;
+  }
+
+  private void close(EmitContext context, Block block) {
+    if (style.logsEffects) {
+      context.closeRecord(block.logWords());
+    }
+    counter.add(context, block.instructionCount());
+  }
+
+  private static boolean isIndirect(Lifted branch) {
+    return branch.control() instanceof Control.IndirectJump
+        || branch.control() instanceof Control.IndirectCall
+        || branch.control() instanceof Control.Return;
   }
 
   /** Runs an instruction that the CPU has to see, logs nothing, and leaves. */
   void assisted(Lifted instruction, int taken) {
     switch (instruction.control()) {
       case Control.StateTransfer transfer -> {
+        counter.lendIfUsed(instruction.generalRegisters());
         EmitContext context = new EmitContext(code, faults, taken);
         if (transfer.saves() && !transfer.compacted()) {
           noteHeader(context, transfer.area());
         }
         new InstructionEmitter(context, instruction, List.of()).emit(false);
         context.release();
+        counter.takeBack();
       }
-      case Control.Syscall syscall when !syscall.i386() && !singleStep -> {
+      case Control.Syscall syscall when !syscall.i386() && !singleStep && !style.reruns -> {
+        counter.lendIfUsed(1 << R11);
         QuickCalls.emitCall(code, placement.number(), instruction.nextPc());
+        counter.takeBack();
         jumpTo(instruction.nextPc());
         return;
       }
@@ -140,7 +223,7 @@ final class BlockEmitter {
       default -> {}
     }
     faults.mark(code.offset(), 1, 0);
-    Routines.leave(code, CacheExit.ASSIST, placement.number());
+    leave(CacheExit.ASSIST);
   }
 
   void jumpTo(long pc) {
@@ -160,13 +243,13 @@ final class BlockEmitter {
   private void beforeTransfer(EmitContext context, Lifted branch, List<Capture> captures) {
     switch (branch.control()) {
       case Control.Call _ -> pushReturnAddress(context, branch);
-      case Control.IndirectJump(Value target) -> noteTarget(context, target, captures);
+      case Control.IndirectJump(Value target) -> noteTarget(context, branch, target, captures);
       case Control.IndirectCall(Value target) -> {
-        noteTarget(context, target, captures);
+        noteTarget(context, branch, target, captures);
         pushReturnAddress(context, branch);
       }
       case Control.Return(Value target, int poppedBytes) -> {
-        noteTarget(context, target, captures);
+        noteTarget(context, branch, target, captures);
         code.loadAddress(RSP, Operand.at(RSP, poppedBytes));
       }
       case Control.Jump _ when !branch.statements().isEmpty() -> code.move(RAX, 0); // xbegin
@@ -174,20 +257,39 @@ final class BlockEmitter {
     }
   }
 
-  private void noteTarget(EmitContext context, Value target, List<Capture> captures) {
+  private void noteTarget(
+      EmitContext context, Lifted branch, Value target, List<Capture> captures) {
     int register;
     if (target instanceof Value.Lane lane) {
       register = lane.register().number();
-    } else {
+    } else if (style.logsEffects) {
       InstructionEmitter.load(context, (Capture.MemoryBefore) captures.getFirst());
       register = context.value();
+    } else {
+      register = context.value();
+      Statement.Load load = (Statement.Load) branch.statements().getFirst();
+      code.load(register, context.operand(load.address(), register));
     }
     code.store(Operand.slot(Layout.BRANCH_TARGET), register);
   }
 
   private void pushReturnAddress(EmitContext context, Lifted call) {
-    code.move(context.value(), call.nextPc());
-    code.push(context.value());
+    if (style.logsEffects) {
+      code.move(context.value(), call.nextPc());
+      code.push(context.value());
+      return;
+    }
+    // No register is borrowed yet, and a constant after the block saves borrowing one.
+    code.bytes(0xff, 0x35, 0, 0, 0, 0); // push [rip + displacement]
+    int displacementAt = code.offset() - Integer.BYTES;
+    context.later(
+        () -> {
+          // Aligned, since the guest may have alignment checking on.
+          code.padTo(Math.ceilDiv(code.address(), Long.BYTES) * Long.BYTES);
+          code.land(displacementAt);
+          code.put32((int) call.nextPc());
+          code.put32((int) (call.nextPc() >> Integer.SIZE));
+        });
   }
 
   private void transfer(Lifted last) {

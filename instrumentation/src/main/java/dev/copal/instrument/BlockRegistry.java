@@ -16,6 +16,12 @@ final class BlockRegistry {
 
   private final Map<BlockIdentity, Block> known = new HashMap<>();
   private Block[] byId = new Block[1 << 12];
+  private int firstId;
+
+  void startAt(int id) {
+    firstId = id;
+    byId = new Block[id + byId.length];
+  }
 
   Block define(
       Block.Origin origin,
@@ -34,7 +40,7 @@ final class BlockRegistry {
     BlockIdentity key = new BlockIdentity(origin, ByteBuffer.wrap(code), variant);
     Block block = known.get(key);
     if (block == null) {
-      int id = known.size();
+      int id = firstId + known.size();
       block = new Block(id, origin, code, lengths, exit, plan.words(), plan.recipe());
       known.put(key, block);
       if (id == byId.length) {

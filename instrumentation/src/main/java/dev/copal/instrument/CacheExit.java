@@ -2,7 +2,7 @@ package dev.copal.instrument;
 
 /**
  * Why translated code leaves the code cache for the tracer. It stores a code in {@link
- * Layout#LEAVE_CODE}, whose low two bits are one of these reasons. The bits above them are the
+ * Layout#LEAVE_CODE}, whose low three bits are one of these reasons. The bits above them are the
  * number that the code cache gave to the guest address concerned.
  */
 public final class CacheExit {
@@ -18,7 +18,18 @@ public final class CacheExit {
   /** {@link Layout#BRANCH_TARGET} is not in the look-up table. There is no number. */
   public static final int NOT_FOUND = 3;
 
-  static final int REASON_BITS = 2;
+  /**
+   * The {@code rep} instruction there has done as much as one execution may, and is not counted.
+   */
+  public static final int UNFINISHED = 4;
+
+  /** The instruction there can only be recorded in full. */
+  public static final int NEEDS_FULL = 5;
+
+  /** The instruction there takes an input, and none is left. */
+  public static final int NEEDS_INPUT = 6;
+
+  static final int REASON_BITS = 3;
 
   private CacheExit() {}
 

@@ -23,6 +23,12 @@ public final class FaultMap {
 
   private int[] entries = new int[8 * FIELDS];
   private int size;
+  private int held;
+
+  /** Counts these registers as spilled in all marks from now on. */
+  void hold(int registers) {
+    held = registers;
+  }
 
   /**
    * Notes the state that holds from an offset until the next mark. Returns the mark's number.
@@ -36,7 +42,7 @@ public final class FaultMap {
     }
     entries[size++] = offset;
     entries[size++] = completed;
-    entries[size++] = spilled;
+    entries[size++] = spilled | held;
     entries[size++] = 0;
     return size / FIELDS - 1;
   }

@@ -37,6 +37,19 @@ final class InstructionEmitter {
 
   /** {@code reencode} if its decoded form is no longer what its bytes say. */
   void emit(boolean reencode) {
+    before();
+    Capture.MemoryBefore staged = stageable();
+    if (staged != null) {
+      onCopy(staged);
+    } else {
+      logLoads();
+      original(reencode);
+    }
+    after();
+  }
+
+  /** Logs what is known only before the instruction, but for what it loads. */
+  void before() {
     for (Capture capture : captures) {
       switch (capture) {
         case Capture.ConditionBefore c -> code.storeCondition(c.condition(), context.log(c.word()));
@@ -51,14 +64,21 @@ final class InstructionEmitter {
     if (GatherProgress.count(lifted) > 0) {
       GatherProgress.noteMask(context, lifted);
     }
-    Capture.MemoryBefore staged = stageable();
-    if (staged != null) {
-      onCopy(staged);
-    } else {
-      probe();
-      original(reencode);
+  }
+
+  /** Runs the instruction on memory of ours in place of its operand, and logs that as its load. */
+  void onOperand(Operand ours) {
+    for (Capture capture : captures) {
+      if (capture instanceof Capture.MemoryBefore load) {
+        context.copy(ours, context.log(load.word()), load.size());
+      }
     }
-    after();
+    code.loadAddress(context.value(), ours);
+    encode(withOperand(Operand.at(context.value(), 0), Register.NONE));
+  }
+
+  int pushedBytes() {
+    return -lifted.decoded().getStackPointerIncrement();
   }
 
   /** Copies memory to the log. Up to 8 bytes stay in {@link EmitContext#value} too. */
@@ -147,7 +167,7 @@ final class InstructionEmitter {
   }
 
   /** Reads what the instruction is about to read. If that faults, the instruction will too. */
-  private void probe() {
+  void logLoads() {
     int loading = -1;
     for (Capture capture : captures) {
       if (capture instanceof Capture.MemoryBefore load) {
@@ -165,9 +185,11 @@ final class InstructionEmitter {
     }
   }
 
-  private void original(boolean reencode) {
+  void original(boolean reencode) {
     Instruction instruction = lifted.decoded();
-    if (instruction.isIPRelativeMemoryOperand()) {
+    if (instruction.isIPRelativeMemoryOperand() && instruction.getCode() == Code.LEA_R64_M) {
+      code.move(instruction.getOp0Register() - Register.RAX, instruction.ipRelativeMemoryAddress());
+    } else if (instruction.isIPRelativeMemoryOperand()) {
       code.move(context.value(), instruction.ipRelativeMemoryAddress());
       Instruction moved =
           withOperand(Operand.at(context.value(), 0), instruction.getSegmentPrefix());
@@ -204,7 +226,8 @@ final class InstructionEmitter {
 
   /** Logs what the instruction has left behind. */
   void after() {
-    if (captures.isEmpty()) {
+    boolean x87 = X87Pointers.areSetBy(lifted.decoded());
+    if (captures.isEmpty() && !x87) {
       return;
     }
     context.startLogging();
@@ -222,7 +245,7 @@ final class InstructionEmitter {
       }
       i++;
     }
-    if (X87Pointers.areSetBy(lifted.decoded())) {
+    if (x87) {
       registers.saveX87();
       byte[] emitted = Arrays.copyOfRange(code.toArray(), start, end);
       new X87Pointers(context).correct(lifted, emitted, memoryOperand());
@@ -230,10 +253,10 @@ final class InstructionEmitter {
   }
 
   private @Nullable Address memoryOperand() {
-    for (Capture capture : captures) {
-      if (capture instanceof Capture.MemoryBefore load) {
+    for (Statement statement : lifted.statements()) {
+      if (statement instanceof Statement.Load load) {
         return load.address();
-      } else if (capture instanceof Capture.MemoryAfter store) {
+      } else if (statement instanceof Statement.Store store) {
         return store.address();
       }
     }

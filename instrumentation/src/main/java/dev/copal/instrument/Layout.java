@@ -78,6 +78,28 @@ public final class Layout {
 
   public static final long BLOCKED_BY_US = NATIVE_PC + Long.BYTES;
 
+  /** The count of instructions, unless it is in r11: see {@link Style#countsInRegister}. */
+  public static final long COUNT = BLOCKED_BY_US + Long.BYTES;
+
+  /** Translated code leaves once the count has got this far. */
+  public static final long COUNT_LIMIT = 1L << 32;
+
+  /** Where no record says so: the id of the block that made the latest indirect branch. */
+  public static final long LAST_BRANCH = COUNT + Long.BYTES;
+
+  /**
+   * While a {@code rep} instruction runs without rounds: the count that it was given, which is
+   * otherwise zero, and how much of its own was kept from it.
+   */
+  public static final long REPEAT_GIVEN = LAST_BRANCH + Long.BYTES;
+
+  public static final long REPEAT_KEPT = REPEAT_GIVEN + Long.BYTES;
+
+  /** When a trace runs again: where the next of the {@link Inputs} is, and their end, negated. */
+  public static final long INPUT_POINTER = REPEAT_KEPT + Long.BYTES;
+
+  public static final long INPUT_END = INPUT_POINTER + Long.BYTES;
+
   /** The calls that are quick. */
   public static final long PERMITS = DATA + 2048;
 

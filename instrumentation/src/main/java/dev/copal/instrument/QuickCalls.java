@@ -28,7 +28,7 @@ import java.util.List;
  *
  * <pre>
  * a permit   | number | mask of the first argument | its value | bytes written | mask of r8 and r10 |
- * a record   | bytes | leave code | log pointer | rflags | rax | six arguments | result |
+ * a record   | bytes | leave code | log pointer | count | rflags | rax | six arguments | result |
  *            | time stamp before | after | the bytes, padded to a word ...
  * </pre>
  */
@@ -47,9 +47,10 @@ public final class QuickCalls {
 
   public static final int LEAVE_CODE = 1;
   public static final int LOG_POSITION = 2;
-  public static final int FLAGS = 3;
-  public static final int NUMBER = 4;
-  public static final int ARGUMENTS = 5;
+  public static final int COUNT = 3;
+  public static final int FLAGS = 4;
+  public static final int NUMBER = 5;
+  public static final int ARGUMENTS = 6;
   public static final int RESULT = ARGUMENTS + 6;
   public static final int STARTED = RESULT + 1;
   public static final int ENDED = STARTED + 1;
@@ -147,6 +148,7 @@ public final class QuickCalls {
     code.store(word(BYTES), RCX);
     copy(code, Operand.slot(Layout.LEAVE_CODE), LEAVE_CODE);
     copy(code, Operand.slot(Layout.LOG_POINTER), LOG_POSITION);
+    copy(code, Operand.slot(Layout.COUNT), COUNT);
     copy(code, Operand.at(RSP, 0), FLAGS);
     code.store(word(NUMBER), RAX);
     for (int i = 0; i < ARGUMENT_REGISTERS.length; i++) {

@@ -66,7 +66,7 @@ final class RepeatEmitter {
     context.openRecord(lastPart.id());
     new InstructionEmitter(context, repeat, lastCaptures).after();
     context.closeRecord(lastPart.logWords());
-    context.release();
+    block.counter.add(context, 1);
     code.storeConstant(Operand.slot(Layout.REPEATING), 0);
     block.jumpTo(repeat.nextPc());
   }

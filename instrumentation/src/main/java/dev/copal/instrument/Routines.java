@@ -54,19 +54,19 @@ public final class Routines {
   public static final int STUB_BYTES = STUB_PC_AT + Long.BYTES;
 
   /** Where in a landing its two jumps' displacements are. */
-  public static final int LANDING_NEXT = 7 + 10 + 4 + 2 + 1;
+  public static final int LANDING_NEXT = 7 + 7 + 3 + 7 + 7 + 2 + 1;
 
-  public static final int LANDING_BYTES = LANDING_NEXT + 4 + 7 + 7 + 5;
+  public static final int LANDING_BYTES = LANDING_NEXT + 4 + 7 + 5;
   public static final int LANDING_TAKEN = LANDING_BYTES - 4;
 
   private Routines() {}
 
   /** What lies at {@link Layout#ROUTINES}. */
-  public static byte[] code() {
+  public static byte[] code(Style style) {
     Assembler code = new Assembler();
     code.start(LEAVE);
     code.store(Operand.slot(Layout.spill(RCX)), RCX);
-    code.store(Operand.slot(Layout.spill(R11)), R11);
+    code.store(Operand.slot(style.countsInRegister() ? Layout.COUNT : Layout.spill(R11)), R11);
     code.store(Operand.slot(Layout.spill(RAX)), RAX);
     // The call is skipped, unless the tracer has died.
     code.move(RAX, Syscall.GETPID);
@@ -75,7 +75,6 @@ public final class Routines {
     code.jump(RESCUE);
     code.padTo(NOT_FOUND);
     code.load(RCX, Operand.slot(Layout.spill(RCX)));
-    code.load(RAX, Operand.slot(Layout.spill(RAX)));
     leave(code, CacheExit.NOT_FOUND, 0);
     code.padTo(SYSCALL);
     code.bytes(0x0f, 0x05);
@@ -110,23 +109,34 @@ public final class Routines {
   public static byte[] landing(Assembler code, long address, long pc) {
     code.start(address);
     code.load(RCX, Operand.slot(Layout.BRANCH_TARGET));
-    code.moveWide(RAX, -pc);
-    code.loadAddress(RCX, Operand.indexed(RCX, RAX, 0, 0));
+    // With no second register, the address is taken off a half at a time.
+    int low = -(int) pc;
+    long high = Long.reverseBytes(pc + low);
+    addToCount(code, low);
+    code.bytes(0x48, 0x0f, 0xc9); // bswap rcx
+    addToCount(code, (int) -(high / 2));
+    addToCount(code, (int) -(high - high / 2));
     code.skipJumpIfCountIsZero();
     code.jumpLater();
-    code.load(RAX, Operand.slot(Layout.spill(RAX)));
     code.load(RCX, Operand.slot(Layout.spill(RCX)));
     code.jumpLater();
     return code.toArray();
   }
 
-  /** Jumps to the first landing for {@link Layout#BRANCH_TARGET}, with rax and rcx spilled. */
+  /** {@code lea rcx, [rcx + constant]}, always in its long form. */
+  private static void addToCount(Assembler code, int constant) {
+    code.bytes(0x48, 0x8d, 0x89);
+    code.put32(constant);
+  }
+
+  /** Jumps to the first landing for {@link Layout#BRANCH_TARGET}, with rcx spilled. */
   static void lookUp(Assembler code) {
     code.store(Operand.slot(Layout.spill(RCX)), RCX);
-    code.store(Operand.slot(Layout.spill(RAX)), RAX);
-    code.load(RCX, Operand.slot(Layout.BRANCH_TARGET), Short.BYTES);
-    code.loadAddress(RAX, Operand.slot(Layout.TABLE));
-    code.jumpThrough(Operand.indexed(RAX, RCX, 3, 0));
+    // The table is aligned to its size, so the target's low bits can be merged into its address.
+    code.moveWide(RCX, Layout.TABLE / Long.BYTES);
+    code.bytes(0x66);
+    code.load(RCX, Operand.slot(Layout.BRANCH_TARGET), Integer.BYTES);
+    code.jumpThrough(Operand.indexed(Operand.NONE, RCX, 3, 0));
   }
 
   static void leave(Assembler code, int reason, int number) {

@@ -12,9 +12,11 @@ import dev.copal.x86.ir.Lifted;
 import dev.copal.x86.ir.Statement;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,9 @@ public final class Translator {
   private static final int[] BULK_SIZES = {Statement.LARGEST_ACCESS, Long.BYTES};
   private static final String WHOLE = "";
 
+  /** The variant of a block that has no recipe. */
+  private static final String COUNTED = "counted";
+
   private record Assisted(Block.Origin origin, ByteBuffer code, Object variant) {}
 
   /** How the tracer makes the record of one instruction. */
@@ -39,6 +44,8 @@ public final class Translator {
   private final LoggingPass logging = new LoggingPass();
   private final BlockRegistry registry = new BlockRegistry();
   private final Assembler assembler = new Assembler();
+  private Style style = Style.FULL;
+  private int vdso = -1;
 
   /**
    * A translator for one kind of CPU, described as for {@link Lifter}.
@@ -47,6 +54,41 @@ public final class Translator {
    */
   public Translator(int vectorBytes, boolean wideFarPointers, boolean derive) {
     lifter = new Lifter(vectorBytes, wideFarPointers, derive);
+  }
+
+  public Style style() {
+    return style;
+  }
+
+  /** Sets the style of the translations from now on. Those of another must not be run again. */
+  public void setStyle(Style style) {
+    this.style = style;
+  }
+
+  /** Says which object is the vDSO, whose loads are {@link Inputs}. */
+  public void setVdso(int object) {
+    vdso = object;
+  }
+
+  /** Leaves the ids below one to the blocks of another trace. Call it before any other. */
+  public void startIdsAt(int first) {
+    registry.startAt(first);
+  }
+
+  /** What a run of an instruction of some code takes as its input, if anything. */
+  public Inputs.@Nullable Entry inputOf(Block.Origin origin, Lifted instruction) {
+    return Inputs.of(instruction, origin.object() == vdso);
+  }
+
+  /** The instructions of a block that has been translated. */
+  public List<Lifted> lift(Block block) {
+    List<Lifted> instructions = new ArrayList<>();
+    byte[] code = block.code();
+    for (int i = 0; i < block.instructionCount(); i++) {
+      long pc = block.pcOf(i);
+      instructions.add(Objects.requireNonNull(lifter.lift(code, (int) (pc - block.pc()), pc)));
+    }
+    return instructions;
   }
 
   /** Every block so far, by id. Entries never change once set. */
@@ -59,20 +101,24 @@ public final class Translator {
     List<Lifted> instructions = new ArrayList<>();
     long pc = code.origin().pc();
     int offset = code.offset();
-    int taken = 0;
+    int taken = reserved();
     while (instructions.size() < Block.MOST_INSTRUCTIONS) {
       Lifted next = lifter.lift(code.bytes(), offset, pc);
       if (next == null) {
         break;
       }
       taken |= taken(next);
+      boolean special =
+          style != Style.FULL
+              && (inputOf(code.origin(), next) != null || Inputs.needFullRecording(next));
       if (!instructions.isEmpty()
-          && (standsAlone(next.control()) || !EmitContext.leavesEnough(taken))) {
+          && (special || standsAlone(next.control()) || !EmitContext.leavesEnough(taken))) {
         break;
       }
       instructions.add(next);
       // A store could change the very next instruction, which only a new block would notice.
-      if (!(next.control() instanceof Control.Next)
+      if (special
+          || !(next.control() instanceof Control.Next)
           || (code.changeable() && writesMemory(next))
           || maySetTrapFlag(next)) {
         break;
@@ -89,12 +135,12 @@ public final class Translator {
   }
 
   /**
-   * Likewise for one instruction, or one element of a {@code rep}, as a thread with the trap flag
-   * runs it. An indirect branch leaves the cache.
+   * Likewise for no more than some instructions, and one element of a {@code rep} if a thread with
+   * the trap flag is to run it. An indirect branch leaves the cache.
    */
-  public @Nullable Translation translateSingleStep(
-      GuestCode code, Translation.Placement placement) {
-    return translate(code, lift(code).stream().limit(1).toList(), placement, true);
+  public @Nullable Translation translateSteps(
+      GuestCode code, int most, Translation.Placement placement) {
+    return translate(code, lift(code).stream().limit(most).toList(), placement, true);
   }
 
   private @Nullable Translation translate(
@@ -106,19 +152,25 @@ public final class Translator {
       return null;
     }
     Lifted last = instructions.getLast();
-    int taken = 0;
+    int taken = reserved();
     for (Lifted instruction : instructions) {
       taken |= taken(instruction);
     }
-    LoggingPass.Plan plan = logging.plan(instructions, true);
-    Block block =
-        registry.define(
-            code.origin(), instructions, BlockRegistry.exit(last.control()), WHOLE, plan);
-    BlockEmitter emitter = new BlockEmitter(assembler, placement, singleStep);
+    LoggingPass.Plan plan = plan(instructions);
+    Block block = define(code.origin(), instructions, BlockRegistry.exit(last.control()), plan);
+    BlockEmitter emitter =
+        new BlockEmitter(assembler, placement, style, instructions.size(), singleStep);
     if (code.changeable() && !singleStep) {
       emitter.checkUnchanged(block.pc(), block.code());
     }
-    if (last.control() instanceof Control.Repeat) {
+    Inputs.Entry input = style == Style.FULL ? null : inputOf(code.origin(), last);
+    if (style == Style.LIGHT && Inputs.needFullRecording(last)) {
+      emitter.leave(CacheExit.NEEDS_FULL);
+    } else if (input != null) {
+      emitter.input(block, last, input, plan, taken);
+    } else if (last.control() instanceof Control.Repeat && !style.logsEffects) {
+      LightRepeatEmitter.emit(emitter, last, style, taken);
+    } else if (last.control() instanceof Control.Repeat) {
       List<RepeatEmitter.Round> rounds = rounds(code.origin(), last);
       new RepeatEmitter(emitter, last, taken)
           .emit(singleStep ? List.of(rounds.getLast()) : rounds, block, plan.captures().getFirst());
@@ -131,15 +183,30 @@ public final class Translator {
     return emitter.finish(block, null);
   }
 
+  private LoggingPass.Plan plan(List<Lifted> instructions) {
+    return style.logsEffects
+        ? logging.plan(instructions, true)
+        : new LoggingPass.Plan(
+            new long[0], Collections.nCopies(instructions.size(), List.<Capture>of()), 1);
+  }
+
+  private Block define(
+      Block.Origin origin, List<Lifted> instructions, Block.Exit exit, LoggingPass.Plan plan) {
+    return registry.define(origin, instructions, exit, style.logsEffects ? WHOLE : COUNTED, plan);
+  }
+
+  /** The register that no block can borrow. */
+  private int reserved() {
+    return style.countsInRegister() ? 1 << (Register.R11 - Register.RAX) : 0;
+  }
+
   /**
    * The block that consists of another's first instructions, for a run that stopped after those.
    * Its record is the start of the other's.
    */
   public Block prefix(Block block, int count) {
-    List<Lifted> instructions =
-        lift(new GuestCode(block.origin(), block.code(), 0, false)).subList(0, count);
-    LoggingPass.Plan plan = logging.plan(instructions, true);
-    return registry.define(block.origin(), instructions, Block.Exit.NEXT, WHOLE, plan);
+    List<Lifted> instructions = lift(block).subList(0, count);
+    return define(block.origin(), instructions, Block.Exit.NEXT, plan(instructions));
   }
 
   /**

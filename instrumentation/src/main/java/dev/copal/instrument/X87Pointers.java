@@ -11,7 +11,6 @@ import com.github.icedland.iced.x86.Mnemonic;
 import dev.copal.trace.replay.jit.Operand;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Lifted;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,13 +56,16 @@ final class X87Pointers {
           Mnemonic.FNDISI,
           Mnemonic.FNSETPM ->
           false;
-      default ->
-          Arrays.stream(instruction.getCpuidFeatures())
-              .anyMatch(
-                  feature ->
-                      feature == CpuidFeature.FPU
-                          || feature == CpuidFeature.FPU287
-                          || feature == CpuidFeature.FPU387);
+      default -> {
+        for (int feature : instruction.getCpuidFeatures()) {
+          if (feature == CpuidFeature.FPU
+              || feature == CpuidFeature.FPU287
+              || feature == CpuidFeature.FPU387) {
+            yield true;
+          }
+        }
+        yield false;
+      }
     };
   }
 

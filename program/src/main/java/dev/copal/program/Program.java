@@ -70,9 +70,9 @@ public final class Program {
   private final Supplier<Schedule> schedule;
   private volatile OptionalDouble scanned = OptionalDouble.empty();
 
-  private Program(Path directory, Progress progress) {
+  private Program(Trace trace, Progress progress) {
     this.progress = progress;
-    recording = Recording.open(directory, this::report);
+    recording = Recording.of(trace, this::report);
     symbols = new Symbols(recording);
     ownCode = new OwnCode(recording, symbols);
     calls = new Calls(recording, symbols, this::report);
@@ -103,7 +103,11 @@ public final class Program {
    * @throws TraceException if the directory is not a trace that can be read
    */
   public static Program open(Path directory, Progress progress) {
-    return new Program(directory, progress);
+    return of(Trace.open(directory), progress);
+  }
+
+  public static Program of(Trace trace, Progress progress) {
+    return new Program(trace, progress);
   }
 
   /** The machine's history: processes, registers, memory and system calls. */

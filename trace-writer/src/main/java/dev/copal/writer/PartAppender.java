@@ -5,7 +5,6 @@ import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.EncodedSegment;
 import dev.copal.trace.store.Journal;
-import dev.copal.trace.store.Segment;
 import dev.copal.trace.store.Stored;
 import dev.copal.trace.store.Trace;
 import java.io.IOException;
@@ -53,13 +52,13 @@ final class PartAppender implements AutoCloseable {
   }
 
   static long spaceFor(EncodedSegment segment, byte[] row) {
-    return Disk.spaceFor(Segment.SCHEMA.length + segment.batch().length) + row.length;
+    return Disk.spaceFor(segment.schema().length + segment.batch().length) + row.length;
   }
 
   void append(EncodedSegment segment, byte[] row) throws IOException {
     Path file = Trace.segmentFile(directory, segments);
     try {
-      Disk.write(file, Segment.SCHEMA, segment.batch());
+      Disk.write(file, segment.schema(), segment.batch());
       journal.write(row);
     } catch (IOException e) {
       file.toFile().delete();

@@ -34,6 +34,9 @@ public final class TraceAppender {
   /** The manifest and its spare, three directories, and the ends of three files of the index. */
   private static final long OVERHEAD = 8L * Disk.BLOCK;
 
+  /** More than any disk, but small enough for sums not to overflow. */
+  private static final long UNLIMITED = 1L << 60;
+
   private final Path directory;
   private final Setup setup;
   private final OutputStream contents;
@@ -72,10 +75,8 @@ public final class TraceAppender {
     }
     Manifest.reserve(directory);
     contents = Disk.create(directory.resolve(Contents.FILE), Contents.SCHEMA);
-    ring =
-        extent.keepLast() == 0
-            ? null
-            : new PartRing(directory, extent.keepLast() - OVERHEAD, this::startAt);
+    long size = extent.keepLast() == 0 ? UNLIMITED : extent.keepLast() - OVERHEAD;
+    ring = manifest(0, 0).hasParts() ? new PartRing(directory, size, this::startAt) : null;
     linked = ring == null && shared != null ? new LinkedContents(directory, shared) : null;
     part = ring == null ? new PartAppender(directory) : ring.current();
   }
@@ -108,6 +109,16 @@ public final class TraceAppender {
     byte[] packed = parts.has(key) ? null : Piece.packChunk(bytes);
     return () ->
         parts.add(object, offset, key, () -> packed != null ? packed : Piece.packChunk(bytes));
+  }
+
+  boolean hasParts() {
+    return ring != null;
+  }
+
+  /** Leaves out the start of a run, whose state an opening then has to give. */
+  void skipTo(long startTime, long instructionsBefore) {
+    time = startTime;
+    instructions = instructionsBefore;
   }
 
   /** Whether the next part is due. */

@@ -13,6 +13,7 @@ import dev.copal.trace.model.TraceSink;
 import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.store.EncodedSegment;
 import dev.copal.writer.encoder.EncoderCompiler;
+import dev.copal.writer.encoder.LightEncoder;
 import dev.copal.writer.encoder.SegmentEncoder;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,6 +23,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +40,10 @@ public final class TraceWriter<S> implements TraceSink {
   private static final int SEGMENTS_IN_SIZE = 16;
 
   private static final int IN_FLIGHT_IN_SIZE = 6;
+
+  /** About what a segment takes while it is being copied. */
+  private static final int COPY_BYTES = 4 << 20;
+
   private static final int SMALLEST_SEGMENT = 32 << 10;
 
   private final Path directory;
@@ -101,7 +107,22 @@ public final class TraceWriter<S> implements TraceSink {
 
   @Override
   public void submit(RawSegment segment) {
-    start(segment.bytes(), () -> encode(segment));
+    start(segment.bytes(), () -> segment.light ? encodeLight(segment) : encode(segment));
+  }
+
+  /** Adds a segment of another trace, which nobody is given a summary of. */
+  public void copy(Supplier<EncodedSegment> source) {
+    start(
+        COPY_BYTES,
+        () -> {
+          EncodedSegment segment = source.get();
+          return () -> append(segment, 0, _ -> {});
+        });
+  }
+
+  /** Sets the time at which a trace that begins with an opening starts, before anything else. */
+  public void startAt(long time, long instructionsBefore) {
+    appender.skipTo(time, instructionsBefore);
   }
 
   @Override
@@ -115,8 +136,8 @@ public final class TraceWriter<S> implements TraceSink {
   }
 
   @Override
-  public boolean dropsOldest() {
-    return bounds.extent().keepLast() != 0;
+  public boolean hasParts() {
+    return appender.hasParts();
   }
 
   @Override
@@ -222,13 +243,23 @@ public final class TraceWriter<S> implements TraceSink {
     emptySegments.add(raw);
     return () -> {
       refuse(encoded.segment().mismatch());
-      append(encoded.segment(), encoded.summary());
+      append(
+          encoded.segment(),
+          bounds.indexBytes().applyAsLong(encoded.summary()),
+          info -> summaries.accept(info, encoded.summary()));
     };
   }
 
+  private OrderedPipeline.Commit encodeLight(RawSegment raw) {
+    EncodedSegment encoded = LightEncoder.encode(raw);
+    raw.clear();
+    emptySegments.add(raw);
+    return () -> append(encoded, 0, _ -> {});
+  }
+
   /** The first segment is always kept, so that the trace has something to show. */
-  private void append(EncodedSegment encoded, S summary) throws IOException {
-    long indexBytes = bounds.indexBytes().applyAsLong(summary);
+  private void append(EncodedSegment encoded, long indexBytes, Consumer<SegmentInfo> appended)
+      throws IOException {
     if (full
         || (bounds.mostBytes() != 0
             && instructions.get() > 0
@@ -237,7 +268,7 @@ public final class TraceWriter<S> implements TraceSink {
       return;
     }
     long peak = appender.bytes();
-    summaries.accept(appender.append(encoded, indexBytes), summary);
+    appended.accept(appender.append(encoded, indexBytes));
     instructions.addAndGet(encoded.instructions());
     openingDue = appender.wantsOpening();
     peak = Math.max(peak, appender.bytes());

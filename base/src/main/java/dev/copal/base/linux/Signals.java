@@ -23,6 +23,7 @@ public final class Signals {
   public static final int ALRM = 14;
   public static final int TERM = 15;
   public static final int STKFLT = 16;
+  public static final int CHLD = 17;
   public static final int CONT = 18;
   public static final int STOP = 19;
   public static final int TSTP = 20;

@@ -48,6 +48,11 @@ public final class Futex {
           .map(COMMANDS.numbers()::get)
           .collect(Collectors.toSet());
 
+  private static final Set<Long> PRIORITY_LOCKS =
+      Stream.of("FUTEX_LOCK_PI", "FUTEX_LOCK_PI2", "FUTEX_WAIT_REQUEUE_PI")
+          .map(COMMANDS.numbers()::get)
+          .collect(Collectors.toSet());
+
   private Futex() {}
 
   private static Rule ifRobust(Rule rule) {
@@ -62,5 +67,10 @@ public final class Futex {
   /** Whether a call with these arguments is a plain wait with no timeout. */
   public static boolean waitsForEver(long[] arguments) {
     return arguments[3] == 0 && WAITS.contains((long) ((int) arguments[1] & ~FLAGS));
+  }
+
+  /** Whether it waits for a lock with priority inheritance. */
+  public static boolean inheritsPriority(long[] arguments) {
+    return PRIORITY_LOCKS.contains((long) ((int) arguments[1] & ~FLAGS));
   }
 }

@@ -17,7 +17,6 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
 import java.util.Objects;
-import java.util.OptionalLong;
 import java.util.Set;
 
 /** The doctor's last word: records a shell that forks and execs, and queries the trace. */
@@ -59,7 +58,7 @@ final class TrialRecording {
             0,
             OPEN_FILES,
             false);
-    try (Recorder recorder = new Recorder(launch, OptionalLong.empty())) {
+    try (Recorder recorder = new Recorder(launch, Recorder.Manner.PLAIN)) {
       Recorder.Outcome outcome = WindowSeries.record(recorder, trace, true, new WindowOptions());
       if (outcome.signal() != 0 || outcome.exitCode() != STATUS) {
         return Observation.failed("the recorded shell ended wrongly: " + outcome, FIX);

@@ -141,7 +141,8 @@ public final class ExportCommand implements Callable<Integer> {
     StandardError.tell("exporting " + export.subject() + " to " + paths.getLast() + about);
   }
 
-  static final class RangeConverter implements ITypeConverter<TimeRange> {
+  /** Reads the value of {@code --time}. */
+  public static final class RangeConverter implements ITypeConverter<TimeRange> {
     @Override
     public TimeRange convert(String text) {
       try {

@@ -65,7 +65,7 @@ public final class AttachCommand implements Callable<Integer> {
 
   private Recorder attach(Path directory) {
     try {
-      return Recorder.attach(pid, children, traces.chaosSeed(), StandardError::tell);
+      return Recorder.attach(pid, children, traces.manner(), StandardError::tell);
     } catch (RuntimeException failure) {
       directory.toFile().delete();
       throw failure;

@@ -46,6 +46,7 @@ final class Hunt implements AutoCloseable {
 
   private final Launch launch;
   private final long firstSeed;
+  private final boolean light;
   private final @Nullable Duration timeout;
   private final Timer clock = new Timer("hunt-clock", true);
   private final ShutdownGuard guard;
@@ -61,7 +62,9 @@ final class Hunt implements AutoCloseable {
   private long lastShown = System.nanoTime();
   private String cutShort = "";
 
-  Hunt(Launch launch, long firstSeed, @Nullable Duration timeout) throws IOException {
+  Hunt(Launch launch, long firstSeed, @Nullable Duration timeout, boolean light)
+      throws IOException {
+    this.light = light;
     this.launch = launch;
     this.firstSeed = firstSeed;
     this.timeout = timeout;
@@ -94,7 +97,8 @@ final class Hunt implements AutoCloseable {
       input.position(inputStart);
     }
     long seed = firstSeed + tried();
-    try (Recorder recorder = new Recorder(launch, OptionalLong.of(seed))) {
+    try (Recorder recorder =
+        new Recorder(launch, new Recorder.Manner(OptionalLong.of(seed), light))) {
       begin(recorder);
       return judge(
           seed,

@@ -63,6 +63,9 @@ public final class HuntCommand implements Callable<Integer> {
   @Option(names = "--force", description = "Replace the traces that are in those directories.")
   private boolean force;
 
+  @Option(names = "--light", description = TraceOptions.LIGHT)
+  private boolean light;
+
   @Mixin private ProgramOptions program = new ProgramOptions();
 
   @Override
@@ -70,7 +73,7 @@ public final class HuntCommand implements Callable<Integer> {
     Path failing = output != null ? output : TraceLocation.next();
     checkOptions(failing);
     Duration limit = timeout == null ? null : Duration.ofNanos((long) (timeout * NANOS_PER_SECOND));
-    try (Hunt hunt = new Hunt(program.launch(), ChaosSeed.orAny(seed), limit)) {
+    try (Hunt hunt = new Hunt(program.launch(), ChaosSeed.orAny(seed), limit, light)) {
       return hunt(hunt, failing);
     } catch (RecordingFailure failure) {
       throw WindowSeries.explain(failure);
@@ -120,7 +123,7 @@ public final class HuntCommand implements Callable<Integer> {
       StandardError.tell("tried " + tried + ", and none failed");
     } else {
       keep(failing, "tried " + tried + "; the failing trace");
-      if (failure.killed()) {
+      if (failure.killed() && !light) {
         Waits.describe(failing).forEach(System.err::println);
       }
     }
@@ -134,8 +137,10 @@ public final class HuntCommand implements Callable<Integer> {
 
   private void keep(Path trace, String what) {
     program.addSources(trace);
-    try (SegmentProgress progress = new SegmentProgress("indexing")) {
-      Index.rebuild(Trace.open(trace), progress);
+    if (!light) {
+      try (SegmentProgress progress = new SegmentProgress("indexing")) {
+        Index.rebuild(Trace.open(trace), progress);
+      }
     }
     StandardError.tell(what + " is in " + trace);
   }

@@ -10,7 +10,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads numbers such as {@code 500M}, {@code 1.5GB} and {@code 64MiB}. */
-final class Quantities {
+public final class Quantities {
   private static final Pattern FORM =
       Pattern.compile(
           "(\\d[\\d_]{0,30}(?:\\.\\d{1,9})?) ?(?:([kmgt])(i?))?(b?)", Pattern.CASE_INSENSITIVE);
@@ -35,7 +35,7 @@ final class Quantities {
   }
 
   /** How many of something, from 1 on. */
-  static final class Count implements ITypeConverter<Long> {
+  public static final class Count implements ITypeConverter<Long> {
     @Override
     public Long convert(String text) {
       long count = parse(text, false).orElse(0);
@@ -47,7 +47,7 @@ final class Quantities {
   }
 
   /** A time in seconds, which may have a fraction. */
-  static final class Seconds implements ITypeConverter<Duration> {
+  public static final class Seconds implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
       if (!text.matches("\\d{0,9}\\.?\\d{1,9}") || !(Double.parseDouble(text) > 0)) {

@@ -61,7 +61,7 @@ public final class RecordCommand implements Callable<Integer> {
 
   private Recorded record(Launch launch) throws IOException {
     traces.check();
-    try (Recorder recorder = new Recorder(launch, traces.chaosSeed());
+    try (Recorder recorder = new Recorder(launch, traces.manner());
         TraceDirectory created =
             TraceDirectory.create(traces.output, traces.force, traces.window.mayNeverOpen())) {
       recorder.standIn();

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The directory of a new trace. No other command replaces it until this is closed. */
-final class TraceDirectory implements AutoCloseable {
+public final class TraceDirectory implements AutoCloseable {
   /** A trace holds all of the program's secrets. */
   private static final Set<PosixFilePermission> PRIVATE =
       PosixFilePermissions.fromString("rwx------");
@@ -36,7 +36,7 @@ final class TraceDirectory implements AutoCloseable {
   }
 
   /** Fails if the directory may not be used, without changing anything. */
-  static void check(Path directory, boolean force) throws IOException {
+  public static void check(Path directory, boolean force) throws IOException {
     if (!Files.exists(directory, LinkOption.NOFOLLOW_LINKS)) {
       return;
     }
@@ -57,8 +57,8 @@ final class TraceDirectory implements AutoCloseable {
   }
 
   /** If the recording {@code mayLeaveNothing}, the old trace comes back on closing in that case. */
-  static TraceDirectory create(@Nullable Path directory, boolean force, boolean mayLeaveNothing)
-      throws IOException {
+  public static TraceDirectory create(
+      @Nullable Path directory, boolean force, boolean mayLeaveNothing) throws IOException {
     if (directory == null) {
       return createNext();
     }
@@ -98,7 +98,7 @@ final class TraceDirectory implements AutoCloseable {
     }
   }
 
-  Path path() {
+  public Path path() {
     return path;
   }
 
@@ -132,7 +132,7 @@ final class TraceDirectory implements AutoCloseable {
         Files.createDirectory(directory, PosixFilePermissions.asFileAttribute(PRIVATE)));
   }
 
-  static void deleteTrace(Path directory) throws IOException {
+  public static void deleteTrace(Path directory) throws IOException {
     for (String entry : Trace.ENTRIES) {
       Disk.delete(directory.resolve(entry));
     }

@@ -14,6 +14,9 @@ import picocli.CommandLine.Option;
 
 /** Where and how {@code record} and {@code attach} write their traces. */
 final class TraceOptions {
+  static final String LIGHT =
+      "Record at nearly native speed, keeping only what 'copal expand' needs to run it again.";
+
   @Option(
       names = {"-o", "--output"},
       paramLabel = "DIR",
@@ -36,6 +39,9 @@ final class TraceOptions {
       description = "The schedule to use (default: any). Implies --chaos.")
   private @Nullable Long seed;
 
+  @Option(names = "--light", description = LIGHT)
+  private boolean light;
+
   @Mixin WindowOptions window = new WindowOptions();
 
   /** Refuses what is wrong before any program is touched. */
@@ -47,8 +53,10 @@ final class TraceOptions {
     }
   }
 
-  OptionalLong chaosSeed() {
-    return chaos || seed != null ? OptionalLong.of(ChaosSeed.orAny(seed)) : OptionalLong.empty();
+  Recorder.Manner manner() {
+    return new Recorder.Manner(
+        chaos || seed != null ? OptionalLong.of(ChaosSeed.orAny(seed)) : OptionalLong.empty(),
+        light);
   }
 
   /** Records all windows, and writes the profile. See {@link WindowSeries.Plan}. */
@@ -58,7 +66,7 @@ final class TraceOptions {
     var plan =
         new WindowSeries.Plan(
             window,
-            !noIndex,
+            !noIndex && !light,
             force,
             opened,
             recorder::interruption,

@@ -5,6 +5,8 @@ import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.model.RawSegment;
+import dev.copal.trace.model.Timeline;
+import java.util.List;
 
 /** Ends a trace after an exact number of instructions, by cutting off what ran beyond them. */
 final class InstructionLimit {
@@ -26,9 +28,40 @@ final class InstructionLimit {
 
   /** Counts a segment's new records. If they pass the limit, it ends the segment and says so. */
   boolean cuts(RawSegment segment) {
+    return limited && (segment.light ? cutsEvents(segment) : cutsRecords(segment));
+  }
+
+  private boolean cutsEvents(RawSegment segment) {
+    List<Timeline.Placed> events = segment.events;
+    for (; scanned < events.size(); scanned++) {
+      Timeline.Placed placed = events.get(scanned);
+      if (placed.event() instanceof Event.Ran(long count)) {
+        if (count > left) {
+          events.subList(scanned, events.size()).clear();
+          if (left > 0) {
+            events.add(new Timeline.Placed(placed.position(), new Event.Ran(left)));
+          }
+          while (isAboutNextTick(events.getLast().event())) {
+            events.removeLast();
+          }
+          return true;
+        }
+        left -= count;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isAboutNextTick(Event event) {
+    return event instanceof Event.Remark
+        || event instanceof Event.Unfinished
+        || event instanceof Event.Saved;
+  }
+
+  private boolean cutsRecords(RawSegment segment) {
     Block[] blocks = translator.blocks();
     long[] log = segment.log();
-    while (limited && scanned < segment.words()) {
+    while (scanned < segment.words()) {
       long id = log[scanned];
       if (id < 0 || id >= blocks.length || blocks[(int) id] == null) {
         throw SharedLog.overwritten();

@@ -63,7 +63,7 @@ final class QuickCallRecords {
       if (bytes < 0 || bytes > (words.length - at - QuickCalls.HEADER_WORDS) * (long) Long.BYTES) {
         throw SharedLog.overwritten();
       }
-      shared.drainTo(segment, words[at + QuickCalls.LOG_POSITION]);
+      shared.drainTo(segment, words[at + QuickCalls.LOG_POSITION], words[at + QuickCalls.COUNT]);
       add(segment, task, words, at);
       at += QuickCalls.HEADER_WORDS + Math.ceilDiv((int) bytes, Long.BYTES);
     }
@@ -84,11 +84,15 @@ final class QuickCallRecords {
     segment.add(new Event.Remark(0, reading(sinceStart, Change.Clock.NO_CALL)));
     Change entry = new Change.SyscallEntry(number, SyscallTable.name(number), arguments);
     segment.add(new Event.Remark(instruction.pc(), entry));
-    slots[Register.RCX] = instruction.nextPc();
-    slots[Register.R11] = words[at + QuickCalls.FLAGS];
-    segment.add(
-        translator.complete(
-            translation.block().origin(), instruction, List.of(), slots, _ -> 0, _ -> 0));
+    if (segment.light) {
+      segment.add(new Event.Ran(1));
+    } else {
+      slots[Register.RCX] = instruction.nextPc();
+      slots[Register.R11] = words[at + QuickCalls.FLAGS];
+      segment.add(
+          translator.complete(
+              translation.block().origin(), instruction, List.of(), slots, _ -> 0, _ -> 0));
+    }
 
     List<Change> changes = new ArrayList<>(4);
     byte[] output = new byte[(int) words[at + QuickCalls.BYTES]];

@@ -12,11 +12,11 @@ public final class RegisterReader {
   /** The resume flag, which belongs to debugging and not to the program's state. */
   private static final long UNRECORDED_FLAGS = 1 << 16;
 
-  private static final int GENERAL_REGISTERS = 16;
+  static final int GENERAL_REGISTERS = 16;
   private static final long DEFAULT_MXCSR = 0x1f80;
-  private static final int STATUS_AT = 2;
-  private static final int TAGS_AT = 4;
-  private static final int LOW_VECTORS = 16;
+  static final int STATUS_AT = 2;
+  static final int TAGS_AT = 4;
+  static final int LOW_VECTORS = 16;
 
   private final Ptrace ptrace;
   private final HostCpu cpu;

@@ -3,6 +3,8 @@ package dev.copal.dbt.context;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Ptrace;
+import dev.copal.instrument.Layout;
+import dev.copal.instrument.Style;
 import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
@@ -17,6 +19,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,12 +34,16 @@ public final class TraceLog implements AutoCloseable {
   /** The longest that anything waits to be written, and so the most that a kill can lose. */
   private static final long LONGEST_UNSAVED_NANOS = Duration.ofSeconds(1).toNanos();
 
+  /** A rerun is handed the inputs of a turn all at once, so they have to fit its room for them. */
+  private static final int INPUT_BYTES = Layout.CALL_BYTES / 2;
+
   private final TraceSink sink;
   private final GuestClock clock;
   private final SharedLog shared;
   private final Translator translator;
   private final RegisterReader registers;
   private final int segmentBytes;
+  private final double instructionsPerByte;
   private final InstructionLimit limit;
   private final QuickCallRecords quickCalls;
 
@@ -56,6 +64,11 @@ public final class TraceLog implements AutoCloseable {
 
   private long latestMicros;
 
+  /** Whether the current thread has run lightly since its registers were last hashed. */
+  private boolean digestDue;
+
+  private Consumer<Change> listener = _ -> {};
+
   public TraceLog(
       TraceSink sink,
       SharedLog shared,
@@ -72,7 +85,25 @@ public final class TraceLog implements AutoCloseable {
     this.segmentBytes = Math.min(tuning.segmentBytes(), sink.largestSegment());
     limit = new InstructionLimit(translator, mostInstructions);
     quickCalls = new QuickCallRecords(shared, translator, this::reading);
+    instructionsPerByte = tuning.instructionsPerByte();
     segment = sink.take();
+    setLight(tuning.light());
+  }
+
+  public boolean isLight() {
+    return segment.light;
+  }
+
+  /** Switches between light and full recording. The segment must have no instructions yet. */
+  public void setLight(boolean light) {
+    segment.light = light;
+    translator.setStyle(light ? Style.LIGHT : Style.FULL);
+    shared.allowInstructions(Integer.MAX_VALUE);
+  }
+
+  /** Has every change that is logged from now on passed on, but for those of quick calls. */
+  public void listen(Consumer<Change> listener) {
+    this.listener = listener;
   }
 
   /** Says that a stopped thread runs next, with its registers if the segment lacks them. */
@@ -83,10 +114,16 @@ public final class TraceLog implements AutoCloseable {
     }
   }
 
-  /** Lets translated code log this much more. */
+  /** Lets translated code log this much more, or run for as long as that stands for. */
   public void allow(int bytes) {
     drain();
-    shared.allow(Math.min(bytes, segmentBytes) & -Long.BYTES);
+    if (isLight()) {
+      digest();
+      shared.allow(INPUT_BYTES);
+      shared.allowInstructions((int) (Math.min(bytes, segmentBytes) * instructionsPerByte));
+    } else {
+      shared.allow(Math.min(bytes, segmentBytes) & -Long.BYTES);
+    }
   }
 
   public boolean canGrow() {
@@ -100,10 +137,10 @@ public final class TraceLog implements AutoCloseable {
 
   /**
    * Copies the registers of a thread that is about to enter a call or a group stop, where ptrace
-   * cannot read them. Only a trace that drops its oldest part needs that, for its next opening.
+   * cannot read them. Only a trace that has parts needs that, for its next opening.
    */
   public void keepRegistersIfNeeded(Task task) {
-    if (sink.dropsOldest()) {
+    if (sink.hasParts()) {
       keepRegisters(task);
     }
   }
@@ -128,12 +165,27 @@ public final class TraceLog implements AutoCloseable {
   /** Adds the record of a block that translated code left to us. */
   public void append(long[] record) {
     drain();
-    segment.add(record);
+    if (isLight()) {
+      segment.add(new Event.Ran(1));
+    } else {
+      segment.add(record);
+    }
     turnHolder = current;
+  }
+
+  /** Logs what only a light segment has. */
+  public void addIfLight(Supplier<Event.Light> event) {
+    if (isLight()) {
+      add(event.get());
+    }
   }
 
   /** Logs a change that takes no tick, such as the entry of a system call. */
   public void remark(long pc, Change change) {
+    if (change instanceof Change.SyscallEntry) {
+      digest();
+    }
+    listener.accept(change);
     add(new Event.Remark(pc, change));
   }
 
@@ -149,12 +201,14 @@ public final class TraceLog implements AutoCloseable {
     boolean returns = false;
     for (Change change : changes) {
       returns |= change instanceof Change.SyscallReturn;
+      listener.accept(change);
     }
     timed.add(reading(returns ? task.callTimer.take() : Change.Clock.NO_CALL));
     add(new Event.KernelStep(pc, timed));
     turnHolder = task;
     if (changes.stream().anyMatch(Change.RegistersSet.class::isInstance)) {
       checkpointed.add(task.identity());
+      addIfLight(() -> new Event.At(task.pc()));
     }
   }
 
@@ -223,8 +277,10 @@ public final class TraceLog implements AutoCloseable {
     if (!closed && !segment.isEmpty()) {
       segment.add(new Event.Remark(0, reading(Change.Clock.NO_CALL)));
       segment.seal(translator.blocks());
+      boolean light = isLight();
       sink.submit(segment);
       segment = sink.take();
+      segment.light = light;
     }
     segment.clear();
     limit.segmentStarted();
@@ -250,6 +306,8 @@ public final class TraceLog implements AutoCloseable {
   private void checkpoint(Task task, long[] slots) {
     switchTo(task);
     add(new Event.Checkpoint(slots));
+    addIfLight(() -> new Event.At(task.pc()));
+    digestDue = false;
     checkpointed.add(task.identity());
   }
 
@@ -270,14 +328,26 @@ public final class TraceLog implements AutoCloseable {
 
   /** Takes in what translated code has logged. */
   public void drain() {
-    int before = segment.words();
+    long before = segment.bytes();
     if (!closed) {
       if (current != null) {
         quickCalls.drainTo(segment, current);
       }
       shared.drainTo(segment);
     }
-    turnHolder = segment.words() > before ? current : turnHolder;
+    if (segment.bytes() > before) {
+      turnHolder = current;
+      digestDue = isLight();
+    }
+  }
+
+  private void digest() {
+    drain();
+    Task task = current;
+    if (digestDue && task != null && !task.inCache && task.state != Task.RunState.DYING) {
+      segment.add(Event.Digest.of(task.pc(), RegisterReader.general(task.registers())));
+    }
+    digestDue = false;
   }
 
   private void switchTo(Task task) {
@@ -291,7 +361,9 @@ public final class TraceLog implements AutoCloseable {
 
   private void pauseCurrent() {
     if (current != null) {
-      add(new Event.Pause(current.pc()));
+      long pc = current.pc();
+      digest();
+      add(new Event.Pause(pc));
       current = null;
     }
   }

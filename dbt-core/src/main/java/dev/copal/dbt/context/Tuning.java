@@ -14,6 +14,9 @@ import dev.copal.instrument.Layout;
  * @param shareCore whether to keep the tracer and the guest on one core, where stops are cheapest
  * @param quickCalls whether translated code makes some system calls with no stop
  * @param reuseCode whether a program gets the code cache of its previous run
+ * @param light whether only what is needed to run again is recorded
+ * @param instructionsPerByte how long a turn of a light recording is, for each byte of a full one's
+ * @param snapshotMillis the least time between two openings of a light recording
  */
 public record Tuning(
     boolean derive,
@@ -22,12 +25,21 @@ public record Tuning(
     int cacheBytes,
     boolean shareCore,
     boolean quickCalls,
-    boolean reuseCode) {
+    boolean reuseCode,
+    boolean light,
+    double instructionsPerByte,
+    long snapshotMillis) {
+  /** A full recording runs about so many instructions for each byte of its log. */
+  private static final double AS_IN_FULL = 0.25;
+
+  /** A light turn has to be longer, for the switch not to be most of its time. */
+  private static final double LONG_TURNS = 8;
+
   /**
    * Chaos draws its schedule at system calls and as code is translated, so it skips neither. A
    * guest that may {@code survive} the tracer must not be left on one core, or to end in a trap.
    */
-  public static Tuning fromSystemProperties(boolean chaotic, boolean survive) {
+  public static Tuning fromSystemProperties(boolean chaotic, boolean survive, boolean light) {
     return new Tuning(
         enabled("copal.derive"),
         enabled("copal.translateAhead"),
@@ -38,7 +50,10 @@ public record Tuning(
             CodeCache.BLOCK_BYTES),
         !survive && enabled("copal.shareCore"),
         !chaotic && !survive && enabled("copal.quickCalls"),
-        !chaotic && enabled("copal.reuseCode"));
+        !chaotic && enabled("copal.reuseCode"),
+        light,
+        chaotic ? AS_IN_FULL : LONG_TURNS,
+        Long.getLong("copal.snapshotMillis", 2000));
   }
 
   private static boolean enabled(String property) {

@@ -7,9 +7,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.copal.base.ByteString;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.instrument.Assembler;
+import dev.copal.instrument.FaultMap;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
+import dev.copal.instrument.Style;
 import dev.copal.instrument.Translation;
 import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Block;
@@ -78,6 +80,11 @@ public final class CodeCache {
       return cacheAddress >= address && cacheAddress < address + translation.code().length;
     }
 
+    /** How things stand for a thread that has stopped at an address of it. */
+    public FaultMap.FaultSite faultSite(long cacheAddress) {
+      return translation.faults().at((int) (cacheAddress - address));
+    }
+
     private int object() {
       return translation.block().origin().object();
     }
@@ -129,13 +136,23 @@ public final class CodeCache {
   private long next;
   private int users = 1;
   private int generation;
+  private Style style = Style.FULL;
 
   CodeCache(int capacity, ByteString program, CodeCaches owner) {
     this.capacity = capacity;
     this.program = program;
     this.owner = owner;
-    write(Layout.ROUTINES, Routines.code());
+    write(Layout.ROUTINES, Routines.code(style));
     clear();
+  }
+
+  /** Starts afresh, unless its translations are of this style. */
+  public void adopt(Style wanted) {
+    if (style != wanted) {
+      style = wanted;
+      write(Layout.ROUTINES, Routines.code(style));
+      clear();
+    }
   }
 
   CodeCache share() {
@@ -278,20 +295,21 @@ public final class CodeCache {
     point(target, placed);
     for (Translation.Link link : translation.links()) {
       boolean checked =
-          link.target() <= target.pc || (link.target() ^ target.pc) >>> UNCHECKED_REGION_BITS != 0;
+          link.target() <= target.pc
+              || (style.logsEffects && (link.target() ^ target.pc) >>> UNCHECKED_REGION_BITS != 0);
       link(target(link.target()), new Jump(placed.address() + link.offset(), checked, placed));
     }
     return placed;
   }
 
   /**
-   * Translates a target's first instruction, so that every way out of it leaves the cache. Nothing
-   * leads to it, and the next translation overwrites it.
+   * Translates a target's first instructions, so that every way out of them leaves the cache.
+   * Nothing leads there, and the next translation overwrites it.
    */
-  public @Nullable PlacedBlock installSingleStep(
-      Target target, GuestCode code, Translator translator) {
+  public @Nullable PlacedBlock installSteps(
+      Target target, GuestCode code, int most, Translator translator) {
     Translation.Placement placement = new Translation.Placement(next, target.stub(), target.number);
-    Translation translation = translator.translateSingleStep(code, placement);
+    Translation translation = translator.translateSteps(code, most, placement);
     if (translation == null) {
       return null;
     }

@@ -166,6 +166,14 @@ public final class Injector implements AutoCloseable {
     attach(cache.shared, Layout.CODE, SharedMemory.READ_ONLY | SharedMemory.EXECUTABLE);
   }
 
+  /** Maps a code cache in place of the one that is there. */
+  public void replace(CodeCache cache) {
+    attach(
+        cache.shared,
+        Layout.CODE,
+        SharedMemory.READ_ONLY | SharedMemory.EXECUTABLE | SharedMemory.REPLACE);
+  }
+
   /** Unmaps both, if they are there. An earlier recorder that was killed leaves its own behind. */
   public void detachAll() {
     call(Syscall.SHMDT, Layout.DATA);

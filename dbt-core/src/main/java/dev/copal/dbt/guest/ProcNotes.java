@@ -94,6 +94,11 @@ public final class ProcNotes {
     }
   }
 
+  /** Whether the header of a message has room for descriptors. */
+  public static boolean hasControlData(GuestMemory memory, long header) {
+    return memory.readLong(header + MSG_CONTROL_LENGTH_AT) != 0;
+  }
+
   /** The descriptors that came with a message. */
   private void received(Task task, long header, List<Change> changes) {
     GuestMemory memory = task.space().memory;

@@ -7,6 +7,7 @@ import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Block;
+import dev.copal.trace.model.Event;
 import dev.copal.trace.model.RawSegment;
 import java.lang.foreign.MemorySegment;
 
@@ -24,6 +25,9 @@ public final class SharedLog {
   /** The first record that has not been copied out. */
   private long start = Layout.LOG_LIMIT;
 
+  /** The count of instructions, as far as it has been taken. */
+  private long counted;
+
   public SharedLog() {
     reset();
   }
@@ -31,6 +35,8 @@ public final class SharedLog {
   /** Forgets whatever an earlier window left. */
   public void reset() {
     allow(0);
+    allowInstructions(Integer.MAX_VALUE);
+    set(Layout.REPEAT_GIVEN, 0);
     set(Layout.QUICK, 0);
     set(Layout.CALL_POINTER, Layout.CALLS);
   }
@@ -53,8 +59,33 @@ public final class SharedLog {
     set(Layout.LOG_POINTER, start);
   }
 
+  /** Lets code that counts run this many more instructions. Its count must have been taken. */
+  public void allowInstructions(int instructions) {
+    counted = Layout.COUNT_LIMIT - instructions;
+    set(Layout.COUNT, counted);
+  }
+
+  /** Adds to the count, for instructions that translated code has not counted. */
+  public void count(int instructions) {
+    set(Layout.COUNT, get(Layout.COUNT) + instructions);
+  }
+
+  /**
+   * How many instructions have run since the last call, as far as a value that the count has had.
+   */
+  public long takeInstructions(long count) {
+    long instructions = count - counted;
+    if (instructions < 0 || count > 2 * Layout.COUNT_LIMIT) {
+      set(Layout.COUNT, counted);
+      throw overwritten();
+    }
+    counted = count;
+    return instructions;
+  }
+
+  /** Whether the thread has used up the log, or its instructions. */
   public boolean isFull() {
-    return get(Layout.LOG_POINTER) >= Layout.LOG_LIMIT;
+    return get(Layout.LOG_POINTER) >= Layout.LOG_LIMIT || get(Layout.COUNT) >= Layout.COUNT_LIMIT;
   }
 
   /** Takes the records of the {@link QuickCalls} made so far, as words. */
@@ -71,11 +102,19 @@ public final class SharedLog {
   }
 
   public void drainTo(RawSegment segment) {
-    drainTo(segment, get(Layout.LOG_POINTER));
+    drainTo(segment, get(Layout.LOG_POINTER), get(Layout.COUNT));
   }
 
-  /** Likewise, as far as a value that the log pointer has had. */
-  public void drainTo(RawSegment segment, long end) {
+  /** Likewise, as far as values that the log pointer and the count have had. */
+  public void drainTo(RawSegment segment, long end, long count) {
+    copyTo(segment, end);
+    long instructions = segment.light ? takeInstructions(count) : 0;
+    if (instructions > 0) {
+      segment.add(new Event.Ran(instructions));
+    }
+  }
+
+  private void copyTo(RawSegment segment, long end) {
     if (end == start) {
       return;
     } else if (end < start || end > Layout.DATA + Layout.DATA_BYTES || end % Long.BYTES != 0) {

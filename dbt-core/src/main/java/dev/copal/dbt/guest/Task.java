@@ -105,6 +105,9 @@ public final class Task {
    */
   public long @Nullable [] keptRegisters;
 
+  /** The real registers of a thread that was killed inside translated code, if they were seen. */
+  public @Nullable Registers registersAtExit;
+
   public long clearTidAddress;
   public long robustListAddress;
   public List<Change> writesAtExit = List.of();

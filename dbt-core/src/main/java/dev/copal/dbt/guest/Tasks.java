@@ -212,6 +212,9 @@ public final class Tasks {
         task.writesAtExit = RobustList.writesAtExit(task);
       }
       try {
+        if (task != null && task.inCache) {
+          task.registersAtExit = ptrace.registers(task.tid);
+        }
         ptrace.resume(stop.tid(), Ptrace.Resume.FREELY, 0);
       } catch (Ptrace.Gone _) {
         // Killed again while it waited for us, so it has gone on by itself.

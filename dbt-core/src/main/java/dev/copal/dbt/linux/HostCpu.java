@@ -7,6 +7,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** What this CPU has, and how its xsave areas are laid out. */
 public final class HostCpu {
@@ -32,6 +34,7 @@ public final class HostCpu {
   private static final int PAGE = 4096;
 
   private final Set<String> flags;
+  private final String name;
   private final long enabledComponents;
   private final Component[] components = new Component[Integer.SIZE];
 
@@ -41,7 +44,14 @@ public final class HostCpu {
     if (!system.equals("Linux on amd64")) {
       throw new UnsupportedOperationException("recording needs Linux on x86-64, not " + system);
     }
-    flags = Set.copyOf(readFlags());
+    String description = describeFirst();
+    flags = Set.copyOf(List.of(description.split("\\s+")));
+    name =
+        "%s (family %s, model %s)"
+            .formatted(
+                field(description, "model name"),
+                field(description, "cpu family"),
+                field(description, "model"));
     for (String needed : List.of("xsave", "fsgsbase")) {
       if (!flags.contains(needed)) {
         throw new UnsupportedOperationException(
@@ -59,6 +69,13 @@ public final class HostCpu {
       }
     }
     Libc.unmapCode(page);
+  }
+
+  /**
+   * CPUs of one name have the same instructions, and the same results where those are undefined.
+   */
+  public String name() {
+    return name;
   }
 
   /** XCR0. */
@@ -106,10 +123,15 @@ public final class HostCpu {
     return top == 0 || top == -1;
   }
 
-  private static List<String> readFlags() {
+  private static String field(String description, String key) {
+    Matcher line = Pattern.compile("(?m)^" + key + "\\s*: (.*)$").matcher(description);
+    return line.find() ? line.group(1) : "?";
+  }
+
+  private static String describeFirst() {
     try (Descriptor file = Descriptor.open(ByteString.of("/proc/cpuinfo"), false)) {
       byte[] firstCpu = file == null ? new byte[0] : file.read(0, 2 * PAGE);
-      return List.of(ByteString.of(firstCpu).decode().split("\\s+"));
+      return ByteString.of(firstCpu).decode();
     }
   }
 }

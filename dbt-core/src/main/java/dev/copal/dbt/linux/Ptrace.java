@@ -10,6 +10,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,6 +84,8 @@ public final class Ptrace implements AutoCloseable {
 
   /** Reaches past AVX-512's components, which are the last that a trace holds. */
   private static final int XSTATE_BYTES = 4096;
+
+  private static final int LARGEST_XSTATE_BYTES = 1 << 14;
 
   private final MemorySegment buffer = Arena.ofAuto().allocate(XSTATE_BYTES, 64);
   private final MemorySegment vector = Arena.ofAuto().allocate(JAVA_LONG, 2);
@@ -182,6 +185,25 @@ public final class Ptrace implements AutoCloseable {
     vector.setAtIndex(JAVA_LONG, 0, buffer.address());
     vector.setAtIndex(JAVA_LONG, 1, (long) Registers.FS_BASE * Long.BYTES);
     request(SETREGSET, tid, NT_PRSTATUS, vector.address());
+  }
+
+  /** Likewise with the segment registers and their bases. False if the kernel refuses those. */
+  public boolean setAllRegisters(int tid, Registers registers) {
+    MemorySegment.copy(registers.words, 0, buffer, JAVA_LONG, 0, Registers.WORDS);
+    return Libc.syscall(Syscall.PTRACE, SETREGS, tid, 0, buffer.address()) == 0;
+  }
+
+  /** Changes the thread's xsave area, in the standard format. False if the kernel refuses that. */
+  public boolean editExtendedState(int tid, Consumer<ByteBuffer> editor) {
+    try (Arena arena = Arena.ofConfined()) {
+      // The kernel takes only a whole area, and says how large that is.
+      MemorySegment area = arena.allocate(LARGEST_XSTATE_BYTES, 64);
+      vector.setAtIndex(JAVA_LONG, 0, area.address());
+      vector.setAtIndex(JAVA_LONG, 1, area.byteSize());
+      request(GETREGSET, tid, NT_X86_XSTATE, vector.address());
+      editor.accept(area.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN));
+      return Libc.syscall(Syscall.PTRACE, SETREGSET, tid, NT_X86_XSTATE, vector.address()) == 0;
+    }
   }
 
   /** The thread's xsave area, in the standard format. */

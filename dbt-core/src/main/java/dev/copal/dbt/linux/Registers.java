@@ -90,6 +90,11 @@ public final class Registers {
     return words[GS_BASE];
   }
 
+  public void setBases(long fsBase, long gsBase) {
+    words[FS_BASE] = fsBase;
+    words[GS_BASE] = gsBase;
+  }
+
   public boolean is64Bit() {
     return words[CS] == CS_OF_64_BIT_CODE;
   }

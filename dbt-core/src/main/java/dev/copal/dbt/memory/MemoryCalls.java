@@ -3,17 +3,14 @@ package dev.copal.dbt.memory;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
-import dev.copal.dbt.guest.CodeCache;
 import dev.copal.dbt.guest.GuestSyscall;
-import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.PageNotes;
+import dev.copal.dbt.guest.StaleCode;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.linux.SharedMemory;
-import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import java.util.ArrayList;
@@ -24,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryCalls {
   private final RecorderContext context;
   private final ObjectStore objects;
+  private final StaleCode staleCode;
   private final PrivateCopies copies;
   private final MappedFiles files;
   private final MadviseCalls advice;
@@ -35,6 +33,7 @@ public final class MemoryCalls {
   public MemoryCalls(RecorderContext context, ObjectStore objects) {
     this.context = context;
     this.objects = objects;
+    staleCode = new StaleCode(context.codeCaches(), context::injector);
     copies = new PrivateCopies(context);
     files = new MappedFiles(context, objects, copies);
     advice = new MadviseCalls(objects, files);
@@ -131,7 +130,7 @@ public final class MemoryCalls {
           .notes
           .writtenRemotely
           .all()
-          .forEach(range -> outdate(task, range.address(), range.end(), false));
+          .forEach(range -> staleCode.drop(task, range.address(), range.end()));
       space.notes.writtenRemotely.remove(0, Long.MAX_VALUE);
     }
   }
@@ -165,19 +164,7 @@ public final class MemoryCalls {
   private void follow(Task task, List<Change> changes) {
     AddressSpace space = task.space();
     for (Change change : changes) {
-      switch (change) {
-        case Change.Mapped(Mapping m) ->
-            outdate(task, m.start(), m.end(), m.allows(Mapping.EXECUTE));
-        case Change.Unmapped(long start, long end) -> outdate(task, start, end, false);
-        case Change.Moved(long start, long end, long to) -> {
-          outdate(task, to, to + end - start, hasCode(space, start, end));
-          outdate(task, start, end, false);
-        }
-        case Change.Discarded(long start, long end) -> outdate(task, start, end, false);
-        case Change.Protected(long start, long end, int protection) ->
-            outdate(task, start, end, (protection & Mapping.EXECUTE) != 0);
-        default -> {}
-      }
+      staleCode.before(task, change);
       space.mappings.apply(change);
       space.notes.apply(change);
       if (change instanceof Change.Mapped(Mapping mapping)) {
@@ -196,29 +183,6 @@ public final class MemoryCalls {
       copies.becameWritable(mapping.object());
     }
     space.notes.mayFollowStores |= copies.followsStores(mapping);
-  }
-
-  /**
-   * Drops the translations of a range. If the code cache has been shared since a fork, it cannot
-   * stay right for both processes, so this one gets an empty cache of its own.
-   */
-  private void outdate(Task task, long start, long end, boolean withCode) {
-    AddressSpace space = task.space();
-    if (!space.cache.isShared()) {
-      space.cache.invalidate(start, end);
-    } else if (withCode || hasCode(space, start, end)) {
-      CodeCache own = context.codeCaches().take(task.process.executable);
-      try (Injector injector = context.injector(task)) {
-        int flags = SharedMemory.READ_ONLY | SharedMemory.EXECUTABLE | SharedMemory.REPLACE;
-        injector.attach(own.shared, Layout.CODE, flags);
-      }
-      space.cache.release();
-      space.cache = own;
-    }
-  }
-
-  private static boolean hasCode(AddressSpace space, long start, long end) {
-    return space.mappings.within(start, end).stream().anyMatch(m -> m.allows(Mapping.EXECUTE));
   }
 
   /** Rounds up to whole pages. */

@@ -11,7 +11,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Stores the private pages of an address space that have been written, as they are now. */
-final class MemoryImage {
+public final class MemoryImage {
   private static final int CHUNK = Contents.LARGEST_CHUNK;
 
   private final TraceSink sink;
@@ -25,13 +25,13 @@ final class MemoryImage {
   private long end;
   private boolean unreadable;
 
-  MemoryImage(TraceSink sink, AddressSpace space, int source) {
+  public MemoryImage(TraceSink sink, AddressSpace space, int source) {
     this.sink = sink;
     this.space = space;
     this.source = source;
   }
 
-  void store(List<Change> changes) {
+  public void store(List<Change> changes) {
     for (Mapping mapping : space.mappings.all()) {
       if (mapping.shared() || mapping.name().startsWith("[v")) {
         continue;

@@ -104,6 +104,7 @@ public final class ObjectStore implements AutoCloseable {
       vdso = describe("[vdso]", MemoryObject.Kind.ELF, image.length, changes);
       sink.store(TraceSink.Holding.PROGRAM, vdso, 0, image);
       debugFiles.seeImage(vdso, image);
+      context.translator().setVdso(vdso);
     }
     return vdso;
   }
@@ -169,8 +170,16 @@ public final class ObjectStore implements AutoCloseable {
   }
 
   boolean isUnknown(int object) {
+    return isOfKind(object, MemoryObject.Kind.UNKNOWN);
+  }
+
+  boolean isPrivateToTrace(int object) {
+    return isOfKind(object, MemoryObject.Kind.PRIVATE_TO_TRACE);
+  }
+
+  private boolean isOfKind(int object, MemoryObject.Kind kind) {
     MemoryObject found = described.get(object);
-    return found != null && found.kind() == MemoryObject.Kind.UNKNOWN;
+    return found != null && found.kind() == kind;
   }
 
   /** Whether any file is mapped that is not a program, and so might be written. */
@@ -319,7 +328,7 @@ public final class ObjectStore implements AutoCloseable {
   }
 
   private void keepOpen(Stored stored, ByteString path) {
-    if (sink.dropsOldest() && stored.file == null) {
+    if (sink.hasParts() && stored.file == null) {
       if (++filesKept % FILES_BETWEEN_SWEEPS == 0) {
         closeUnmapped();
       }

@@ -2,6 +2,7 @@ package dev.copal.dbt.memory;
 
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.TraceLog;
+import dev.copal.dbt.context.Tuning;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.GuestProcess;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -17,17 +18,29 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Logs an {@link Opening}: a snapshot of the guest's whole state, from which a trace can start. One
- * is taken when a window opens late, and from time to time in a trace that drops its oldest part.
+ * is taken when a window opens late, and from time to time in a trace that drops its oldest part or
+ * is light.
  */
 public final class Openings {
+  /** A light recording runs at least this many times as long as its latest opening took. */
+  private static final int RUNNING_SHARE = 30;
+
+  public final FullFallback fallback;
   private final Tasks tasks;
   private final TraceLog log;
   private final TraceSink sink;
   private final ObjectStore objects;
   private final ProcNotes notes;
+  private final Tuning tuning;
+
+  /** When a light recording's next is due, by {@link System#nanoTime}. */
+  private long dueAt;
+
+  private long begunAt = System.nanoTime();
 
   public Openings(RecorderContext context, TraceSink sink, ObjectStore objects) {
     this.tasks = context.tasks();
@@ -35,14 +48,18 @@ public final class Openings {
     this.sink = sink;
     this.objects = objects;
     this.notes = context.notes();
+    tuning = context.tuning();
+    fallback = new FullFallback(context, objects);
+    planNext();
   }
 
   /**
-   * Takes an opening if the sink wants one. Call it between two turns. It is put off while a thread
+   * Takes an opening if it is time for one. Call it between two turns. It is put off while a thread
    * is dying, since that thread may have lost its memory.
    */
   public void takeIfDue() {
-    if (!sink.wantsOpening() || !allAlive()) {
+    boolean due = sink.wantsOpening() || (tuning.light() && System.nanoTime() - dueAt >= 0);
+    if (!due || !allAlive()) {
       return;
     }
     try {
@@ -58,6 +75,7 @@ public final class Openings {
   }
 
   public void begin() {
+    begunAt = System.nanoTime();
     objects.beginOpening();
   }
 
@@ -99,9 +117,17 @@ public final class Openings {
       changes.forEach(change -> state.add(new Timed(0, task.identity(), pc, change)));
     }
     sink.endOpening(state);
+    fallback.opened();
+    planNext();
     threads.forEach(log::checkpointAsKept);
     log.readClock();
     return state;
+  }
+
+  private void planNext() {
+    long now = System.nanoTime();
+    long least = TimeUnit.MILLISECONDS.toNanos(tuning.snapshotMillis());
+    dueAt = now + Math.max(least, RUNNING_SHARE * (now - begunAt));
   }
 
   private boolean allAlive() {

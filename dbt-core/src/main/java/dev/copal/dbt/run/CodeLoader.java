@@ -21,11 +21,12 @@ import dev.copal.x86.Disassembler;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Fills code caches: with the block that a thread needs, and those that it soon will. */
-final class CodeLoader {
+public final class CodeLoader {
   private static final int BYTES_READ = 384;
 
   private static final int MOST_BLOCKS_AHEAD = 64;
@@ -38,23 +39,33 @@ final class CodeLoader {
 
   private final Translator translator;
   private final ChangeableCode changeableCode;
-  private final Turns turns;
+  private final BiFunction<CodeCache, GuestCode, GuestCode> cutter;
   private final ClosingFunction until;
   private final GuestClock clock;
   private final boolean ahead;
   private final Queue<Long> successors = new ArrayDeque<>();
 
   CodeLoader(RecorderContext context, Turns turns) {
-    this.turns = turns;
-    this.clock = context.clock();
-    this.until = context.until();
-    this.translator = context.translator();
-    this.changeableCode = context.changeableCode();
-    this.ahead = context.tuning().translateAhead();
+    cutter = turns::cut;
+    clock = context.clock();
+    until = context.until();
+    translator = context.translator();
+    changeableCode = context.changeableCode();
+    ahead = context.tuning().translateAhead();
+  }
+
+  /** For a trace that runs again, where nothing preempts a thread or closes a window. */
+  public CodeLoader(Translator translator, ChangeableCode changeableCode, boolean ahead) {
+    cutter = (_, code) -> code;
+    clock = new GuestClock(() -> 0);
+    until = new ClosingFunction(null);
+    this.translator = translator;
+    this.changeableCode = changeableCode;
+    this.ahead = ahead;
   }
 
   /** The translation for where a thread is, or null if the CPU would fault on fetching there. */
-  CodeCache.@Nullable PlacedBlock load(Task task, boolean reachedIndirectly) {
+  public CodeCache.@Nullable PlacedBlock load(Task task, boolean reachedIndirectly) {
     AddressSpace space = task.space();
     if (space.cache.isFull()) {
       space.cache.clear();
@@ -71,14 +82,14 @@ final class CodeLoader {
     return placed;
   }
 
-  /** Likewise, for a thread that is to run one instruction. */
-  CodeCache.@Nullable PlacedBlock loadSingleStep(Task task) {
+  /** Likewise, for a thread that is to run no more than some instructions. */
+  public CodeCache.@Nullable PlacedBlock loadSteps(Task task, int most) {
     CodeCache cache = task.space().cache;
     if (cache.isFull()) {
       cache.clear();
     }
     CodeCache.Target target = cache.target(task.pc());
-    return fetchAndInstall(task, code -> cache.installSingleStep(target, code, translator));
+    return fetchAndInstall(task, code -> cache.installSteps(target, code, most, translator));
   }
 
   private CodeCache.@Nullable PlacedBlock translate(Task task, CodeCache.Target target) {
@@ -114,7 +125,7 @@ final class CodeLoader {
       return null;
     }
     target.watched |= until.isEntry(code.origin().object(), code.origin().offset());
-    GuestCode cut = turns.cut(space.cache, code);
+    GuestCode cut = cutter.apply(space.cache, code);
     CodeCache.PlacedBlock placed = space.cache.install(target, cut, translator);
     if (placed == null || !ahead) {
       return placed;

@@ -3,10 +3,13 @@ package dev.copal.dbt.run;
 import com.github.icedland.iced.x86.Mnemonic;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.CodeCache;
+import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.instrument.Layout;
+import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
 import dev.copal.trace.model.MemoryObject;
 import dev.copal.x86.RepeatLifter;
 import dev.copal.x86.ir.Control;
@@ -15,9 +18,11 @@ import dev.copal.x86.ir.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What an instruction may leave behind although it faults. */
-final class PartialEffects {
+public final class PartialEffects {
   private PartialEffects() {}
 
   /**
@@ -33,8 +38,7 @@ final class PartialEffects {
       long faultAddress) {
     List<Change> changes = new ArrayList<>();
     for (Lifted instruction : block) {
-      if (instruction.pc() != task.pc()
-          || loggedElements(context, task, placed, instruction, stoppedAt)) {
+      if (instruction.pc() != task.pc() || loggedElements(context, task, placed, stoppedAt)) {
         continue;
       }
       if (changesRegisters(instruction)) {
@@ -48,31 +52,50 @@ final class PartialEffects {
   }
 
   private static boolean loggedElements(
-      RecorderContext context,
-      Task task,
+      RecorderContext context, Task task, CodeCache.PlacedBlock placed, long stoppedAt) {
+    long[] record =
+        elementsDone(
+            context.translator(),
+            context.sharedLog(),
+            () -> context.registers().all(task),
+            placed,
+            task.pc(),
+            stoppedAt);
+    if (record != null) {
+      context.log().addIfLight(() -> new Event.Unfinished(0, 0));
+      context.log().append(record);
+    }
+    return record != null;
+  }
+
+  /** The record of what a gather or scatter at a pc did before it faulted, if it did anything. */
+  public static long @Nullable [] elementsDone(
+      Translator translator,
+      SharedLog shared,
+      Supplier<long[]> registers,
       CodeCache.PlacedBlock placed,
-      Lifted instruction,
+      long pc,
       long stoppedAt) {
-    if (!instruction.decoded().isVsib()) {
-      return false;
+    Block block = placed.translation().block();
+    Lifted instruction =
+        translator.lift(block).stream().filter(each -> each.pc() == pc).findAny().orElse(null);
+    if (instruction == null || !instruction.decoded().isVsib()) {
+      return null;
     }
     // If our own code faulted on the way to the instruction, the mask has not been noted.
     int at = (int) (stoppedAt - placed.address());
     byte[] faulted =
         Arrays.copyOfRange(placed.translation().code(), at, at + instruction.code().length);
     if (!Arrays.equals(faulted, instruction.code())) {
-      return false;
+      return null;
     }
-    Block.Origin start = placed.translation().block().origin();
-    long offset = start.object() == MemoryObject.NONE ? 0 : start.offset() + task.pc() - start.pc();
-    Block.Origin origin = new Block.Origin(task.pc(), start.object(), offset);
-    long enabled = context.sharedLog().get(Layout.ENABLED_ELEMENTS);
-    long[] registers = context.registers().all(task);
-    long[] record = context.translator().elementsDone(origin, instruction, enabled, registers);
-    if (record != null) {
-      context.log().append(record);
-    }
-    return record != null;
+    Block.Origin start = block.origin();
+    long offset = start.object() == MemoryObject.NONE ? 0 : start.offset() + pc - start.pc();
+    return translator.elementsDone(
+        new Block.Origin(pc, start.object(), offset),
+        instruction,
+        shared.get(Layout.ENABLED_ELEMENTS),
+        registers.get());
   }
 
   /**

@@ -1,13 +1,10 @@
 package dev.copal.dbt.run;
 
 import dev.copal.dbt.RecordingFailure;
-import dev.copal.dbt.context.EffectiveAddress;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.context.TraceLog;
-import dev.copal.dbt.context.XsaveArea;
 import dev.copal.dbt.guest.CodeCache;
-import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.SharedLog;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.kernel.QuickPermits;
@@ -18,25 +15,23 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.dbt.linux.Stop;
+import dev.copal.dbt.memory.FullFallback;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.instrument.CacheExit;
 import dev.copal.instrument.FaultMap;
-import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Event;
 import dev.copal.trace.model.Flags;
 import dev.copal.trace.model.Register;
 import dev.copal.x86.Disassembler;
-import dev.copal.x86.Lifter;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +67,8 @@ final class Runner {
   private final SignalThrottle throttle;
   private final SingleSteps singleSteps = new SingleSteps();
   private final QuickPermits quickPermits;
+  private final Borrowing borrowing;
+  private final FullFallback fallback;
   private int allowance;
 
   /** Whether the thread runs with no stops at system calls: see {@link QuickPermits}. */
@@ -89,7 +86,14 @@ final class Runner {
   /** Set while an instruction that has faulted runs again. */
   private @Nullable TornStore tornStore;
 
-  Runner(RecorderContext context, Turns turns, SignalDelivery signals, SyscallHandler syscalls) {
+  Runner(
+      RecorderContext context,
+      Turns turns,
+      SignalDelivery signals,
+      SyscallHandler syscalls,
+      FullFallback fallback) {
+    this.fallback = fallback;
+    borrowing = new Borrowing(context.sharedLog(), context.translator());
     this.context = context;
     this.ptrace = context.ptrace();
     this.shared = context.sharedLog();
@@ -108,6 +112,7 @@ final class Runner {
     requeued = 0;
     shared.set(Layout.REPEATING, 0);
     log.allow(logBytes);
+    task.space().cache.adopt(context.translator().style());
     Next next = Next.ENTER;
     boolean skipsSyscall = false;
     for (boolean first = true; next != Next.END_TURN; first = false) {
@@ -132,7 +137,7 @@ final class Runner {
               : skipsSyscall ? Ptrace.Resume.TO_SKIPPED_SYSCALL : Ptrace.Resume.TO_SYSCALL,
           requeued);
       requeued = 0;
-      Stop stop = context.tasks().await(task);
+      Stop stop = await(task);
       next =
           switch (stop.reason()) {
             case SYSCALL -> left(task, skipsSyscall);
@@ -150,6 +155,20 @@ final class Runner {
     }
   }
 
+  /** A thread that is killed has the count of a light recording in its registers. */
+  private Stop await(Task task) {
+    try {
+      return context.tasks().await(task);
+    } catch (Ptrace.Gone killed) {
+      Registers last = task.registersAtExit;
+      CodeCache.PlacedBlock placed = last == null ? null : task.space().cache.holding(last.pc());
+      if (last != null && placed != null && log.isLight()) {
+        borrowing.rollBack(last, placed.translation().block(), placed.faultSite(last.pc()));
+      }
+      throw killed;
+    }
+  }
+
   /**
    * Points a thread at the code that it runs next. Returns false if it is preempted instead, which
    * never happens at the start of its turn.
@@ -164,8 +183,12 @@ final class Runner {
       real.setFlags(real.flags() | Flags.TRAP);
     } else {
       boolean singleStepping = SingleSteps.areWanted(real);
+      if (singleStepping && log.isLight()) {
+        fallback.request("it has set the trap flag");
+        return false;
+      }
       CodeCache.PlacedBlock placed =
-          singleStepping ? loader.loadSingleStep(task) : loader.load(task, how == Next.LAND);
+          singleStepping ? loader.loadSteps(task, 1) : loader.load(task, how == Next.LAND);
       singleSteps.begin(singleStepping ? placed : null);
       // Whether an instruction is a pause point is decided as it is translated.
       if (!first && placed != null && shared.get(Layout.REPEATING) == 0 && turns.preempts(task)) {
@@ -174,6 +197,9 @@ final class Runner {
       // With nothing to run there, the CPU itself raises the right fault.
       entered = placed == null ? task.pc() : placed.entry();
       ordinary = placed != null && !singleStepping;
+    }
+    if (ordinary) {
+      borrowing.enter(real);
     }
     quick = quickPermits.arm(task, ordinary);
     real.setPc(entered);
@@ -197,13 +223,8 @@ final class Runner {
   private Next left(Task task, Registers registers, boolean syscallSkipped) {
     context.until().ran();
     boolean afterCall = quick && quickPermits.left(task);
-    registers.set(Register.RAX, shared.get(Layout.spill(Register.RAX)));
-    registers.set(Register.RCX, shared.get(Layout.spill(Register.RCX)));
-    registers.set(Register.R11, shared.get(Layout.spill(Register.R11)));
-    int code = (int) shared.get(Layout.LEAVE_CODE);
-    boolean indirect = CacheExit.reason(code) == CacheExit.NOT_FOUND;
-    CodeCache.Target target = indirect ? null : task.space().cache.numbered(CacheExit.number(code));
-    registers.setPc(target == null ? shared.get(Layout.BRANCH_TARGET) : target.pc);
+    CodeCache.Target target = borrowing.left(registers, task.space().cache);
+    int reason = borrowing.reason();
     task.setRegisters(registers);
     signals.unblock(task);
     if (ptrace.traceesSurvive()) {
@@ -220,11 +241,16 @@ final class Runner {
       registers.setPc(singleSteps.at(target).translation().block().endPc());
       registers.set(Register.RCX, registers.pc());
       return Next.END_TURN;
-    } else if (CacheExit.reason(code) == CacheExit.STALE) {
+    } else if (reason == CacheExit.STALE) {
       endRepeat(task);
       task.space().cache.invalidate(target.pc, target.pc + 1);
-    } else if (CacheExit.reason(code) == CacheExit.ASSIST) {
+    } else if (reason == CacheExit.ASSIST) {
       return assist(task, singleSteps.at(target), syscallSkipped);
+    } else if (reason == CacheExit.UNFINISHED) {
+      logUnfinished(task);
+    } else if (reason == CacheExit.NEEDS_FULL) {
+      fallback.request("it uses a segment register, or a rare string instruction");
+      return Next.END_TURN;
     }
     return goOn(task, Next.ENTER);
   }
@@ -262,9 +288,10 @@ final class Runner {
       return goOn(task, Next.LAND);
     }
     // The real branch would have faulted instead of being taken, so take it back.
-    Block block = shared.reopenLast(context.translator().blocks());
+    Block block = borrowing.takeBackBranch();
     Lifted branch = lift(block).getLast();
-    closePartly(task, block, block.instructionCount() - 1);
+    borrowing.closePartly(block, block.instructionCount() - 1);
+    registers.setPc(branch.pc());
     long pointer = registers.get(Register.RSP);
     if (branch.control() instanceof Control.Return popped) {
       registers.set(Register.RSP, pointer - popped.poppedBytes());
@@ -293,25 +320,14 @@ final class Runner {
     return Next.END_TURN;
   }
 
-  /**
-   * Logs an assisted instruction that has run: one such as {@code xsave}, whose record only the
-   * tracer can make.
-   */
   private void complete(Task task, Block.Origin origin, Lifted instruction) {
-    long[] slots = RegisterReader.general(task.registers());
-    List<Lifter.StateAccess> accesses = List.of();
-    LongUnaryOperator now = _ -> 0;
-    if (instruction.control() instanceof Control.StateTransfer transfer) {
-      GuestMemory memory = task.space().memory;
-      long address = EffectiveAddress.of(transfer.area(), slots);
-      ByteBuffer header = memory.padded(address + XsaveArea.HEADER_AT, XsaveArea.HEADER_BYTES);
-      accesses = XsaveArea.accesses(instruction, slots, header, context.cpu());
-      now = XsaveArea.contents(memory, address, accesses);
-      slots = transfer.saves() ? slots : context.registers().all(task);
+    AssistedRun run = new AssistedRun(task, instruction, context.cpu());
+    if (run.saves()) {
+      log.addIfLight(run::saved);
     }
-    boolean saved = instruction.control() instanceof Control.StateTransfer state && state.saves();
-    LongUnaryOperator read = saved ? _ -> shared.get(Layout.FORMER_HEADER) : now;
-    log.append(context.translator().complete(origin, instruction, accesses, slots, read, now));
+    log.append(
+        run.record(
+            context.translator(), origin, context.registers(), shared.get(Layout.FORMER_HEADER)));
     task.registers().setPc(instruction.nextPc());
   }
 
@@ -334,8 +350,7 @@ final class Runner {
     List<Lifted> block = placed == null ? List.of() : lift(placed.translation().block());
     List<Change> leftovers = new ArrayList<>();
     if (placed != null) {
-      FaultMap.FaultSite place =
-          placed.translation().faults().at((int) (stoppedAt - placed.address()));
+      FaultMap.FaultSite place = placed.faultSite(stoppedAt);
       if (place.unlogged()) {
         rollBack(task, registers, placed, place);
         log.close();
@@ -364,6 +379,7 @@ final class Runner {
       return Next.CARRY_ON;
     } else if (stoppedAt == entered) {
       registers.setPc(task.pc());
+      registers.set(Register.R11, task.registers().get(Register.R11));
       task.setRegisters(registers);
     } else if (signal.isFault()) {
       throw strayed(task, registers);
@@ -404,30 +420,35 @@ final class Runner {
   /** Brings the trace and the task to the instruction that faulted, or past one that trapped. */
   private void rollBack(
       Task task, Registers registers, CodeCache.PlacedBlock placed, FaultMap.FaultSite place) {
-    for (int left = place.spilled(); left != 0; left &= left - 1) {
-      int register = Integer.numberOfTrailingZeros(left);
-      registers.set(register, shared.get(Layout.spill(register)));
-    }
     Block block = placed.translation().block();
-    registers.setPc(block.pcOf(place.completed()));
+    borrowing.rollBack(registers, block, place);
     task.setRegisters(registers);
     Lifted assisted = placed.translation().assisted();
     if (assisted != null && place.completed() > 0) {
       complete(task, block.origin(), assisted);
     } else {
-      closePartly(task, block, place.completed());
+      borrowing.closePartly(block, place.completed());
+    }
+    long given = shared.get(Layout.REPEAT_GIVEN);
+    if (given != 0) {
+      shared.set(Layout.REPEAT_GIVEN, 0);
+      long left = registers.get(Register.RCX);
+      registers.set(Register.RCX, left + shared.get(Layout.REPEAT_KEPT));
+      if (left != given) {
+        logUnfinished(task);
+      }
     }
   }
 
-  private void closePartly(Task task, Block block, int completed) {
-    if (completed > 0) {
-      shared.closeAs(context.translator().prefix(block, completed));
-    }
-    task.registers().setPc(block.pcOf(completed));
+  /** In a light recording, makes what a {@code rep} instruction has done so far one execution. */
+  private void logUnfinished(Task task) {
+    long[] slots = RegisterReader.general(task.registers());
+    log.addIfLight(() -> new Event.Unfinished(slots[Register.RCX], slots[Register.RFLAGS]));
+    shared.count(1);
   }
 
   private List<Lifted> lift(Block block) {
-    return context.translator().lift(new GuestCode(block.origin(), block.code(), 0, false));
+    return context.translator().lift(block);
   }
 
   /** If a {@code rep} instruction is under way, makes what it has done one execution. */

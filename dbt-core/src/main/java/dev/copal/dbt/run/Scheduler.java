@@ -50,7 +50,7 @@ public final class Scheduler {
     this.tasks = context.tasks();
     this.log = context.log();
     this.until = context.until();
-    this.runner = new Runner(context, turns, signals, syscalls);
+    this.runner = new Runner(context, turns, signals, syscalls, openings.fallback);
     this.ready = turns;
     this.throttle = signals.throttle();
     this.unrecorded = new UnrecordedThreads(context, lifecycle, jobControl);
@@ -115,6 +115,7 @@ public final class Scheduler {
   }
 
   private void run(Task task, int turnBytes) {
+    openings.fallback.switchIfNeeded();
     throttle.beforeTurn(task);
     syscalls.beforeTurn(task);
     log.resume(task);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * gets a translation of its own. Once that has left the cache, a {@code nop} raises the one trap
  * that the guest sees.
  */
-final class SingleSteps {
+public final class SingleSteps {
   /** The translation of the instruction that is being single-stepped. */
   private CodeCache.@Nullable PlacedBlock current;
 
@@ -31,7 +31,7 @@ final class SingleSteps {
 
   private int formerPauses;
 
-  static boolean areWanted(Registers registers) {
+  public static boolean areWanted(Registers registers) {
     return (registers.flags() & Flags.TRAP) != 0;
   }
 

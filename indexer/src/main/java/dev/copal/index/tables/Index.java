@@ -55,6 +55,7 @@ public final class Index {
 
   /** Opens a trace's index, building it first if it is missing, stale or damaged. */
   public static Index open(Trace trace, Progress progress) {
+    trace.requireEffects();
     IndexCatalog stored;
     try {
       stored = storedCatalog(trace);
@@ -67,6 +68,7 @@ public final class Index {
 
   /** Builds a trace's index afresh, inside the trace. */
   public static void rebuild(Trace trace, Progress progress) {
+    trace.requireEffects();
     IndexBuild.inTrace(trace, progress);
   }
 

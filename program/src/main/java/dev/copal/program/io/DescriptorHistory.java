@@ -9,6 +9,7 @@ import dev.copal.base.syscalls.SyscallFact.Trait;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.Timed;
 import dev.copal.trace.store.Trace;
 import java.util.Comparator;
@@ -51,19 +52,39 @@ final class DescriptorHistory {
 
   /** Goes through a whole trace. Only the journal is read, but for the ends of pipes. */
   static DescriptorHistory of(Recording recording) {
+    return of(recording, MemoryReader.of(recording.memory()), Recording.NEVER);
+  }
+
+  /** Likewise as far as just before a tick. */
+  static DescriptorHistory of(Recording recording, MemoryReader memory, long endTime) {
     Trace trace = recording.trace();
-    DescriptorHistory history =
-        new DescriptorHistory(MemoryReader.of(recording.memory()), trace.history());
+    DescriptorHistory history = new DescriptorHistory(memory, trace.history());
     trace.opening().state().stream()
         .filter(timed -> timed.change() instanceof Change.Note)
         .forEach(history::expect);
     recording.systemCalls().enteredEarlier().forEach(history::add);
-    for (int segment = 0; segment < trace.segments().size(); segment++) {
-      Cancellation.check();
-      trace.notes(segment).forEach(history::expect);
-      recording.systemCalls().enteredIn(segment).forEach(history::add);
+    for (SegmentInfo segment : trace.segments()) {
+      if (segment.startTime() < endTime) {
+        Cancellation.check();
+        trace.notes(segment.number()).forEach(history::expect);
+        recording.systemCalls().enteredIn(segment.number()).stream()
+            .filter(call -> call.time() < endTime)
+            .forEach(history::add);
+      }
     }
+    history.catchUp(endTime);
     return history;
+  }
+
+  /** By pid, the descriptors that are open as far as it has got. */
+  Map<Integer, List<Change.DescriptorSeen>> open() {
+    return descriptors.open();
+  }
+
+  private void catchUp(long time) {
+    while (!waiting.isEmpty() && waiting.element().time < time) {
+      waiting.remove().action.run();
+    }
   }
 
   private void expect(Timed timed) {
@@ -76,9 +97,7 @@ final class DescriptorHistory {
 
   /** Takes the calls in the order in which they were entered. */
   void add(SystemCall call) {
-    while (!waiting.isEmpty() && waiting.element().time < call.time()) {
-      waiting.remove().action.run();
-    }
+    catchUp(call.time());
     send(call, descriptors.get(call.thread().pid(), Buffers.destination(call)));
     descriptors.enter(call);
     long result = resultOf(call);

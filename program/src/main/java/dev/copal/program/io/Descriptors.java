@@ -24,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -64,6 +65,15 @@ final class Descriptors {
       this.open = open;
       this.openTime = openTime;
       this.closesOnExec = closesOnExec;
+    }
+
+    Change.DescriptorSeen seen(int number) {
+      return new Change.DescriptorSeen(
+          number,
+          path == null ? "" : path,
+          closesOnExec,
+          stream == StandardStream.STDOUT,
+          stream == StandardStream.STDERR);
     }
 
     Slot copy(long time, boolean copyClosesOnExec) {
@@ -145,6 +155,20 @@ final class Descriptors {
         default -> {}
       }
     }
+  }
+
+  /** By pid, as an opening lists them. */
+  Map<Integer, List<Change.DescriptorSeen>> open() {
+    Map<Integer, List<Change.DescriptorSeen>> open = new HashMap<>();
+    tables.forEach(
+        (pid, table) ->
+            open.put(
+                pid,
+                new TreeMap<>(table)
+                    .entrySet().stream()
+                        .map(entry -> entry.getValue().seen(entry.getKey()))
+                        .toList()));
+    return open;
   }
 
   /** Ends the trace, and gives every descriptor that there has been. */

@@ -5,12 +5,14 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.store.Trace;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,24 @@ public final class OpenDescriptors {
                 .thenComparingInt(DescriptorLife::pid)
                 .thenComparingInt(DescriptorLife::number))
         .toList();
+  }
+
+  /**
+   * By pid, those that were open just before a tick. It reads no segment, so it works on a light
+   * recording, given what the kernel wrote in each step that made descriptors.
+   */
+  public Map<Integer, List<Change.DescriptorSeen>> before(
+      long time, LongFunction<List<Change.MemoryWrite>> kernelWrites) {
+    MemoryReader written =
+        (_, address, size, after) ->
+            Arrays.copyOf(
+                kernelWrites.apply(after - 1).stream()
+                    .filter(write -> write.address() == address)
+                    .map(Change.MemoryWrite::bytes)
+                    .findAny()
+                    .orElse(new byte[0]),
+                size);
+    return DescriptorHistory.of(recording, written, time).open();
   }
 
   /** What a number stood for as a call was entered. Null if the trace does not show that. */

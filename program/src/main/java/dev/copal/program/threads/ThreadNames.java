@@ -31,8 +31,13 @@ public final class ThreadNames {
 
   /** The last name that a thread had. Null in a trace of format 1. */
   public @Nullable String last(ThreadLife thread) {
+    return at(thread, thread.endTime());
+  }
+
+  /** Likewise the one that it had after a tick. */
+  public @Nullable String at(ThreadLife thread, long time) {
     NavigableMap<Long, String> given = names.get(thread.tid());
-    Map.Entry<Long, String> last = given == null ? null : given.floorEntry(thread.endTime());
+    Map.Entry<Long, String> last = given == null ? null : given.floorEntry(time);
     return last == null || last.getKey() < thread.startTime() ? null : last.getValue();
   }
 

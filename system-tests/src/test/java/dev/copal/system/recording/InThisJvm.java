@@ -43,7 +43,8 @@ public final class InThisJvm {
     // The tracer waits for any child of its thread, so that must be a new one.
     return CompletableFuture.supplyAsync(
             () -> {
-              try (Recorder recorder = new Recorder(launch, chaosSeed)) {
+              try (Recorder recorder =
+                  new Recorder(launch, new Recorder.Manner(chaosSeed, false))) {
                 return WindowSeries.record(recorder, trace, false, window).exitCode();
               }
             },

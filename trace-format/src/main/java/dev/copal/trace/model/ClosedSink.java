@@ -22,7 +22,7 @@ final class ClosedSink implements TraceSink {
   }
 
   @Override
-  public boolean dropsOldest() {
+  public boolean hasParts() {
     return false;
   }
 

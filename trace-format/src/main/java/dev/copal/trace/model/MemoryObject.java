@@ -27,4 +27,8 @@ public record MemoryObject(
     /** Contents are not known, except as reads saw them: {@code [vvar]}, devices, huge files. */
     UNKNOWN
   }
+
+  public boolean isVdso() {
+    return path.equals("[vdso]");
+  }
 }

@@ -6,7 +6,8 @@ import java.util.List;
 
 /**
  * A segment as the recorder collects it: the log that translated code wrote, and the events between
- * its records. A record is a block's id followed by its values, {@link Block#logWords} in all.
+ * its records. A record is a block's id followed by its values, {@link Block#logWords} in all. The
+ * log of a light segment has only inputs.
  */
 public final class RawSegment {
   private static final int BYTES_OF_AN_EVENT = 64;
@@ -16,6 +17,7 @@ public final class RawSegment {
   public int words;
   public final List<Timeline.Placed> events = new ArrayList<>();
   public Block[] blocksById = {};
+  public boolean light;
   private long eventBytes;
 
   /** Makes room for more words, and returns where in {@link #log()} to put them. */
@@ -43,6 +45,8 @@ public final class RawSegment {
     eventBytes += BYTES_OF_AN_EVENT;
     if (event instanceof Event.Checkpoint) {
       eventBytes += Register.SLOTS * Long.BYTES;
+    } else if (event instanceof Event.Saved(List<Change.MemoryWrite> writes)) {
+      writes.forEach(write -> eventBytes += write.bytes().length);
     } else if (event instanceof Event.KernelStep step) {
       for (Change change : step.changes()) {
         eventBytes +=

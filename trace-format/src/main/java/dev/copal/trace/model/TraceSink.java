@@ -29,8 +29,8 @@ public interface TraceSink {
   /** The most raw log that a segment should have, for the sink to keep to its size. */
   int largestSegment();
 
-  /** Whether it drops its oldest segments, and so will ask for openings. */
-  boolean dropsOldest();
+  /** Whether it takes more than one {@code Opening}, so that it could start at any of them. */
+  boolean hasParts();
 
   /** Whether it is time for another {@code Opening}. */
   boolean wantsOpening();

@@ -61,7 +61,7 @@ public final class ThreadRegisters {
           apply(change, shadow);
         }
       }
-      case Event.Pause _, Event.Remark _ -> {}
+      case Event.Pause _, Event.Remark _, Event.Light _ -> {}
     }
   }
 

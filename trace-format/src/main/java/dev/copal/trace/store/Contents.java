@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -85,6 +86,22 @@ public final class Contents {
       if (from < to) {
         int skipped = (int) (from - chunk.getKey());
         System.arraycopy(bytes, skipped, into, at + (int) (from - offset), (int) (to - from));
+      }
+    }
+  }
+
+  /** Gives what is stored of a range of an object, a chunk at a time and with its offset. */
+  public void forEachPiece(int object, long start, long end, BiConsumer<Long, byte[]> action) {
+    var stored = chunks.getOrDefault(object, new TreeMap<>());
+    Long first = stored.floorKey(start);
+    for (var chunk :
+        stored.subMap(first == null ? start : first, Math.max(start, end)).entrySet()) {
+      long offset = chunk.getKey();
+      byte[] bytes = decompress(chunk.getValue());
+      int from = Math.clamp(start - offset, 0, bytes.length);
+      int to = Math.clamp(end - offset, from, bytes.length);
+      if (from < to) {
+        action.accept(offset + from, Arrays.copyOfRange(bytes, from, to));
       }
     }
   }

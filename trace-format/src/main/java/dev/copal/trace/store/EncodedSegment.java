@@ -14,10 +14,16 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // Bulk data, never compared or changed.
 public record EncodedSegment(
     byte[] batch,
-    int ticks,
-    int instructions,
+    long ticks,
+    long instructions,
     List<GuestThread> threads,
     Block[] blocks,
     byte[] history,
     byte[] syscalls,
-    @Nullable Register mismatch) {}
+    @Nullable Register mismatch,
+    boolean light) {
+  /** What its file starts with. */
+  public byte[] schema() {
+    return light ? LightSegment.SCHEMA : Segment.SCHEMA;
+  }
+}

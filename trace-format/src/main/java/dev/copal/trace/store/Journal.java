@@ -49,6 +49,9 @@ public final class Journal {
   private static final int COMPRESSION_LEVEL = 3;
   private static final long LATEST_START = 1L << 62;
 
+  /** Days of running. A light segment is cut after a second. */
+  static final long MOST_LIGHT_TICKS = 1L << 50;
+
   private Journal() {}
 
   public static byte[] pack(
@@ -91,7 +94,7 @@ public final class Journal {
     return new Stored(row.integer(CHUNKS), row.integer(PIECES));
   }
 
-  static SegmentInfo info(int number, Batch row) {
+  static SegmentInfo info(int number, Batch row, boolean light) {
     List<GuestThread> threads = new ArrayList<>();
     for (ByteReader in = new ByteReader(row.bytes(THREADS)); in.hasMore(); ) {
       threads.add(ChangeCodec.readThread(in));
@@ -103,7 +106,7 @@ public final class Journal {
         || start > LATEST_START
         || instructions < 0
         || instructions > ticks
-        || ticks >= Timeline.MOST_TICKS
+        || ticks >= (light ? MOST_LIGHT_TICKS : Timeline.MOST_TICKS)
         || threads.isEmpty()) {
       throw TraceException.damaged(row.file(), "segment " + number + " is impossible");
     }

@@ -51,6 +51,11 @@ public record Manifest(
     return setup.vectorBytes();
   }
 
+  /** Whether the trace is a row of parts, each of which it could start with. */
+  public boolean hasParts() {
+    return setup.light() || extent.keepLast() != 0;
+  }
+
   public boolean complete() {
     return cutShort.isEmpty();
   }
@@ -79,7 +84,10 @@ public record Manifest(
             "chaos_seed=" + (setup.chaosSeed().isPresent() ? setup.chaosSeed().getAsLong() : ""),
             "segments=" + segments,
             "chunks=" + chunks,
-            line("cut_short", cutShort) + extent.lines());
+            line("cut_short", cutShort)
+                + (setup.cpu().isEmpty() ? "" : line("cpu", setup.cpu()))
+                + (setup.light() ? line("light", 1) : "")
+                + extent.lines());
     Path fresh = directory.resolve(SPARE);
     byte[] bytes = (body + checksumLine(body)).getBytes(StandardCharsets.UTF_8);
     try (FileChannel file =
@@ -147,7 +155,9 @@ public record Manifest(
         version,
         new Setup(
             Integer.parseInt(values.getOrDefault("vector_bytes", "")),
-            seed.isEmpty() ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(seed))),
+            seed.isEmpty() ? OptionalLong.empty() : OptionalLong.of(Long.parseLong(seed)),
+            values.getOrDefault("cpu", ""),
+            values.containsKey("light")),
         Integer.parseInt(values.getOrDefault("segments", "")),
         Integer.parseInt(values.getOrDefault("chunks", "")),
         values.getOrDefault("cut_short", ""),

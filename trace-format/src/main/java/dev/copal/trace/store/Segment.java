@@ -63,11 +63,8 @@ public final class Segment {
         .build();
   }
 
-  static Segment read(Path file, SegmentInfo info, IntFunction<Block> blockById) {
-    Batch batch = Disk.onlyBatch(file);
-    if (batch.checksum() != info.checksum()) {
-      throw TraceException.damaged(file, "it is not the segment that the journal lists");
-    }
+  static Segment read(Batch batch, SegmentInfo info, IntFunction<Block> blockById) {
+    Path file = batch.file();
     try {
       SequenceCodec.Sequence sequence =
           SequenceCodec.unpack(

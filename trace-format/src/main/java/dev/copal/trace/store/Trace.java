@@ -2,22 +2,29 @@ package dev.copal.trace.store;
 
 import dev.copal.base.MemoryBudget;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Extent;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.Timed;
+import dev.copal.trace.model.Timeline;
 import dev.copal.trace.model.TraceException;
 import dev.copal.trace.store.arrow.ArrowStream;
 import dev.copal.trace.store.arrow.Batch;
 import dev.copal.trace.store.arrow.Column;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A trace on disk, open for reading. It needs no closing, and is thread-safe. */
@@ -61,13 +68,13 @@ public final class Trace {
   private @Nullable List<Timed> history;
   private @Nullable Opening opening;
 
-  private Trace(Path directory) {
+  private Trace(Path directory, Manifest manifest) {
     this.directory = directory;
-    manifest = Manifest.read(directory);
-    Path lastJournal = manifest.extent().keepLast() == 0 ? addPart(directory) : addKeptParts();
+    this.manifest = manifest;
+    Path lastJournal = manifest.hasParts() ? addKeptParts() : addPart(directory);
     HeapLimit.forRecords().admit(journal, Journal.THREADS);
     for (Batch row : journal) {
-      SegmentInfo info = row.decode(() -> Journal.info(segments.size(), row));
+      SegmentInfo info = row.decode(() -> Journal.info(segments.size(), row, isLight()));
       if (!segments.isEmpty() && info.startTime() != endTime()) {
         throw TraceException.damaged(
             journalFile(info.number() - 1),
@@ -79,7 +86,46 @@ public final class Trace {
   }
 
   public static Trace open(Path directory) {
-    return new Trace(directory);
+    return new Trace(directory, Manifest.read(directory));
+  }
+
+  /** Whether it has only what is needed to run the program again, and not every effect. */
+  public boolean isLight() {
+    return manifest.setup().light();
+  }
+
+  /** Refuses a light recording, by saying how to make a full one of it. */
+  public void requireEffects() {
+    if (isLight()) {
+      throw new TraceException(
+          ("%s is a light recording, which has no instructions or memory to look at: 'copal expand"
+               + " %1$s -o OUT --last 100M' makes a trace of its end, and without --last of all of"
+               + " it")
+              .formatted(directory));
+    }
+  }
+
+  /** The numbers of the segments with which its parts start. */
+  public NavigableSet<Integer> partStarts() {
+    return Collections.unmodifiableNavigableSet(parts.navigableKeySet());
+  }
+
+  /** The trace as if the parts before the one that holds a segment had been dropped. */
+  public Trace fromPartOf(int segment) {
+    int skipped = parts.headMap(segment, true).size() - 1;
+    if (skipped == 0) {
+      return this;
+    }
+    Extent extent = manifest.extent();
+    return new Trace(
+        directory,
+        new Manifest(
+            manifest.formatVersion(),
+            manifest.setup(),
+            Manifest.STILL_OPEN,
+            Manifest.STILL_OPEN,
+            manifest.cutShort(),
+            extent.fromPart(extent.firstPart() + skipped)));
   }
 
   /** What every cache of this trace, and of all that is worked out from it, has to share. */
@@ -149,10 +195,76 @@ public final class Trace {
 
   /** Reads a segment and decodes its timeline. Nothing is cached. */
   public Segment segment(int number) {
+    requireEffects();
     segmentsRead.increment();
-    Map.Entry<Integer, Path> part = parts.floorEntry(number);
-    return Segment.read(
-        segmentFile(part.getValue(), number - part.getKey()), segments.get(number), blocks()::get);
+    return Segment.read(batchOf(number), segments.get(number), blocks()::get);
+  }
+
+  /** Likewise for one segment. Some of a light recording's may be full ones. */
+  public boolean isLight(int segment) {
+    return isLight() && LightSegment.isIn(batchOf(segment));
+  }
+
+  /** Null if the segment is a full one. */
+  public @Nullable LightSegment lightSegment(int number) {
+    Batch batch = batchOf(number);
+    return LightSegment.isIn(batch) ? LightSegment.read(batch, segments.get(number)) : null;
+  }
+
+  /** A full segment as another trace can take it, if that leaves its blocks' ids free. */
+  public EncodedSegment copyOf(int number) {
+    Batch batch = batchOf(number);
+    SegmentInfo info = segments.get(number);
+    Timeline timeline = Segment.read(batch, info, blocks()::get).timeline();
+    byte[] file;
+    try {
+      file = Files.readAllBytes(batch.file());
+    } catch (IOException e) {
+      throw TraceException.unreadable(batch.file(), e);
+    }
+    return new EncodedSegment(
+        Arrays.copyOfRange(file, Segment.SCHEMA.length, file.length),
+        timeline.ticks(),
+        timeline.instructions(),
+        info.threads(),
+        timeline.blocks,
+        journal.get(number).bytes(Journal.HISTORY),
+        journal.get(number).bytes(Journal.SYSCALLS),
+        null,
+        false);
+  }
+
+  /** All that the journal lists of a segment, in order of time. */
+  public List<Timed> changesIn(int segment) {
+    List<Timed> found = new ArrayList<>();
+    unpack(segments.get(segment), Journal.HISTORY, found);
+    found.addAll(listed(segment, Change.class));
+    found.sort(Comparator.comparingLong(Timed::time));
+    return found;
+  }
+
+  /** Gives another trace of the same run the sources and the debug files that were added here. */
+  public void copyAdditionsTo(Path other) throws IOException {
+    for (String entry : List.of(KeptSource.FILE, AddedDebugFiles.DIRECTORY)) {
+      if (Files.exists(directory.resolve(entry))) {
+        try (Stream<Path> files = Files.walk(directory.resolve(entry))) {
+          for (Path file : files.toList()) {
+            Disk.refuseLink(file);
+            Files.copy(file, other.resolve(directory.relativize(file)));
+          }
+        }
+      }
+    }
+  }
+
+  private Batch batchOf(int segment) {
+    Map.Entry<Integer, Path> part = parts.floorEntry(segment);
+    Path file = segmentFile(part.getValue(), segment - part.getKey());
+    Batch batch = Disk.onlyBatch(file);
+    if (batch.checksum() != segments.get(segment).checksum()) {
+      throw TraceException.damaged(file, "it is not the segment that the journal lists");
+    }
+    return batch;
   }
 
   /** How often {@link #segment} was called: the measure of whether queries prune. */
@@ -284,7 +396,7 @@ public final class Trace {
     }
     List<Piece> pieces = new ArrayList<>();
     int count = batches.size();
-    if (manifest.extent().keepLast() != 0 || storedWith(parts.lastKey()).pieces() > 0) {
+    if (manifest.hasParts() || storedWith(parts.lastKey()).pieces() > 0) {
       Disk.refuseLink(directory.resolve(Piece.CHUNKS));
       HeapLimit limit = HeapLimit.forRecords();
       for (int first : parts.keySet()) {

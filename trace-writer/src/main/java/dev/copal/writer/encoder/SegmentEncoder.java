@@ -9,12 +9,10 @@ import dev.copal.trace.model.FunctionMap;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.Register;
-import dev.copal.trace.model.Timed;
 import dev.copal.trace.model.Timeline;
 import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.replay.ThreadRegisters;
 import dev.copal.trace.store.EncodedSegment;
-import dev.copal.trace.store.EventCodec;
 import dev.copal.trace.store.Segment;
 import dev.copal.trace.store.TransferLog;
 import java.util.ArrayList;
@@ -38,8 +36,7 @@ public final class SegmentEncoder<S> {
   private final boolean notesCalls;
   private final RunEncoder runs;
   private final ThreadRegisters registers;
-  private final List<Timed> history = new ArrayList<>();
-  private final List<Timed> syscalls = new ArrayList<>();
+  private JournalLists lists = new JournalLists();
   private final Set<GuestThread> threads = new LinkedHashSet<>();
   private int kernelTicks;
   private @Nullable Register mismatch;
@@ -72,9 +69,10 @@ public final class SegmentEncoder<S> {
             ticks - kernelTicks,
             List.copyOf(threads),
             coded.blocks(),
-            EventCodec.packForJournal(history),
-            EventCodec.packForJournal(syscalls),
-            mismatch);
+            lists.history(),
+            lists.syscalls(),
+            mismatch,
+            false);
     TransferLog.Packed transfers = runs.marks.finish();
     clear();
     return new Encoded<>(segment, summarizer.end(notesCalls ? transfers : null));
@@ -82,8 +80,7 @@ public final class SegmentEncoder<S> {
 
   private void clear() {
     registers.clear();
-    history.clear();
-    syscalls.clear();
+    lists = new JournalLists();
     threads.clear();
     kernelTicks = 0;
     mismatch = null;
@@ -112,20 +109,15 @@ public final class SegmentEncoder<S> {
         kernelTicks++;
       }
       case Event.Remark(long pc, Change change) -> list(pc, change);
-      case Event.Pause _ -> {}
+      case Event.Pause _, Event.Light _ -> {}
     }
   }
 
   private void list(long pc, Change change) {
     if (change instanceof Change.MemoryWrite(long address, byte[] bytes)) {
       summarizer.accessed(address, bytes.length, true, runs.tick());
-    } else if (change instanceof Change.SyscallEdge
-        || change instanceof Change.SwitchedOut
-        || change instanceof Change.Note) {
-      syscalls.add(new Timed(runs.tick(), registers.thread(), pc, change));
-    } else if (!(change instanceof Change.Effect)) {
-      history.add(new Timed(runs.tick(), registers.thread(), pc, change));
     }
+    lists.add(runs.tick(), registers.thread(), pc, change);
   }
 
   private static @Nullable Register firstDifference(long @Nullable [] derived, long[] real) {

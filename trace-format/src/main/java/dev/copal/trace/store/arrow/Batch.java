@@ -44,6 +44,10 @@ public final class Batch {
     return file.path;
   }
 
+  public boolean has(Column column) {
+    return dataBuffers.containsKey(column);
+  }
+
   public int checksum() {
     return checksum;
   }
