@@ -15,8 +15,10 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 
 /**
@@ -31,12 +33,22 @@ class GuestsTest {
 
   @TestFactory
   List<DynamicTest> behaveAsTheyDoNatively() throws IOException {
+    return forEachGuest(GuestsTest::check);
+  }
+
+  @Tag("slow")
+  @TestFactory
+  List<DynamicTest> doSoWhenRecordedLightlyAndThenExpand() throws IOException {
+    return forEachGuest(GuestsTest::checkLight);
+  }
+
+  private static List<DynamicTest> forEachGuest(Consumer<String> check) throws IOException {
     List<DynamicTest> tests = new ArrayList<>();
     ExecutorService pool = Executors.newFixedThreadPool(AT_A_TIME);
     try (Stream<Path> files = Files.list(Guests.RESOURCES.resolve("guests"))) {
       for (String name : files.map(file -> file.getFileName().toString()).sorted().toList()) {
         if (name.matches(CHOSEN)) {
-          Future<?> checked = pool.submit(() -> check("guests/" + name));
+          Future<?> checked = pool.submit(() -> check.accept("guests/" + name));
           tests.add(dynamicTest(name, () -> await(checked)));
         }
       }
@@ -56,6 +68,15 @@ class GuestsTest {
             : Recording.with(List.of("--seed", SEED), Guests.executable(guest));
     assertThat(recording.outcome()).as(guest).isEqualTo(Guests.whenRecorded(guest, expected));
     Recording.verify(recording.trace());
+  }
+
+  private static void checkLight(String guest) {
+    Outcome expected = Outcome.of(List.of(Guests.executable(guest).toString()));
+    List<String> options = SEED == null ? List.of("--light") : List.of("--light", "--seed", SEED);
+    Recording recording = Recording.with(options, Guests.executable(guest));
+
+    assertThat(recording.guestsOutcome()).as(guest).isEqualTo(Guests.whenRecorded(guest, expected));
+    Recording.verify(recording.expanded());
   }
 
   private static void await(Future<?> checked) throws Throwable {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
+import dev.copal.trace.store.Disk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,5 +42,18 @@ class RealProgramsTest {
     assertThat(natively.succeeded()).isNotEmpty();
     assertThat(recording.outcome()).isEqualTo(natively);
     Recording.verify(recording.trace());
+  }
+
+  @ParameterizedTest
+  @MethodSource("scripts")
+  void doesSoWhenRecordedLightlyAndThenExpands(Path script) throws IOException {
+    String built = Guests.prepare(script);
+    Outcome natively = Outcome.of(List.of(script.toString(), built));
+
+    Recording recording = Recording.with(List.of("--light"), script, built);
+    Disk.delete(Path.of(built));
+
+    assertThat(recording.guestsOutcome()).isEqualTo(natively);
+    Recording.verify(recording.expanded());
   }
 }

@@ -5,6 +5,10 @@ import dev.copal.cli.output.OutputFormat;
 import dev.copal.cli.output.ResultPrinter;
 import dev.copal.index.verify.Verdict;
 import dev.copal.index.verify.Verifier;
+import dev.copal.rerun.expand.Expansion;
+import dev.copal.trace.replay.SegmentSummarizer;
+import dev.copal.trace.store.Trace;
+import dev.copal.writer.TraceWriter;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -36,6 +40,34 @@ public record Recording(Path trace, Outcome outcome) {
     command.addAll(List.of("--", program));
     command.addAll(List.of(arguments));
     return new Recording(trace, Copal.run(command.toArray()));
+  }
+
+  /** The outcome, without the notices that a light recording has become a full one. */
+  public Outcome guestsOutcome() {
+    return new Outcome(
+        outcome.status(),
+        outcome.out(),
+        outcome.err().replaceAll("copal: recording in full for now.*\n", ""));
+  }
+
+  /** A light recording, as {@code copal expand} makes it whole. That runs in this JVM. */
+  public Path expanded() {
+    return expand(trace, 0, Long.MAX_VALUE);
+  }
+
+  public static Path expand(Path light, long startTime, long endTime) {
+    Trace source = Trace.open(light);
+    Path directory = Scratch.directory("expanded");
+    TraceWriter<?> writer =
+        new TraceWriter<>(
+            directory,
+            source.manifest().setup().inFull(),
+            2,
+            SegmentSummarizer::none,
+            (_, _) -> {});
+    new Expansion(source, startTime, endTime).writeTo(writer, Progress.NONE);
+    writer.finish("");
+    return directory;
   }
 
   public List<String> query(String sql) {
