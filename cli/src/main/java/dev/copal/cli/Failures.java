@@ -41,7 +41,7 @@ public final class Failures
   private final int usageStatus;
 
   Failures(String command) {
-    boolean recording = List.of("record", "attach", "hunt").contains(command);
+    boolean recording = List.of("record", "attach", "hunt", "replay").contains(command);
     failureStatus =
         recording
             ? RECORD_FAILURE

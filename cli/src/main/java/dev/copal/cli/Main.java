@@ -20,6 +20,7 @@ import dev.copal.cli.record.AttachCommand;
 import dev.copal.cli.record.HuntCommand;
 import dev.copal.cli.record.RecordCommand;
 import dev.copal.cli.record.ShutdownGuard;
+import dev.copal.cli.rerun.ReplayCommand;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -46,6 +47,7 @@ public final class Main implements Runnable {
       List.of(
           new Subcommand("record", RecordCommand.class),
           new Subcommand("attach", AttachCommand.class),
+          new Subcommand("replay", ReplayCommand.class),
           new Subcommand("check", CheckCommand.class),
           new Subcommand("sql", SqlCommand.class),
           new Subcommand("why", WhyCommand.class),

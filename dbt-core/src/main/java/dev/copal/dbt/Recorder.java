@@ -4,6 +4,7 @@ import dev.copal.base.ByteString;
 import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.ClosingFunction;
+import dev.copal.dbt.context.Direction;
 import dev.copal.dbt.context.GuestClock;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.RegisterReader;
@@ -90,6 +91,7 @@ public final class Recorder implements AutoCloseable {
   private final ProcNotes notes;
   private Set<Integer> guestDescriptors = Set.of();
   private Stage stage;
+  private @Nullable Director director;
   private @Nullable NativeRun nativeRun;
   private @Nullable OpeningSignal signal;
   private List<NativeRun.Halted> halted = List.of();
@@ -146,6 +148,14 @@ public final class Recorder implements AutoCloseable {
             (ptrace, tasks) -> new Attacher(ptrace, tasks).attach(pid, withDescendants, notices));
     recorder.jobControl.windows.listen();
     return recorder;
+  }
+
+  /**
+   * Puts a launched guest under a director, before {@link #record}. It is never let go: what is
+   * left of it is killed on closing.
+   */
+  public void direct(Director by) {
+    director = by;
   }
 
   public Setup setup() {
@@ -325,6 +335,7 @@ public final class Recorder implements AutoCloseable {
                 sink, shared, translator, registers, tuning, clock, window.mostInstructions()),
             new ChangeableCode(tasks),
             new ClosingFunction(window.until()),
+            new Direction(director, ptrace, tasks),
             clock,
             notes,
             notices);
@@ -341,7 +352,7 @@ public final class Recorder implements AutoCloseable {
     if (signal != null) {
       signal.noMoreWindows();
     }
-    if (release == null && session != null && !tasks.all().isEmpty()) {
+    if (release == null && director == null && session != null && !tasks.all().isEmpty()) {
       release = session.release(first);
       release.begin();
       if (ptrace.traceesSurvive()) {

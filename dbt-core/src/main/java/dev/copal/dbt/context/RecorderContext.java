@@ -30,6 +30,7 @@ public record RecorderContext(
     TraceLog log,
     ChangeableCode changeableCode,
     ClosingFunction until,
+    Direction direction,
     GuestClock clock,
     ProcNotes notes,
     Consumer<String> notices)

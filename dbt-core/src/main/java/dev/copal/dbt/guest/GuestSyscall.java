@@ -45,7 +45,7 @@ public final class GuestSyscall {
   public GuestSyscall(long pc, long number, long[] arguments, GuestMemory memory) {
     this.pc = pc;
     int eax = (int) number; // The kernel ignores the upper half.
-    this.entry = new Change.SyscallEntry(number, SyscallTable.name(eax), arguments);
+    this.entry = new Change.SyscallEntry(number, SyscallTable.name(eax), arguments.clone());
     this.i386 = false;
     this.number = (int) number;
     this.arguments = arguments;

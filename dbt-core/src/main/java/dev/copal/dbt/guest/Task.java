@@ -87,6 +87,9 @@ public final class Task {
 
   public int parentTid;
 
+  /** The thread that is in a {@code vfork} until this one execs or ends. */
+  public @Nullable Task vforkParent;
+
   /**
    * The restartable-sequence area that the thread has registered. We unregister it while the thread
    * is recorded.

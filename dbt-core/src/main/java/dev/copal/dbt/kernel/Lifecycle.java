@@ -106,6 +106,7 @@ public final class Lifecycle {
     long flags = flags(parent, call);
     int tid = ptrace.eventTid(parent.tid);
     Task child = tasks.add(parent.child(tid, (flags & CloneFlags.THREAD) != 0));
+    child.vforkParent = (flags & CloneFlags.VFORK) != 0 ? parent : null;
     child.rseq = (flags & CloneFlags.VM) == 0 ? parent.rseq : null;
     try {
       start(child, parent, call, flags);
@@ -135,6 +136,7 @@ public final class Lifecycle {
     List<Change> last = task.call == null ? List.of() : List.of(returned);
     task.call = null;
     task.dispatch = null;
+    task.vforkParent = null;
     task.moveTo(null);
     task.clearTidAddress = 0;
     task.robustListAddress = 0;
@@ -178,7 +180,10 @@ public final class Lifecycle {
   private List<Change> load(Task task, int formerTid) {
     task.setRegisters(ptrace.registers(task.tid));
     task.state = Task.RunState.READY;
-    return context.clock().without(() -> images.load(task, nextSpaceId(), formerTid));
+    List<Change> changes =
+        context.clock().without(() -> images.load(task, nextSpaceId(), formerTid));
+    context.direction().executed(task, changes);
+    return changes;
   }
 
   /**
@@ -236,6 +241,7 @@ public final class Lifecycle {
     if ((flags & CloneFlags.CHILD_SETTID) != 0) {
       child.space().memory.noteWritten(tidAddress, Integer.BYTES, changes);
     }
+    context.direction().started(child, parent, changes);
     child.clearTidAddress = (flags & CloneFlags.CHILD_CLEARTID) != 0 ? tidAddress : 0;
     changes.add(new Change.RegistersSet(context.registers().all(child), true));
     log.step(child, call.pc, changes);

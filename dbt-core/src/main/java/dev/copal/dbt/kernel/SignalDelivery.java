@@ -160,7 +160,7 @@ public final class SignalDelivery {
    * @param leftovers what an instruction did although it faulted
    */
   public void deliver(Task task, SignalInfo signal, List<Change> leftovers) {
-    if (jobControl.withholds(task, signal)) {
+    if (jobControl.withholds(task, signal) || context.direction().withholds(task, signal)) {
       return;
     }
     throttle.delivering(task, signal);
@@ -250,6 +250,7 @@ public final class SignalDelivery {
     long extendedState = saved.getLong(EXTENDED_STATE_POINTER_AT);
     long end = extendedState + memory.readInt(extendedState + EXTENDED_SIZE_AT);
     List<Change> changes = new ArrayList<>(List.of(describe(signal, after.pc())));
+    context.direction().enteredHandler(task, frame);
     memory.noteWritten(frame, Math.toIntExact(end - frame), changes);
     task.setRegisters(after);
     changes.add(new Change.RegistersSet(context.registers().all(task), false));

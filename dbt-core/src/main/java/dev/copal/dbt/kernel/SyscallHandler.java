@@ -2,6 +2,7 @@ package dev.copal.dbt.kernel;
 
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
+import dev.copal.dbt.Director;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.context.RegisterReader;
 import dev.copal.dbt.context.TraceLog;
@@ -66,7 +67,11 @@ public final class SyscallHandler {
     this.memory = memory;
     this.cores = cores;
     filters = new SeccompFilters(context.sharedLog());
-    quickPermits = new QuickPermits(context, memory::isMapped, context.tuning().quickCalls());
+    quickPermits =
+        new QuickPermits(
+            context,
+            memory::isMapped,
+            context.tuning().quickCalls() && !context.direction().isActive());
   }
 
   /**
@@ -89,10 +94,15 @@ public final class SyscallHandler {
             : new GuestSyscall(
                 task.pc(), registers.get(Register.RAX), registers.arguments(), task.space().memory);
     ReservedMemory.protectFrom(call);
+    Director.Verdict verdict = context.direction().decide(task, call);
+    if (verdict instanceof Director.Verdict.Wait) {
+      return;
+    }
     boolean pretended = call.number == Syscall.RSEQ && task.process.hadRseq;
     long refusal = DeniedSyscalls.errorFor(call);
     // A call that we answer ourselves never gets as far as a seccomp filter.
     if (refusal == 0
+        && verdict instanceof Director.Verdict.Run
         && (skipped || i386)
         && !reachEntry(task, registers.copy(), syscallPc(i386), 0)) {
       return;
@@ -105,12 +115,17 @@ public final class SyscallHandler {
     logInstruction(task, origin, instruction);
     task.call = call;
     task.expectsSyscall = true;
-    if (refusal != 0) {
+    Registers real = registers.copy();
+    context.direction().entered(task, call, real);
+    if (verdict instanceof Director.Verdict.Answer(long result, List<Change> notes)) {
+      task.callTimer.start();
+      returns.complete(task, result, notes);
+      return;
+    } else if (refusal != 0) {
       task.callTimer.start();
       returns.complete(task, pretended ? Rseq.pretend(task, call) : refusal, new ArrayList<>());
       return;
     }
-    Registers real = registers.copy();
     real.setSyscallNumber(call.entry.number());
     real.set(Register.RAX, Errno.ENOSYS);
     signals.throttle().entering(task, call);
@@ -320,7 +335,7 @@ public final class SyscallHandler {
     } else if (call.isPrctl(Prctl.SET_SYSCALL_USER_DISPATCH)) {
       UserDispatch.returned(task, call, result);
     }
-    returns.complete(task, result, changes);
+    returns.complete(task, context.direction().returned(task, call, result), changes);
   }
 
   private static void setBase(Task task, GuestSyscall call, Registers after, List<Change> changes) {

@@ -9,6 +9,7 @@ import java.lang.foreign.MemorySegment;
 /** Resource limits of a process. */
 public final class Limits {
   public static final int STACK = 3;
+  public static final int CORE = 4;
   public static final int LOCKED_MEMORY = 8;
   public static final int OPEN_FILES = 7;
 

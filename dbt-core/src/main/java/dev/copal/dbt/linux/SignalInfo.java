@@ -6,7 +6,7 @@ import java.nio.ByteOrder;
 
 /** A {@code siginfo_t}. */
 public final class SignalInfo {
-  static final int BYTES = 128;
+  public static final int BYTES = 128;
   private static final int CODE_AT = 8;
   private static final int ADDRESS_AT = 16;
   private static final int TRAP_TRACE = 2;
@@ -21,6 +21,16 @@ public final class SignalInfo {
   private final ByteBuffer fields = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
 
   SignalInfo() {}
+
+  /** A signal with the further fields of another {@code siginfo_t}, as far as those are given. */
+  public static SignalInfo of(int number, int code, byte[] like) {
+    SignalInfo info = new SignalInfo();
+    info.fields
+        .put(0, like, 0, Math.min(like.length, BYTES))
+        .putInt(0, number)
+        .putInt(CODE_AT, code);
+    return info;
+  }
 
   public int number() {
     return fields.getInt(0);

@@ -448,6 +448,7 @@ public final class ObjectStore implements AutoCloseable {
         new MemoryObject(id, name, MemoryObject.Kind.ELF, status.size(), debug, supplement),
         changes);
     context.until().search(id, name, file.path());
+    context.direction().loaded(id, name, file.path());
     copier(id).whole(file);
     byId.computeIfAbsent(id, Stored::new).saved.add(0, MemoryCalls.pages(status.size()));
     return id;

@@ -13,9 +13,12 @@ import org.jspecify.annotations.Nullable;
  * which one thread runs before another may. Its length is measured in bytes of log, and not by a
  * clock.
  */
-public sealed interface Turns permits FairTurns, ChaoticTurns {
-  /** Chaotic if there is a seed, and else fair. */
+public sealed interface Turns permits FairTurns, ChaoticTurns, DirectedTurns {
+  /** The director's if there is one, chaotic if there is a seed, and else fair. */
   static Turns of(RecorderContext context, OptionalLong chaosSeed) {
+    if (context.direction().isActive()) {
+      return new DirectedTurns(context);
+    }
     return chaosSeed.isPresent()
         ? new ChaoticTurns(context, chaosSeed.getAsLong())
         : new FairTurns(context.tasks());

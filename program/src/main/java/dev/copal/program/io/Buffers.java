@@ -3,6 +3,7 @@ package dev.copal.program.io;
 import static dev.copal.program.io.SystemCallFacts.argument;
 
 import dev.copal.base.syscalls.BufferLayout;
+import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.SyscallFact;
 import dev.copal.base.syscalls.SyscallFact.ReadsDescriptor;
 import dev.copal.base.syscalls.SyscallFact.WritesDescriptor;
@@ -12,6 +13,7 @@ import dev.copal.index.lookup.memory.MemoryBytes;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,11 @@ public final class Buffers {
 
   Buffers(MemoryReader memory) {
     this.memory = memory;
+  }
+
+  /** For calls whose caller's memory is at hand. */
+  public static Buffers in(GuestReader caller) {
+    return new Buffers((_, address, size, _) -> Arrays.copyOf(caller.read(address, size), size));
   }
 
   /** The descriptor that a call writes to, or -1. */
@@ -87,7 +94,7 @@ public final class Buffers {
         : result;
   }
 
-  private static BufferLayout layoutOf(SystemCall call) {
+  public static BufferLayout layoutOf(SystemCall call) {
     for (SyscallFact fact : SystemCallFacts.all(call)) {
       if (fact instanceof ReadsDescriptor reads) {
         return reads.layout();

@@ -44,10 +44,14 @@ public final class OpenDescriptors {
 
   /** What a number stood for as a call was entered. Null if the trace does not show that. */
   public @Nullable DescriptorLife usedBy(SystemCall call, int number) {
-    NavigableMap<Long, DescriptorLife> uses =
-        byOpenTime.get().get(new Key(call.thread().pid(), number));
-    Map.Entry<Long, DescriptorLife> latest = uses == null ? null : uses.floorEntry(call.time());
-    return latest == null || latest.getValue().closeTime() < call.time() ? null : latest.getValue();
+    return at(call.thread().pid(), number, call.time());
+  }
+
+  /** Likewise in a process at a time. */
+  public @Nullable DescriptorLife at(int pid, int number, long time) {
+    NavigableMap<Long, DescriptorLife> uses = byOpenTime.get().get(new Key(pid, number));
+    Map.Entry<Long, DescriptorLife> latest = uses == null ? null : uses.floorEntry(time);
+    return latest == null || latest.getValue().closeTime() < time ? null : latest.getValue();
   }
 
   /** False for a trace of format 1 that starts late: nothing tells what its descriptors are. */

@@ -65,7 +65,7 @@ final class CallPrinter {
     };
   }
 
-  private String argument(CallSignature.Parameter parameter, int position) {
+  String argument(CallSignature.Parameter parameter, int position) {
     long value = call.argument(position);
     boolean after = parameter.filled();
     if (after && !call.succeeded()) {

@@ -3,10 +3,14 @@ package dev.copal.program.syscalls;
 import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.CallSignature;
+import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.SyscallTable;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.program.io.SystemCallFacts;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +25,18 @@ public final class SyscallTexts {
   /** As in {@code close(9) = -1 EBADF (Bad file descriptor)}. */
   public String text(SystemCall call) {
     return new CallPrinter(decoded(call)).text();
+  }
+
+  /** Likewise for a call that no trace has, and whose caller's memory is as it makes the call. */
+  public static String text(SystemCall call, GuestReader memory) {
+    return new CallPrinter(decoded(call, memory)).text();
+  }
+
+  /** One argument of such a call, which must have a signature. */
+  public static String argument(SystemCall call, int position, GuestReader memory) {
+    CallSignature signature = SyscallTable.signature(call.entry().name(), call.entry().arguments());
+    return new CallPrinter(decoded(call, memory))
+        .argument(Objects.requireNonNull(signature).parameters().get(position), position);
   }
 
   /** The first path that the call was given. Null if it has none, or the trace lacks its bytes. */
@@ -57,5 +73,16 @@ public final class SyscallTexts {
             recording
                 .memory()
                 .read(call.thread().space(), address, size, after ? call.endTime() + 1 : entered));
+  }
+
+  private static RecordedCall decoded(SystemCall call, GuestReader memory) {
+    return new RecordedCall(
+        call,
+        (address, size, _) -> {
+          byte[] bytes = memory.read(address, size);
+          BitSet known = new BitSet();
+          known.set(0, bytes.length);
+          return new MemoryBytes(Arrays.copyOf(bytes, size), known);
+        });
   }
 }

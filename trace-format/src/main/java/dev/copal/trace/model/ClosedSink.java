@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Set;
 
 /** A sink that was closed from the start. */
-final class ClosedSink implements TraceSink {
+sealed class ClosedSink implements TraceSink permits DiscardingSink {
   @Override
   public RawSegment take() {
     return new RawSegment();

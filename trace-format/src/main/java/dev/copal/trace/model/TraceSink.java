@@ -51,4 +51,9 @@ public interface TraceSink {
   static TraceSink none() {
     return new ClosedSink();
   }
+
+  /** One that keeps nothing either, but lets the recording go on. */
+  static TraceSink discarding() {
+    return new DiscardingSink();
+  }
 }

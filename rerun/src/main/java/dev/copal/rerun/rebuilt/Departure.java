@@ -1,0 +1,10 @@
+package dev.copal.rerun.rebuilt;
+
+/** The new run cannot follow the recording. The message goes on from "the program". */
+final class Departure extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  Departure(String what) {
+    super(what, null, false, false);
+  }
+}

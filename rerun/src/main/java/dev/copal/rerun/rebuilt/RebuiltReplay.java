@@ -1,0 +1,96 @@
+package dev.copal.rerun.rebuilt;
+
+import dev.copal.base.ByteString;
+import dev.copal.dbt.Launch;
+import dev.copal.dbt.Recorder;
+import dev.copal.index.Recording;
+import dev.copal.program.Program;
+import dev.copal.program.io.StandardStream;
+import dev.copal.trace.model.TraceException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/**
+ * One replay of a trace into a program that may have been rebuilt since.
+ *
+ * <pre>
+ * RebuiltReplay replay = new RebuiltReplay(program, listener);
+ * try (Recorder recorder = replay.start(launch)) {
+ *   recorder.record(sink, debugFiles, Window.WHOLE, notices);
+ *   List&lt;String&gt; departure = replay.departure();
+ * }
+ * </pre>
+ */
+public final class RebuiltReplay {
+  /** Hears what there is for the user. */
+  public interface Listener {
+    /** What the program prints. */
+    void print(StandardStream stream, ByteString bytes);
+
+    /** A line about a way in which the replay is less than exact. */
+    void remark(String text);
+  }
+
+  private static final Set<Integer> STANDARD_DESCRIPTORS = Set.of(0, 1, 2);
+
+  private final Recording recording;
+  private final Script script;
+  private final Replayer replayer;
+
+  /** Works out the script, which reads the whole trace. */
+  public RebuiltReplay(Program program, Listener listener) {
+    recording = program.recording();
+    if (program.trace().startsLate()) {
+      throw new TraceException(
+          program.trace().directory()
+              + " starts after its program did, so it cannot be replayed into another");
+    } else if (program.trace().manifest().formatVersion() < 2) {
+      throw new TraceException(
+          program.trace().directory()
+              + " has format 1, which lacks what a replay needs; record the program again");
+    } else if (program.trace().segments().isEmpty()) {
+      throw new TraceException(program.trace().directory() + " is empty");
+    }
+    script = new Script(program);
+    replayer = new Replayer(program, script, listener, new Remarks(listener::remark));
+  }
+
+  /**
+   * Starts a program, which gets the recorded environment and signal state, and the recorded
+   * arguments unless it is given any.
+   */
+  public Recorder start(Launch given) {
+    InitialStack stack =
+        InitialStack.recorded(recording, script.first().life.pid(), recording.firstTime());
+    List<ByteString> arguments = new ArrayList<>(given.arguments());
+    if (arguments.size() == 1) {
+      stack.arguments().stream().skip(1).forEach(arguments::add);
+    }
+    InheritedSignals signals = InheritedSignals.of(recording, script.first());
+    Recorder recorder =
+        new Recorder(
+            new Launch(
+                arguments,
+                stack.environment(),
+                STANDARD_DESCRIPTORS,
+                signals.blocked(),
+                signals.ignored(),
+                given.openFileLimit(),
+                false),
+            OptionalLong.empty());
+    recorder.direct(replayer);
+    return recorder;
+  }
+
+  /** Why the run was stopped, in lines. Empty if it was not. */
+  public List<String> departure() {
+    return replayer.departure();
+  }
+
+  /** Remarks on how a run that was not stopped has ended. */
+  public void conclude(Recorder.Outcome outcome) {
+    replayer.conclude(outcome);
+  }
+}
