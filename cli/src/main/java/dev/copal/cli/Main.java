@@ -21,6 +21,7 @@ import dev.copal.cli.record.HuntCommand;
 import dev.copal.cli.record.RecordCommand;
 import dev.copal.cli.record.ShutdownGuard;
 import dev.copal.cli.rerun.ExpandCommand;
+import dev.copal.cli.rerun.ReplayCommand;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -47,6 +48,7 @@ public final class Main implements Runnable {
       List.of(
           new Subcommand("record", RecordCommand.class),
           new Subcommand("attach", AttachCommand.class),
+          new Subcommand("replay", ReplayCommand.class),
           new Subcommand("check", CheckCommand.class),
           new Subcommand("sql", SqlCommand.class),
           new Subcommand("why", WhyCommand.class),
