@@ -22,6 +22,7 @@ import dev.copal.cli.record.RecordCommand;
 import dev.copal.cli.record.ShutdownGuard;
 import dev.copal.cli.rerun.ExpandCommand;
 import dev.copal.cli.rerun.ReplayCommand;
+import dev.copal.cli.rerun.WhatIfCommand;
 import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -58,6 +59,7 @@ public final class Main implements Runnable {
           new Subcommand("view", ViewCommand.class),
           new Subcommand("hunt", HuntCommand.class),
           new Subcommand("expand", ExpandCommand.class),
+          new Subcommand("what-if", WhatIfCommand.class),
           new Subcommand("diff", DiffCommand.class),
           new Subcommand("anomalies", AnomaliesCommand.class),
           new Subcommand("info", InfoCommand.class),

@@ -43,15 +43,10 @@ public final class Futex {
           .on("FUTEX_WAIT_REQUEUE_PI=11 FUTEX_CMP_REQUEUE_PI=12", ifChanged(4, INT))
           .nothing("FUTEX_WAIT=0 FUTEX_REQUEUE=3 FUTEX_CMP_REQUEUE=4 FUTEX_WAIT_BITSET=9");
 
-  private static final Set<Long> WAITS =
-      Stream.of("FUTEX_WAIT", "FUTEX_WAIT_BITSET")
-          .map(COMMANDS.numbers()::get)
-          .collect(Collectors.toSet());
-
+  private static final Set<Long> WAITS = commands("FUTEX_WAIT", "FUTEX_WAIT_BITSET");
+  private static final Set<Long> WAKES = commands("FUTEX_WAKE", "FUTEX_WAKE_BITSET");
   private static final Set<Long> PRIORITY_LOCKS =
-      Stream.of("FUTEX_LOCK_PI", "FUTEX_LOCK_PI2", "FUTEX_WAIT_REQUEUE_PI")
-          .map(COMMANDS.numbers()::get)
-          .collect(Collectors.toSet());
+      commands("FUTEX_LOCK_PI", "FUTEX_LOCK_PI2", "FUTEX_WAIT_REQUEUE_PI");
 
   private Futex() {}
 
@@ -66,11 +61,27 @@ public final class Futex {
 
   /** Whether a call with these arguments is a plain wait with no timeout. */
   public static boolean waitsForEver(long[] arguments) {
-    return arguments[3] == 0 && WAITS.contains((long) ((int) arguments[1] & ~FLAGS));
+    return arguments[3] == 0 && waits(arguments);
+  }
+
+  public static boolean waits(long[] arguments) {
+    return WAITS.contains(commandOf(arguments));
+  }
+
+  public static boolean onlyWakes(long[] arguments) {
+    return WAKES.contains(commandOf(arguments));
+  }
+
+  private static long commandOf(long[] arguments) {
+    return (int) arguments[1] & ~FLAGS;
+  }
+
+  private static Set<Long> commands(String... names) {
+    return Stream.of(names).map(COMMANDS.numbers()::get).collect(Collectors.toSet());
   }
 
   /** Whether it waits for a lock with priority inheritance. */
   public static boolean inheritsPriority(long[] arguments) {
-    return PRIORITY_LOCKS.contains((long) ((int) arguments[1] & ~FLAGS));
+    return PRIORITY_LOCKS.contains(commandOf(arguments));
   }
 }

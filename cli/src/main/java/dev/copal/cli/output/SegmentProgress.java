@@ -39,8 +39,12 @@ public final class SegmentProgress implements Progress, AutoCloseable {
 
   /** {@code System.console()} only knows about standard input and output. */
   public static boolean errorIsTerminal() {
+    return isTerminal(2);
+  }
+
+  public static boolean isTerminal(int descriptor) {
     try {
-      String target = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
+      String target = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
       return target.startsWith("/dev/pts/") || target.startsWith("/dev/tty");
     } catch (IOException e) {
       return false;

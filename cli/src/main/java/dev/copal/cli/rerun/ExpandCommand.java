@@ -12,6 +12,7 @@ import dev.copal.program.Program;
 import dev.copal.program.time.RealTime;
 import dev.copal.rerun.expand.Expansion;
 import dev.copal.sql.export.TimeRange;
+import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Extent;
 import dev.copal.trace.store.Trace;
 import java.io.IOException;
@@ -69,28 +70,24 @@ public final class ExpandCommand implements Callable<Integer> {
     Trace trace = program.trace();
     output.check(trace.directory());
     Expansion expansion = plan(program);
-    Extent was = trace.manifest().extent();
     boolean toEnd = expansion.endTime() == trace.endTime();
     Extent extent =
-        new Extent(
-            expansion.startTime() == trace.startTime() && was.firstPart() == 0
-                ? was.opened()
-                : "time " + expansion.startTime() + " of a light recording",
-            "",
-            0,
-            0,
-            toEnd ? was.exit() : null);
+        expansion.startTime() == trace.startTime()
+            ? NewTrace.startingLike(trace)
+            : new Extent("time " + expansion.startTime() + " of the run", 0);
+    Change.ProcessExit laterExit = trace.manifest().extent().exit();
     Path written =
         output.write(
             trace,
-            extent,
-            toEnd ? trace.manifest().cutShort() : "",
+            toEnd && laterExit != null ? extent.withExit(laterExit) : extent,
             expansion.copiesSegments(),
             writer -> {
               try (SegmentProgress progress = new SegmentProgress("expanding")) {
                 expansion.writeTo(writer, progress);
               }
-              return toEnd ? was.closed() : "time " + expansion.endTime() + " of a light recording";
+              return toEnd
+                  ? NewTrace.Close.like(trace)
+                  : new NewTrace.Close("", "time " + expansion.endTime() + " of the run");
             });
     StandardError.tell(
         "the trace of times %d to %d is in %s"

@@ -25,9 +25,17 @@ import picocli.CommandLine.Option;
 
 /** The trace that a command makes by running another again. It is either whole or not there. */
 final class NewTrace {
-  /** Writes the segments. It returns what closed the trace before the program's end, or empty. */
+  /** See {@link TraceWriter#finish(String, String)}. */
+  record Close(String cutShort, String closedBy) {
+    /** As that of a trace that it reaches the end of. */
+    static Close like(Trace trace) {
+      return new Close(trace.manifest().cutShort(), trace.manifest().extent().closed());
+    }
+  }
+
+  /** Writes the segments. */
   interface Author {
-    String write(TraceWriter<?> writer);
+    Close write(TraceWriter<?> writer);
   }
 
   @Option(
@@ -41,6 +49,21 @@ final class NewTrace {
 
   @Option(names = "--no-index", description = "Leave the index to the first command that needs it.")
   private boolean noIndex;
+
+  NewTrace() {}
+
+  /** For a command that has options of its own for these. */
+  NewTrace(Path output, boolean force) {
+    this.output = output;
+    this.force = force;
+  }
+
+  /** The extent of a new trace that starts where another does. */
+  static Extent startingLike(Trace trace) {
+    Extent extent = trace.manifest().extent();
+    return new Extent(
+        extent.firstPart() == 0 ? extent.opened() : "time " + trace.startTime() + " of the run", 0);
+  }
 
   /** Refuses what is wrong before any work is done. */
   void check(Path source) throws IOException {
@@ -57,8 +80,7 @@ final class NewTrace {
    *
    * @param copies whether some segments are copied, so that the index has to be built afterwards
    */
-  Path write(Trace source, Extent extent, String cutShort, boolean copies, Author author)
-      throws IOException {
+  Path write(Trace source, Extent extent, boolean copies, Author author) throws IOException {
     try (TraceDirectory created = TraceDirectory.create(output, force, true)) {
       Path directory = created.path();
       IndexWriter index = noIndex || copies ? null : IndexWriter.inTrace(directory);
@@ -68,8 +90,8 @@ final class NewTrace {
               ? writer(directory, setup, extent, SegmentSummarizer::none, (_, _) -> {})
               : writer(directory, setup, extent, Summarizer::new, index);
       try {
-        String closedBy = author.write(writer);
-        writer.finish(cutShort, closedBy);
+        Close close = author.write(writer);
+        writer.finish(close.cutShort(), close.closedBy());
       } catch (RuntimeException failure) {
         discard(writer, directory);
         throw failure;

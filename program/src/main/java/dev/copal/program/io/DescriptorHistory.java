@@ -52,12 +52,14 @@ final class DescriptorHistory {
 
   /** Goes through a whole trace. Only the journal is read, but for the ends of pipes. */
   static DescriptorHistory of(Recording recording) {
-    return of(recording, MemoryReader.of(recording.memory()), Recording.NEVER);
+    return of(recording, Recording.NEVER);
   }
 
   /** Likewise as far as just before a tick. */
-  static DescriptorHistory of(Recording recording, MemoryReader memory, long endTime) {
+  static DescriptorHistory of(Recording recording, long endTime) {
     Trace trace = recording.trace();
+    MemoryReader memory =
+        trace.isLight() ? new KernelWrites(trace) : MemoryReader.of(recording.memory());
     DescriptorHistory history = new DescriptorHistory(memory, trace.history());
     trace.opening().state().stream()
         .filter(timed -> timed.change() instanceof Change.Note)

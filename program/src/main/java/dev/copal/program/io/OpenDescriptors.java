@@ -5,14 +5,12 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.store.Trace;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +33,7 @@ public final class OpenDescriptors {
 
   /** In the order in which they were opened. */
   public List<DescriptorLife> all() {
+    recording.trace().requireEffects();
     return lives.get().stream()
         .filter(life -> !life.assumed())
         .sorted(
@@ -44,22 +43,9 @@ public final class OpenDescriptors {
         .toList();
   }
 
-  /**
-   * By pid, those that were open just before a tick. It reads no segment, so it works on a light
-   * recording, given what the kernel wrote in each step that made descriptors.
-   */
-  public Map<Integer, List<Change.DescriptorSeen>> before(
-      long time, LongFunction<List<Change.MemoryWrite>> kernelWrites) {
-    MemoryReader written =
-        (_, address, size, after) ->
-            Arrays.copyOf(
-                kernelWrites.apply(after - 1).stream()
-                    .filter(write -> write.address() == address)
-                    .map(Change.MemoryWrite::bytes)
-                    .findAny()
-                    .orElse(new byte[0]),
-                size);
-    return DescriptorHistory.of(recording, written, time).open();
+  /** By pid, those that were open just before a tick. This works on a light recording too. */
+  public Map<Integer, List<Change.DescriptorSeen>> before(long time) {
+    return DescriptorHistory.of(recording, time).open();
   }
 
   /** What a number stood for as a call was entered. Null if the trace does not show that. */

@@ -2,6 +2,7 @@ package dev.copal.program.values;
 
 import dev.copal.base.Cancellation;
 import dev.copal.index.Recording;
+import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.lookup.memory.Access;
 import dev.copal.program.calls.CallSpans;
 import dev.copal.program.calls.Calls;
@@ -26,6 +27,7 @@ import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.FunctionFrame;
 import dev.copal.symbols.values.Value;
 import dev.copal.symbols.values.Variable;
+import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Register;
 import java.util.ArrayList;
@@ -129,6 +131,24 @@ public final class Expressions {
       throw new IllegalArgumentException("'" + expression + "' has no known type; cast it to one");
     }
     return ValuePrinter.print(value.plain());
+  }
+
+  /** What {@code EXPRESSION=VALUE} would change, with both sides as they are in the trace. */
+  public Change.Effect assignment(String text, Context context) {
+    List<String> sides = Assignments.sidesOf(text);
+    ThreadState state =
+        context.depth() == 0
+            ? recording.registers().of(context.thread().tid(), context.time())
+            : null;
+    try {
+      return Assignments.of(
+          sides.getFirst(),
+          evaluate(sides.getFirst(), context).plain(),
+          evaluate(sides.getLast(), context).plain(),
+          state == null ? null : state.slots());
+    } catch (Unavailable e) {
+      throw new IllegalArgumentException("in '" + text + "', a value is " + e.text(), e);
+    }
   }
 
   /** A BigInteger or a Double, or null if the value cannot be had. */

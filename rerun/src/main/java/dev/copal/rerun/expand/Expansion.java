@@ -9,7 +9,6 @@ import dev.copal.rerun.follow.Follower;
 import dev.copal.rerun.follow.RerunLog;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.SegmentInfo;
-import dev.copal.trace.model.Timed;
 import dev.copal.trace.model.TraceException;
 import dev.copal.trace.store.Trace;
 import dev.copal.writer.TraceWriter;
@@ -142,11 +141,7 @@ public final class Expansion {
     }
 
     private Follower startAt(Trace opened) {
-      for (Timed timed : opened.opening().state()) {
-        sandbox.apply(timed.thread(), List.of(timed.change()));
-        sandbox.jump(timed.thread(), timed.pc());
-      }
-      return new Follower(sandbox, cues, opened.startTime(), timed -> listener.see(timed));
+      return Follower.fromStart(opened, sandbox, cues, timed -> listener.see(timed));
     }
 
     /** Returns the first segment that it has not copied. */
@@ -154,9 +149,7 @@ public final class Expansion {
       Trace source = part.trace();
       int next = first;
       for (; timeOf(next) < endTime && !source.isLight(next); next++) {
-        int number = next;
-        source.changesIn(number).forEach(timed -> contents.see(timed.change()));
-        writer.copy(() -> source.copyOf(number));
+        contents.copySegment(source, next, writer);
       }
       return next;
     }

@@ -22,7 +22,7 @@ import java.util.Set;
 
 /**
  * Makes the opening of a trace that starts where a sandbox has got to. It follows the run until
- * then, for what the sandbox does not know: the calls under way, and what they wrote.
+ * then, for what the sandbox does not know: the calls under way.
  */
 final class LateStart {
   /** Above the id of any object, for the pages of each address space. */
@@ -31,12 +31,6 @@ final class LateStart {
   private final Program program;
   private final Map<Integer, Timed> callsUnderWay = new HashMap<>();
 
-  /** By time, for the steps that made descriptors: a pipe's are only in the memory written. */
-  private final Map<Long, List<Change.MemoryWrite>> madeDescriptors = new HashMap<>();
-
-  private List<Change.MemoryWrite> writes = new ArrayList<>();
-  private long stepTime = -1;
-
   /** {@code program} starts where the sandbox did. */
   LateStart(Program program) {
     this.program = program;
@@ -44,16 +38,10 @@ final class LateStart {
   }
 
   void see(Timed timed) {
-    if (timed.time() != stepTime) {
-      stepTime = timed.time();
-      writes = new ArrayList<>();
-    }
     switch (timed.change()) {
       case Change.SyscallEntry _ -> callsUnderWay.put(timed.thread().tid(), timed);
       case Change.SyscallReturn done -> callsUnderWay.remove(done.enteredByTid());
       case Change.ThreadExit _ -> callsUnderWay.remove(timed.thread().tid());
-      case Change.MemoryWrite write -> writes.add(write);
-      case Change.DescriptorSeen _ -> madeDescriptors.put(stepTime, writes);
       default -> {}
     }
   }
@@ -61,8 +49,7 @@ final class LateStart {
   /** Stores the sandbox's memory, and returns the state of the opening. */
   List<Timed> open(Sandbox sandbox, long time, TraceSink sink, ContentsCopy contents) {
     Processes processes = program.recording().processes();
-    var descriptors =
-        program.descriptors().before(time, step -> madeDescriptors.getOrDefault(step, List.of()));
+    var descriptors = program.descriptors().before(time);
     List<Timed> state = new ArrayList<>();
     Set<Integer> pids = new HashSet<>();
     Set<Integer> spaces = new HashSet<>();

@@ -4,6 +4,8 @@ import dev.copal.trace.model.Change;
 import dev.copal.trace.model.MemoryObject;
 import dev.copal.trace.model.TraceSink;
 import dev.copal.trace.store.Contents;
+import dev.copal.trace.store.Trace;
+import dev.copal.writer.TraceWriter;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -21,6 +23,24 @@ public final class ContentsCopy {
   /** Notes that the new trace has been given an object in another state. */
   public void leaveOut(int object) {
     copied.add(object);
+  }
+
+  /** Makes the new trace start as another does, if that is late. */
+  public static ContentsCopy startingLike(Trace trace, TraceWriter<?> writer) {
+    ContentsCopy copy = new ContentsCopy(trace.contents(), writer);
+    if (trace.startsLate()) {
+      writer.startAt(trace.startTime(), trace.opening().instructionsBefore());
+      writer.beginOpening(Set.of());
+      trace.opening().state().forEach(timed -> copy.see(timed.change()));
+      writer.endOpening(trace.opening().state());
+    }
+    return copy;
+  }
+
+  /** Copies a full segment, with all that it refers to. */
+  public void copySegment(Trace trace, int number, TraceWriter<?> writer) {
+    trace.changesIn(number).forEach(timed -> see(timed.change()));
+    writer.copy(() -> trace.copyOf(number));
   }
 
   public void see(Change change) {

@@ -10,6 +10,7 @@ import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
+import dev.copal.trace.store.Trace;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -44,6 +45,15 @@ public final class Follower {
   /** What an earlier event has said of the next instruction. */
   private @Nullable Event announced;
 
+  /** For cues that start where a trace does. It gives an empty sandbox the trace's opening. */
+  public static Follower fromStart(Trace trace, Sandbox sandbox, Cues cues, Listener listener) {
+    for (Timed timed : trace.opening().state()) {
+      sandbox.apply(timed.thread(), List.of(timed.change()));
+      sandbox.jump(timed.thread(), timed.pc());
+    }
+    return new Follower(sandbox, cues, trace.startTime(), listener);
+  }
+
   /** The sandbox must be as the run was at a time, with which the cues start. */
   public Follower(Sandbox sandbox, Cues cues, long time, Listener listener) {
     this.sandbox = sandbox;
@@ -55,11 +65,6 @@ public final class Follower {
 
   public long time() {
     return time;
-  }
-
-  /** The thread that ran last, or is about to. */
-  public GuestThread thread() {
-    return thread;
   }
 
   /** How many of the instructions that the cues have announced have not run. */
@@ -130,15 +135,19 @@ public final class Follower {
     }
   }
 
+  /** Departs unless a thread has these registers. */
+  public void require(long[] recorded, GuestThread owner) {
+    int slot = Arrays.mismatch(recorded, sandbox.registers(owner));
+    if (slot >= 0) {
+      throw departure("its " + Register.at(slot).name() + " is not the recorded one");
+    }
+  }
+
   private void checkpoint(long[] recorded) {
     if (sandbox.knows(thread)) {
-      int slot = Arrays.mismatch(recorded, sandbox.registers(thread));
-      if (slot >= 0) {
-        throw departure("its " + Register.at(slot).name() + " is not the recorded one");
-      }
+      require(recorded, thread);
     } else {
       sandbox.apply(thread, List.of(new Change.RegistersSet(recorded, true)));
-      return;
     }
     if (log != null) {
       log.checkpoint(thread);

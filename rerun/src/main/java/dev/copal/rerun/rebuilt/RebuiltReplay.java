@@ -9,7 +9,6 @@ import dev.copal.program.io.StandardStream;
 import dev.copal.trace.model.TraceException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.Set;
 
 /**
@@ -79,7 +78,7 @@ public final class RebuiltReplay {
                 signals.ignored(),
                 given.openFileLimit(),
                 false),
-            OptionalLong.empty());
+            Recorder.Manner.PLAIN);
     recorder.direct(replayer);
     return recorder;
   }

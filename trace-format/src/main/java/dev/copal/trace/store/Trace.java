@@ -196,6 +196,11 @@ public final class Trace {
   /** Reads a segment and decodes its timeline. Nothing is cached. */
   public Segment segment(int number) {
     requireEffects();
+    return fullSegment(number);
+  }
+
+  /** Likewise for a full segment of a light recording, for a reader that needs no other. */
+  public Segment fullSegment(int number) {
     segmentsRead.increment();
     return Segment.read(batchOf(number), segments.get(number), blocks()::get);
   }
