@@ -12,7 +12,6 @@ import dev.copal.x86.Disassembler;
 import dev.copal.x86.ir.Address;
 import dev.copal.x86.ir.Control;
 import dev.copal.x86.ir.Lifted;
-import dev.copal.x86.ir.Statement;
 import dev.copal.x86.ir.Value;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,8 +29,8 @@ import org.jspecify.annotations.Nullable;
  *                 jump to the next block, or look it up
  * </pre>
  *
- * A {@link Style} that logs no effects counts instead. None of our own code changes the flags or
- * writes below the guest's stack pointer.
+ * For a {@link Style} that logs no effects, see {@link LightEmitter}. None of our own code changes
+ * the flags or writes below the guest's stack pointer.
  */
 final class BlockEmitter {
   static final int LOG_POINTER_TESTED_BYTE = 3;
@@ -62,16 +61,14 @@ final class BlockEmitter {
     faults.mark(0, 0, 0);
     Operand spilledCount = Operand.slot(Layout.spill(RCX));
     code.start(placement.address());
-    code.load(RCX, spilledCount);
-    code.jump(placement.stub());
+    if (style != Style.LIGHT) {
+      code.load(RCX, spilledCount);
+      code.jump(placement.stub());
+    }
     checkedEntry = code.offset();
-    if (style != Style.SKIPPING) {
+    if (style.logsEffects) {
       code.store(spilledCount, RCX);
-      if (style.logsEffects) {
-        testLog(code);
-      } else {
-        Counter.test(code, style, 0);
-      }
+      testLog(code);
       code.jumpBackIfCountIsZero(0);
       code.load(RCX, spilledCount);
     }
@@ -138,9 +135,6 @@ final class BlockEmitter {
         beforeTransfer(context, instruction, plan.captures().get(i));
       }
     }
-    if (!style.logsEffects && isIndirect(last)) {
-      code.storeConstant(Operand.slot(Layout.LAST_BRANCH), block.id());
-    }
     close(context, block);
     transfer(last);
     context.emitColdCode();
@@ -148,7 +142,7 @@ final class BlockEmitter {
 
   /** The body of a block whose one instruction has inputs. */
   void input(Block block, Lifted lifted, Inputs.Entry entry, LoggingPass.Plan plan, int taken) {
-    InputEmitter.leaveUnlessReady(code, style, placement.number());
+    InputEmitter.leaveUnlessReady(this, style);
     EmitContext context = open(block, List.of(lifted), taken);
     InputEmitter emitter =
         new InputEmitter(
@@ -166,7 +160,7 @@ final class BlockEmitter {
     Routines.leave(code, reason, placement.number());
   }
 
-  private EmitContext open(Block block, List<Lifted> instructions, int taken) {
+  EmitContext open(Block block, List<Lifted> instructions, int taken) {
     int usedRegisters = 0;
     for (Lifted instruction : instructions) {
       usedRegisters |= instruction.generalRegisters();
@@ -186,10 +180,32 @@ final class BlockEmitter {
     counter.add(context, block.instructionCount());
   }
 
-  private static boolean isIndirect(Lifted branch) {
-    return branch.control() instanceof Control.IndirectJump
-        || branch.control() instanceof Control.IndirectCall
-        || branch.control() instanceof Control.Return;
+  /** For the start of a light translation. */
+  void leaveIfTurnIsOver() {
+    Operand spilledCount = Operand.slot(Layout.spill(RCX));
+    code.store(spilledCount, RCX);
+    Counter.test(code, style, 0);
+    leaveIfCountIsZero(CacheExit.CONTINUE);
+  }
+
+  /** Gives rcx back either way. */
+  void leaveIfCountIsZero(int reason) {
+    Operand spilledCount = Operand.slot(Layout.spill(RCX));
+    code.bytes(0xe3, 2, 0xeb, 0); // jrcxz over a short jump
+    int after = code.offset();
+    code.load(RCX, spilledCount);
+    leave(reason);
+    code.landShort(after);
+    code.load(RCX, spilledCount);
+  }
+
+  /** Goes to {@link Layout#BRANCH_TARGET}, with rcx spilled already. */
+  void lookUpSpilled() {
+    if (singleStep) {
+      code.jump(Routines.NOT_FOUND);
+    } else {
+      Routines.lookUp(code);
+    }
   }
 
   /** Runs an instruction that the CPU has to see, logs nothing, and leaves. */
@@ -243,13 +259,13 @@ final class BlockEmitter {
   private void beforeTransfer(EmitContext context, Lifted branch, List<Capture> captures) {
     switch (branch.control()) {
       case Control.Call _ -> pushReturnAddress(context, branch);
-      case Control.IndirectJump(Value target) -> noteTarget(context, branch, target, captures);
+      case Control.IndirectJump(Value target) -> noteTarget(context, target, captures);
       case Control.IndirectCall(Value target) -> {
-        noteTarget(context, branch, target, captures);
+        noteTarget(context, target, captures);
         pushReturnAddress(context, branch);
       }
       case Control.Return(Value target, int poppedBytes) -> {
-        noteTarget(context, branch, target, captures);
+        noteTarget(context, target, captures);
         code.loadAddress(RSP, Operand.at(RSP, poppedBytes));
       }
       case Control.Jump _ when !branch.statements().isEmpty() -> code.move(RAX, 0); // xbegin
@@ -257,42 +273,23 @@ final class BlockEmitter {
     }
   }
 
-  private void noteTarget(
-      EmitContext context, Lifted branch, Value target, List<Capture> captures) {
+  private void noteTarget(EmitContext context, Value target, List<Capture> captures) {
     int register;
     if (target instanceof Value.Lane lane) {
       register = lane.register().number();
-    } else if (style.logsEffects) {
+    } else {
       InstructionEmitter.load(context, (Capture.MemoryBefore) captures.getFirst());
       register = context.value();
-    } else {
-      register = context.value();
-      Statement.Load load = (Statement.Load) branch.statements().getFirst();
-      code.load(register, context.operand(load.address(), register));
     }
     code.store(Operand.slot(Layout.BRANCH_TARGET), register);
   }
 
   private void pushReturnAddress(EmitContext context, Lifted call) {
-    if (style.logsEffects) {
-      code.move(context.value(), call.nextPc());
-      code.push(context.value());
-      return;
-    }
-    // No register is borrowed yet, and a constant after the block saves borrowing one.
-    code.bytes(0xff, 0x35, 0, 0, 0, 0); // push [rip + displacement]
-    int displacementAt = code.offset() - Integer.BYTES;
-    context.later(
-        () -> {
-          // Aligned, since the guest may have alignment checking on.
-          code.padTo(Math.ceilDiv(code.address(), Long.BYTES) * Long.BYTES);
-          code.land(displacementAt);
-          code.put32((int) call.nextPc());
-          code.put32((int) (call.nextPc() >> Integer.SIZE));
-        });
+    code.move(context.value(), call.nextPc());
+    code.push(context.value());
   }
 
-  private void transfer(Lifted last) {
+  void transfer(Lifted last) {
     switch (last.control()) {
       case Control.Jump(long target) -> jumpTo(target);
       case Control.Call(long target) -> jumpTo(target);
@@ -308,11 +305,8 @@ final class BlockEmitter {
         jumpTo(target);
       }
       case Control.IndirectJump _, Control.IndirectCall _, Control.Return _ -> {
-        if (singleStep) {
-          Routines.leave(code, CacheExit.NOT_FOUND, 0);
-        } else {
-          Routines.lookUp(code);
-        }
+        code.store(Operand.slot(Layout.spill(RCX)), RCX);
+        lookUpSpilled();
       }
       default -> jumpTo(last.nextPc());
     }

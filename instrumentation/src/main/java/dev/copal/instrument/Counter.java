@@ -13,6 +13,14 @@ final class Counter {
   private static final Operand SLOT = Operand.slot(Layout.COUNT);
   private static final Operand GUEST_R11 = Operand.slot(Layout.spill(R11));
   private static final int ZERO_EXTEND_BYTE = 0x0fb6;
+  private static final int TEST = 0x85;
+
+  /**
+   * The opcode of arithmetic with a constant byte, and the extension that makes it a comparison.
+   */
+  private static final int COMPARE_WITH_BYTE = 0x83;
+
+  private static final int COMPARE = 7;
 
   private final Assembler code;
   private final FaultMap faults;
@@ -34,6 +42,23 @@ final class Counter {
     code.loadAddress(RCX, Operand.at(style.countsInRegister() ? R11 : RCX, more));
     code.bytes(0x0f, 0xc9); // bswap ecx
     code.withRegisters(ZERO_EXTEND_BYTE, false, RCX, RCX);
+  }
+
+  /** The same state, for another path through the code. */
+  Counter fork() {
+    Counter copy = new Counter(code, new FaultMap(), style);
+    copy.lent = lent;
+    return copy;
+  }
+
+  /** Clears the sign flag if the count has reached its limit. */
+  void testSign() {
+    if (lent) {
+      code.withOperand(COMPARE_WITH_BYTE, false, COMPARE, SLOT, 1);
+      code.put(0);
+    } else {
+      code.withRegisters(TEST, false, R11, R11);
+    }
   }
 
   /** Gives the guest its r11, if the instructions that follow use that. */

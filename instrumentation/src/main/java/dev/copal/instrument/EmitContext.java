@@ -118,6 +118,19 @@ final class EmitContext {
     return borrow(2);
   }
 
+  /** Spills a register that is about to be overwritten, so that a fault can undo that. */
+  void keepForFault(int register) {
+    code.store(Operand.slot(Layout.spill(register)), register);
+    spilled |= 1 << register;
+    mark();
+  }
+
+  /** Ends a {@link #keepForFault}. */
+  void forget(int register) {
+    spilled &= ~(1 << register);
+    mark();
+  }
+
   boolean isBorrowed(int register) {
     return register == borrowed[0] || register == borrowed[1] || register == borrowed[2];
   }
@@ -152,10 +165,7 @@ final class EmitContext {
     long displacement = address.displacement();
     int segment = segment(address);
     return switch (address.index()) {
-      case Address.Scaled i ->
-          reachable(
-              new Operand(base, i.register().number(), i.shift(), displacement, segment, narrow),
-              scratch);
+      case Address.Scaled _ -> reachable(plain(address), scratch);
       case Address.LowByte i -> {
         lowByte(scratch, i.register().number());
         yield new Operand(base, scratch, 0, displacement, segment, narrow);
@@ -166,9 +176,20 @@ final class EmitContext {
         yield Operand.at(scratch, 0).in(segment);
       }
       case Address.Computed _ -> throw new IllegalArgumentException("a computed address");
-      case null ->
-          reachable(new Operand(base, Operand.NONE, 0, displacement, segment, narrow), scratch);
+      case null -> reachable(plain(address), scratch);
     };
+  }
+
+  /** The operand of an address whose displacement fits, and whose index is at most scaled. */
+  static Operand plain(Address address) {
+    Address.Scaled index = (Address.Scaled) address.index();
+    return new Operand(
+        address.base() == null ? Operand.NONE : address.base().number(),
+        index == null ? Operand.NONE : index.register().number(),
+        index == null ? 0 : index.shift(),
+        address.displacement(),
+        segment(address),
+        address.bits() != Long.SIZE);
   }
 
   static int segment(Address address) {
@@ -223,9 +244,7 @@ final class EmitContext {
   private int borrow(int role) {
     int register = borrowed[role];
     if ((spilled >>> register & 1) == 0) {
-      code.store(Operand.slot(Layout.spill(register)), register);
-      spilled |= 1 << register;
-      mark();
+      keepForFault(register);
     }
     return register;
   }

@@ -26,7 +26,8 @@ final class InputEmitter {
   }
 
   /** Leaves the cache if the log is full or, in a rerun, if no entry is left. */
-  static void leaveUnlessReady(Assembler code, Style style, int number) {
+  static void leaveUnlessReady(BlockEmitter block, Style style) {
+    Assembler code = block.code;
     code.store(COUNT_SPILL, Register.RCX);
     if (style.reruns) {
       Operand other = Operand.slot(Layout.spill(Register.RAX));
@@ -38,12 +39,7 @@ final class InputEmitter {
     } else {
       BlockEmitter.testLog(code);
     }
-    code.skipJumpIfCountIsZero();
-    int ready = code.jumpLater();
-    code.load(Register.RCX, COUNT_SPILL);
-    Routines.leave(code, style.reruns ? CacheExit.NEEDS_INPUT : CacheExit.CONTINUE, number);
-    code.land(ready);
-    code.load(Register.RCX, COUNT_SPILL);
+    block.leaveIfCountIsZero(style.reruns ? CacheExit.NEEDS_INPUT : CacheExit.CONTINUE);
   }
 
   void keep() {

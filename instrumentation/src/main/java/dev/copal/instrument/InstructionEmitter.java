@@ -189,6 +189,12 @@ final class InstructionEmitter {
     Instruction instruction = lifted.decoded();
     if (instruction.isIPRelativeMemoryOperand() && instruction.getCode() == Code.LEA_R64_M) {
       code.move(instruction.getOp0Register() - Register.RAX, instruction.ipRelativeMemoryAddress());
+    } else if (instruction.getMemoryBase() == Register.RIP
+        && instruction.ipRelativeMemoryAddress() == (int) instruction.ipRelativeMemoryAddress()) {
+      Instruction absolute = instruction.copy();
+      absolute.setMemoryBase(Register.NONE);
+      absolute.setMemoryDisplSize(Long.BYTES);
+      encode(absolute);
     } else if (instruction.isIPRelativeMemoryOperand()) {
       code.move(context.value(), instruction.ipRelativeMemoryAddress());
       Instruction moved =

@@ -10,6 +10,7 @@ import dev.copal.trace.replay.jit.Operand;
 /** The pieces of translated code that belong to no block. */
 public final class Routines {
   private static final int SPACING = 64;
+  private static final int STORE_CONSTANT = 0xc7;
   public static final int SYSCALL_BYTES = 2;
 
   /**
@@ -53,11 +54,8 @@ public final class Routines {
 
   public static final int STUB_BYTES = STUB_PC_AT + Long.BYTES;
 
-  /** Where in a landing its two jumps' displacements are. */
+  /** Where in a landing its jump to the next has its displacement. Its other jump ends it. */
   public static final int LANDING_NEXT = 7 + 7 + 3 + 7 + 7 + 2 + 1;
-
-  public static final int LANDING_BYTES = LANDING_NEXT + 4 + 7 + 5;
-  public static final int LANDING_TAKEN = LANDING_BYTES - 4;
 
   private Routines() {}
 
@@ -106,7 +104,7 @@ public final class Routines {
    * translation, and otherwise to the next landing with the same low 16 bits. The caller fills in
    * both jumps.
    */
-  public static byte[] landing(Assembler code, long address, long pc) {
+  public static byte[] landing(Assembler code, Style style, long address, long pc) {
     code.start(address);
     code.load(RCX, Operand.slot(Layout.BRANCH_TARGET));
     // With no second register, the address is taken off a half at a time.
@@ -116,8 +114,17 @@ public final class Routines {
     code.bytes(0x48, 0x0f, 0xc9); // bswap rcx
     addToCount(code, (int) -(high / 2));
     addToCount(code, (int) -(high - high / 2));
-    code.skipJumpIfCountIsZero();
-    code.jumpLater();
+    if (style == Style.LIGHT) {
+      code.bytes(0xe3, 2 * Assembler.JUMP_BYTES); // jrcxz over both jumps
+      code.jumpLater();
+      int turnIsOver = code.offset();
+      code.jump(NOT_FOUND);
+      Counter.test(code, style, 0);
+      code.jumpBackIfCountIsZero(turnIsOver);
+    } else {
+      code.skipJumpIfCountIsZero();
+      code.jumpLater();
+    }
     code.load(RCX, Operand.slot(Layout.spill(RCX)));
     code.jumpLater();
     return code.toArray();
@@ -131,12 +138,21 @@ public final class Routines {
 
   /** Jumps to the first landing for {@link Layout#BRANCH_TARGET}, with rcx spilled. */
   static void lookUp(Assembler code) {
-    code.store(Operand.slot(Layout.spill(RCX)), RCX);
     // The table is aligned to its size, so the target's low bits can be merged into its address.
     code.moveWide(RCX, Layout.TABLE / Long.BYTES);
     code.bytes(0x66);
     code.load(RCX, Operand.slot(Layout.BRANCH_TARGET), Integer.BYTES);
     code.jumpThrough(Operand.indexed(Operand.NONE, RCX, 3, 0));
+  }
+
+  /** Leaves for an address that the code cache has no number for. */
+  static void leaveFor(Assembler code, long pc) {
+    for (int half = 0; half < 2; half++) {
+      Operand slot = Operand.slot(Layout.BRANCH_TARGET + (long) half * Integer.BYTES);
+      code.withOperand(STORE_CONSTANT, false, 0, slot, Integer.BYTES);
+      code.put32((int) (pc >> (half * Integer.SIZE)));
+    }
+    leave(code, CacheExit.NOT_FOUND, 0);
   }
 
   static void leave(Assembler code, int reason, int number) {

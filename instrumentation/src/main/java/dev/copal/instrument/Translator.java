@@ -177,8 +177,10 @@ public final class Translator {
     } else if (standsAlone(last.control())) {
       emitter.assisted(last, taken);
       return emitter.finish(block, last);
-    } else {
+    } else if (style.logsEffects) {
       emitter.body(block, instructions, plan, taken);
+    } else {
+      new LightEmitter(emitter, style, instructions).emit(block, taken);
     }
     return emitter.finish(block, null);
   }

@@ -117,6 +117,13 @@ public final class CodeCache {
   private static final int UNCHECKED_REGION_BITS = 15;
 
   static final int LONGEST_BLOCK = Block.MOST_INSTRUCTIONS * 15;
+  private static final byte JUMP = (byte) 0xe9;
+
+  /** {@code nop [rax + rax + 0]}, which is as long as a jump. */
+  private static final byte NO_OP_OPCODE = 0x0f;
+
+  private static final int NO_OP_REST = 0x441f;
+
   private static final byte[] EMPTY_TABLE = emptyTable();
 
   public final SharedMemory shared = new SharedMemory(Layout.CODE_BYTES);
@@ -295,8 +302,7 @@ public final class CodeCache {
     point(target, placed);
     for (Translation.Link link : translation.links()) {
       boolean checked =
-          link.target() <= target.pc
-              || (style.logsEffects && (link.target() ^ target.pc) >>> UNCHECKED_REGION_BITS != 0);
+          link.target() <= target.pc || (link.target() ^ target.pc) >>> UNCHECKED_REGION_BITS != 0;
       link(target(link.target()), new Jump(placed.address() + link.offset(), checked, placed));
     }
     return placed;
@@ -334,10 +340,10 @@ public final class CodeCache {
     long landing = next;
     long bucket =
         (target.pc & (Layout.TABLE_ENTRIES - 1)) * Long.BYTES + Layout.TABLE - Layout.CODE;
-    append(Routines.landing(assembler, landing, target.pc));
+    append(Routines.landing(assembler, style, landing, target.pc));
     aim(landing + Routines.LANDING_NEXT, memory.get(JAVA_LONG, bucket));
     memory.set(JAVA_LONG, bucket, landing);
-    link(target, new Jump(landing + Routines.LANDING_TAKEN, true, null));
+    link(target, new Jump(next - Integer.BYTES, true, null));
   }
 
   /** Drops the translations of any code in a range, but for dormant ones. */
@@ -392,9 +398,16 @@ public final class CodeCache {
     }
   }
 
+  /** A plain jump to the very next byte becomes a no-op, and turns back when it is aimed afresh. */
   private void aim(long displacementAt, long destination) {
     int displacement = Math.toIntExact(destination - (displacementAt + Integer.BYTES));
-    memory.set(JAVA_INT_UNALIGNED, displacementAt - Layout.CODE, displacement);
+    long at = displacementAt - Layout.CODE;
+    byte opcode = memory.get(JAVA_BYTE, at - 1);
+    if (opcode == JUMP || opcode == NO_OP_OPCODE) {
+      memory.set(JAVA_BYTE, at - 1, displacement == 0 ? NO_OP_OPCODE : JUMP);
+      displacement = displacement == 0 ? NO_OP_REST : displacement;
+    }
+    memory.set(JAVA_INT_UNALIGNED, at, displacement);
   }
 
   private void writeStub(Target target) {

@@ -12,6 +12,7 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.turns.Turns;
 import dev.copal.instrument.GuestCode;
+import dev.copal.instrument.Style;
 import dev.copal.instrument.Translation;
 import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Block;
@@ -20,7 +21,7 @@ import dev.copal.trace.model.MemoryObject;
 import dev.copal.x86.Disassembler;
 import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Queue;
+import java.util.Deque;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -43,7 +44,10 @@ public final class CodeLoader {
   private final ClosingFunction until;
   private final GuestClock clock;
   private final boolean ahead;
-  private final Queue<Long> successors = new ArrayDeque<>();
+  private final Deque<Successor> successors = new ArrayDeque<>();
+
+  /** Code that is likely to run soon. A call {@code returns} to some. */
+  private record Successor(long pc, boolean returns) {}
 
   CodeLoader(RecorderContext context, Turns turns) {
     cutter = turns::cut;
@@ -109,10 +113,13 @@ public final class CodeLoader {
   }
 
   private void translateSuccessors(AddressSpace space) {
-    for (int left = MOST_BLOCKS_AHEAD;
-        left > 0 && !successors.isEmpty() && !space.cache.isFull(); ) {
-      CodeCache.Target target = space.cache.target(successors.remove());
-      if (target.placed == null) {
+    for (int left = MOST_BLOCKS_AHEAD; !successors.isEmpty() && !space.cache.isFull(); ) {
+      Successor successor = successors.remove();
+      CodeCache.Target target = space.cache.target(successor.pc());
+      if (successor.returns()) {
+        space.cache.addLanding(target);
+      }
+      if (target.placed == null && left > 0) {
         install(space, target, fetch(space, target.pc));
         left--;
       }
@@ -132,13 +139,17 @@ public final class CodeLoader {
     }
     Translation translation = placed.translation();
     Block block = translation.block();
+    boolean light = translator.style() == Style.LIGHT;
+    if (block.exit() == Block.Exit.CALL || block.exit() == Block.Exit.INDIRECT_CALL) {
+      successors.add(new Successor(block.endPc(), true));
+    }
     // Translating both sides of a branch costs as much as the stop that it saves.
     if (block.exit() != Block.Exit.BRANCH) {
-      translation.links().forEach(link -> successors.add(link.target()));
+      translation.links().forEach(link -> successors.add(new Successor(link.target(), false)));
     }
-    if (block.exit() == Block.Exit.CALL || block.exit() == Block.Exit.INDIRECT_CALL) {
-      space.cache.addLanding(space.cache.target(block.endPc()));
-      successors.add(block.endPc());
+    // Light code is worth laying out as the compiler did, so that it needs no jump to fall through.
+    if (light && (block.exit() == Block.Exit.BRANCH || block.exit() == Block.Exit.NEXT)) {
+      successors.addFirst(new Successor(block.endPc(), false));
     }
     return placed;
   }

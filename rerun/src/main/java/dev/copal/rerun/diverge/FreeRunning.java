@@ -109,6 +109,7 @@ final class FreeRunning {
   void enter(SystemCall call) {
     RawSegment into = logFor(call.thread());
     if (log != null) {
+      log.checkpoint(call.thread());
       log.remark(call.thread(), call.pc(), call.entry());
     }
     sandbox.pass(call.thread(), List.of(), into);

@@ -162,6 +162,11 @@ public class CodeBuffer {
     size = end;
   }
 
+  /** Likewise a short jump that ends at an offset. */
+  public void landShort(int end) {
+    code[end - 1] = (byte) (size - end);
+  }
+
   /** {@code jrcxz} over the jump that comes next. */
   public void skipJumpIfCountIsZero() {
     put(0xe3);
