@@ -50,11 +50,6 @@ public final class Sandbox implements AutoCloseable {
       throw new RecordingFailure("this machine cannot run the trace: " + e.getMessage());
     }
     setup = trace.manifest().setup();
-    if (setup.vectorBytes() > cpu.vectorBytes()) {
-      throw new RecordingFailure(
-          "this CPU cannot run the trace: it is %s, with vectors of %d bytes, and the trace needs %d"
-              .formatted(cpu.name(), cpu.vectorBytes(), setup.vectorBytes()));
-    }
     InheritedFilter.probe();
     translator = new Translator(setup.vectorBytes(), cpu.hasWideFarPointers(), true);
     translator.startIdsAt(trace.blocks().idLimit());

@@ -56,15 +56,15 @@ public final class Inputs {
   }
 
   /** Whether running it again would need what a trace does not have, such as a descriptor table. */
-  static boolean needFullRecording(Lifted lifted) {
-    Instruction instruction = lifted.decoded();
+  public static boolean needFullRecording(Instruction instruction) {
     int mnemonic = instruction.getMnemonic();
     return mnemonic == Mnemonic.LFS
         || mnemonic == Mnemonic.LGS
         || mnemonic == Mnemonic.LSS
         || (instruction.isStringInstruction() && instruction.isPrivileged())
         || (isSegment(instruction, 0) && !readsSegment(instruction))
-        || (lifted.control() instanceof Control.Repeat && RepeatLifter.isNarrow(instruction));
+        || ((instruction.getRepPrefix() || instruction.getRepnePrefix())
+            && RepeatLifter.isNarrow(instruction));
   }
 
   private static boolean asksTheMachine(Instruction instruction) {

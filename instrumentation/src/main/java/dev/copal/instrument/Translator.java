@@ -110,7 +110,7 @@ public final class Translator {
       taken |= taken(next);
       boolean special =
           style != Style.FULL
-              && (inputOf(code.origin(), next) != null || Inputs.needFullRecording(next));
+              && (inputOf(code.origin(), next) != null || Inputs.needFullRecording(next.decoded()));
       if (!instructions.isEmpty()
           && (special || standsAlone(next.control()) || !EmitContext.leavesEnough(taken))) {
         break;
@@ -164,7 +164,7 @@ public final class Translator {
       emitter.checkUnchanged(block.pc(), block.code());
     }
     Inputs.Entry input = style == Style.FULL ? null : inputOf(code.origin(), last);
-    if (style == Style.LIGHT && Inputs.needFullRecording(last)) {
+    if (style == Style.LIGHT && Inputs.needFullRecording(last.decoded())) {
       emitter.leave(CacheExit.NEEDS_FULL);
     } else if (input != null) {
       emitter.input(block, last, input, plan, taken);

@@ -15,6 +15,7 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.guest.Tasks;
 import dev.copal.dbt.launch.Launcher;
 import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.Limits;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Stop;
@@ -63,7 +64,7 @@ public final class Confinement implements AutoCloseable {
             Set.of(descriptor),
             0,
             0,
-            descriptor + 1L,
+            Limits.soft(0, Limits.OPEN_FILES),
             true);
     blank = new Launcher(ptrace, tasks, shell).start();
     blank.moveTo(

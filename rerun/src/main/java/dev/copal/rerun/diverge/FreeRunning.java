@@ -136,6 +136,8 @@ final class FreeRunning {
       case Halt.Fault fault when isOurs(thread, fault) ->
           "it reads memory at 0x%x whose contents the trace does not have"
               .formatted(fault.address());
+      case Halt.Fault fault when fault.signal() == Signals.ILL && sandbox.otherCpu().isPresent() ->
+          "it gets SIGILL; " + sandbox.otherCpu().get();
       case Halt.Fault fault -> "it gets " + Signals.name(fault.signal());
       case Halt.AtSyscall(boolean i386) ->
           i386

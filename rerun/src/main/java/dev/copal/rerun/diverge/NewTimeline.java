@@ -206,7 +206,8 @@ final class NewTimeline {
       case null, default -> {
         if (halt instanceof Halt.Fault fault
             && isFatal(fault.signal())
-            && !running.isOurs(thread, fault)) {
+            && !running.isOurs(thread, fault)
+            && (fault.signal() != Signals.ILL || sandbox.otherCpu().isEmpty())) {
           kill(
               new Change.Signal(
                   fault.signal(),

@@ -110,13 +110,15 @@ public final class Lightening {
           }
         }
         for (InputSites.Site site : sitesOfBlocks.get(line.blockNumberOf(run))) {
-          special(thread, site, tick + site.index(), run == end - 1);
+          long pc = site.instruction().pc();
+          boolean mayGoOn = run == end - 1 || line.block(line.blockNumberOf(run + 1)).pc() == pc;
+          special(thread, site, tick + site.index(), mayGoOn);
         }
       }
     }
 
-    /** Only at the end of a turn can a {@code rep} instruction be left unfinished. */
-    private void special(GuestThread thread, InputSites.Site site, int tick, boolean endsTurn) {
+    /** {@code mayGoOn} unless another instruction is known to have come next. */
+    private void special(GuestThread thread, InputSites.Site site, int tick, boolean mayGoOn) {
       Lifted instruction = site.instruction();
       if (site.entry() != null) {
         if (out.words - wordsCounted > MOST_WORDS_OF_A_RUN) {
@@ -127,7 +129,7 @@ public final class Lightening {
         listener.see(thread, segment.info().startTime() + tick, instruction.pc(), words);
       } else if (!(instruction.control() instanceof Control.Repeat)) {
         alone(new Event.Saved(writesOf(passing(tick).accesses())), tick);
-      } else if (endsTurn && isUnfinished(instruction, passing(tick))) {
+      } else if (mayGoOn && isUnfinished(instruction, passing(tick))) {
         alone(
             new Event.Unfinished(replay.register(Register.RCX), replay.register(Register.RFLAGS)),
             tick);

@@ -12,7 +12,10 @@ import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -53,8 +56,8 @@ class RandomInstructionsTest {
     BitSet completed = new BitSet();
     long instructions = 0;
     long signals = 0;
-    for (long seed = SEED; seed < SEED + PROGRAMS; seed++) {
-      Oracle.Tally tally = check(seed);
+    for (long seed : seeds()) {
+      Oracle.Tally tally = check(seed, () -> Subject.record(generate(seed)));
       completed.or(tally.encodings());
       instructions += tally.instructions();
       signals += tally.signals();
@@ -73,9 +76,24 @@ class RandomInstructionsTest {
     assertThat(signals).isPositive();
   }
 
-  private Oracle.Tally check(long seed) {
+  @Tag("slow")
+  @Test
+  void soDoThoseThatLightRecordingsExpandTo() {
+    for (long seed : seeds()) {
+      RandomProgram program = new RandomProgram(seed);
+      program.leaveOut(dev.copal.instrument.Inputs::needFullRecording);
+      assertThat(check(seed, () -> Subject.recordLightly(generate(seed, program))).signals())
+          .isPositive();
+    }
+  }
+
+  private static long[] seeds() {
+    return LongStream.range(SEED, SEED + PROGRAMS).toArray();
+  }
+
+  private Oracle.Tally check(long seed, Supplier<Subject> recorder) {
     try {
-      Subject subject = Subject.record(generate(seed));
+      Subject subject = recorder.get();
       Oracle.Tally tally = Oracle.check(subject, subject.ticks());
       Scratch.delete(subject.trace());
       return tally;
@@ -85,13 +103,16 @@ class RandomInstructionsTest {
   }
 
   Path generate(long seed) {
+    return generate(seed, new RandomProgram(seed));
+  }
+
+  private Path generate(long seed, RandomProgram program) {
     List<Integer> codes = new ArrayList<>(wanted);
     while (codes.size() < LEAST_DRAWS) {
       codes.addAll(wanted);
     }
     Collections.shuffle(codes, new Random(seed));
     Dice dice = new Dice(~seed);
-    RandomProgram program = new RandomProgram(seed);
     for (int first = 0; first < codes.size(); first += GROUP) {
       List<Integer> group = codes.subList(first, Math.min(first + GROUP, codes.size()));
       if (dice.percent(25)) {

@@ -14,6 +14,7 @@ import com.github.icedland.iced.x86.Register;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Predicate;
 
 /** A program of random instructions. It skips any that fault, and exits with status 0. */
 final class RandomProgram {
@@ -38,6 +39,7 @@ final class RandomProgram {
   private final Preparation preparation;
   private final long entry;
   private boolean x87Filled;
+  private Predicate<Instruction> leftOut = _ -> false;
 
   RandomProgram(long seed) {
     dice = new Dice(seed);
@@ -60,9 +62,16 @@ final class RandomProgram {
     image.constant(dice.data(512));
   }
 
+  void leaveOut(Predicate<Instruction> unwanted) {
+    leftOut = unwanted;
+  }
+
   /** Adds an encoding with random operands, after code that sets it up, and gives its address. */
   long add(int code) {
     Instruction instruction = RandomInstruction.draw(code, dice);
+    if (leftOut.test(instruction)) {
+      return image.here();
+    }
     int flow = instruction.getFlowControl();
     boolean indirect =
         flow == FlowControl.INDIRECT_BRANCH

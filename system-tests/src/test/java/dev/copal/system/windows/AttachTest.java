@@ -23,6 +23,22 @@ class AttachTest {
   private final Path traces = Scratch.directory("attach");
 
   @Test
+  void aLightRecordingOfAWindowExpands() throws Exception {
+    try (Service service = new Service()) {
+      List<String> before = service.belongings();
+      Path light = traces.resolve("light");
+
+      assertThat(service.attach(light, "--light", "--seconds", 0.05).waitFor()).isZero();
+
+      service.assertWell("afterwards");
+      assertThat(service.belongings()).isEqualTo(before);
+      long end = Trace.open(light).endTime();
+      assertThat(Trace.open(light).isLight(0)).isTrue();
+      Recording.verify(Recording.expand(light, end - 5_000_000, end));
+    }
+  }
+
+  @Test
   void recordsAgainAndAgainAndLeavesNothingBehind() throws Exception {
     try (Service service = new Service()) {
       List<String> before = service.belongings();
