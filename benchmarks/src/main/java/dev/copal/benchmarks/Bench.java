@@ -70,9 +70,11 @@ final class Bench implements AutoCloseable {
   }
 
   /** Records into {@link #trace}. */
-  Run record(List<String> command) throws IOException, InterruptedException {
+  Run record(List<String> command, String... options) throws IOException, InterruptedException {
     delete(trace());
-    return run(List.of(copal(), "record", "-o", trace(), "--"), command);
+    List<Object> recording = new ArrayList<>(List.of(copal(), "record", "-o", trace(), "--"));
+    recording.addAll(2, List.of(options));
+    return run(recording, command);
   }
 
   Run memcheck(List<String> command) throws IOException, InterruptedException {

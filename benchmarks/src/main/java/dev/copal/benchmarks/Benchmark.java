@@ -10,7 +10,7 @@ import java.util.Objects;
 /** Runs the parts that its arguments name, after the repository's root; or all of them. */
 public final class Benchmark {
   private static final List<String> PARTS =
-      List.of("record", "shapes", "live", "check", "peers", "queries", "scale");
+      List.of("record", "light", "shapes", "live", "check", "peers", "queries", "scale");
   private static final long MILLION = 1_000_000;
   private static final String[] LATENCY_COLUMNS = {
     "Trace", "Query", "First, ms", "Median, ms", "Worst, ms"
@@ -36,6 +36,7 @@ public final class Benchmark {
       for (String part : chosen) {
         switch (part) {
           case "record" -> benchmark.recording();
+          case "light" -> benchmark.light();
           case "shapes" -> new Services(bench).shapes();
           case "live" -> new Services(bench).live();
           case "check" -> benchmark.checking();
@@ -80,6 +81,38 @@ public final class Benchmark {
     }
     double root = 1.0 / workloads.real.size();
     Bench.row("geometric mean", "", "", "", "", Math.pow(ratios, root), Math.pow(sizes, root));
+  }
+
+  private void light() throws IOException, InterruptedException {
+    Bench.heading(
+        "Workload",
+        "G instructions",
+        "Native, s",
+        "copal, s",
+        "Ratio",
+        "MB",
+        "Expanding the last 100M, s");
+    Map<String, List<String>> commands = workloads.longer();
+    double ratios = 1;
+    for (Map.Entry<String, List<String>> workload : commands.entrySet()) {
+      double natively = bench.run(List.of(), workload.getValue()).seconds();
+      double recorded = bench.record(workload.getValue(), "--light").seconds();
+      Path end = bench.scratch.resolve("end");
+      double expanded =
+          bench
+              .run(bench.copal(), "expand", bench.trace(), "-o", end, "--force", "--last", "100M")
+              .seconds();
+      ratios *= recorded / natively;
+      Bench.row(
+          workload.getKey(),
+          bench.instructions() / MILLION / 1000,
+          natively,
+          recorded,
+          recorded / natively,
+          Math.round(bench.bytesPerInstruction() * bench.instructions() / MILLION),
+          expanded);
+    }
+    Bench.row("geometric mean", "", "", "", Math.pow(ratios, 1.0 / commands.size()), "", "");
   }
 
   private void checking() throws IOException, InterruptedException {

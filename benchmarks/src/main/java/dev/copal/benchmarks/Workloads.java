@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The programs that are measured, built into a bench's scratch directory. */
@@ -16,10 +17,13 @@ final class Workloads {
   /** An interpreter, a database, a debug build, a compressor and a compiler. */
   final Map<String, List<String>> real = new LinkedHashMap<>();
 
+  private final Bench bench;
+  private final Path sources;
   private final Path scatter;
 
   Workloads(Bench bench) throws IOException, InterruptedException {
-    Path sources = bench.root.resolve("benchmarks/workloads");
+    this.bench = bench;
+    sources = bench.root.resolve("benchmarks/workloads");
     Path tree = bench.scratch.resolve("tree");
     Path preprocessed = bench.scratch.resolve("tree.ii");
     scatter = bench.scratch.resolve("scatter");
@@ -36,6 +40,32 @@ final class Workloads {
     real.put(
         "cc1plus",
         List.of(compiler, "-quiet", "-fpreprocessed", "-O0", preprocessed.toString(), "-o", "-"));
+  }
+
+  /** The first four, with so much more work that each takes seconds natively. */
+  Map<String, List<String>> longer() throws IOException, InterruptedException {
+    Path tree = bench.scratch.resolve("longer-tree");
+    bench.run(
+        "g++",
+        "-O0",
+        "-g",
+        edited("tree.cpp", text -> text.replace("120000", "3000000")),
+        "-o",
+        tree);
+    Path words = edited("words.py", text -> text.repeat(25));
+    Path orders = edited("orders.sql", text -> text.replace("50000", "3000000"));
+    Path text = Files.writeString(bench.scratch.resolve("longer.txt"), text().repeat(25));
+    Map<String, List<String>> commands = new LinkedHashMap<>();
+    commands.put("python", List.of("/usr/bin/python3", words.toString()));
+    commands.put("sqlite", List.of("sqlite3", ":memory:", ".read '" + orders + "'"));
+    commands.put("debug", List.of(tree.toString()));
+    commands.put("gzip", List.of("gzip", "-c", text.toString()));
+    return commands;
+  }
+
+  private Path edited(String name, UnaryOperator<String> edit) throws IOException {
+    return Files.writeString(
+        bench.scratch.resolve(name), edit.apply(Files.readString(sources.resolve(name))));
   }
 
   List<String> scatter(int megabytes, double millions) {

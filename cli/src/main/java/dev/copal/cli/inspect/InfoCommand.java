@@ -76,6 +76,7 @@ public final class InfoCommand implements Callable<Integer> {
     fields.put("cut_short", facts.manifest().complete() ? null : facts.cutShort());
     fields.put("format_version", facts.manifest().formatVersion());
     OptionalLong seed = facts.manifest().setup().chaosSeed();
+    fields.put("light", facts.manifest().setup().light());
     fields.put("seed", seed.isPresent() ? seed.getAsLong() : null);
     fields.put("syscalls_with_unknown_writes", facts.unknownWrites());
     fields.put("warnings", facts.warnings());
@@ -93,6 +94,9 @@ public final class InfoCommand implements Callable<Integer> {
     line.accept("instructions", String.format(Locale.ROOT, "%,d", facts.instructions()));
     line.accept("times", facts.startTime() + " to " + facts.endTime());
     describeExtent(facts, line);
+    if (facts.manifest().setup().light()) {
+      line.accept("light", "yes: 'copal expand' makes a full trace of all or part of it");
+    }
     line.accept("processes", facts.processes());
     line.accept("threads", facts.threads());
     facts.manifest().setup().chaosSeed().ifPresent(seed -> line.accept("chaos seed", seed));
