@@ -81,13 +81,7 @@ public final class DiffCommand implements Callable<Integer> {
                   .map(Narrator::tell)
                   .collect(Collectors.joining(", ")));
     }
-    lines.add(
-        String.format(
-            Locale.ROOT,
-            "Compared %,d %s; %,d instructions of the program's own code agree.",
-            result.threads(),
-            result.threads() == 1 ? "thread" : "threads",
-            result.instructions()));
+    lines.add(tell(result.compared()));
     if (!result.passedOver().isEmpty()) {
       lines.add("Passed over:");
       result
@@ -117,5 +111,19 @@ public final class DiffCommand implements Callable<Integer> {
       lines.add("    time " + hop.time() + "  " + Narrator.tell(hop));
     }
     side.remarks().forEach(remark -> lines.add("    " + Narrator.tell(remark)));
+  }
+
+  private static String tell(Diff.Compared compared) {
+    return switch (compared) {
+      case Diff.Compared.Threads(int pairs, long instructions) ->
+          String.format(
+              Locale.ROOT,
+              "Compared %,d %s; %,d instructions of the program's own code agree.",
+              pairs,
+              pairs == 1 ? "thread" : "threads",
+              instructions);
+      case Diff.Compared.Calls(long first, long second) ->
+          String.format(Locale.ROOT, "Compared call by call: %,d in A, %,d in B.", first, second);
+    };
   }
 }

@@ -30,7 +30,7 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
     byte[] read(int object, long offset, int length);
   }
 
-  private static final int NO_THREAD = 0;
+  private static final int NO_PROCESS = 0;
   private static final int STRING_PIECE = 256;
   private static final int KEPT_AT_A_TIME = 1 << 20;
 
@@ -43,21 +43,22 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
 
   private @Nullable ObjectReader hiddenObjects;
 
-  private GuestMemory(Descriptor file, int tid) {
+  private GuestMemory(Descriptor file, int pid) {
     this.file = file;
-    this.pages = PageMap.open(tid);
-    this.areas = new MemoryAreas(tid);
+    this.pages = PageMap.open(pid);
+    this.areas = new MemoryAreas(pid);
   }
 
-  public static @Nullable GuestMemory open(int tid) {
-    Descriptor file = Descriptor.open(Proc.path(tid, "mem"), true);
-    return file == null ? null : new GuestMemory(file, tid);
+  /** It takes a process and no other thread, since {@link #areas} needs that id to last. */
+  public static @Nullable GuestMemory open(int pid) {
+    Descriptor file = Descriptor.open(Proc.path(pid, "mem"), true);
+    return file == null ? null : new GuestMemory(file, pid);
   }
 
   /** For a process whose memory we cannot or need not read. */
   public static GuestMemory unreadable() {
     return new GuestMemory(
-        Objects.requireNonNull(Descriptor.open(ByteString.of("/dev/null"), false)), NO_THREAD);
+        Objects.requireNonNull(Descriptor.open(ByteString.of("/dev/null"), false)), NO_PROCESS);
   }
 
   void describedBy(MappingTable table) {

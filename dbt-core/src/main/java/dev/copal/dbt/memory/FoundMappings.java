@@ -4,7 +4,6 @@ import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.context.RecorderContext;
 import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
-import dev.copal.dbt.linux.MemoryAreas;
 import dev.copal.dbt.linux.MemoryAreas.Area;
 import dev.copal.dbt.linux.MemoryAreas.Flag;
 import dev.copal.instrument.Layout;
@@ -25,21 +24,16 @@ public final class FoundMappings {
     this.warnings = warnings;
   }
 
-  /** Through a thread that is stopped: the one that the memory was opened for may have ended. */
+  /** Those of the program, without ours and the kernel's. */
   private static List<Area> areasOf(Task task) {
-    try (MemoryAreas smaps = new MemoryAreas(task.tid)) {
-      List<Area> all = smaps.read();
-      if (all.isEmpty()) {
-        all = task.space().memory.areas();
-      }
-      if (all.isEmpty()) {
-        throw new RecordingFailure("cannot read the mappings of process " + task.process.pid);
-      }
-      return all.stream()
-          .filter(area -> area.start() >= 0)
-          .filter(area -> area.start() < Layout.DATA || area.end() > Layout.END)
-          .toList();
+    List<Area> all = task.space().memory.areas();
+    if (all.isEmpty()) {
+      throw new RecordingFailure("cannot read the mappings of process " + task.process.pid);
     }
+    return all.stream()
+        .filter(area -> area.start() >= 0)
+        .filter(area -> area.start() < Layout.DATA || area.end() > Layout.END)
+        .toList();
   }
 
   public void takeIn(Task task) {

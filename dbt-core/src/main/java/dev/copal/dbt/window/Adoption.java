@@ -20,7 +20,6 @@ import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.memory.FoundMappings;
 import dev.copal.dbt.memory.ObjectStore;
@@ -42,7 +41,6 @@ import java.util.Set;
  * their processes, and logs their whole state as the opening of the trace.
  */
 public final class Adoption {
-
   private final RecorderContext context;
   private final Ptrace ptrace;
   private final FoundMappings mappings;
@@ -70,7 +68,7 @@ public final class Adoption {
     threads.forEach(this::takeRegisters);
     try {
       takeIn(threads);
-    } catch (RecordingFailure | SharedMemory.Denied failure) {
+    } catch (RuntimeException | OutOfMemoryError failure) {
       letGo(threads);
       throw failure;
     }
@@ -106,12 +104,7 @@ public final class Adoption {
           && task.process.unrecorded == null
           && !isInVfork(thread)
           && cleaned.add(thread.space())) {
-        ptrace.setRegisters(task.tid, task.registersToResume());
-        try (Injector injector =
-            Injector.borrowing(ptrace, context.tasks(), task, thread.space().memory)) {
-          thread.space().unmapTrampolines(injector);
-          injector.detachAll();
-        }
+        unmapOurs(task, thread.space());
       }
     }
     for (NativeRun.Halted thread : threads) {
@@ -120,6 +113,18 @@ public final class Adoption {
       } else if (isInVfork(thread)) {
         awaitChild(thread.task());
       }
+    }
+  }
+
+  private void unmapOurs(Task task, NativeSpace space) {
+    try {
+      ptrace.setRegisters(task.tid, task.registersToResume());
+      try (Injector injector = Injector.borrowing(ptrace, context.tasks(), task, space.memory)) {
+        space.unmapTrampolines(injector);
+        injector.detachAll();
+      }
+    } catch (Ptrace.Gone _) {
+      // It was killed, and the other processes must still be seen to.
     }
   }
 
@@ -134,11 +139,11 @@ public final class Adoption {
     for (NativeRun.Halted thread : threads) {
       Task task = thread.task();
       if (task.process.unrecorded != null) {
-        task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> unknownSpace(task)));
+        task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> unknownSpace(thread)));
       } else if (!isInVfork(thread)) {
         task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> adoptSpace(thread)));
         UserDispatch.adopt(ptrace, task);
-        settle(task, new ArrayList<>());
+        settle(task);
       }
     }
     for (NativeRun.Halted thread : threads) {
@@ -161,12 +166,14 @@ public final class Adoption {
     }
   }
 
-  private AddressSpace unknownSpace(Task task) {
-    warnings.add(lifecycle.notRecorded(task.process));
+  private AddressSpace unknownSpace(NativeRun.Halted thread) {
+    thread.space().memory.close();
+    warnings.add(lifecycle.notRecorded(thread.task().process));
     return AddressSpace.unknown(lifecycle.nextSpaceId());
   }
 
-  private void settle(Task task, List<Change> changes) {
+  private void settle(Task task) {
+    List<Change> changes = new ArrayList<>();
     FoundThread.settle(context, task, changes);
     changes.stream().filter(Change.Warning.class::isInstance).forEach(warnings::add);
   }

@@ -72,15 +72,6 @@ final class CallWatch {
     patchNewModules(task, space, injector);
   }
 
-  /** Moves a thread that was stopped among instructions that have since been displaced. */
-  static void relocate(NativeSpace space, Registers registers) {
-    for (NativeSpace.Patch patch : space.patches) {
-      if (!patch.trapping() && !patch.trampoline().detour.leavesIntact(registers.pc())) {
-        registers.setPc(patch.trampoline().placeOf(registers.pc()));
-      }
-    }
-  }
-
   /** For a thread that is stopped as its exec returns. */
   void programStarted(Task task, NativeSpace space) {
     Registers registers = ptrace.registers(task.tid);
@@ -114,7 +105,6 @@ final class CallWatch {
       if (staying) {
         return false;
       } else if (trampoline.detour.action == Detour.Action.STOP) {
-
         try (Injector injector =
             new Injector(ptrace, context.tasks(), task, trampoline.syscallPc())) {
           patchNewModules(task, space, injector);

@@ -23,12 +23,10 @@ import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +48,7 @@ public final class NativeRun {
   private final Tracer context;
   private final FilterWatch filters;
   private final WaitingThreads waiting;
+  private final Newcomers newcomers;
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final JobControl jobControl;
@@ -59,19 +58,16 @@ public final class NativeRun {
   private final Map<Task, Task> vforkParents = new HashMap<>();
   private final Map<Task, Halted> halted = new LinkedHashMap<>();
 
-  /** The threads that {@link #takeOver} got, until each has had its first ordinary stop. */
-  private final Set<Task> newcomers = new HashSet<>();
-
   private final boolean atOnce;
   private boolean halting;
   private @Nullable Task opener;
 
   public NativeRun(Tracer context, JobControl jobControl, Window.Start start) {
-
     this.context = context;
     this.jobControl = jobControl;
     filters = new FilterWatch(context);
     waiting = new WaitingThreads(context);
+    newcomers = new Newcomers(context);
     ptrace = context.ptrace();
     tasks = context.tasks();
     atOnce = start instanceof Window.Start.AtOnce;
@@ -110,33 +106,10 @@ public final class NativeRun {
     interruptedCalls.clear();
     opener = null;
     halting = atOnce;
-    Map<Object, NativeSpace> found = new HashMap<>();
-    for (Task task : List.copyOf(tasks.all())) {
-      Object owner = task.hasSpace() ? task.space() : task.process;
-      moveTo(task, found.computeIfAbsent(owner, _ -> spaceFound(task)));
-      newcomers.add(task);
-      // The end of a process is reported under its leader's id, even if that thread has gone.
-      if (tasks.get(task.process.pid) == null) {
-        tasks.add(new Task(task.process.pid, task.process)).state = Task.RunState.DYING;
-      }
-    }
-    for (Task task : newcomers) {
-      task.moveTo(null);
-      task.forgetState();
-    }
+    newcomers.takeAll().forEach(this::moveTo);
     if (watch != null) {
       watch.begin();
     }
-  }
-
-  private NativeSpace spaceFound(Task task) {
-    GuestMemory memory =
-        task.hasSpace() ? task.space().handOverMemory() : GuestMemory.open(task.process.pid);
-    NativeSpace space = new NativeSpace(memory != null ? memory : GuestMemory.unreadable());
-    space.hasData = task.hasSpace();
-    space.prepared = false;
-    FilterWatch.ignore(space);
-    return space;
   }
 
   /** Returns every thread once the window opens, first the one that opened it; or else none. */
@@ -266,37 +239,15 @@ public final class NativeRun {
     }
   }
 
-  /**
-   * Gives a newcomer back what it did without while it was recorded, and patches its space if it is
-   * the first. Returns whether it has been sent on to another stop.
-   */
+  /** Returns whether the newcomer has been sent on to another stop. */
   private boolean welcome(Task task, NativeSpace space) {
     Registers registers = ptrace.registers(task.tid);
-    long pc = registers.pc();
-    task.process.unrecorded =
-        registers.is64Bit() ? task.process.unrecorded : "it is a 32-bit program";
-    boolean patches =
-        watch != null && !halting && !space.prepared && task.process.unrecorded == null;
-    boolean injects = patches || Release.hasDoneWithout(task);
     if (restartIfWoken(task, registers)) {
       ptrace.setRegisters(task.tid, registers);
     }
-    if (injects) {
-      try (Injector injector = Injector.borrowing(ptrace, tasks, task, space.memory)) {
-        Release.giveBack(task, injector);
-        if (patches && watch != null) {
-          space.prepared = true;
-          watch.patchRunning(task, space, injector);
-        }
-      }
-    }
-    CallWatch.relocate(space, registers);
-    if (!injects && registers.pc() == pc) {
+    if (!newcomers.welcome(task, space, registers, halting ? null : watch)) {
       return false;
-    }
-    ptrace.setRegisters(task.tid, registers);
-    task.sendHeldSignalsAgain();
-    if (failure() != null && !halting) {
+    } else if (failure() != null && !halting) {
       haltOthers(task);
     }
     ptrace.interrupt(task.tid);
@@ -341,9 +292,7 @@ public final class NativeRun {
     }
     boolean shares = (flags & CloneFlags.VM) != 0;
     moveTo(child, space);
-    if (newcomers.contains(parent)) {
-      newcomers.add(child);
-    }
+    newcomers.cloned(parent, child);
     if (shares && (flags & CloneFlags.VFORK) == 0) {
       resume(parent, 0);
     }

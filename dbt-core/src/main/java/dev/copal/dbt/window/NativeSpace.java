@@ -78,6 +78,16 @@ final class NativeSpace {
     return null;
   }
 
+  /** Where an instruction is now: in a trampoline, if a jump has overwritten its start. */
+  long placeOf(long pc) {
+    for (Patch patch : patches) {
+      if (!patch.trapping() && !patch.trampoline().detour.leavesIntact(pc)) {
+        return patch.trampoline().placeOf(pc);
+      }
+    }
+    return pc;
+  }
+
   /** The call that a stopped thread is in, or has just been woken from. */
   GuestSyscall callAt(Registers registers, long number) {
     long pc = registers.pc() - Routines.SYSCALL_BYTES;

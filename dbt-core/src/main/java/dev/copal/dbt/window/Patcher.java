@@ -48,7 +48,7 @@ final class Patcher {
   private final boolean exact;
   private final @Nullable Novelty novelty;
   private final boolean mayTrap;
-  private final Map<Long, String> buildsByInode = new HashMap<>();
+  private final Map<List<Long>, String> buildsByFile = new HashMap<>();
   private final Map<FileVersion, List<FunctionFinder.Code>> found = new HashMap<>();
 
   /**
@@ -162,8 +162,9 @@ final class Patcher {
           && detour.action == Detour.Action.COUNT
           && function.address() == detour.address) {
         String build =
-            buildsByInode.computeIfAbsent(
-                region.inode(), _ -> checksumOf(Proc.fileOf(task.tid, region)));
+            buildsByFile.computeIfAbsent(
+                List.of(region.device(), region.inode()),
+                _ -> checksumOf(Proc.fileOf(task.tid, region)));
         return novelty.testFor(function, build, region.name());
       }
     }

@@ -28,8 +28,17 @@ final class CallPairs {
   private static final int MOST_CANDIDATES = 64;
   private static final long MIXER = 0x9e3779b97f4a7c15L;
 
-  /** For each function, by its key: one call for each path, by the path's hash, in time order. */
-  private record Catalog(Run run, Map<Long, SequencedMap<Long, Paths.Span>> functions) {}
+  /**
+   * A trace's outermost calls, by the keys of their functions.
+   *
+   * @param functions one call for each path, by the path's hash, in time order
+   */
+  private record Catalog(
+      Run run, Map<Long, SequencedMap<Long, Paths.Span>> functions, Map<Long, Long> counts) {
+    long callsOfFunctionsIn(Catalog other) {
+      return other.counts.keySet().stream().mapToLong(key -> counts.getOrDefault(key, 0L)).sum();
+    }
+  }
 
   private final Catalog first;
   private final Catalog second;
@@ -39,6 +48,11 @@ final class CallPairs {
     this.passed = passed;
     first = catalog(one, onSegment);
     second = catalog(other, onSegment);
+  }
+
+  Diff.Compared compared() {
+    return new Diff.Compared.Calls(
+        first.callsOfFunctionsIn(second), second.callsOfFunctionsIn(first));
   }
 
   /** A pair for each function whose calls differ, with the first trace's call first. */
@@ -101,6 +115,7 @@ final class CallPairs {
   private Catalog catalog(Run run, Runnable onSegment) {
     Map<Long, SequencedMap<Long, Paths.Span>> functions = new LinkedHashMap<>();
     Map<ThreadLife, OwnInstructions> cursors = new HashMap<>();
+    Map<Long, Long> counts = new HashMap<>();
     int paths = 0;
     for (SegmentInfo segment : run.recording.trace().segments()) {
       for (Calls.Entered entered : run.calls.enteredIn(segment.number(), _ -> true)) {
@@ -108,14 +123,14 @@ final class CallPairs {
         ThreadLife life =
             Objects.requireNonNull(
                 run.recording.processes().thread(call.thread().tid(), call.time()));
-        OwnInstructions cursor =
-            cursors.computeIfAbsent(life, _ -> Paths.along(run, Paths.Span.whole(life), () -> {}));
+        OwnInstructions cursor = cursors.computeIfAbsent(life, _ -> Paths.along(run, life));
         while (cursor.left > 0 && cursor.time < call.time()) {
           cursor.advance(cursor.left);
         }
         // The cursor is past the calls inside a call, and skips handlers and the runtime.
         if (cursor.left > 0 && cursor.time == call.time()) {
           var known = functions.computeIfAbsent(cursor.key, _ -> new LinkedHashMap<>());
+          counts.merge(cursor.key, 1L, Long::sum);
           long end = Math.min(call.endTime(), life.endTime());
           long path = hashUpTo(cursor, end);
           if (paths == MOST_PATHS && !known.isEmpty()) {
@@ -127,7 +142,7 @@ final class CallPairs {
       }
       onSegment.run();
     }
-    return new Catalog(run, functions);
+    return new Catalog(run, functions, counts);
   }
 
   /** Only the jumps count, because two runs may cut the same code into different blocks. */

@@ -30,15 +30,21 @@ public final class Diff {
    *
    * @param divergences the earliest first, but threads that were only killed come last
    * @param unexplained the names of further threads that part
-   * @param threads how many pairs of threads were compared
-   * @param instructions how many of the program's own were found equal
    */
   public record Result(
       List<Divergence> divergences,
       List<Divergence.ThreadName> unexplained,
-      int threads,
-      long instructions,
+      Compared compared,
       Map<Excuse, Long> passedOver) {}
+
+  /** How much was compared, in one of two ways. */
+  public sealed interface Compared {
+    /** Pairs of threads, in which so many of the program's own instructions were equal. */
+    record Threads(int pairs, long instructions) implements Compared {}
+
+    /** Each trace's outermost calls of the functions that both call. */
+    record Calls(long first, long second) implements Compared {}
+  }
 
   private record Found(
       Divergence.Kind kind,
@@ -82,7 +88,7 @@ public final class Diff {
   private Result compare(int most) {
     checkComparable();
     Paths paths = new Paths(first, second, passed, this::step);
-    int compared = startAlike() ? compareThreads(paths) : compareCalls(paths);
+    Compared compared = startAlike() ? compareThreads(paths) : compareCalls(paths);
     first.threads.forEach(this::compareStatus);
     found.sort(
         Comparator.comparing((Found each) -> each.kind() == Divergence.Kind.KILLED)
@@ -91,25 +97,22 @@ public final class Diff {
         found.stream().limit(most).map(each -> each.explanation().get()).toList();
     progress.report(work, work);
     return new Result(
-        divergences,
-        found.stream().skip(most).map(Found::who).toList(),
-        compared,
-        paths.shared(),
-        passed.counts);
+        divergences, found.stream().skip(most).map(Found::who).toList(), compared, passed.counts);
   }
 
-  private int compareCalls(Paths paths) {
+  private Compared compareCalls(Paths paths) {
     passed.add(Excuse.OUTSIDE_CALLS, 2);
-    for (List<Paths.Span> pair : new CallPairs(first, second, passed, this::step).differing()) {
+    CallPairs calls = new CallPairs(first, second, passed, this::step);
+    for (List<Paths.Span> pair : calls.differing()) {
       Paths.Fork fork = paths.compare(pair.getFirst(), pair.getLast());
       if (fork != null) {
         judge(Objects.requireNonNull(first.names.get(pair.getFirst().life())), fork);
       }
     }
-    return Math.min(first.threads.size(), second.threads.size());
+    return calls.compared();
   }
 
-  private int compareThreads(Paths paths) {
+  private Compared compareThreads(Paths paths) {
     int compared = 0;
     for (var entry : first.threads.entrySet()) {
       ThreadLife one = entry.getValue();
@@ -132,7 +135,7 @@ public final class Diff {
         Excuse.ONLY_IN_SECOND,
         second.threads.keySet().stream().filter(name -> !first.threads.containsKey(name)).count());
     compareOutputs();
-    return compared;
+    return new Compared.Threads(compared, paths.shared());
   }
 
   private void checkComparable() {

@@ -53,7 +53,12 @@ final class Paths {
     ThreadLife other = otherSpan.life();
     NavigableMap<Long, Long> handlers = handlers(first, span);
     NavigableMap<Long, Long> otherHandlers = handlers(second, otherSpan);
-    Fork fork = walk(one, along(first, span, onSegment), other, along(second, otherSpan, () -> {}));
+    Fork fork =
+        walk(
+            one,
+            along(first, span, handlers, onSegment),
+            other,
+            along(second, otherSpan, otherHandlers, () -> {}));
     passed.add(Excuse.UNPAIRED_HANDLER, Math.abs(handlers.size() - otherHandlers.size()));
     while (!handlers.isEmpty() && !otherHandlers.isEmpty()) {
       Map.Entry<Long, Long> next = handlers.pollFirstEntry();
@@ -77,9 +82,15 @@ final class Paths {
     return fork;
   }
 
-  static OwnInstructions along(Run run, Span span, Runnable onSegment) {
-    return new OwnInstructions(
-        run, span.life().tid(), span.from(), span.to(), handlers(run, span), onSegment);
+  /** All of a thread, but for its handlers. */
+  static OwnInstructions along(Run run, ThreadLife life) {
+    Span span = Span.whole(life);
+    return along(run, span, handlers(run, span), () -> {});
+  }
+
+  private static OwnInstructions along(
+      Run run, Span span, NavigableMap<Long, Long> handlers, Runnable onSegment) {
+    return new OwnInstructions(run, span.life().tid(), span.from(), span.to(), handlers, onSegment);
   }
 
   private static OwnInstructions within(Run run, ThreadLife life, Map.Entry<Long, Long> times) {

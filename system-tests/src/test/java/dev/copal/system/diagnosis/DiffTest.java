@@ -156,7 +156,12 @@ class DiffTest {
     Copal.run("record", "--keep-last", "200k", "-o", good, program).succeeded();
     Copal.run("record", "--keep-last", "200k", "-o", bad, program, "crash");
     assertThat(Trace.open(bad).manifest().extent().firstPart()).isPositive();
-    assertThat(diff(good, good).divergences()).isEmpty();
+    Diff.Result same = diff(good, good);
+    assertThat(same.divergences()).isEmpty();
+    assertThat(same.compared())
+        .isInstanceOfSatisfying(
+            Diff.Compared.Calls.class,
+            calls -> assertThat(calls.first()).isGreaterThan(1).isEqualTo(calls.second()));
     for (Diff.Result result : List.of(diff(good, bad), diff(bad, good))) {
       assertThat(result.divergences().stream().map(Narrator::tell))
           .containsExactly("process 1: the paths part in serve at requests.c:10");

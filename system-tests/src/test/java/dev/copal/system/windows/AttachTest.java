@@ -102,13 +102,25 @@ class AttachTest {
 
   @Test
   void aWindowHasTheMappingsAlthoughThreadsHaveEndedSinceAttaching() throws Exception {
-    Path trace = traces.resolve("outlived");
-    Process guest = new ProcessBuilder(Guests.executable("windows/outlived.c").toString()).start();
+    recordAfterALine("outlived", "later");
+  }
+
+  @Test
+  void aHandlerMayReturnToWhereTheDetourNowIs() throws Exception {
+    recordAfterALine("handling", "peek");
+  }
+
+  /** Attaches to a guest that is ready, gives it a line, and records its calls of a function. */
+  private void recordAfterALine(String name, String function) throws Exception {
+    Path trace = traces.resolve(name);
+    Process guest =
+        new ProcessBuilder(Guests.executable("windows/" + name + ".c").toString()).start();
     try {
       assertThat(guest.inputReader().readLine()).isEqualTo("ready");
-      Process copal = Copal.command("attach", guest.pid(), "-o", trace, "--each", "later").start();
+      Process copal = Copal.command("attach", guest.pid(), "-o", trace, "--each", function).start();
       assertThat(copal.errorReader().readLine()).contains("attached");
       guest.outputWriter().append('\n').close();
+      assertThat(guest.waitFor()).isZero();
       assertThat(copal.waitFor()).isZero();
       Recording.verify(trace);
     } finally {
