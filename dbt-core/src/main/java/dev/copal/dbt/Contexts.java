@@ -24,7 +24,7 @@ public record Contexts(Set<String> builds, Map<String, List<Map<String, Contexts
    * One input of a call.
    *
    * @param kind "number", which a null pointer is too, or what it points into: the heap, a stack,
-   *     or a file by its name
+   *     or a file by its name; "unread" for a field whose pointer was not followed
    * @param bits the number, or the place in the file; else 0
    */
   public record Value(String kind, long bits) {}

@@ -4,6 +4,7 @@ import static dev.copal.trace.model.Register.RAX;
 import static dev.copal.trace.model.Register.RCX;
 import static dev.copal.trace.model.Register.RSP;
 import static dev.copal.trace.replay.jit.RecipeRoutines.ADD;
+import static dev.copal.trace.replay.jit.RecipeRoutines.AND;
 import static dev.copal.trace.replay.jit.RecipeRoutines.COMPARE;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHIFT_LEFT;
 import static dev.copal.trace.replay.jit.RecipeRoutines.SHIFT_RIGHT;
@@ -22,11 +23,13 @@ import java.util.List;
  *
  * <pre>
  * a site   | return address | its first input's first rule |
- * a rule   | low | span | first | fixed | another for this input, or 0 | the next input's first |
+ * a rule   | low | span | first | fixed | follow | another for this input, or 0 | the next input's first |
  * </pre>
  *
  * A rule accepts a value if that minus {@code low} is at most {@code span}, and has the bits of
- * {@code first} wherever {@code fixed} has ones.
+ * {@code first} wherever {@code fixed} has ones. A pointer's fields are read only if its rule says
+ * {@code follow}, which the tracer sets for memory that it has seen to be readable. If that has
+ * gone since, the test faults, and the tracer takes the fault for a stop.
  *
  * @param table where the function's sites are
  */
@@ -43,11 +46,13 @@ public record ContextTest(long table, List<FunctionInputs.Input> inputs) {
   public static final int SPAN = 1;
   public static final int FIRST = 2;
   public static final int FIXED = 3;
-  public static final int ANOTHER = 4;
-  public static final int NEXT = 5;
-  public static final int RULE_WORDS = 6;
+  public static final int FOLLOW = 4;
+  public static final int ANOTHER = 5;
+  public static final int NEXT = 6;
+  public static final int RULE_WORDS = 7;
 
-  static final int MOST_BYTES = 96 + 72 * (6 + FunctionInputs.MOST_GLOBALS);
+  static final int MOST_BYTES =
+      128 + 72 * (6 + FunctionInputs.MOST_GLOBALS) + 104 * FunctionInputs.MOST_FIELDS;
   private static final int MIXER = 0x9e3779b1;
 
   /** Where the search for a return address starts. */
@@ -60,6 +65,11 @@ public record ContextTest(long table, List<FunctionInputs.Input> inputs) {
     Assembler code = new Assembler();
     Operand returnAddress = Operand.at(RSP, 0);
     code.start(address);
+    // Without a tracer nobody would catch a fault.
+    code.move(RAX, Trampoline.TRACER);
+    code.load(RAX, Operand.at(RAX, 0), Integer.BYTES);
+    code.applyConstant(AND, false, RAX, Trampoline.TRACER_DIED);
+    code.jumpIf(Assembler.NOT_EQUAL, known);
     code.load(RAX, returnAddress);
     code.multiply(RCX, RAX, MIXER);
     shift(code, SHIFT_RIGHT, RCX, Integer.SIZE - SITE_BITS);
@@ -74,11 +84,40 @@ public record ContextTest(long table, List<FunctionInputs.Input> inputs) {
     code.apply(COMPARE, RAX, returnAddress);
     code.jumpIf(Assembler.NOT_EQUAL, probe);
     code.load(RCX, word(-1));
-    inputs.forEach(input -> test(code, input, unknown));
+    for (FunctionInputs.Input input : inputs) {
+      if (!(input instanceof FunctionInputs.Field)) {
+        test(code, input, unknown);
+        testFields(code, input, unknown);
+      }
+    }
     code.jump(known);
     return code.toArray();
   }
 
+  /** It starts at the rule that has accepted the pointer, and ends at the next input's first. */
+  private void testFields(Assembler code, FunctionInputs.Input pointer, long unknown) {
+    List<FunctionInputs.Input> fields =
+        inputs.stream()
+            .filter(
+                each ->
+                    each instanceof FunctionInputs.Field field && field.pointer().equals(pointer))
+            .toList();
+    if (!fields.isEmpty()) {
+      code.applyConstant(COMPARE, word(FOLLOW), 0);
+      int follow = code.jumpLaterIf(Assembler.NOT_EQUAL);
+      fields.forEach(_ -> code.load(RCX, word(NEXT)));
+      int done = code.jumpLater();
+      code.land(follow);
+      for (FunctionInputs.Input field : fields) {
+        code.load(RCX, word(NEXT));
+        test(code, field, unknown);
+      }
+      code.land(done);
+    }
+    code.load(RCX, word(NEXT));
+  }
+
+  /** Walks from an input's first rule to the one that accepts it. */
   private static void test(Assembler code, FunctionInputs.Input input, long unknown) {
     long again = code.address();
     load(code, input);
@@ -94,7 +133,6 @@ public record ContextTest(long table, List<FunctionInputs.Input> inputs) {
     code.jumpIf(Assembler.NOT_EQUAL, again);
     code.jump(unknown);
     code.land(accepted);
-    code.load(RCX, word(NEXT));
   }
 
   private static void load(Assembler code, FunctionInputs.Input input) {
@@ -102,6 +140,10 @@ public record ContextTest(long table, List<FunctionInputs.Input> inputs) {
       case FunctionInputs.Global(long address, int size) -> {
         code.move(RAX, address);
         code.load(RAX, Operand.at(RAX, 0), size);
+      }
+      case FunctionInputs.Field(FunctionInputs.Input pointer, int offset, int size) -> {
+        load(code, pointer);
+        code.load(RAX, Operand.at(RAX, offset), size);
       }
       case FunctionInputs.Argument(int register, int size) -> {
         if (register == RCX) {

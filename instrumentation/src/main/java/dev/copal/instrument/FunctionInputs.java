@@ -22,11 +22,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * What a function's own code reads: its integer arguments, and globals at fixed addresses. It goes
- * by the instructions alone, so it needs no debug information.
+ * What a function's own code reads: its integer arguments, globals at fixed addresses, and the
+ * fields that either point to. It goes by the instructions alone, so it needs no debug information.
  */
 public final class FunctionInputs {
   public static final int MOST_GLOBALS = 16;
+  public static final int MOST_FIELDS = 16;
 
   /** rdi, rsi, rdx, rcx, r8 and r9, by their numbers in machine code. */
   static final List<Integer> ARGUMENTS = List.of(7, 6, 2, 1, 8, 9);
@@ -40,6 +41,9 @@ public final class FunctionInputs {
   public record Argument(int register, int size) implements Input {}
 
   public record Global(long address, int size) implements Input {}
+
+  /** It is listed after its pointer, with only other fields of that between them. */
+  public record Field(Input pointer, int offset, int size) implements Input {}
 
   /** An instruction, with a bit for each argument that has been overwritten on the way to it. */
   private record Visit(long pc, int overwritten) {}
@@ -55,7 +59,19 @@ public final class FunctionInputs {
 
   public static List<Input> of(Detour.Function function) {
     FunctionInputs inputs = new FunctionInputs(function);
-    return Stream.concat(inputs.arguments(function.address()), inputs.globals()).toList();
+    List<Input> direct =
+        Stream.concat(inputs.arguments(function.address()), inputs.globals()).toList();
+    List<Field> fields =
+        FieldReads.in(inputs.body, function.address()).stream()
+            .filter(field -> direct.contains(field.pointer()))
+            .limit(MOST_FIELDS)
+            .toList();
+    List<Input> all = new ArrayList<>();
+    for (Input input : direct) {
+      all.add(input);
+      fields.stream().filter(field -> field.pointer().equals(input)).forEach(all::add);
+    }
+    return all;
   }
 
   /** The first counts too if it is left as it is for a tail call, or for a call with others set. */
@@ -108,24 +124,26 @@ public final class FunctionInputs {
 
   private Stream<Input> globals() {
     return body.values().stream()
-        .filter(this::readsGlobal)
-        .<Input>map(
-            each ->
-                new Global(
-                    each.getMemoryDisplacement64(), MemorySize.getSize(each.getMemorySize())))
-        .filter(input -> input.size() <= Long.BYTES && Integer.bitCount(input.size()) == 1)
+        .filter(each -> each.isIPRelativeMemoryOperand() && readsValue(each, factory.getInfo(each)))
+        .<Input>map(each -> new Global(each.getMemoryDisplacement64(), sizeRead(each)))
         .distinct()
         .limit(MOST_GLOBALS);
   }
 
-  private boolean readsGlobal(Instruction instruction) {
-    if (!instruction.isIPRelativeMemoryOperand()) {
-      return false;
-    }
-    InstructionInfo info = factory.getInfo(instruction);
+  /**
+   * Whether an instruction reads, from its memory operand, data of a size that an input can have.
+   */
+  static boolean readsValue(Instruction instruction, InstructionInfo info) {
+    int size = sizeRead(instruction);
     return instruction.getFlowControl() == FlowControl.NEXT
+        && size <= Long.BYTES
+        && Integer.bitCount(size) == 1
         && IntStream.range(0, instruction.getOpCount())
             .anyMatch(i -> instruction.getOpKind(i) == OpKind.MEMORY && reads(info.getOpAccess(i)));
+  }
+
+  static int sizeRead(Instruction instruction) {
+    return MemorySize.getSize(instruction.getMemorySize());
   }
 
   private static boolean reads(int access) {

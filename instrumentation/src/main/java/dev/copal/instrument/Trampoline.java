@@ -65,8 +65,10 @@ public final class Trampoline {
   /** The stack pointer of a thread that waits to be stopped, or else zero. */
   public static final long WAITING = CONTENDED + COUNTER_SPACING / 2;
 
-  /** The kernel sets bit 30 of this word when the tracer dies. Threads then wait no more. */
+  /** The kernel marks this word when the tracer dies. Threads then wait no more. */
   public static final long TRACER = WAITING + Long.BYTES;
+
+  static final int TRACER_DIED = 1 << 30;
 
   private static final int WAITING_AT = 7;
   private static final int SYSCALL = 28;
@@ -195,6 +197,11 @@ public final class Trampoline {
   /** Whether a thread at a pc waits to be stopped. */
   public boolean waitsAt(long pc) {
     return pc >= address && pc < address + SYSCALL;
+  }
+
+  /** Whether a thread at a pc is in the {@link ContextTest}. */
+  public boolean testsAt(long pc) {
+    return contains(pc) && pc >= address + TEST;
   }
 
   /** The address of a {@code syscall} instruction that the program never runs. */

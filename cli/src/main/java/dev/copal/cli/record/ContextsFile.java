@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link Contexts} as a file of JSON, with the function that it is of and a checksum. */
 final class ContextsFile {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
   private static final long MOST_BYTES = 64 << 20;
   private static final Gson JSON =
       new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create();

@@ -1,10 +1,8 @@
 package dev.copal.dbt.context;
 
 import dev.copal.dbt.FunctionFinder;
-import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.Task;
 import dev.copal.trace.model.Mapping;
-import dev.copal.trace.model.Register;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -17,11 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ClosingFunction {
   private record EntryPoint(int object, long offset) {}
-
-  /**
-   * A call under way. Its frame lies below {@code sp}, on a stack that ends at {@code stackEnd}.
-   */
-  private record OpenCall(Task task, AddressSpace space, long returnPc, long sp, long stackEnd) {}
 
   private final @Nullable FunctionFinder finder;
   private @Nullable OpenCall call;
@@ -58,21 +51,12 @@ public final class ClosingFunction {
 
   /** Makes the window end with the call whose first instruction a thread is at. */
   public void awaitReturn(Task task) {
-    long sp = task.registers().get(Register.RSP);
-    Mapping stack = task.space().mappings.at(sp);
-    call =
-        new OpenCall(
-            task,
-            task.space(),
-            task.space().memory.readLong(sp),
-            sp,
-            stack == null ? sp : stack.end());
+    call = new OpenCall(task);
   }
 
-  /** Whether that call has returned, or never will because its thread has ended or exec'd. */
+  /** Whether that call has returned, or never will. */
   public boolean callIsOver() {
-    return returned
-        || (call != null && !(call.task().hasSpace() && call.task().space().equals(call.space())));
+    return returned || (call != null && call.isAbandoned());
   }
 
   public boolean isEntry(int object, long offset) {
@@ -90,17 +74,7 @@ public final class ClosingFunction {
       Mapping mapping = task.space().mappings.at(task.pc());
       reached = mapping != null && isEntry(mapping.object(), mapping.offsetOf(task.pc()));
     }
-    if (call != null && task.equals(call.task())) {
-      task.space().cache.watch(call.returnPc());
-      // An exception or a longjmp passes the return address by, and is noticed once that has been
-      // overwritten. Until then the thread may be on a handler's or a coroutine's stack.
-      long sp = task.registers().get(Register.RSP);
-      returned =
-          sp > call.sp()
-              && sp < call.stackEnd()
-              && (task.pc() == call.returnPc()
-                  || task.space().memory.readLong(call.sp()) != call.returnPc());
-    }
+    returned |= call != null && call.hasEnded(task);
     return reached || returned;
   }
 

@@ -95,11 +95,13 @@ final class CallWatch {
     }
     Trampoline trampoline = patch.trampoline();
     if (!trampoline.contains(registers.pc())) {
-      if (!takeOurTrap(task)) {
+      if (!takeOurs(task, Signals.TRAP)) {
         return false;
       }
       registers.setPc(trampoline.address + Trampoline.START);
-    } else if (trampoline.waitsAt(registers.pc())) {
+    } else if (trampoline.waitsAt(registers.pc())
+        || (trampoline.testsAt(registers.pc())
+            && (takeOurs(task, Signals.SEGV) || takeOurs(task, Signals.BUS)))) {
       space.memory.write(registers.get(Register.RSP) - Trampoline.MARK_DEPTH, new byte[Long.BYTES]);
       leave(space, trampoline, registers);
       if (staying) {
@@ -154,10 +156,14 @@ final class CallWatch {
     }
   }
 
-  /** Another stop can be reported first, while our signal is still pending. */
-  private boolean takeOurTrap(Task task) {
-    while (!task.heldSignals.removeIf(held -> held.number() == Signals.TRAP)) {
-      if (!Proc.hasSignal(task.tid, "SigPnd", Signals.TRAP)) {
+  /**
+   * Takes away a signal that our code has raised, and says whether there was one. Another stop can
+   * be reported first, while it is still pending.
+   */
+  private boolean takeOurs(Task task, int signal) {
+    while (!task.heldSignals.removeIf(held -> held.number() == signal && held.isFault())) {
+      if (!Proc.hasSignal(task.tid, "SigPnd", signal)
+          || Proc.hasSignal(task.tid, "SigBlk", signal)) {
         return false;
       }
       ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);

@@ -19,7 +19,14 @@ import java.util.Map;
  */
 final class ContextTable {
   /** See {@link ContextTest}. */
-  record Rule(long low, long span, long first, long fixed) {}
+  record Rule(long low, long span, long first, long fixed, boolean follow) {
+    /** Accepts nothing. It holds the place of a field that has not been read. */
+    static final Rule NOTHING = new Rule(-1, 0, 1, -1, false);
+
+    private Rule forAnyPointer() {
+      return new Rule(1L << Integer.SIZE, 1L << 47, 0, 0, follow);
+    }
+  }
 
   private record Tested(long address, List<FunctionInputs.Input> inputs) {}
 
@@ -29,7 +36,6 @@ final class ContextTable {
    */
   private static final int MOST_RULES = 32;
 
-  private static final Rule ANY_POINTER = new Rule(1L << Integer.SIZE, 1L << 47, 0, 0);
   private static final int RULE_BYTES = ContextTest.RULE_WORDS * Long.BYTES;
   private static final long END = Layout.CALLS + Layout.CALL_BYTES;
 
@@ -93,13 +99,14 @@ final class ContextTable {
     for (int count = 1; get(word(at, ContextTest.LOW)) != rule.low(); count++) {
       long another = get(word(at, ContextTest.ANOTHER));
       if (another == 0) {
-        Rule added = count >= MOST_RULES && rule.fixed() == 0 ? ANY_POINTER : rule;
+        Rule added = count >= MOST_RULES && rule.fixed() == 0 ? rule.forAnyPointer() : rule;
         set(word(at, ContextTest.ANOTHER), add(added, get(word(list, ContextTest.NEXT))));
         return;
       }
       at = another;
     }
     set(word(at, ContextTest.FIXED), rule.fixed());
+    set(word(at, ContextTest.FOLLOW), rule.follow() ? 1 : 0);
     long span = word(at, ContextTest.SPAN);
     set(span, Long.compareUnsigned(get(span), rule.span()) > 0 ? get(span) : rule.span());
   }
@@ -111,6 +118,7 @@ final class ContextTable {
     set(word(at, ContextTest.SPAN), rule.span());
     set(word(at, ContextTest.FIRST), rule.first());
     set(word(at, ContextTest.FIXED), rule.fixed());
+    set(word(at, ContextTest.FOLLOW), rule.follow() ? 1 : 0);
     set(word(at, ContextTest.NEXT), nextInput);
     return at;
   }

@@ -1,6 +1,7 @@
 package dev.copal.dbt.window;
 
 import dev.copal.base.ByteString;
+import dev.copal.base.linux.Signals;
 import dev.copal.dbt.Contexts;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
@@ -11,10 +12,13 @@ import dev.copal.dbt.linux.Registers;
 import dev.copal.instrument.ContextTest;
 import dev.copal.instrument.Detour;
 import dev.copal.instrument.FunctionInputs;
+import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
 import java.io.File;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Decides whether a call is in a new context, and teaches the guest's {@link ContextTest}s each one
@@ -22,9 +26,18 @@ import java.util.List;
  */
 final class Novelty {
   /** A value, and the addresses whose values are of its kind. Its bits count from {@code low}. */
-  private record Found(Contexts.Value value, long low, long span, boolean hasBits) {}
+  private record Found(Contexts.Value value, long low, long span, boolean hasBits) {
+    ContextTable.Rule rule(Contexts.Bits bits, boolean follow) {
+      return equals(UNREAD)
+          ? ContextTable.Rule.NOTHING
+          : new ContextTable.Rule(low, span, bits.first(), hasBits ? ~bits.differed() : 0, follow);
+    }
+  }
 
   private static final String NUMBER = "number";
+
+  /** A field whose pointer is not followed. */
+  private static final Found UNREAD = new Found(new Contexts.Value("unread", 0), 0, 0, false);
 
   private final Window.Start.NewContext start;
   private final Contexts profile;
@@ -60,27 +73,59 @@ final class Novelty {
     long returnAddress = memory.readLong(sp);
     String site =
         nameOf(returnAddress, regions, sp) + " calls " + nameOf(registers.pc(), regions, sp);
+    boolean mayFollow = mayFault(tid, Signals.SEGV) && mayFault(tid, Signals.BUS);
+    Map<FunctionInputs.Input, Long> followed = new HashMap<>();
     List<Found> found = new ArrayList<>();
     for (FunctionInputs.Input input : test.inputs()) {
-      long value =
+      Long value =
           switch (input) {
             case FunctionInputs.Argument argument -> registers.get(argument.register());
             case FunctionInputs.Global global -> memory.readLong(global.address());
+            case FunctionInputs.Field field -> {
+              Long pointer = followed.get(field.pointer());
+              yield pointer == null
+                  ? null
+                  : Long.valueOf(memory.readLong(pointer + field.offset()));
+            }
           };
-      found.add(
-          input.size() == Long.BYTES
-              ? classify(value, regions, sp)
-              : number(value & (-1L >>> (Long.SIZE - input.size() * Byte.SIZE))));
+      if (value == null) {
+        found.add(UNREAD);
+      } else if (input.size() < Long.BYTES) {
+        found.add(number(value & (-1L >>> (Long.SIZE - input.size() * Byte.SIZE))));
+      } else {
+        found.add(classify(value, regions, sp));
+        if (mayFollow && isPlainMemory(value, regions)) {
+          followed.put(input, value);
+        }
+      }
     }
     boolean novel = profile.learn(site, found.stream().map(Found::value).toList());
     List<ContextTable.Rule> rules = new ArrayList<>();
-    for (Found each : found) {
-      Contexts.Bits bits = profile.summary(site, rules.size(), each.value());
-      long fixed = each.hasBits() ? ~bits.differed() : 0;
-      rules.add(new ContextTable.Rule(each.low(), each.span(), bits.first(), fixed));
+    for (int i = 0; i < found.size(); i++) {
+      Found each = found.get(i);
+      Contexts.Bits bits = profile.summary(site, i, each.value());
+      rules.add(each.rule(bits, followed.containsKey(test.inputs().get(i))));
     }
     table.accept(test, returnAddress, rules);
     return novel;
+  }
+
+  /**
+   * A fault whose signal is blocked or ignored makes the kernel forget what the program had set.
+   */
+  private static boolean mayFault(int tid, int signal) {
+    return !Proc.hasSignal(tid, "SigIgn", signal)
+        && !(Proc.hasSignal(tid, "SigBlk", signal) && Proc.hasSignal(tid, "SigCgt", signal));
+  }
+
+  /** Shared memory may be a device's, where a read has effects. */
+  private static boolean isPlainMemory(long address, List<Proc.Region> regions) {
+    return regions.stream()
+        .anyMatch(
+            each ->
+                each.contains(address)
+                    && !each.isShared()
+                    && (each.protection() & Mapping.READ) != 0);
   }
 
   private static String nameOf(long address, List<Proc.Region> regions, long sp) {

@@ -7,16 +7,20 @@ import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
+import dev.copal.system.support.Tools;
 import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class EachCallTest {
@@ -72,6 +76,28 @@ class EachCallTest {
 
     Files.writeString(profile, Files.readString(profile).replace("\"first\": 0", "\"first\": 1"));
     assertThat(novel("damaged", profile, PROGRAM, "good").err()).contains(profile + " is damaged");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"-O0", "-O2"})
+  void whatAPointerLeadsToIsPartOfTheContextAndAWildOneIsHarmless(String level) {
+    Path program = Guests.compile(Guests.RESOURCES.resolve("windows/fields.c"), "-g", level);
+    record("t", "--each", "serve", "--novel", "--", program).succeeded();
+    String call = "SELECT arg0 <> 0, result & 0xff FROM calls WHERE function = 'serve'";
+    assertThat(windowsOf("t").stream().flatMap(t -> Recording.query(t, call).stream()))
+        .containsExactly("true,0", "false,0", "true,8", "true,1", "true,0");
+  }
+
+  @Test
+  void aWindowFollowsAGoroutineWhoseStackMoves() {
+    Path program = traces.resolve("moving");
+    String source = Guests.RESOURCES.resolve("windows/moving.go").toString();
+    Outcome.of(List.of(Tools.require("go"), "build", "-o", program.toString(), source)).succeeded();
+    record("t", "--each", "main.serve", "--", program).succeeded();
+    String marks =
+        "SELECT function FROM calls WHERE function IN ('main.finish', 'main.afterwards')";
+    assertThat(windowsOf("t").stream().map(t -> Recording.query(t, marks)))
+        .containsExactlyElementsOf(Collections.nCopies(3, List.of("main.finish")));
   }
 
   @Test
