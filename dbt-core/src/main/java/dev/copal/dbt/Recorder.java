@@ -236,9 +236,6 @@ public final class Recorder implements AutoCloseable {
         jobControl.hear(signal);
       }
     }
-    if (!(window.start() instanceof Window.Start.AtOnce)) {
-      jobControl.windows.startClock();
-    }
     return new NativeRun(new Held(ptrace, tasks, shared), jobControl, window.start());
   }
 

@@ -114,7 +114,7 @@ final class RecordingSession {
   private Window.Fate run(List<Task> threads, OptionalLong chaosSeed) {
     opened = true;
     jobControl.windows.opened();
-    jobControl.windows.startClock();
+    jobControl.windows.startClock(context.ptrace()::nanosWaited);
     if (context.tuning().shareCore()) {
       cores.share();
     }

@@ -110,6 +110,19 @@ public final class TraceWriter<S> implements TraceSink {
   }
 
   @Override
+  public void storeLent(int object, long offset, byte[] bytes, Runnable giveBack) {
+    start(
+        bytes.length,
+        () -> {
+          TraceAppender.Prepared prepared = appender.prepare(Holding.MEMORY, object, offset, bytes);
+          return () -> {
+            prepared.append();
+            giveBack.run();
+          };
+        });
+  }
+
+  @Override
   public int largestSegment() {
     return Math.clamp(bounds.size() / SEGMENTS_IN_SIZE, SMALLEST_SEGMENT, Integer.MAX_VALUE);
   }

@@ -86,8 +86,11 @@ final class TraceRecording {
         options.bounds(indexBytes, plan.opened(), shared));
   }
 
-  /** Records the window. Its trace is then finished in the background. */
-  Window.Fate record(Window window) {
+  /**
+   * Records the window. Its trace is then finished in the background, and announced after the one
+   * before.
+   */
+  Window.Fate record(Window window, @Nullable TraceRecording before) {
     CompletableFuture<?> reminder =
         new CompletableFuture<>().completeOnTimeout(null, SECONDS_TO_START, TimeUnit.SECONDS);
     var _ = reminder.thenRun(options::tellIfStillUnknown);
@@ -101,8 +104,17 @@ final class TraceRecording {
     }
     if (hasOpened()) {
       finishing = CompletableFuture.runAsync(this::finish, TraceRecording::inNewThread);
+      if (before != null) {
+        finishing = finishing.runAfterBoth(before.finishing.exceptionally(_ -> null), () -> {});
+      }
+      finishing = finishing.thenRun(this::tellEnd);
     }
     return fate;
+  }
+
+  /** Says something once the trace has been announced. */
+  void thenTell(String line) {
+    finishing = finishing.thenRun(() -> StandardError.tell(line));
   }
 
   boolean hasOpened() {
@@ -173,6 +185,9 @@ final class TraceRecording {
     } finally {
       adding.join();
     }
+  }
+
+  private void tellEnd() {
     String closedBy = writer.closedBy();
     if (fate instanceof Window.Fate.Failed) {
       return;

@@ -117,7 +117,7 @@ public final class WindowSeries {
 
   Result record() {
     TraceRecording latest = new TraceRecording(recorder, first, plan, shared);
-    Window.Fate fate = tellIfFailed(latest.record(window));
+    Window.Fate fate = tellIfFailed(latest.record(window, null));
     if (!latest.hasOpened()) {
       return neverOpened(latest, fate);
     }
@@ -134,7 +134,10 @@ public final class WindowSeries {
       recorder.letGo();
     }
     if (windows > 1 && windows == plan.options().mostWindows()) {
-      StandardError.tell("that is %d windows, so no more open (see --windows)".formatted(windows));
+      unfinished
+          .getLast()
+          .recording()
+          .thenTell("that is %d windows, so no more open (see --windows)".formatted(windows));
     }
     // The traces are ready as soon as can be, while this thread sees the guest out.
     Optional<Recorder.Outcome> outcome = recorder.outcome();
@@ -159,7 +162,7 @@ public final class WindowSeries {
     }
     TraceDirectory directory = TraceDirectory.create(directoryOf(first, windows + 1), plan.force());
     TraceRecording recording = new TraceRecording(recorder, directory.path(), plan, shared);
-    Window.Fate fate = tellIfFailed(recording.record(window));
+    Window.Fate fate = tellIfFailed(recording.record(window, unfinished.getLast().recording()));
     if (recording.hasOpened()) {
       unfinished.add(new Recorded(recording, directory));
       return true;

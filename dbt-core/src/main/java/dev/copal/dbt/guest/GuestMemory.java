@@ -96,6 +96,11 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
     return bytes;
   }
 
+  /** Reads private memory into an array, and returns how many bytes could be read. */
+  public int readPrivate(long address, byte[] into, int at, int length) {
+    return file.read(address, into, at, length);
+  }
+
   @Override
   public long writable(long address, long length) {
     long done = 0;

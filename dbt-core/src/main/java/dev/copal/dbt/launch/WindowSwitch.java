@@ -1,12 +1,16 @@
 package dev.copal.dbt.launch;
 
 import java.time.Duration;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The requests from outside to open and close windows, and to stop altogether. Thread-safe. */
 public final class WindowSwitch {
   /** How often the tracer looks for a request while the guest gives it no reason to wake. */
   public static final long POLL_NANOS = 10_000_000;
+
+  /** For about this long after the first window opens, the recorder loads and translates code. */
+  private static final long WARM_UP_NANOS = 1_000_000_000;
 
   /** Odd while a window is wanted, as far as signals have said. */
   private long toggles;
@@ -16,6 +20,7 @@ public final class WindowSwitch {
   private String stoppedBy = "";
   private @Nullable Duration limit;
   private long started;
+  private LongSupplier nanosRun = () -> 0;
   private Runnable onReady = () -> {};
   private volatile boolean listening;
 
@@ -43,17 +48,25 @@ public final class WindowSwitch {
     onReady = action;
   }
 
-  /** Only the first call counts. */
-  public synchronized void startClock() {
+  /**
+   * Only the first call counts.
+   *
+   * @param guestTime a clock that runs while the guest does. Until the recorder has warmed up, only
+   *     that counts towards the limit.
+   */
+  public synchronized void startClock(LongSupplier guestTime) {
     if (started == 0) {
       started = System.nanoTime();
+      long base = guestTime.getAsLong();
+      nanosRun =
+          () -> Math.max(guestTime.getAsLong() - base, System.nanoTime() - started - WARM_UP_NANOS);
       onReady.run();
     }
   }
 
   /** What has stopped it, or empty. */
   public synchronized String stoppedBy() {
-    if (limit != null && started != 0 && System.nanoTime() - started >= limit.toNanos()) {
+    if (limit != null && started != 0 && nanosRun.getAsLong() >= limit.toNanos()) {
       stop("its time limit");
     }
     return stoppedBy;

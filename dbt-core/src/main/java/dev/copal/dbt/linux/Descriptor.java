@@ -86,19 +86,25 @@ public final class Descriptor implements AutoCloseable {
 
   /** As many of the bytes as can be read. */
   public byte[] read(long offset, int length) {
-    MemorySegment buffer = BUFFER.get();
     byte[] bytes = new byte[length];
+    int done = read(offset, bytes, 0, length);
+    return done < length ? Arrays.copyOf(bytes, done) : bytes;
+  }
+
+  /** Likewise into an array. Returns how many. */
+  public int read(long offset, byte[] into, int at, int length) {
+    MemorySegment buffer = BUFFER.get();
     int done = 0;
     while (done < length) {
       int wanted = Math.min(length - done, BUFFER_BYTES);
       long count = Libc.syscall(Syscall.PREAD64, number, buffer.address(), wanted, offset + done);
       if (count <= 0) {
-        return Arrays.copyOf(bytes, done);
+        break;
       }
-      MemorySegment.copy(buffer, JAVA_BYTE, 0, bytes, done, (int) count);
+      MemorySegment.copy(buffer, JAVA_BYTE, 0, into, at + done, (int) count);
       done += (int) count;
     }
-    return bytes;
+    return done;
   }
 
   /** Says whether all of the bytes were written. */

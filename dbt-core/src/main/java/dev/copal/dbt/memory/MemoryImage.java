@@ -9,6 +9,9 @@ import dev.copal.trace.model.TraceSink;
 import dev.copal.trace.store.Contents;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Stores the private pages of an address space that have been written, as they are now. */
 final class MemoryImage {
@@ -18,8 +21,13 @@ final class MemoryImage {
   private final AddressSpace space;
   private final int source;
 
-  /** The aligned chunk that is being filled, and the part of it that has been. */
-  private final byte[] chunk = new byte[CHUNK];
+  /**
+   * Fresh arrays would outlive a collection in the sink's queue, and swell the heap by gigabytes.
+   */
+  private final Queue<byte[]> spareChunks = new ConcurrentLinkedQueue<>();
+
+  /** The memory from {@code first} to {@code end}, which lie in one aligned chunk. */
+  private byte[] chunk = new byte[CHUNK];
 
   private long first;
   private long end;
@@ -61,25 +69,30 @@ final class MemoryImage {
       if ((at & -CHUNK) != (first & -CHUNK) || first == end) {
         flush();
         first = at;
+        end = at;
       }
-      end = Math.min(limit, (at & -CHUNK) + CHUNK);
-      byte[] bytes = space.memory.read(at, (int) (end - at));
-      if (at + bytes.length < end) {
+      int place = (int) (at - first);
+      Arrays.fill(chunk, (int) (end - first), place, (byte) 0);
+      int wanted = (int) (Math.min(limit, (at & -CHUNK) + CHUNK) - at);
+      int count = space.memory.readPrivate(at, chunk, place, wanted);
+      if (count < wanted) {
         unreadable = true;
-        end = at + bytes.length + Mapping.PAGE_SIZE;
+        Arrays.fill(chunk, place + count, place + count + Mapping.PAGE_SIZE, (byte) 0);
+        count += Mapping.PAGE_SIZE;
       }
-      System.arraycopy(bytes, 0, chunk, (int) at & (CHUNK - 1), bytes.length);
+      end = at + count;
     }
   }
 
   private void flush() {
-    int from = (int) first & (CHUNK - 1);
-    int to = from + (int) (end - first);
-    byte[] bytes = Arrays.copyOfRange(chunk, from, to);
-    if (!ContentCopier.isZero(bytes)) {
+    byte[] bytes = end - first == CHUNK ? chunk : Arrays.copyOf(chunk, (int) (end - first));
+    if (ContentCopier.isZero(bytes)) {
+      return;
+    } else if (bytes.length < CHUNK) {
       sink.store(TraceSink.Holding.MEMORY, source, first, bytes);
-      Arrays.fill(chunk, from, to, (byte) 0);
+      return;
     }
-    first = end;
+    sink.storeLent(source, first, bytes, () -> spareChunks.add(bytes));
+    chunk = Objects.requireNonNullElseGet(spareChunks.poll(), () -> new byte[CHUNK]);
   }
 }

@@ -117,6 +117,9 @@ public final class NativeRun {
     while (!tasks.all().isEmpty() && !(halting && allHalted())) {
       jobControl.killIfRequested(tasks);
       jobControl.idle(tasks, () -> {});
+      if (!halting && newcomers.haveBegun()) {
+        jobControl.windows.startClock(System::nanoTime);
+      }
       // A new thread may report before its parent has.
       Predicate<Stop> known = each -> tasks.get(each.tid()) != null;
       if (!halting && isHaltingDue()) {

@@ -33,6 +33,7 @@ final class Newcomers {
   private final Ptrace ptrace;
   private final Tasks tasks;
   private final Set<Task> expected = new HashSet<>();
+  private boolean begun;
 
   Newcomers(Tracer context) {
     ptrace = context.ptrace();
@@ -67,6 +68,11 @@ final class Newcomers {
     space.prepared = false;
     FilterWatch.ignore(space);
     return space;
+  }
+
+  /** Whether the program runs again, with any detours in place. */
+  boolean haveBegun() {
+    return begun;
   }
 
   boolean contains(Task task) {
@@ -108,6 +114,7 @@ final class Newcomers {
         }
       }
     }
+    begun = true;
     registers.setPc(space.placeOf(pc));
     redirectHandlers(space, registers.get(Register.RSP));
     if (!injects && registers.pc() == pc) {

@@ -26,6 +26,11 @@ public interface TraceSink {
   /** Keeps up to {@code Contents#LARGEST_CHUNK} bytes of an object, which overlap no others. */
   void store(Holding holding, int object, long offset, byte[] bytes);
 
+  /** Likewise for memory in an array that is only lent. {@code giveBack} may run on any thread. */
+  default void storeLent(int object, long offset, byte[] bytes, Runnable giveBack) {
+    store(Holding.MEMORY, object, offset, bytes);
+  }
+
   /** The most raw log that a segment should have, for the sink to keep to its size. */
   int largestSegment();
 
