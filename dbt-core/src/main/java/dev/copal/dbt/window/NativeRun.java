@@ -1,7 +1,6 @@
 package dev.copal.dbt.window;
 
 import dev.copal.base.linux.Signals;
-import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Window;
 import dev.copal.dbt.context.Tracer;
@@ -54,7 +53,7 @@ public final class NativeRun {
   private final JobControl jobControl;
   private final @Nullable CallWatch watch;
   private final Map<Task, NativeSpace> spaces = new HashMap<>();
-  private final Map<Task, Long> interruptedCalls = new HashMap<>();
+  private final InterruptedCalls interruptedCalls = new InterruptedCalls();
   private final Map<Task, Task> vforkParents = new HashMap<>();
   private final Map<Task, Halted> halted = new LinkedHashMap<>();
 
@@ -103,7 +102,7 @@ public final class NativeRun {
     spaces.clear();
     halted.clear();
     vforkParents.clear();
-    interruptedCalls.clear();
+    interruptedCalls.takeOver(tasks.all());
     opener = null;
     halting = atOnce;
     newcomers.takeAll().forEach(this::moveTo);
@@ -260,10 +259,7 @@ public final class NativeRun {
 
   /** Being traced, a call is woken even by an ignored signal, and some would then fail. */
   private boolean restartIfWoken(Task task, Registers registers) {
-    long number = registers.syscallNumber();
-    if (number != Syscall.RESTART_SYSCALL) {
-      interruptedCalls.put(task, number);
-    }
+    interruptedCalls.note(task, registers.syscallNumber());
     return SyscallHandler.restartIfWoken(registers);
   }
 
@@ -416,9 +412,7 @@ public final class NativeRun {
   }
 
   private void halt(Task task, Stop stop, Registers registers) {
-    long number = registers.syscallNumber();
-    long call =
-        number == Syscall.RESTART_SYSCALL ? interruptedCalls.getOrDefault(task, number) : number;
+    long call = interruptedCalls.numberOf(task, registers, spaceOf(task).memory);
     halted.put(task, new Halted(task, spaceOf(task), stop, registers, call));
   }
 
@@ -456,7 +450,7 @@ public final class NativeRun {
     task.process.threads.remove(task);
     tasks.remove(task);
     halted.remove(task);
-    interruptedCalls.remove(task);
+    interruptedCalls.forget(task);
     waiting.forget(task);
     newcomers.remove(task);
     moveTo(task, null);

@@ -9,10 +9,12 @@ import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
 import dev.copal.trace.store.Disk;
 import dev.copal.trace.store.Trace;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -27,7 +29,7 @@ class AttachTest {
     try (Service service = new Service()) {
       List<String> before = service.belongings();
       Path timed = traces.resolve("timed");
-      assertThat(service.attach(timed, "--seconds", 2).waitFor()).isZero();
+      assertSucceeds(service.attach(timed, "--seconds", 1));
       assertThat(service.belongings()).isEqualTo(before);
       Recording.verify(timed);
       assertThat(Trace.open(timed).manifest().extent().closed()).isEqualTo("its time limit");
@@ -38,12 +40,12 @@ class AttachTest {
       Process copal = service.attach(interrupted);
       service.assertWell("while it is recorded");
       copal.toHandle().destroy();
-      assertThat(copal.waitFor()).isZero();
+      assertSucceeds(copal);
       assertThat(Trace.open(interrupted).manifest().complete()).isTrue();
       Recording.verify(interrupted);
 
       Path each = traces.resolve("each");
-      assertThat(service.attach(each, "--each", "handle", "--windows", 3).waitFor()).isZero();
+      assertSucceeds(service.attach(each, "--each", "handle", "--windows", 3));
       for (String name : List.of("each", "each.2", "each.3")) {
         Recording.verify(traces.resolve(name));
         assertThat(
@@ -95,7 +97,7 @@ class AttachTest {
       assertThat(copal.errorReader(StandardCharsets.UTF_8).readLine())
           .contains("1,000 instructions");
       copal.toHandle().destroy();
-      assertThat(copal.waitFor()).isZero();
+      assertSucceeds(copal);
       Recording.verify(trace);
     }
   }
@@ -110,22 +112,48 @@ class AttachTest {
     recordAfterALine("handling", "peek");
   }
 
-  /** Attaches to a guest that is ready, gives it a line, and records its calls of a function. */
-  private void recordAfterALine(String name, String function) throws Exception {
-    Path trace = traces.resolve(name);
-    Process guest =
-        new ProcessBuilder(Guests.executable("windows/" + name + ".c").toString()).start();
+  @Test
+  void anIdleProcessShowsWhereItWaitsEachTime() throws Exception {
+    Process guest = startUntilReady("idle");
     try {
-      assertThat(guest.inputReader().readLine()).isEqualTo("ready");
-      Process copal = Copal.command("attach", guest.pid(), "-o", trace, "--each", function).start();
-      assertThat(copal.errorReader().readLine()).contains("attached");
-      guest.outputWriter().append('\n').close();
-      assertThat(guest.waitFor()).isZero();
-      assertThat(copal.waitFor()).isZero();
-      Recording.verify(trace);
+      Path first = traces.resolve("idle");
+      Copal.run("attach", guest.pid(), "-o", first, "--seconds", 0.1).succeeded();
+      assertThat(Copal.run("why", first).succeeded()).contains("poll", "idle.c:22");
+
+      Path second = traces.resolve("woken");
+      attachAndWake(guest, second);
+      assertThat(Recording.query(second, "SELECT name FROM syscalls WHERE time IS NULL"))
+          .containsExactlyInAnyOrder("poll", "clock_nanosleep", "futex");
     } finally {
       guest.destroyForcibly();
     }
+  }
+
+  private void recordAfterALine(String name, String function) throws Exception {
+    Process guest = startUntilReady(name);
+    try {
+      attachAndWake(guest, traces.resolve(name), "--each", function);
+    } finally {
+      guest.destroyForcibly();
+    }
+  }
+
+  private static Process startUntilReady(String name) throws IOException {
+    Process guest =
+        new ProcessBuilder(Guests.executable("windows/" + name + ".c").toString()).start();
+    assertThat(guest.inputReader().readLine()).isEqualTo("ready");
+    return guest;
+  }
+
+  /** Gives a guest a line once copal has attached, and verifies the trace of its end. */
+  private static void attachAndWake(Process guest, Path trace, Object... options) throws Exception {
+    Stream<Object> command = Stream.of("attach", guest.pid(), "-o", trace);
+    Process copal = Copal.command(Stream.concat(command, Stream.of(options)).toArray()).start();
+    assertThat(copal.errorReader(StandardCharsets.UTF_8).readLine()).contains("attached");
+    guest.outputWriter().append('\n').close();
+    assertThat(guest.waitFor()).isZero();
+    assertSucceeds(copal);
+    Recording.verify(trace);
   }
 
   @Test
@@ -137,7 +165,7 @@ class AttachTest {
         Thread.sleep(500);
         copal.destroyForcibly().waitFor();
         Path next = traces.resolve("next");
-        assertThat(service.attach(next, "--force", "--seconds", 1).waitFor()).isZero();
+        assertSucceeds(service.attach(next, "--force", "--seconds", 1));
         Recording.verify(next);
         service.assertWell("after the next recorder");
       }
@@ -163,5 +191,10 @@ class AttachTest {
     assertThat(outcome.err().lines()).hasSize(1);
     assertThat(trace).doesNotExist();
     return outcome.err();
+  }
+
+  private static void assertSucceeds(Process copal) throws InterruptedException {
+    List<String> said = copal.errorReader(StandardCharsets.UTF_8).lines().toList();
+    assertThat(copal.waitFor()).as(said::toString).isZero();
   }
 }
