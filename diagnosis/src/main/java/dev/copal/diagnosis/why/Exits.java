@@ -12,6 +12,7 @@ import dev.copal.diagnosis.findings.Witness;
 import dev.copal.diagnosis.scene.Scene;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.index.lookup.SystemCalls;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.Tick;
 import dev.copal.program.calls.StackFrame;
@@ -118,10 +119,12 @@ final class Exits {
     }
   }
 
-  /** The thread's last call, if it did not return by itself. */
+  /** The thread's last call, if it did not return by itself. It may be from before the trace. */
   private static @Nullable SystemCall waitOf(Scene scene, GuestThread thread, long time) {
-    for (int segment = scene.recording.trace().segmentAt(time); segment >= 0; segment--) {
-      for (SystemCall call : scene.recording.systemCalls().enteredIn(segment).reversed()) {
+    SystemCalls calls = scene.recording.systemCalls();
+    for (int segment = scene.recording.trace().segmentAt(time); segment >= -1; segment--) {
+      for (SystemCall call :
+          segment < 0 ? calls.enteredEarlier() : calls.enteredIn(segment).reversed()) {
         if (call.thread().equals(thread) && call.time() < time) {
           return call.exit() == null
                   || call.endTime() >= time

@@ -118,7 +118,8 @@ class AttachTest {
     try {
       Path first = traces.resolve("idle");
       Copal.run("attach", guest.pid(), "-o", first, "--seconds", 0.1).succeeded();
-      assertThat(Copal.run("why", first).succeeded()).contains("poll", "idle.c:22");
+      assertThat(Copal.run("why", first).succeeded())
+          .contains("idle.c:22", "clock_nanosleep(", "futex(");
 
       Path second = traces.resolve("woken");
       attachAndWake(guest, second);

@@ -35,7 +35,8 @@ export function followPlace() {
   place.watch(
     ({ time, tid: named, frame: depth, since }) =>
       task.run(async (ask) => {
-        const { pid, tid } = livingThread(named, time) ?? (await ask('runner', { time }))[0];
+        // A window may open with every thread waiting, so that none has had a turn.
+        const { pid, tid } = livingThread(named, time) ?? (await ask('runner', { time }))[0] ?? run.threads[0];
         const frames = FRAMES_AT_ONCE + (depth ?? 0);
         const when = { time, since: since ?? Math.max(run.first, time - 1), stepped: since !== null, pid, tid };
         const stacking = ask('stack', { time, tid, frames: frames + 1 });
