@@ -15,6 +15,7 @@ import static dev.copal.trace.replay.jit.RecipeRoutines.shift;
 
 import dev.copal.trace.replay.jit.Operand;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Code at a function's entry that lets a call pass if its context is a known one. It finds the
@@ -60,6 +61,14 @@ public record ContextTest(long table, List<FunctionInputs.Input> inputs) {
     return ((int) returnAddress * MIXER) >>> (Integer.SIZE - SITE_BITS);
   }
 
+  public List<FunctionInputs.Field> fieldsOf(FunctionInputs.Input pointer) {
+    return inputs.stream()
+        .flatMap(
+            each -> each instanceof FunctionInputs.Field field ? Stream.of(field) : Stream.empty())
+        .filter(field -> field.pointer().equals(pointer))
+        .toList();
+  }
+
   /** It starts with rax and rcx saved as a {@link Trampoline} saves them. */
   byte[] code(long address, long known, long unknown) {
     Assembler code = new Assembler();
@@ -96,12 +105,7 @@ public record ContextTest(long table, List<FunctionInputs.Input> inputs) {
 
   /** It starts at the rule that has accepted the pointer, and ends at the next input's first. */
   private void testFields(Assembler code, FunctionInputs.Input pointer, long unknown) {
-    List<FunctionInputs.Input> fields =
-        inputs.stream()
-            .filter(
-                each ->
-                    each instanceof FunctionInputs.Field field && field.pointer().equals(pointer))
-            .toList();
+    List<FunctionInputs.Field> fields = fieldsOf(pointer);
     if (!fields.isEmpty()) {
       code.applyConstant(COMPARE, word(FOLLOW), 0);
       int follow = code.jumpLaterIf(Assembler.NOT_EQUAL);

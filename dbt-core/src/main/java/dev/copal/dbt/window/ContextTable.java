@@ -18,13 +18,13 @@ import java.util.Map;
  * When it is full, the calls that it lacks go on stopping.
  */
 final class ContextTable {
-  /** See {@link ContextTest}. */
-  record Rule(long low, long span, long first, long fixed, boolean follow) {
+  /** See {@link ContextTest}. {@code seen} is the value that it was made for. */
+  record Rule(long low, long span, long first, long fixed, boolean follow, long seen) {
     /** Accepts nothing. It holds the place of a field that has not been read. */
-    static final Rule NOTHING = new Rule(-1, 0, 1, -1, false);
+    static final Rule NOTHING = new Rule(-1, 0, 1, -1, false, 0);
 
     private Rule forAnyPointer() {
-      return new Rule(1L << Integer.SIZE, 1L << 47, 0, 0, follow);
+      return new Rule(1L << Integer.SIZE, 1L << 47, 0, 0, follow, seen);
     }
   }
 
@@ -90,6 +90,9 @@ final class ContextTable {
     long list = get(site + Long.BYTES);
     for (Rule rule : rules) {
       merge(list, rule);
+      if (!rule.follow()) {
+        stopFollowing(list, rule.seen());
+      }
       list = get(word(list, ContextTest.NEXT));
     }
   }
@@ -109,6 +112,16 @@ final class ContextTable {
     set(word(at, ContextTest.FOLLOW), rule.follow() ? 1 : 0);
     long span = word(at, ContextTest.SPAN);
     set(span, Long.compareUnsigned(get(span), rule.span()) > 0 ? get(span) : rule.span());
+  }
+
+  /** Else a pointer into memory that has gone would fault at every call. */
+  private void stopFollowing(long list, long pointer) {
+    for (long at = list; at != 0; at = get(word(at, ContextTest.ANOTHER))) {
+      long offset = pointer - get(word(at, ContextTest.LOW));
+      if (Long.compareUnsigned(offset, get(word(at, ContextTest.SPAN))) <= 0) {
+        set(word(at, ContextTest.FOLLOW), 0);
+      }
+    }
   }
 
   private long add(Rule rule, long nextInput) {

@@ -26,18 +26,19 @@ import java.util.Map;
  */
 final class Novelty {
   /** A value, and the addresses whose values are of its kind. Its bits count from {@code low}. */
-  private record Found(Contexts.Value value, long low, long span, boolean hasBits) {
+  private record Found(Contexts.Value value, long raw, long low, long span, boolean hasBits) {
     ContextTable.Rule rule(Contexts.Bits bits, boolean follow) {
       return equals(UNREAD)
           ? ContextTable.Rule.NOTHING
-          : new ContextTable.Rule(low, span, bits.first(), hasBits ? ~bits.differed() : 0, follow);
+          : new ContextTable.Rule(
+              low, span, bits.first(), hasBits ? ~bits.differed() : 0, follow, raw);
     }
   }
 
   private static final String NUMBER = "number";
 
   /** A field whose pointer is not followed. */
-  private static final Found UNREAD = new Found(new Contexts.Value("unread", 0), 0, 0, false);
+  private static final Found UNREAD = new Found(new Contexts.Value("unread", 0), 0, 0, 0, false);
 
   private final Window.Start.NewContext start;
   private final Contexts profile;
@@ -94,7 +95,7 @@ final class Novelty {
         found.add(number(value & (-1L >>> (Long.SIZE - input.size() * Byte.SIZE))));
       } else {
         found.add(classify(value, regions, sp));
-        if (mayFollow && isPlainMemory(value, regions)) {
+        if (mayFollow && canReadFields(input, value, test, regions)) {
           followed.put(input, value);
         }
       }
@@ -118,6 +119,16 @@ final class Novelty {
         && !(Proc.hasSignal(tid, "SigBlk", signal) && Proc.hasSignal(tid, "SigCgt", signal));
   }
 
+  private static boolean canReadFields(
+      FunctionInputs.Input pointer, long address, ContextTest test, List<Proc.Region> regions) {
+    return isPlainMemory(address, regions)
+        && test.fieldsOf(pointer).stream()
+            .allMatch(
+                field ->
+                    isPlainMemory(address + field.offset(), regions)
+                        && isPlainMemory(address + field.offset() + field.size() - 1, regions));
+  }
+
   /** Shared memory may be a device's, where a read has effects. */
   private static boolean isPlainMemory(long address, List<Proc.Region> regions) {
     return regions.stream()
@@ -134,7 +145,7 @@ final class Novelty {
   }
 
   private static Found number(long value) {
-    return new Found(new Contexts.Value(NUMBER, value), 0, -1, true);
+    return new Found(new Contexts.Value(NUMBER, value), value, 0, -1, true);
   }
 
   /** A value that is the address of some memory is taken to be a pointer. */
@@ -159,13 +170,14 @@ final class Novelty {
                 .orElse(owner)
                 .start();
         String name = new File(owner.name().decode()).getName();
-        return new Found(new Contexts.Value(name, value - low), low, region.end() - 1 - low, true);
+        return new Found(
+            new Contexts.Value(name, value - low), value, low, region.end() - 1 - low, true);
       }
       boolean grows = region.name().spells("[heap]") && i + 1 < regions.size();
       long end = grows ? regions.get(i + 1).start() : region.end();
       String kind = region.contains(sp) || region.name().spells("[stack]") ? "stack" : "heap";
       return new Found(
-          new Contexts.Value(kind, 0), region.start(), end - 1 - region.start(), false);
+          new Contexts.Value(kind, 0), value, region.start(), end - 1 - region.start(), false);
     }
     return number(value);
   }
