@@ -20,7 +20,6 @@ import dev.copal.dbt.linux.Prctl;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
-import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.memory.FoundMappings;
 import dev.copal.dbt.memory.ObjectStore;
@@ -42,7 +41,6 @@ import java.util.Set;
  * their processes, and logs their whole state as the opening of the trace.
  */
 public final class Adoption {
-
   private final RecorderContext context;
   private final Ptrace ptrace;
   private final FoundMappings mappings;
@@ -70,13 +68,14 @@ public final class Adoption {
     threads.forEach(this::takeRegisters);
     try {
       takeIn(threads);
-    } catch (RecordingFailure | SharedMemory.Denied failure) {
+      tickIfAllWait(threads);
+    } catch (RuntimeException | OutOfMemoryError failure) {
       letGo(threads);
       throw failure;
     }
     for (NativeRun.Halted thread : threads) {
       Task task = thread.task();
-      boolean stopped = thread.stop().reason() == Stop.Reason.GROUP_STOP;
+      boolean stopped = isStopped(thread);
       if (task.process.unrecorded != null) {
         if (stopped) {
           ptrace.interrupt(task.tid); // It then reports its group stop again.
@@ -106,12 +105,7 @@ public final class Adoption {
           && task.process.unrecorded == null
           && !isInVfork(thread)
           && cleaned.add(thread.space())) {
-        ptrace.setRegisters(task.tid, task.registersToResume());
-        try (Injector injector =
-            Injector.borrowing(ptrace, context.tasks(), task, thread.space().memory)) {
-          thread.space().unmapTrampolines(injector);
-          injector.detachAll();
-        }
+        unmapOurs(task, thread.space());
       }
     }
     for (NativeRun.Halted thread : threads) {
@@ -120,6 +114,18 @@ public final class Adoption {
       } else if (isInVfork(thread)) {
         awaitChild(thread.task());
       }
+    }
+  }
+
+  private void unmapOurs(Task task, NativeSpace space) {
+    try {
+      ptrace.setRegisters(task.tid, task.registersToResume());
+      try (Injector injector = Injector.borrowing(ptrace, context.tasks(), task, space.memory)) {
+        space.unmapTrampolines(injector);
+        injector.detachAll();
+      }
+    } catch (Ptrace.Gone _) {
+      // It was killed, and the other processes must still be seen to.
     }
   }
 
@@ -134,11 +140,11 @@ public final class Adoption {
     for (NativeRun.Halted thread : threads) {
       Task task = thread.task();
       if (task.process.unrecorded != null) {
-        task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> unknownSpace(task)));
+        task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> unknownSpace(thread)));
       } else if (!isInVfork(thread)) {
         task.moveTo(spaces.computeIfAbsent(thread.space(), _ -> adoptSpace(thread)));
         UserDispatch.adopt(ptrace, task);
-        settle(task, new ArrayList<>());
+        settle(task);
       }
     }
     for (NativeRun.Halted thread : threads) {
@@ -161,12 +167,29 @@ public final class Adoption {
     }
   }
 
-  private AddressSpace unknownSpace(Task task) {
-    warnings.add(lifecycle.notRecorded(task.process));
+  /** A program that hangs would leave a trace with no time at which to look at it. */
+  private void tickIfAllWait(List<NativeRun.Halted> threads) {
+    List<NativeRun.Halted> recorded =
+        threads.stream().filter(thread -> thread.task().process.unrecorded == null).toList();
+    if (!recorded.isEmpty()
+        && recorded.stream().allMatch(thread -> thread.task().call != null || isStopped(thread))) {
+      Task first = recorded.getFirst().task();
+      context.log().step(first, first.pc(), List.of(new Change.SwitchedOut()));
+    }
+  }
+
+  private static boolean isStopped(NativeRun.Halted thread) {
+    return thread.stop().reason() == Stop.Reason.GROUP_STOP;
+  }
+
+  private AddressSpace unknownSpace(NativeRun.Halted thread) {
+    thread.space().memory.close();
+    warnings.add(lifecycle.notRecorded(thread.task().process));
     return AddressSpace.unknown(lifecycle.nextSpaceId());
   }
 
-  private void settle(Task task, List<Change> changes) {
+  private void settle(Task task) {
+    List<Change> changes = new ArrayList<>();
     FoundThread.settle(context, task, changes);
     changes.stream().filter(Change.Warning.class::isInstance).forEach(warnings::add);
   }

@@ -18,8 +18,15 @@ import java.util.Map;
  * When it is full, the calls that it lacks go on stopping.
  */
 final class ContextTable {
-  /** See {@link ContextTest}. */
-  record Rule(long low, long span, long first, long fixed) {}
+  /** See {@link ContextTest}. {@code seen} is the value that it was made for. */
+  record Rule(long low, long span, long first, long fixed, boolean follow, long seen) {
+    /** Accepts nothing. It holds the place of a field that has not been read. */
+    static final Rule NOTHING = new Rule(-1, 0, 1, -1, false, 0);
+
+    private Rule forAnyPointer() {
+      return new Rule(1L << Integer.SIZE, 1L << 47, 0, 0, follow, seen);
+    }
+  }
 
   private record Tested(long address, List<FunctionInputs.Input> inputs) {}
 
@@ -29,7 +36,6 @@ final class ContextTable {
    */
   private static final int MOST_RULES = 32;
 
-  private static final Rule ANY_POINTER = new Rule(1L << Integer.SIZE, 1L << 47, 0, 0);
   private static final int RULE_BYTES = ContextTest.RULE_WORDS * Long.BYTES;
   private static final long END = Layout.CALLS + Layout.CALL_BYTES;
 
@@ -84,6 +90,9 @@ final class ContextTable {
     long list = get(site + Long.BYTES);
     for (Rule rule : rules) {
       merge(list, rule);
+      if (!rule.follow()) {
+        stopFollowing(list, rule.seen());
+      }
       list = get(word(list, ContextTest.NEXT));
     }
   }
@@ -93,15 +102,26 @@ final class ContextTable {
     for (int count = 1; get(word(at, ContextTest.LOW)) != rule.low(); count++) {
       long another = get(word(at, ContextTest.ANOTHER));
       if (another == 0) {
-        Rule added = count >= MOST_RULES && rule.fixed() == 0 ? ANY_POINTER : rule;
+        Rule added = count >= MOST_RULES && rule.fixed() == 0 ? rule.forAnyPointer() : rule;
         set(word(at, ContextTest.ANOTHER), add(added, get(word(list, ContextTest.NEXT))));
         return;
       }
       at = another;
     }
     set(word(at, ContextTest.FIXED), rule.fixed());
+    set(word(at, ContextTest.FOLLOW), rule.follow() ? 1 : 0);
     long span = word(at, ContextTest.SPAN);
     set(span, Long.compareUnsigned(get(span), rule.span()) > 0 ? get(span) : rule.span());
+  }
+
+  /** Else a pointer into memory that has gone would fault at every call. */
+  private void stopFollowing(long list, long pointer) {
+    for (long at = list; at != 0; at = get(word(at, ContextTest.ANOTHER))) {
+      long offset = pointer - get(word(at, ContextTest.LOW));
+      if (Long.compareUnsigned(offset, get(word(at, ContextTest.SPAN))) <= 0) {
+        set(word(at, ContextTest.FOLLOW), 0);
+      }
+    }
   }
 
   private long add(Rule rule, long nextInput) {
@@ -111,6 +131,7 @@ final class ContextTable {
     set(word(at, ContextTest.SPAN), rule.span());
     set(word(at, ContextTest.FIRST), rule.first());
     set(word(at, ContextTest.FIXED), rule.fixed());
+    set(word(at, ContextTest.FOLLOW), rule.follow() ? 1 : 0);
     set(word(at, ContextTest.NEXT), nextInput);
     return at;
   }
