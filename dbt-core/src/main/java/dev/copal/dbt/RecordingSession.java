@@ -106,6 +106,7 @@ final class RecordingSession {
     } catch (RuntimeException | OutOfMemoryError failure) {
       return new Window.Fate.Failed(explain(failure), opened);
     } finally {
+      syscalls.finish();
       cores.release();
       objects.close();
     }

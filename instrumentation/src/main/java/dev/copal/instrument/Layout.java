@@ -5,8 +5,8 @@ package dev.copal.instrument;
  * runtimes put theirs, and close enough together for RIP-relative addressing.
  *
  * <pre>
- * data, writable, one for all processes     code, read-only, one per address space
- * | slots | calls | log ...| overrun |      | look-up table | routines | stubs | blocks ... |
+ * data, writable, one for all processes          code, read-only, one per address space
+ * | slots | calls | log ...| overrun | reads |   | look-up table | routines | stubs | blocks ... |
  *                          ^ LOG_LIMIT
  * </pre>
  *
@@ -29,8 +29,14 @@ public final class Layout {
   /** The room for the records of {@link QuickCalls}. */
   public static final int CALL_BYTES = 1 << 19;
 
+  /** The room that reads are made into while other threads run lightly. */
+  public static final int READ_BYTES = 8 << 20;
+
+  public static final long READS = LOG_LIMIT + OVERRUN_BYTES;
+
   public static final long DATA = LOG_LIMIT - LOG_BYTES - CALL_BYTES - SLOT_BYTES;
-  public static final int DATA_BYTES = SLOT_BYTES + CALL_BYTES + LOG_BYTES + OVERRUN_BYTES;
+  public static final int DATA_BYTES =
+      SLOT_BYTES + CALL_BYTES + LOG_BYTES + OVERRUN_BYTES + READ_BYTES;
   public static final long CALLS = DATA + SLOT_BYTES;
 
   private static final long SPILLS = DATA;
@@ -113,7 +119,7 @@ public final class Layout {
   public static final long FILTER = DATA + 4096;
 
   public static final long CODE = DATA + DATA_BYTES;
-  public static final int CODE_BYTES = 512 << 20;
+  public static final int CODE_BYTES = (512 << 20) - READ_BYTES;
 
   /** For each value of a branch target's low 16 bits, the first landing to try. */
   public static final long TABLE = CODE;

@@ -50,7 +50,7 @@ public final class DirectedRecording {
                 SourceCopying::into,
                 Optional.empty());
         TraceRecording recording = new TraceRecording(recorder, directory.path(), plan, null);
-        Window.Fate fate = recording.record(Window.WHOLE);
+        Window.Fate fate = recording.record(Window.WHOLE, null);
         try {
           recording.conclude(recorder.outcome());
         } catch (CommandFailure failure) {

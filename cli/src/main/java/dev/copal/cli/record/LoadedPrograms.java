@@ -22,7 +22,7 @@ final class LoadedPrograms implements DebugFileFinder {
   private boolean sawSplitDwarf;
 
   LoadedPrograms(boolean notesCalls) {
-    functions = notesCalls ? new LoadedFunctions(name -> Allocator.named(name) != null) : null;
+    functions = notesCalls ? new LoadedFunctions(Allocator::isNamed) : null;
   }
 
   boolean sawSplitDwarf() {

@@ -18,7 +18,7 @@ public final class ShutdownGuard implements AutoCloseable {
   }
 
   /** Runs an action at the signal, on another thread, or at once if that has come. */
-  void whenInterrupted(Runnable action) {
+  public void whenInterrupted(Runnable action) {
     var _ = interrupted.thenRun(action);
   }
 
@@ -35,7 +35,7 @@ public final class ShutdownGuard implements AutoCloseable {
     System.exit(status);
   }
 
-  boolean isInterrupted() {
+  public boolean isInterrupted() {
     return interrupted.isDone();
   }
 

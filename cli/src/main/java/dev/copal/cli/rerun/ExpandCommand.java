@@ -18,6 +18,7 @@ import dev.copal.trace.store.Trace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,9 @@ import picocli.CommandLine.Parameters;
     description =
         "Runs a light recording again, confined, and makes an ordinary trace of all or part of it.")
 public final class ExpandCommand implements Callable<Integer> {
+  /** Minutes of work, and about a gigabyte. */
+  private static final long MANY_TICKS = 10_000_000_000L;
+
   /** Gives the time from which some end of a run starts. */
   private interface Tail {
     long startIn(Program program);
@@ -70,6 +74,14 @@ public final class ExpandCommand implements Callable<Integer> {
     Trace trace = program.trace();
     output.check(trace.directory());
     Expansion expansion = plan(program);
+    if (expansion.endTime() - expansion.startTime() > MANY_TICKS) {
+      StandardError.tell(
+          String.format(
+              Locale.ROOT,
+              "expanding %,d ticks, which takes as long as recording them in full; --last or --time"
+                  + " expands fewer",
+              expansion.endTime() - expansion.startTime()));
+    }
     boolean toEnd = expansion.endTime() == trace.endTime();
     Extent extent =
         expansion.startTime() == trace.startTime()

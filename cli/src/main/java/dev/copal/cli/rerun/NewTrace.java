@@ -1,13 +1,22 @@
 package dev.copal.cli.rerun;
 
+import dev.copal.base.Cancellation;
+import dev.copal.base.Progress;
 import dev.copal.cli.CommandFailure;
 import dev.copal.cli.Failures;
 import dev.copal.cli.output.SegmentProgress;
+import dev.copal.cli.record.ShutdownGuard;
 import dev.copal.cli.record.TraceDirectory;
+import dev.copal.index.Recording;
+import dev.copal.index.lookup.memory.AddressSpaces;
 import dev.copal.index.tables.Index;
 import dev.copal.index.tables.IndexWriter;
 import dev.copal.index.tables.Summarizer;
+import dev.copal.program.calls.LoadedFunctions;
+import dev.copal.program.heap.Allocator;
 import dev.copal.trace.model.Extent;
+import dev.copal.trace.model.FunctionMap;
+import dev.copal.trace.model.MemoryObject;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.Setup;
 import dev.copal.trace.model.TraceException;
@@ -81,22 +90,29 @@ final class NewTrace {
    * @param copies whether some segments are copied, so that the index has to be built afterwards
    */
   Path write(Trace source, Extent extent, boolean copies, Author author) throws IOException {
-    try (TraceDirectory created = TraceDirectory.create(output, force, true)) {
+    try (ShutdownGuard guard = new ShutdownGuard();
+        TraceDirectory created = TraceDirectory.create(output, force, true)) {
       Path directory = created.path();
+      Cancellation interrupt = new Cancellation();
+      guard.whenInterrupted(() -> interrupt.setRequested(true));
       IndexWriter index = noIndex || copies ? null : IndexWriter.inTrace(directory);
       Setup setup = source.manifest().setup().inFull();
       TraceWriter<?> writer =
           index == null
-              ? writer(directory, setup, extent, SegmentSummarizer::none, (_, _) -> {})
-              : writer(directory, setup, extent, Summarizer::new, index);
+              ? writer(directory, setup, extent, SegmentSummarizer::none, (_, _) -> {}, null)
+              : writer(directory, setup, extent, Summarizer::new, index, functionsOf(source));
       try {
-        Close close = author.write(writer);
+        Close close = interrupt.governs(() -> author.write(writer));
         writer.finish(close.cutShort(), close.closedBy());
       } catch (RuntimeException failure) {
         discard(writer, directory);
-        throw failure;
+        throw interrupt.isRequested()
+            ? new CommandFailure("interrupted, so there is no new trace")
+            : failure;
       }
       source.copyAdditionsTo(directory);
+      // The trace is whole, and needs no index.
+      guard.close();
       if (index != null) {
         index.finish();
       } else if (!noIndex) {
@@ -113,15 +129,32 @@ final class NewTrace {
       Setup setup,
       Extent extent,
       Supplier<SegmentSummarizer<S>> summarizers,
-      BiConsumer<SegmentInfo, S> summaries) {
+      BiConsumer<SegmentInfo, S> summaries,
+      @Nullable FunctionMap functions) {
     return new TraceWriter<>(
         directory,
         setup,
         Runtime.getRuntime().availableProcessors(),
         summarizers,
         summaries,
-        null,
+        functions,
         new Bounds<>(extent, 0, _ -> 0, _ -> {}, null));
+  }
+
+  /** With these the writer notes calls, as the recorder's does, and the first stack is quick. */
+  private static FunctionMap functionsOf(Trace source) {
+    LoadedFunctions functions = new LoadedFunctions(Allocator::isNamed);
+    AddressSpaces spaces = Recording.of(source, Progress.NONE).spaces();
+    for (MemoryObject object : spaces.objects()) {
+      if (object.kind() == MemoryObject.Kind.ELF) {
+        MemoryObject debug = spaces.object(object.debugObject());
+        functions.add(
+            object.id(),
+            source.contents().whole(object),
+            debug == null ? null : source.contents().whole(debug));
+      }
+    }
+    return functions;
   }
 
   private static void discard(TraceWriter<?> writer, Path directory) throws IOException {

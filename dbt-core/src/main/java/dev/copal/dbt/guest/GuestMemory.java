@@ -221,8 +221,12 @@ public final class GuestMemory implements GuestReader, AutoCloseable {
     }
   }
 
+  public boolean tryWrite(long address, byte[] bytes) {
+    return file.write(address, bytes);
+  }
+
   public void write(long address, byte[] bytes) {
-    if (!file.write(address, bytes)) {
+    if (!tryWrite(address, bytes)) {
       throw new RecordingFailure(
           "cannot write to the guest's memory at 0x" + Long.toHexString(address));
     }

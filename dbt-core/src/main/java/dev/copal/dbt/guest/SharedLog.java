@@ -49,6 +49,10 @@ public final class SharedLog {
     memory.set(JAVA_LONG, address - Layout.DATA, value);
   }
 
+  public byte[] read(long address, int length) {
+    return memory.asSlice(address - Layout.DATA, length).toArray(JAVA_BYTE);
+  }
+
   public void write(long address, byte[] bytes) {
     MemorySegment.copy(bytes, 0, memory, JAVA_BYTE, address - Layout.DATA, bytes.length);
   }

@@ -133,6 +133,11 @@ public final class Tasks {
     return stop;
   }
 
+  /** Leaves a stop that has been taken for whoever asks next. */
+  public void putBack(Stop stop) {
+    kept.addFirst(stop);
+  }
+
   /** The first stop that is wanted. Null if there is none yet, or none can come. */
   public @Nullable Stop take(Predicate<Stop> wanted, boolean block) {
     for (Iterator<Stop> stops = kept.iterator(); stops.hasNext(); ) {

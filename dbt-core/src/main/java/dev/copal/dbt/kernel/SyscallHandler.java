@@ -49,6 +49,7 @@ public final class SyscallHandler {
   private final CorePinning cores;
   private final SeccompFilters filters;
   private final QuickPermits quickPermits;
+  private final DeferredReads reads;
 
   public SyscallHandler(
       RecorderContext context,
@@ -66,6 +67,7 @@ public final class SyscallHandler {
     this.lifecycle = lifecycle;
     this.memory = memory;
     this.cores = cores;
+    reads = new DeferredReads(context);
     filters = new SeccompFilters(context.sharedLog());
     quickPermits =
         new QuickPermits(
@@ -139,6 +141,11 @@ public final class SyscallHandler {
     }
     task.callTimer.start();
     run(task, real);
+  }
+
+  /** Call it as the recording ends, for whatever reason. */
+  public void finish() {
+    reads.recall();
   }
 
   public QuickPermits quickPermits() {
@@ -260,6 +267,7 @@ public final class SyscallHandler {
   private void run(Task task, Registers real) {
     GuestSyscall call = Objects.requireNonNull(task.call);
     log.keepRegistersIfNeeded(task);
+    reads.entering(task, call, real);
     real.setPc(task.pc());
     ptrace.setRegisters(task.tid, real);
     ptrace.resume(task.tid, Ptrace.Resume.TO_SYSCALL, 0);
@@ -286,7 +294,7 @@ public final class SyscallHandler {
     task.callTimer.returned();
     quickPermits.revokeFor(call);
     Registers after = ptrace.registers(task.tid);
-    long result = MemoryLocks.corrected(context, task, call, after.get(Register.RAX));
+    long result = MemoryLocks.corrected(context, task, call, reads.returned(task, call, after));
     task.state = Task.RunState.READY;
     // Should the recording fail from here on, the thread goes on with this result.
     call.interruptedResult = result;

@@ -47,6 +47,10 @@ public enum Allocator {
     return BY_NAME.get(callee.name());
   }
 
+  public static boolean isNamed(String name) {
+    return named(name) != null;
+  }
+
   public static @Nullable Allocator named(String function) {
     return BY_NAME.get(function);
   }

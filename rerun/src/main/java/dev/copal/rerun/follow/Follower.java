@@ -1,5 +1,6 @@
 package dev.copal.rerun.follow;
 
+import dev.copal.base.Cancellation;
 import dev.copal.base.linux.Signals;
 import dev.copal.dbt.Halt;
 import dev.copal.dbt.Sandbox;
@@ -80,6 +81,7 @@ public final class Follower {
   /** Goes on to just before a tick, or as far as the cues go. */
   public void advanceTo(long endTime, Runnable afterEachRun) {
     while (log == null || !log.isClosed()) {
+      Cancellation.check();
       Event event = owed > 0 ? null : cues.peek();
       if (owed > 0 && time < endTime) {
         run(Math.min(owed, endTime - time));
