@@ -21,6 +21,7 @@ import dev.copal.dbt.turns.Turns;
 import dev.copal.dbt.window.Adoption;
 import dev.copal.dbt.window.NativeRun;
 import dev.copal.dbt.window.Release;
+import dev.copal.trace.model.Change;
 import dev.copal.trace.model.TraceSink;
 import java.util.List;
 import java.util.OptionalLong;
@@ -115,6 +116,7 @@ final class RecordingSession {
     opened = true;
     jobControl.windows.opened();
     jobControl.windows.startClock(context.ptrace()::nanosWaited);
+    tickIfNoneMayRun(threads);
     if (context.tuning().shareCore()) {
       cores.share();
     }
@@ -132,6 +134,16 @@ final class RecordingSession {
       return new Window.Fate.Returned();
     }
     return closedBy.isEmpty() ? new Window.Fate.SinkClosed() : new Window.Fate.Closed(closedBy);
+  }
+
+  /** Else the trace of a program that hangs would have no time at which to look at it. */
+  private void tickIfNoneMayRun(List<Task> threads) {
+    if (!jobControl.windows.closedBy().isEmpty()
+        || threads.stream()
+            .allMatch(task -> task.call != null || task.state != Task.RunState.READY)) {
+      Task first = threads.getFirst();
+      context.log().step(first, first.pc(), List.of(new Change.SwitchedOut()));
+    }
   }
 
   private List<Task> open(

@@ -68,14 +68,13 @@ public final class Adoption {
     threads.forEach(this::takeRegisters);
     try {
       takeIn(threads);
-      tickIfAllWait(threads);
     } catch (RuntimeException | OutOfMemoryError failure) {
       letGo(threads);
       throw failure;
     }
     for (NativeRun.Halted thread : threads) {
       Task task = thread.task();
-      boolean stopped = isStopped(thread);
+      boolean stopped = thread.stop().reason() == Stop.Reason.GROUP_STOP;
       if (task.process.unrecorded != null) {
         if (stopped) {
           ptrace.interrupt(task.tid); // It then reports its group stop again.
@@ -165,21 +164,6 @@ public final class Adoption {
         owner.space().notes.copied.add(pages.start(), pages.end());
       }
     }
-  }
-
-  /** A program that hangs would leave a trace with no time at which to look at it. */
-  private void tickIfAllWait(List<NativeRun.Halted> threads) {
-    List<NativeRun.Halted> recorded =
-        threads.stream().filter(thread -> thread.task().process.unrecorded == null).toList();
-    if (!recorded.isEmpty()
-        && recorded.stream().allMatch(thread -> thread.task().call != null || isStopped(thread))) {
-      Task first = recorded.getFirst().task();
-      context.log().step(first, first.pc(), List.of(new Change.SwitchedOut()));
-    }
-  }
-
-  private static boolean isStopped(NativeRun.Halted thread) {
-    return thread.stop().reason() == Stop.Reason.GROUP_STOP;
   }
 
   private AddressSpace unknownSpace(NativeRun.Halted thread) {
