@@ -226,7 +226,10 @@ public final class SyscallHandler {
       Stop stop = tasks.await(task);
       if (stop.reason() == Stop.Reason.SIGNAL) {
         SignalInfo signal = ptrace.signalInfo(task.tid);
-        if (task.call != null || !signals.throttle().defers(task, signal)) {
+        // Nothing here would unblock it if we died, so a thread that must survive gets no respite.
+        if (task.call != null
+            || ptrace.traceesSurvive()
+            || !signals.throttle().defers(task, signal)) {
           signals.deliver(task, signal, List.of());
           return false;
         }

@@ -130,6 +130,16 @@ class AttachTest {
     }
   }
 
+  @Test
+  void aBurstOfSignalsAroundASystemCallIsRecordedWhole() throws Exception {
+    Process guest = startUntilReady("bursts");
+    try {
+      attachAndWake(guest, traces.resolve("bursts"), "--no-index");
+    } finally {
+      guest.destroyForcibly();
+    }
+  }
+
   private void recordAfterALine(String name, String function) throws Exception {
     Process guest = startUntilReady(name);
     try {
