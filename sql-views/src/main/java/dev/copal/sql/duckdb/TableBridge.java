@@ -38,7 +38,12 @@ final class TableBridge {
       Cancellation cancellation) {}
 
   private record Execution(
-      Use use, Scan scan, List<Column> columns, AtomicInteger started, AtomicInteger finished) {
+      Use use,
+      Scan scan,
+      List<Column> columns,
+      AtomicInteger started,
+      AtomicInteger finished,
+      SpinBrake brake) {
     double done() {
       return scan.partitions() == 0 ? 1 : (double) finished.get() / scan.partitions();
     }
@@ -79,6 +84,9 @@ final class TableBridge {
   }
 
   private TableBridge() {}
+
+  /** Does nothing but initialise this class, which makes its callbacks. */
+  static void link() {}
 
   static void register(Registration registration, TableFunction function) {
     long handle = Api.TABLE_FUNCTION_CREATE.get(registration.factory);
@@ -157,7 +165,8 @@ final class TableBridge {
     Scan scan = use.cancellation().governs(() -> use.function().planner().plan(request));
     Api.TABLE_FUNCTION_INIT_GLOBAL_SET_MAX_THREADS.call(info, Math.max(1, scan.partitions()));
     Execution execution =
-        new Execution(use, scan, columns, new AtomicInteger(), new AtomicInteger());
+        new Execution(
+            use, scan, columns, new AtomicInteger(), new AtomicInteger(), new SpinBrake());
     use.progress().done = execution::done;
     Callbacks.attach(Api.TABLE_FUNCTION_INIT_GLOBAL_SET_GLOBAL_STATE, info, execution);
   }
@@ -172,7 +181,12 @@ final class TableBridge {
     Task task = Callbacks.attached(Api.TABLE_FUNCTION_EXEC_GET_LOCAL_STATE, info, Task.class);
     Chunk chunk =
         new Chunk(Api.TABLE_FUNCTION_EXEC_GET_OUTPUT_CHUNK.get(info), task.execution.columns());
-    chunk.finish(task.execution.use().cancellation().governs(() -> task.read(chunk)));
+    task.execution.brake().startRead();
+    try {
+      chunk.finish(task.execution.use().cancellation().governs(() -> task.read(chunk)));
+    } finally {
+      task.execution.brake().endRead();
+    }
   }
 
   private static void reportPartition(long info) {
@@ -185,5 +199,6 @@ final class TableBridge {
     Execution execution =
         Callbacks.attached(Api.TABLE_FUNCTION_PROGRESS_GET_GLOBAL_STATE, info, Execution.class);
     Api.TABLE_FUNCTION_PROGRESS_SET_PROGRESS.callWithDouble(info, execution.done());
+    execution.brake().asked();
   }
 }

@@ -40,6 +40,6 @@ final class FindingTables {
             .table(
                 "copal_findings",
                 ESTIMATED_ROWS,
-                _ -> Columns.Partitions.of(report.get().findings())));
+                _ -> Columns.Partitions.later(() -> report.get().findings())));
   }
 }

@@ -48,7 +48,8 @@ final class HeapTables {
     Recording recording = program.recording();
     Heap heap = program.heap();
     long estimate = recording.trace().instructions() / INSTRUCTIONS_A_BLOCK;
-    database.register(COLUMNS.table("copal_allocations", estimate, _ -> Partitions.of(heap.all())));
+    database.register(
+        COLUMNS.table("copal_allocations", estimate, _ -> Partitions.later(heap::all)));
     database.register(
         new ScalarFunction(
             "copal_allocation_at",

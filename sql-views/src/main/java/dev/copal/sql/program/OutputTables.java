@@ -59,9 +59,9 @@ final class OutputTables {
             .integer("fd", Line::descriptor)
             .text("text", row -> ByteString.of(row.bytes()).toString());
     database.register(
-        lines.table("copal_output_lines", ESTIMATED_ROWS, _ -> Partitions.of(output.lines())));
+        lines.table("copal_output_lines", ESTIMATED_ROWS, _ -> Partitions.later(output::lines)));
     database.register(
         lines.table(
-            "copal_printed_lines", ESTIMATED_ROWS, _ -> Partitions.of(output.printedLines())));
+            "copal_printed_lines", ESTIMATED_ROWS, _ -> Partitions.later(output::printedLines)));
   }
 }

@@ -67,12 +67,13 @@ final class StoryTables {
                 "copal_panic",
                 1,
                 _ ->
-                    Columns.Partitions.of(new Crashes(program, report).panic().stream().toList())));
+                    Columns.Partitions.later(
+                        () -> new Crashes(program, report).panic().stream().toList())));
     database.register(
         EVENTS.table(
             "copal_story",
             ESTIMATED_ROWS,
-            _ -> Columns.Partitions.of(events(why.get(), report.get()))));
+            _ -> Columns.Partitions.later(() -> events(why.get(), report.get()))));
   }
 
   private static List<Event> events(Explanation why, CheckReport report) {

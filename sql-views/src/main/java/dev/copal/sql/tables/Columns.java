@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,11 @@ public final class Columns<T> {
   public record Partitions<T>(int count, IntFunction<List<T>> rows) {
     public static <T> Partitions<T> of(List<T> rows) {
       return new Partitions<>(1, _ -> rows);
+    }
+
+    /** For rows that take long to find. DuckDB's other threads spin while a scan is planned. */
+    public static <T> Partitions<T> later(Supplier<List<T>> rows) {
+      return new Partitions<>(1, _ -> rows.get());
     }
 
     /** One for each of some segments. */
