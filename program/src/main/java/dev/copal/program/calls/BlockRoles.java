@@ -8,12 +8,12 @@ import dev.copal.symbols.elf.PltEntry;
 import dev.copal.symbols.elf.Symbol;
 import dev.copal.symbols.unwind.CfaRule;
 import dev.copal.trace.model.Block;
+import dev.copal.trace.store.BlockTable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -39,25 +39,32 @@ final class BlockRoles {
   private static final Pattern VARIANT =
       Pattern.compile("__(\\w+?)_(?:sse\\d|ssse3|avx|evex|erms|fma|generic)\\w*");
 
-  private record Edge(int site, int callee) {}
-
   private final Symbols symbols;
-  private final Map<Edge, Optional<String>> sourceNames = new ConcurrentHashMap<>();
-  private final AtomicReferenceArray<BlockRole> roles;
+  private final Map<Long, Optional<String>> sourceNames = new ConcurrentHashMap<>();
+
+  /** Unsynchronised: a role is immutable, and a race only works one out twice. */
+  private final @Nullable BlockRole[] roles;
+
   private final Map<Long, Optional<CfaRule>> rules = new ConcurrentHashMap<>();
 
   BlockRoles(int idLimit, Symbols symbols) {
     this.symbols = symbols;
-    roles = new AtomicReferenceArray<>(idLimit);
+    roles = new BlockRole[idLimit];
   }
 
   BlockRole of(Block block) {
-    BlockRole role = roles.get(block.id());
+    BlockRole role = roles[block.id()];
     if (role == null) {
       role = classify(block);
-      roles.set(block.id(), role);
+      roles[block.id()] = role;
     }
     return role;
+  }
+
+  /** Likewise by id, which usually saves a look at the block. */
+  BlockRole of(int id, BlockTable blocks) {
+    BlockRole role = id >= 0 && id < roles.length ? roles[id] : null;
+    return role != null ? role : of(blocks.get(id));
   }
 
   /**
@@ -69,7 +76,7 @@ final class BlockRoles {
     }
     return sourceNames
         .computeIfAbsent(
-            new Edge(site.id(), callee.block().id()),
+            (long) site.id() * roles.length + callee.block().id(),
             _ ->
                 Optional.ofNullable(symbols.code(callee.block(), callee.block().pc()))
                     .flatMap(entry -> symbols.nameUsedBy(site, entry)))
@@ -97,13 +104,15 @@ final class BlockRoles {
   }
 
   private @Nullable CfaRule ruleAt(Block block, int instruction) {
-    return rules
-        .computeIfAbsent(
-            (long) block.id() * Block.MOST_INSTRUCTIONS + instruction,
-            _ ->
-                Optional.ofNullable(symbols.code(block, block.pcOf(instruction)))
-                    .flatMap(code -> code.file().cfaRuleAt(code.elfAddress())))
-        .orElse(null);
+    Long key = (long) instruction * roles.length + block.id();
+    Optional<CfaRule> rule = rules.get(key);
+    if (rule == null) {
+      rule =
+          Optional.ofNullable(symbols.code(block, block.pcOf(instruction)))
+              .flatMap(code -> code.file().cfaRuleAt(code.elfAddress()));
+      rules.put(key, rule);
+    }
+    return rule.orElse(null);
   }
 
   private BlockRole classify(Block block) {

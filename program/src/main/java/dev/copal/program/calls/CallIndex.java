@@ -62,12 +62,14 @@ final class CallIndex {
 
     Builder(BlockRoles roles, Map<Long, List<Timed>> kernelChanges, StackSnapshot start) {
       boundaries.add(start);
-      tracker =
-          new CallTracker(
-              roles,
-              kernelChanges,
-              start,
-              (_, call) -> callees.merge(call.callee(), call.hasArguments(), Boolean::logicalAnd));
+      tracker = new CallTracker(roles, kernelChanges, start, (_, call) -> note(call));
+    }
+
+    private void note(Call call) {
+      Boolean watched = callees.get(call.callee());
+      if (watched == null || (watched && !call.hasArguments())) {
+        callees.put(call.callee(), call.hasArguments());
+      }
     }
 
     void endSegment(byte[] itsStretches) {

@@ -3,6 +3,7 @@ package dev.copal.program.calls;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.store.BlockTable;
 import dev.copal.trace.store.TransferLog;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,11 +51,11 @@ final class NotedFlow implements TransferLog.Listener {
   @Override
   public void transfer(int from, int to, int tick, long sp, long rax) {
     arrive(Call.NO_ARGUMENTS);
-    BlockRole target = roles.of(blocks.get(to));
+    BlockRole target = roles.of(to, blocks);
     if (from == TransferLog.NO_BLOCK) {
       firstTick = tick;
     } else {
-      BlockRole source = roles.of(blocks.get(from));
+      BlockRole source = roles.of(from, blocks);
       if (!source.leadsAway(target)) {
         return;
       }
@@ -68,13 +69,13 @@ final class NotedFlow implements TransferLog.Listener {
   @Override
   public void stop(int from, int tick, long sp, long rax, long target) {
     arrive(Call.NO_ARGUMENTS);
-    depart(roles.of(blocks.get(from)), tick, sp, rax, target);
+    depart(roles.of(from, blocks), tick, sp, rax, target);
     stretches.add(tid, firstTick, tick);
   }
 
   @Override
   public void watched(long[] arguments) {
-    arrive(arguments.clone());
+    arrive(Arrays.copyOf(arguments, arguments.length));
   }
 
   private void depart(BlockRole from, int endTick, long sp, long rax, long target) {

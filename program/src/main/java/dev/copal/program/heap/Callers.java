@@ -45,7 +45,9 @@ final class Callers {
     CallFrame frame = isForStreamBuffer(allocator) ? null : allocator;
     for (; frame != null && frame.site() != null; frame = frame.parent()) {
       Block site = frame.site();
-      for (Candidate candidate : bySite.computeIfAbsent(site.id(), _ -> outsideRuntime(site))) {
+      List<Candidate> candidates = candidatesAt(site);
+      for (int i = 0; i < candidates.size(); i++) {
+        Candidate candidate = candidates.get(i);
         if (candidate.kind() == Wrappers.Kind.NONE
             || (candidate.kind() == Wrappers.Kind.IF_RETURNED
                 && !returns(frame.parent(), address, size))) {
@@ -74,6 +76,11 @@ final class Callers {
     CallFrame parent = allocator.parent();
     Call call = parent == null ? null : parent.call();
     return call != null && STREAM_BUFFER.equals(call.callee().name());
+  }
+
+  private List<Candidate> candidatesAt(Block site) {
+    List<Candidate> known = bySite.get(site.id());
+    return known != null ? known : bySite.computeIfAbsent(site.id(), _ -> outsideRuntime(site));
   }
 
   /** Innermost first. */

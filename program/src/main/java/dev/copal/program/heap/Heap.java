@@ -4,7 +4,6 @@ import dev.copal.base.Lazy;
 import dev.copal.index.Recording;
 import dev.copal.index.scan.KeptResult;
 import dev.copal.program.calls.Call;
-import dev.copal.program.calls.CallFrame;
 import dev.copal.program.calls.Calls;
 import dev.copal.program.names.SourcePlace;
 import dev.copal.program.names.Symbols;
@@ -21,12 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Every heap block of a recording. The first question finds and keeps them all. Thread-safe. */
 public final class Heap {
-  /** How far out to look for another allocator call, so that deep recursion stays cheap. */
-  private static final int DEEPEST_NESTING = 32;
 
   private record Fork(int parentSpace, long time) {}
 
-  private record Found(Ledger ledger, BlockGrid grid, Map<Integer, Fork> forks) {}
+  private record Found(Ledger ledger, Supplier<BlockGrid> grid, Map<Integer, Fork> forks) {}
 
   private final Recording recording;
   private final Calls calls;
@@ -52,7 +49,7 @@ public final class Heap {
    */
   public @Nullable Allocation at(int space, long address, long time) {
     Found known = found.get();
-    Allocation own = known.grid().latest(space, address, time);
+    Allocation own = known.grid().get().latest(space, address, time);
     Fork fork = known.forks().get(space);
     if (own != null || fork == null) {
       return own;
@@ -89,7 +86,7 @@ public final class Heap {
     Ledger ledger =
         new KeptResult(recording.trace(), "heap-2")
             .get(this::readLedger, LedgerCodec::pack, LedgerCodec::unpack);
-    return new Found(ledger, new BlockGrid(ledger.blocks), forks());
+    return new Found(ledger, new Lazy<>(() -> new BlockGrid(ledger.blocks)), forks());
   }
 
   private Ledger readLedger() {
@@ -104,10 +101,11 @@ public final class Heap {
 
   private List<Ledger.Entry> entriesOf(List<Calls.Entered> allocatorCalls) {
     List<Ledger.Entry> entries = new ArrayList<>();
+    Nesting nesting = new Nesting();
     for (Calls.Entered each : allocatorCalls) {
       Call call = each.call();
       Allocator allocator = Allocator.of(call.callee());
-      if (allocator != null && call.returned() && !isNested(each.frame())) {
+      if (allocator != null && call.returned() && !nesting.isNested(each.frame())) {
         long address = allocator.size(call) < 0 ? 0 : addressGiven(allocator, call);
         entries.add(
             new Ledger.Entry(
@@ -131,19 +129,6 @@ public final class Heap {
     return (int) call.result() != 0
         ? 0
         : recording.memory().read(space, call.argument(0), Long.BYTES, call.endTime()).value();
-  }
-
-  /** A signal handler's calls are its own, whatever it interrupted. */
-  private static boolean isNested(CallFrame frame) {
-    CallFrame outer = frame.parent();
-    for (int depth = 0; outer != null && depth < DEEPEST_NESTING; depth++) {
-      Call call = outer.call();
-      if (call == null || Allocator.of(call.callee()) != null) {
-        return call != null;
-      }
-      outer = outer.parent();
-    }
-    return false;
   }
 
   private Map<Integer, Fork> forks() {

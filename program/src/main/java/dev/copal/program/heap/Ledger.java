@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Pairs frees with allocations. Another thread can be given a block before {@code free} returns, so
@@ -26,7 +27,19 @@ final class Ledger {
       long size,
       SourcePlace caller) {}
 
-  record Place(int space, long address) {}
+  record Place(int space, long address) {
+    // Written out because these run for every block, and a record's own are slow until optimised.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Place that && space == that.space && address == that.address;
+    }
+
+    @Override
+    public int hashCode() {
+      // Blocks are aligned, so the low bits alone would leave most buckets empty.
+      return 31 * Long.hashCode(address ^ address >>> 4) + space;
+    }
+  }
 
   /** In time order. */
   final List<Allocation> blocks = new ArrayList<>();

@@ -9,6 +9,7 @@ import dev.copal.trace.store.ByteWriter;
 import dev.copal.trace.store.ChangeCodec;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -29,7 +30,10 @@ final class LedgerCodec {
 
   private static final class Packer {
     private final ByteWriter out = new ByteWriter();
-    private final Map<SourcePlace, Integer> places = new HashMap<>();
+
+    /** The blocks of a call site share one object, so its texts need no hashing. */
+    private final IdentityHashMap<SourcePlace, Integer> places = new IdentityHashMap<>();
+
     private final Map<GuestThread, Integer> threads = new HashMap<>();
 
     byte[] write(Ledger ledger) {

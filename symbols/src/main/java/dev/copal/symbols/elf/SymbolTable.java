@@ -8,6 +8,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +27,12 @@ public final class SymbolTable {
   private static final int STB_WEAK = 2;
   private static final int SHN_ABS = 0xfff1;
   private static final int VERSYM_HIDDEN = 0x8000;
+
+  /** Every raw name that stands for such a name spells it out, so the others need no demangling. */
+  private static final Pattern IDENTIFIER = Pattern.compile("\\w+");
+
+  /** So many scans for a name cost about as much as an index of all names. */
+  private static final int MOST_SCANS = 24;
 
   /** Takes a symbol, whose name is as the file has it. */
   public interface StartVisitor {
@@ -82,6 +91,18 @@ public final class SymbolTable {
   private final class Place {
     final List<Row> rows = new ArrayList<>(2);
     private volatile @Nullable List<Alias> aliases;
+    private volatile @Nullable String rawNames;
+
+    boolean mentions(String text) {
+      String known = rawNames;
+      if (known == null) {
+        StringJoiner names = new StringJoiner(" ");
+        rows.forEach(row -> names.add(row.name()));
+        known = names.toString();
+        rawNames = known;
+      }
+      return known.contains(text);
+    }
 
     List<Alias> aliases() {
       List<Alias> known = aliases;
@@ -99,7 +120,8 @@ public final class SymbolTable {
   private final List<Place> places;
   private final List<Place> threadLocals;
   private final RangeIndex<Place> byAddress;
-  private final Lazy<Map<String, List<Symbol>>> byName = new Lazy<>(this::indexNames);
+  private final Lazy<Map<String, List<Symbol>>> byName = new Lazy<>(() -> indexNames(allPlaces()));
+  private final AtomicInteger scansLeft = new AtomicInteger(MOST_SCANS);
   private final Lazy<Map<String, List<Row>>> functionsByRawName = new Lazy<>(this::indexFunctions);
 
   public SymbolTable(ElfFile elf, DynamicSection dynamic, @Nullable ElfFile debug) {
@@ -291,8 +313,12 @@ public final class SymbolTable {
         .collect(Collectors.groupingBy(Row::name));
   }
 
-  private Stream<Alias> aliases() {
-    return Stream.concat(places.stream(), threadLocals.stream()).flatMap(p -> p.aliases().stream());
+  private Stream<Place> allPlaces() {
+    return Stream.concat(places.stream(), threadLocals.stream());
+  }
+
+  private static Stream<Alias> aliases(Stream<Place> among) {
+    return among.flatMap(place -> place.aliases().stream());
   }
 
   public Optional<Symbol> threadLocalAt(long offset) {
@@ -303,16 +329,20 @@ public final class SymbolTable {
   }
 
   public List<Symbol> all() {
-    return aliases().map(Alias::symbol).toList();
+    return aliases(allPlaces()).map(Alias::symbol).toList();
   }
 
   public List<Symbol> named(String name) {
-    return List.copyOf(byName.get().getOrDefault(name, List.of()));
+    boolean scans =
+        IDENTIFIER.matcher(name).matches() && scansLeft.getAndUpdate(n -> Math.max(0, n - 1)) > 0;
+    Map<String, List<Symbol>> index =
+        scans ? indexNames(allPlaces().filter(place -> place.mentions(name))) : byName.get();
+    return List.copyOf(index.getOrDefault(name, List.of()));
   }
 
-  private Map<String, List<Symbol>> indexNames() {
+  private Map<String, List<Symbol>> indexNames(Stream<Place> among) {
     Map<String, List<Symbol>> index = new HashMap<>();
-    for (Alias alias : aliases().sorted(Comparator.comparing(Alias::obsolete)).toList()) {
+    for (Alias alias : aliases(among).sorted(Comparator.comparing(Alias::obsolete)).toList()) {
       Symbol symbol = alias.symbol;
       index.computeIfAbsent(symbol.rawName(), _ -> new ArrayList<>(1)).add(symbol);
       if (!symbol.name().equals(symbol.rawName()) && !symbol.isColdPart()) {
