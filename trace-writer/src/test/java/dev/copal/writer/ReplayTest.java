@@ -99,16 +99,25 @@ class ReplayTest {
       }
       long[] expected = made.registers.get(tick);
       long[] found = replay.registers(Samples.THREAD.tid());
-      if (detail == Replay.Detail.MEMORY) {
+      if (detail != Replay.Detail.REGISTERS) {
         found[Register.RFLAGS] = expected[Register.RFLAGS];
       }
       assertThat(replay.tick()).isEqualTo(tick);
       assertThat(found).as("before tick %d", tick).isEqualTo(expected);
     }
     assertThat(replay.advance()).isFalse();
-    assertThat(accesses).isNotEmpty().isEqualTo(made.accesses);
+    if (detail == Replay.Detail.WRITES) {
+      assertThat(writesAmong(accesses)).isNotEmpty().isEqualTo(writesAmong(made.accesses));
+      assertThat(made.accesses).containsSubsequence(accesses);
+    } else {
+      assertThat(accesses).isNotEmpty().isEqualTo(made.accesses);
+    }
     assertThat(registerWrites)
-        .isEqualTo(detail == Replay.Detail.MEMORY ? List.of() : made.registerWrites);
+        .isEqualTo(detail == Replay.Detail.REGISTERS ? made.registerWrites : List.of());
+  }
+
+  private static List<String> writesAmong(List<String> accesses) {
+    return accesses.stream().filter(row -> !row.contains(" read ")).toList();
   }
 
   private static void addRows(Effects effects, List<String> rows) {

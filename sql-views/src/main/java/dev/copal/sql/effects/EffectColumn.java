@@ -36,6 +36,14 @@ enum EffectColumn {
     return valueOf(column.name().toUpperCase(Locale.ROOT));
   }
 
+  /** Whether it depends on the instruction or kernel step that a row comes from. */
+  boolean isOfSite() {
+    return switch (this) {
+      case PC, MODULE, FUNCTION, FILE, LINE, INSTRUCTION, SOURCE -> true;
+      case TIME, PID, TID, REGISTER, ADDRESS, SIZE, VALUE, BYTES -> false;
+    };
+  }
+
   Column column() {
     return new Column(name().toLowerCase(Locale.ROOT), type);
   }

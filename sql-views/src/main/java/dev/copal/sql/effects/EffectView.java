@@ -54,10 +54,11 @@ public enum EffectView {
   private Scan plan(Recording recording, Symbols symbols, TableFunction.Request request) {
     CodeFilter code = new CodeFilter(request.filter(), symbols);
     int[] numbers = new SegmentChoice(recording, this, request.filter(), code).numbers();
+    boolean isLong = numbers.length > MOST_SEGMENTS_TO_CACHE;
     IntFunction<Segment> segments =
-        numbers.length <= MOST_SEGMENTS_TO_CACHE
-            ? partition -> recording.segment(numbers[partition])
-            : partition -> recording.scannedSegment(numbers[partition]);
+        isLong
+            ? partition -> recording.scannedSegment(numbers[partition])
+            : partition -> recording.segment(numbers[partition]);
     List<EffectColumn> columns = request.columns().stream().map(EffectColumn::of).toList();
     return new Scan(
         numbers.length,
@@ -66,7 +67,7 @@ public enum EffectView {
           RowBuffer rows = new RowBuffer(columns, sites);
           return this == EXECUTIONS
               ? new ExecutionReader(segments, request.filter(), sites, rows)
-              : new ReplayReader(recording, this, segments, request.filter(), sites, rows);
+              : new ReplayReader(recording, this, segments, isLong, request.filter(), sites, rows);
         });
   }
 

@@ -27,6 +27,7 @@ final class ReplayReader implements PartitionReader {
   private final Recording recording;
   private final EffectView view;
   private final IntFunction<Segment> segments;
+  private final boolean isLong;
   private final Sites sites;
   private final RowBuffer rows;
   private final ThreadFilter threads;
@@ -37,9 +38,13 @@ final class ReplayReader implements PartitionReader {
 
   private final Ranges values;
   private final boolean filtersRows;
+  private final boolean usesSites;
   private final boolean wantsInstructions;
   private final boolean wantsKernel;
   private final Queue<KernelWrites.Row> kernelRows = new ArrayDeque<>();
+
+  /** The effects of the batch that become the next rows. */
+  private final int[] chosen = new int[Chunk.CAPACITY];
 
   private @Nullable Timeline timeline;
   private @Nullable Replay borrowed;
@@ -62,12 +67,14 @@ final class ReplayReader implements PartitionReader {
       Recording recording,
       EffectView view,
       IntFunction<Segment> segments,
+      boolean isLong,
       Filter filter,
       Sites sites,
       RowBuffer rows) {
     this.recording = recording;
     this.view = view;
     this.segments = segments;
+    this.isLong = isLong;
     this.sites = sites;
     this.rows = rows;
     threads = ThreadFilter.of(filter);
@@ -75,6 +82,7 @@ final class ReplayReader implements PartitionReader {
     addresses = filter.mentions("register") ? slotsOf(filter) : filter.ranges("address");
     values = filter.ranges("value");
     filtersRows = !addresses.isAll() || !values.isAll() || sites.filters();
+    usesSites = rows.needsSites || sites.filters();
     wantsInstructions = filter.mayMatch("source", KernelWrites.source(false));
     wantsKernel = view.hasKernelRows() && filter.mayMatch("source", KernelWrites.source(true));
   }
@@ -92,16 +100,17 @@ final class ReplayReader implements PartitionReader {
   public void open(int partition) {
     Segment segment = segments.apply(partition);
     timeline = segment.timeline();
-    sites.open(timeline);
+    if (usesSites) {
+      sites.open(timeline);
+    }
     window = TickWindow.of(segment.info(), times);
     startTime = segment.info().startTime();
     nextEvent = 0;
     segmentsSinceARow++;
     if (wantsInstructions) {
-      boolean registers = view == EffectView.REGISTER_WRITES;
       Replay replay = ReplayPool.borrow();
       borrowed = replay;
-      replay.start(segment, registers ? Replay.Detail.REGISTERS : Replay.Detail.MEMORY);
+      replay.start(segment, detail());
       replay.skipTo(window.first());
     }
   }
@@ -129,6 +138,14 @@ final class ReplayReader implements PartitionReader {
       borrowed = null;
     }
     return count;
+  }
+
+  /** A short scan shares the code that look-ups have compiled, which makes rows for reads too. */
+  private Replay.Detail detail() {
+    if (view == EffectView.REGISTER_WRITES) {
+      return Replay.Detail.REGISTERS;
+    }
+    return view == EffectView.MEMORY_WRITES && isLong ? Replay.Detail.WRITES : Replay.Detail.MEMORY;
   }
 
   private Replay replay() {
@@ -170,7 +187,8 @@ final class ReplayReader implements PartitionReader {
   private void queue(Event.KernelStep step, int tick) {
     kernelTime = startTime + tick;
     if (wantsKernel && threads.includes(thread) && times.contains(kernelTime)) {
-      kernelSite = sites.addKernelStep(new Tick(kernelTime, thread, step.pc(), null, 0));
+      kernelSite =
+          usesSites ? sites.addKernelStep(new Tick(kernelTime, thread, step.pc(), null, 0)) : 0;
       kernelRows.addAll(
           view == EffectView.MEMORY_WRITES
               ? KernelWrites.toMemory(step)
@@ -178,35 +196,73 @@ final class ReplayReader implements PartitionReader {
     }
   }
 
-  /** Every effect is copied, and one of the wrong kind is then overwritten: that saves a branch. */
+  /** Makes rows of some of the batch, and fills in only the columns that are wanted. */
   private void gather() {
     Effects effects = effects();
-    boolean writes = view != EffectView.MEMORY_READS;
-    boolean filters =
-        (filtersRows || window.hasGaps()) && segmentsSinceARow <= MOST_SILENT_SEGMENTS;
-    int count = rows.count;
-    int end = Math.min(effectCount, nextEffect + rows.room());
-    for (int effect = nextEffect; effect < end; effect++) {
-      if (filters && !(effects.isWrite(effect) == writes && mayMatch(effects, effect))) {
-        continue;
-      }
-      int size = effects.size(effect);
-      rows.times[count] = startTime + effects.tick(effect);
-      rows.sites[count] = sites.firstOf(effects.blockNumber(effect)) + effects.instruction(effect);
-      rows.addresses[count] = effects.address(effect);
-      rows.sizes[count] = size;
-      rows.values[count] = effects.value(effect);
-      if (size > Long.BYTES) {
-        rows.keepBytes(count, effects, effect);
-      }
-      count += effects.isWrite(effect) == writes ? 1 : 0;
+    int count = choose(effects);
+    if ((filtersRows || window.hasGaps()) && segmentsSinceARow <= MOST_SILENT_SEGMENTS) {
+      count = keepMatching(effects, count);
     }
-    rows.count = count;
+    gatherPlaces(effects, count);
+    if (rows.needsSites) {
+      gatherSites(effects, count);
+    }
+    if (rows.needsValues) {
+      gatherValues(effects, count);
+    }
+    rows.count += count;
+  }
+
+  /** Every effect is noted, and one of the wrong kind is then overwritten: that saves a branch. */
+  private int choose(Effects effects) {
+    int flip = view == EffectView.MEMORY_READS ? 1 : 0;
+    int end = Math.min(effectCount, nextEffect + rows.room());
+    int count = 0;
+    for (int effect = nextEffect; effect < end; effect++) {
+      chosen[count] = effect;
+      count += effects.writeBit(effect) ^ flip;
+    }
     nextEffect = end;
+    return count;
+  }
+
+  private int keepMatching(Effects effects, int count) {
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+      if (mayMatch(effects, chosen[i])) {
+        chosen[kept++] = chosen[i];
+      }
+    }
+    return kept;
+  }
+
+  private void gatherPlaces(Effects effects, int count) {
+    for (int i = 0, row = rows.count; i < count; i++, row++) {
+      rows.times[row] = startTime + effects.tick(chosen[i]);
+      rows.addresses[row] = effects.address(chosen[i]);
+    }
+  }
+
+  private void gatherSites(Effects effects, int count) {
+    for (int i = 0, row = rows.count; i < count; i++, row++) {
+      rows.sites[row] =
+          sites.firstOf(effects.blockNumber(chosen[i])) + effects.instruction(chosen[i]);
+    }
+  }
+
+  private void gatherValues(Effects effects, int count) {
+    for (int i = 0, row = rows.count; i < count; i++, row++) {
+      int size = effects.size(chosen[i]);
+      rows.sizes[row] = size;
+      rows.values[row] = effects.value(chosen[i]);
+      if (size > Long.BYTES) {
+        rows.keepBytes(row, effects, chosen[i]);
+      }
+    }
   }
 
   private boolean mayMatch(Effects effects, int effect) {
-    return sites.isWanted(effects.blockNumber(effect), effects.instruction(effect))
+    return (!usesSites || sites.isWanted(effects.blockNumber(effect), effects.instruction(effect)))
         && addresses.contains(effects.address(effect))
         && values.contains(effects.value(effect))
         && (!window.hasGaps() || times.contains(startTime + effects.tick(effect)));

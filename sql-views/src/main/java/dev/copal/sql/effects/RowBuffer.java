@@ -24,6 +24,13 @@ final class RowBuffer {
   /** Above 8 bytes, where the row's bytes start in {@link #wide}. */
   final long[] values = new long[Chunk.CAPACITY];
 
+  /**
+   * Whether any column depends on {@link #sites}, or else on {@link #sizes} and {@link #values}.
+   */
+  final boolean needsSites;
+
+  final boolean needsValues;
+
   int count;
 
   private final long[] pids = new long[Chunk.CAPACITY];
@@ -42,6 +49,9 @@ final class RowBuffer {
     this.siteTable = siteTable;
     needsThreads = columns.contains(EffectColumn.PID) || columns.contains(EffectColumn.TID);
     needsBytes = columns.contains(EffectColumn.BYTES);
+    needsSites = columns.stream().anyMatch(EffectColumn::isOfSite);
+    needsValues =
+        needsBytes || columns.contains(EffectColumn.SIZE) || columns.contains(EffectColumn.VALUE);
   }
 
   int room() {

@@ -60,7 +60,12 @@ public final class Effects {
   }
 
   public boolean isWrite(int row) {
-    return (rows[WORDS * row] & WRITE) != 0;
+    return writeBit(row) != 0;
+  }
+
+  /** 1 for a write and 0 for a read, for loops that cannot afford a branch. */
+  public int writeBit(int row) {
+    return (int) rows[WORDS * row] & WRITE;
   }
 
   /** The address of an access, or the first slot of a register. */

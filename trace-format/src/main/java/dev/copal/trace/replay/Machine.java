@@ -49,6 +49,9 @@ public final class Machine {
   /** The run in progress, or the next one. */
   public int run;
 
+  /** Otherwise compiled code makes no rows for reads. It counts from the next {@link #start}. */
+  boolean withReads = true;
+
   private final Interpreter interpreter = new Interpreter(this);
   private final @Nullable CompiledRuns compiled = CompiledRuns.ifPossible(this);
 
@@ -138,10 +141,10 @@ public final class Machine {
   private void refuseEndless(int runCount) {
     long longest = 0;
     for (Recipe recipe : recipes) {
-      longest = Math.max(longest, recipe.steps.length / 2);
+      longest = Math.max(longest, recipe.stepCount);
     }
     if (longest * runCount > MOST_STEPS_RUN
-        && Arrays.stream(runs, 0, runCount).mapToLong(n -> recipes[n].steps.length / 2).sum()
+        && Arrays.stream(runs, 0, runCount).mapToLong(n -> recipes[n].stepCount).sum()
             > MOST_STEPS_RUN) {
       throw new IllegalArgumentException("a segment runs too many steps");
     }
@@ -156,11 +159,11 @@ public final class Machine {
     for (int number = 0; number < blocks.length; number++) {
       Recipe recipe = blocks[number].recipe(detail);
       recipes[number] = recipe;
-      links[2 * number] = compiled == null ? 0 : compiled.entryOf(recipe);
+      links[2 * number] = compiled == null ? 0 : compiled.entryOf(recipe, withReads);
       links[2 * number + 1] = Math.multiplyExact(sites, Surprises.WORDS);
       sites = Math.addExact(sites, recipe.sites);
       mostRows = Math.max(mostRows, recipe.rows);
-      steps += recipe.steps.length / 2;
+      steps += recipe.stepCount;
       if (sites > MOST_SITES || steps > MOST_STEPS) {
         throw new IllegalArgumentException("a segment has too many sites or steps");
       }

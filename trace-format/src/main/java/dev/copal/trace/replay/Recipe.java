@@ -14,7 +14,15 @@ public final class Recipe {
   /** The most rows that a run can make. */
   final int rows;
 
-  private volatile ExecutableMemory.@Nullable Code compiled;
+  /** Kept apart from the steps and the code, so that linking a segment touches only this object. */
+  final int stepCount;
+
+  private volatile long entry;
+  private volatile long entryForWrites;
+
+  // These keep the entries' memory mapped.
+  private ExecutableMemory.@Nullable Code code;
+  private ExecutableMemory.@Nullable Code codeForWrites;
 
   public Recipe(long[] steps) {
     this.steps = steps;
@@ -29,22 +37,29 @@ public final class Recipe {
               ? RecipeStep.size(steps[i])
               : 1;
     }
+    stepCount = steps.length / 2;
     sites = siteCount;
     rows = rowCount;
   }
 
-  /** Where its machine code starts. That stays mapped for as long as this is reachable. */
-  public long entry(RecipeCompiler compiler) {
-    ExecutableMemory.Code code = compiled;
-    return (code != null ? code : compileOnce(compiler)).address();
+  /**
+   * Where its machine code starts. That stays mapped for as long as this is reachable.
+   *
+   * @param withReads whether the code must make rows for reads of memory
+   */
+  public long entry(RecipeCompiler compiler, boolean withReads) {
+    long known = withReads ? entry : entryForWrites;
+    return known != 0 ? known : compileOnce(compiler, withReads);
   }
 
-  private synchronized ExecutableMemory.Code compileOnce(RecipeCompiler compiler) {
-    ExecutableMemory.Code code = compiled;
-    if (code == null) {
-      code = compiler.compile(this);
-      compiled = code;
+  private synchronized long compileOnce(RecipeCompiler compiler, boolean withReads) {
+    if (withReads && entry == 0) {
+      code = compiler.compile(this, true);
+      entry = code.address();
+    } else if (!withReads && entryForWrites == 0) {
+      codeForWrites = compiler.compile(this, false);
+      entryForWrites = codeForWrites.address();
     }
-    return code;
+    return withReads ? entry : entryForWrites;
   }
 }

@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 public final class Replay {
   /** How much a replay works out. */
   public enum Detail {
+    /** As {@link #MEMORY}, but reads may be missing from the accesses. */
+    WRITES,
     /** Memory accesses, and all registers but for the six arithmetic flags. About twice as fast. */
     MEMORY,
     /** Those flags and {@link #registerWrites} too. */
@@ -62,6 +64,7 @@ public final class Replay {
   public void start(Segment segment, Detail detail) {
     // If it turns out to be damaged, there must be nothing to advance through.
     timeline = null;
+    machine.withReads = detail != Detail.WRITES;
     segment.load(machine, detail == Detail.REGISTERS);
     timeline = segment.timeline();
     threads.clear();

@@ -68,8 +68,19 @@ public final class CompiledRuns {
     return compiler == null ? null : new CompiledRuns(machine, compiler);
   }
 
-  public long entryOf(Recipe recipe) {
-    return recipe.entry(compiler);
+  /** Makes one call that runs nothing, so that the first real one need not wait for the linker. */
+  public static void prepare() {
+    Machine idle = new Machine(0);
+    CompiledRuns runs = ifPossible(idle);
+    if (runs != null) {
+      idle.runs = new int[1];
+      idle.runTicks = new int[1];
+      runs.execute(new long[] {runs.compiler.exit(), 0}, 0, 1);
+    }
+  }
+
+  public long entryOf(Recipe recipe, boolean withReads) {
+    return recipe.entry(compiler, withReads);
   }
 
   /** As {@link Machine#execute}, but it also stops before a block that was not compiled. */

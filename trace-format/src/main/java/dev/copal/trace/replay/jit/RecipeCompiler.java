@@ -43,7 +43,8 @@ public final class RecipeCompiler {
   private RecipeRoutines routines;
   final ExecutableMemory.Code entrance;
 
-  private boolean makesRows;
+  private boolean reportsReads;
+  private boolean reportsWrites;
   private int sitesTaken;
 
   /** Null where code cannot be compiled. */
@@ -64,12 +65,12 @@ public final class RecipeCompiler {
   }
 
   /** A recipe that is left to the interpreter gets code that returns at once. */
-  public ExecutableMemory.Code compile(Recipe recipe) {
+  public ExecutableMemory.Code compile(Recipe recipe, boolean withReads) {
     long[] steps = recipe.steps;
     if (!canCompile(steps) || !makeRoom((steps.length / 2 + 1L) * BYTES_OF_A_STEP)) {
       return new ExecutableMemory.Code(routines.memory, routines.exit);
     }
-    start(true);
+    start(withReads, true);
     for (int i = 0; i < steps.length; i += 2) {
       step(steps[i], steps[i + 1]);
     }
@@ -84,7 +85,7 @@ public final class RecipeCompiler {
     if (!makeRoom((steps.length + 2L) * BYTES_OF_A_STEP)) {
       return null;
     }
-    start(withRows);
+    start(withRows, withRows);
     tool.start(code);
     for (int i = 0; i < steps.length; i += 2) {
       tool.beforeStep(i);
@@ -105,8 +106,9 @@ public final class RecipeCompiler {
     return routines.memory.append(code.toArray());
   }
 
-  private void start(boolean withRows) {
-    makesRows = withRows;
+  private void start(boolean withReads, boolean withWrites) {
+    reportsReads = withReads;
+    reportsWrites = withWrites;
     sitesTaken = 0;
     misses.clear();
     code.start(routines.memory.next());
@@ -165,7 +167,8 @@ public final class RecipeCompiler {
 
   /** The address is in rax. */
   private void access(long step) {
-    if (makesRows) {
+    boolean makesRow = RecipeStep.kind(step) == RecipeStep.LOAD ? reportsReads : reportsWrites;
+    if (makesRow) {
       code.store(Operand.at(ACCESS, Long.BYTES), RAX);
     }
     for (int done = 0, slot = RecipeStep.target(step);
@@ -184,7 +187,7 @@ public final class RecipeCompiler {
         code.store(CELL, RDX, size);
       }
     }
-    if (makesRows) {
+    if (makesRow) {
       finishRow(
           step,
           ACCESS,
