@@ -15,6 +15,7 @@ import dev.copal.cli.inspect.InfoCommand;
 import dev.copal.cli.inspect.LiftCommand;
 import dev.copal.cli.inspect.VerifyCommand;
 import dev.copal.cli.query.ExportCommand;
+import dev.copal.cli.query.HeadStart;
 import dev.copal.cli.query.SqlCommand;
 import dev.copal.cli.record.AttachCommand;
 import dev.copal.cli.record.HuntCommand;
@@ -71,6 +72,9 @@ public final class Main implements Runnable {
   private Main() {}
 
   public static void main(String[] arguments) {
+    if (arguments.length > 0 && arguments[0].equals("sql")) {
+      HeadStart.begin();
+    }
     Caller.remember();
     HeapTrimmer.start();
     ShutdownGuard.exit(commandLine(COMMANDS, arguments).execute(arguments));

@@ -49,7 +49,10 @@ public final class Training {
           """
           FROM executions WHERE time = 9000; FROM registers_at(9000);
           FROM last_write(register_at('rsp', 9000), 8, 9000); FROM memory_writes LIMIT 9;
-          FROM output LIMIT 1\
+          FROM output LIMIT 1; FROM allocations LIMIT 9;
+          SET VARIABLE t = (SELECT median(time)::BIGINT FROM allocations);
+          FROM stack_at(getvariable('t')); FROM register_origin('rbx', getvariable('t'));
+          FROM register_origin('rax', getvariable('t'))\
           """);
 
   private final Path caches;
@@ -113,7 +116,7 @@ public final class Training {
       throws IOException, InterruptedException {
     String configuration = "-XX:AOTConfiguration=" + name + ".log";
     List<String> run =
-        new ArrayList<>(List.of("-XX:AOTMode=record", configuration, Main.class.getName()));
+        new ArrayList<>(List.of("-XX:AOTMode=record", configuration, Rehearsal.class.getName()));
     run.addAll(command);
     if (!java.succeeds(scratch, run)) {
       return false;

@@ -85,7 +85,7 @@ public final class SqlCommand implements Callable<Integer> {
     Path directory = TraceLocation.resolve(onlySql || first == null ? null : Path.of(first));
     ResultPrinter printer = new ResultPrinter(format, hex);
     try (SegmentProgress progress = new SegmentProgress("indexing");
-        Database database = Catalog.open(Program.open(directory, progress))) {
+        Database database = Catalog.open(Program.open(directory, progress), HeadStart.database())) {
       Connection connection = database.connection();
       if (sql == null && file == null && Shell.isInteractive()) {
         Shell.run(connection, printer, new ShellReference(connection));

@@ -40,7 +40,11 @@ public final class Catalog {
   private Catalog() {}
 
   public static Database open(Program program) throws SQLException {
-    Database database = Database.open();
+    return open(program, Database.open());
+  }
+
+  /** Likewise in an empty database, which is closed if that fails. */
+  public static Database open(Program program, Database database) throws SQLException {
     try {
       Recording recording = program.recording();
       Symbols symbols = program.symbols();

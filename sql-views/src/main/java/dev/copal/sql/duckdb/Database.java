@@ -37,6 +37,8 @@ public final class Database implements AutoCloseable {
       Registration.checkVersion(database.driver);
       // The window_self_join optimizer copies a scan without its filters.
       database.execute("SET disabled_optimizers = 'window_self_join'; " + REPORT_PROGRESS);
+      TableBridge.link();
+      ScalarBridge.link();
       return database;
     } catch (SQLException failure) {
       database.close();

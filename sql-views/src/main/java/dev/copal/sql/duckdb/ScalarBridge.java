@@ -19,6 +19,9 @@ final class ScalarBridge {
 
   private ScalarBridge() {}
 
+  /** Does nothing but initialise this class, which makes its callbacks. */
+  static void link() {}
+
   static void register(Registration registration, ScalarFunction function) {
     long handle = Api.SCALAR_FUNCTION_CREATE.get(registration.factory);
     try {
