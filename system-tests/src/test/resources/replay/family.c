@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile int signals, sender;
@@ -63,5 +64,14 @@ int main(int argc, char **argv) {
   signal(SIGALRM, feed);
   soon();
   printf("interrupted %d, restarted %zd\n", interrupted, read(ends[0], text, 1));
+
+  timer_t timer;
+  struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCHLD, .sigev_value.sival_ptr = text};
+  timer_create(CLOCK_MONOTONIC, &event, &timer);
+  siginfo_t information;
+  sigtimedwait(&child_signal, &information, &(struct timespec){0});
+  timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
+  sigwaitinfo(&child_signal, &information);
+  printf("timer %d\n", information.si_value.sival_ptr == text);
   abort();
 }

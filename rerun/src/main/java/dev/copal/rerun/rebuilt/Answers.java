@@ -1,5 +1,6 @@
 package dev.copal.rerun.rebuilt;
 
+import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.ArgumentKind;
 import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.CallSignature;
@@ -37,9 +38,21 @@ import org.jspecify.annotations.Nullable;
 final class Answers {
   private static final int MSG_NAME_AT = 0;
   private static final int MSG_CONTROL_AT = 32;
-  private static final int EPOLL_EVENT_BYTES = 12;
-  private static final int EPOLL_DATA_AT = 4;
-  private static final int EPOLL_CTL_DEL = 2;
+
+  /** A result and some bytes are not all that these give their caller. */
+  private static final Set<Integer> NEED_THE_KERNEL =
+      Set.of(
+          Syscall.SHMAT,
+          Syscall.REMAP_FILE_PAGES,
+          Syscall.MODIFY_LDT,
+          Syscall.SET_THREAD_AREA,
+          Syscall.PTRACE,
+          Syscall.PROCESS_VM_READV,
+          Syscall.PROCESS_VM_WRITEV,
+          Syscall.FUTEX_WAIT,
+          Syscall.FUTEX_WAKE,
+          Syscall.FUTEX_WAITV,
+          Syscall.FUTEX_REQUEUE);
 
   private static final Set<ArgumentKind> NUMBERS =
       EnumSet.of(
@@ -50,16 +63,13 @@ final class Answers {
           ArgumentKind.SIZE,
           ArgumentKind.NAMED);
 
-  private record Registration(int pid, int descriptor, long recordedData) {}
-
   private final Recording recording;
-
-  /** The data, usually a pointer, that the new run has registered in place of the recorded data. */
-  private final Map<Registration, Long> epollData = new HashMap<>();
+  private final Registrations registrations;
 
   private final Map<Long, List<Change>> notes = new HashMap<>();
 
-  Answers(Recording recording) {
+  Answers(Recording recording, Registrations registrations) {
+    this.registrations = registrations;
     this.recording = recording;
     for (SegmentInfo segment : recording.trace().segments()) {
       for (Timed note : recording.trace().notes(segment.number())) {
@@ -78,44 +88,33 @@ final class Answers {
 
   Director.Verdict answer(Request recorded, Request live, DirectedThread thread) {
     SystemCall call = recorded.call();
-    if (!Objects.requireNonNull(call.exit()).writesKnown()) {
+    if (NEED_THE_KERNEL.contains(live.number()) && !Errno.isError(recorded.result())) {
+      throw new Departure("makes a call that cannot be replayed");
+    } else if (!Objects.requireNonNull(call.exit()).writesKnown()) {
       throw new Departure("makes a call of which the recording lacks what it wrote");
     }
     NavigableMap<Long, Long> moves = moves(recorded, live);
     PendingCall rule = SyscallTable.enter(live.number(), live.arguments(), thread);
     List<ByteRange> changed = new ArrayList<>();
     for (Change.MemoryWrite write : writesOf(recorded)) {
-      carry(withNewData(recorded, write), moves, thread, changed);
+      carry(
+          new Change.MemoryWrite(write.address(), registrations.inResult(recorded, write.bytes())),
+          moves,
+          thread,
+          changed);
     }
     List<ByteRange> allowed =
         changed.isEmpty() ? List.of() : rule.exit(recorded.result(), thread).ranges();
     if (!changed.stream().allMatch(range -> covers(allowed, range))) {
       throw new Departure("has no place for what the recorded call wrote");
     }
-    if (live.number() == Syscall.EPOLL_CTL && live.integer(1) != EPOLL_CTL_DEL) {
-      epollData.put(
-          new Registration(call.thread().pid(), live.integer(0), dataOf(recorded)), dataOf(live));
-    }
+    registrations.note(recorded, live);
     return new Director.Verdict.Answer(
         recorded.result(), notes.getOrDefault(call.endTime(), List.of()));
   }
 
-  /** A forked child gets the events that its parent has registered. */
-  void forked(int parentPid, int childPid) {
-    Map.copyOf(epollData)
-        .forEach(
-            (registration, data) -> {
-              if (registration.pid() == parentPid) {
-                epollData.put(
-                    new Registration(
-                        childPid, registration.descriptor(), registration.recordedData()),
-                    data);
-              }
-            });
-  }
-
   /** What a recorded call wrote. The vDSO's instructions did that themselves, so the table says. */
-  List<Change.MemoryWrite> writesOf(Request recorded) {
+  private List<Change.MemoryWrite> writesOf(Request recorded) {
     SystemCall call = recorded.call();
     List<Change.MemoryWrite> writes = new ArrayList<>();
     // A very large read takes several steps.
@@ -217,27 +216,5 @@ final class Answers {
             - Collections.binarySearch(
                 sorted, range, (each, wanted) -> each.address() <= wanted.address() ? -1 : 1);
     return after > 0 && sorted.get(after - 1).end() >= range.end();
-  }
-
-  private Change.MemoryWrite withNewData(Request recorded, Change.MemoryWrite write) {
-    if (!recorded.name().matches("epoll_p?wait2?")) {
-      return write;
-    }
-    ByteBuffer events = ByteBuffer.wrap(write.bytes().clone()).order(ByteOrder.LITTLE_ENDIAN);
-    for (int at = EPOLL_DATA_AT; at + Long.BYTES <= events.limit(); at += EPOLL_EVENT_BYTES) {
-      Long data =
-          epollData.get(
-              new Registration(
-                  recorded.call().thread().pid(), recorded.integer(0), events.getLong(at)));
-      if (data == null) {
-        throw new Departure("would get an event that it has not registered");
-      }
-      events.putLong(at, data);
-    }
-    return new Change.MemoryWrite(write.address(), events.array());
-  }
-
-  private static long dataOf(Request control) {
-    return control.structure(control.argument(3) + EPOLL_DATA_AT, Long.BYTES).getLong();
   }
 }

@@ -37,6 +37,7 @@ final class CallMatching {
   private static final int MOST_REPEATED_READINGS = 10_000;
 
   final Outputs outputs;
+  final Registrations registrations = new Registrations();
 
   private final Program program;
   private final Recording recording;
@@ -67,7 +68,7 @@ final class CallMatching {
     this.outputs = outputs;
     recording = program.recording();
     comparison = new Comparison(remarks);
-    answers = new Answers(recording);
+    answers = new Answers(recording, registrations);
     mappings = new FileMappings(recording, remarks);
   }
 
@@ -112,7 +113,7 @@ final class CallMatching {
     ReplayedThread child = new ReplayedThread(guest, Objects.requireNonNull(script.childOf(clone)));
     Lifetimes.rename(guest, Objects.requireNonNull(parent.request), idOfChild(clone, child.script));
     if (child.pid() != parent.pid()) {
-      answers.forked(parent.pid(), child.pid());
+      registrations.forked(parent.pid(), child.pid());
       mappings.forked(parent, child, recording.threadAt(child.position).space());
     }
     return child;
@@ -150,6 +151,7 @@ final class CallMatching {
     };
   }
 
+  /** Whether a handler ran at a write like this one, which goes on after it. */
   private boolean interrupts(Step.Signal signal, Request live) {
     Timed delivery = signal.delivery();
     ThreadState state = recording.registers().of(delivery.thread().tid(), delivery.time());

@@ -53,8 +53,9 @@ public final class RebuiltReplay {
     } else if (program.trace().segments().isEmpty()) {
       throw new TraceException(program.trace().directory() + " is empty");
     }
-    script = new Script(program);
-    replayer = new Replayer(program, script, listener, new Remarks(listener::remark));
+    Remarks remarks = new Remarks(listener::remark);
+    script = new Script(program, remarks);
+    replayer = new Replayer(program, script, listener, remarks);
   }
 
   /**

@@ -296,7 +296,11 @@ final class Replayer implements Director {
     order.take(thread);
     thread.futex = null;
     thread.acquiring = 0;
-    thread.guest.raise(SignalInfo.of(signal.number(), signal.code(), information));
+    thread.guest.raise(
+        SignalInfo.of(
+            signal.number(),
+            signal.code(),
+            calls.registrations.inSignal(thread.pid(), information)));
   }
 
   /** No thread can go on. The one to blame is one that wants more, or else the one that is late. */

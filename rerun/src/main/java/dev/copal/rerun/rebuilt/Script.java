@@ -49,6 +49,7 @@ final class Script implements LockFunctions.Interruptions {
 
   private final Program program;
   private final Recording recording;
+  private final Remarks remarks;
   private final Map<ThreadLife, ThreadScript> threads = new LinkedHashMap<>();
   private final Map<Integer, NavigableMap<Long, Timed>> startsByParent = new HashMap<>();
   private final Map<Subject, NavigableMap<Long, SystemCall>> queries = new HashMap<>();
@@ -61,7 +62,8 @@ final class Script implements LockFunctions.Interruptions {
   /** The times at which threads entered calls that they never left. */
   private final Map<Integer, Long> neverLeft = new HashMap<>();
 
-  Script(Program program) {
+  Script(Program program, Remarks remarks) {
+    this.remarks = remarks;
     this.program = program;
     recording = program.recording();
     recording.processes().threads().forEach(life -> threads.put(life, new ThreadScript(life)));
@@ -146,7 +148,16 @@ final class Script implements LockFunctions.Interruptions {
     if (exit == null) {
       neverLeft.put(call.thread().tid(), call.time());
     }
-    if (role == CallRole.WAITING) {
+    if (role == CallRole.LOCAL
+        && exit != null
+        && exit.result() == Errno.ENOMEM
+        && call.entry().number() == Syscall.MMAP) {
+      remarks.once(
+          role,
+          () ->
+              "the recorded program was refused memory at time %d, which is not replayed"
+                  .formatted(call.time()));
+    } else if (role == CallRole.WAITING) {
       futexes.computeIfAbsent(call.thread().tid(), _ -> new TreeSet<>()).add(call.time());
       if (exit != null && (exit.result() == Futexes.ETIMEDOUT || exit.result() == Errno.EINTR)) {
         add(call, role);

@@ -71,6 +71,11 @@ sealed interface Step {
     public Weight weight() {
       return Weight.REQUIRED;
     }
+
+    /** Whether it killed a thread that waited, as happens to a program that hangs. */
+    boolean endedWait() {
+      return !handled && arrival == Arrival.AT_CALL;
+    }
   }
 
   /** Where a signal found its thread. */

@@ -110,6 +110,13 @@ final class ThreadOrder {
     if (thread.state == State.AT_STEP) {
       return dueTime(thread) != Recording.NEVER;
     }
+    if (thread.script.next() instanceof Step.Signal signal
+        && signal.endedWait()
+        && thread.state == State.IN_FUTEX
+        && !isOutOfPatience(thread)) {
+      // A fix may have undone the deadlock.
+      return threads.stream().noneMatch(other -> other.pid() == thread.pid() && other.canRun());
+    }
     return thread.script.next() instanceof Step.Signal signal
         && (signal.arrival() == Step.Arrival.AFTER_STEP
             || !thread.canRun()

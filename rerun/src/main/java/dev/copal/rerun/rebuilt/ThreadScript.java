@@ -71,7 +71,7 @@ final class ThreadScript {
    * Likewise for a step of weight. A signal that is next has to come first, and is given instead.
    */
   @Nullable Step findOrSignal(Predicate<Step> wanted) {
-    Step signal = find(Step.Signal.class::isInstance, 0);
+    Step signal = find(step -> step instanceof Step.Signal next && !next.endedWait(), 0);
     return signal != null ? signal : find(wanted, MOST_PASSED);
   }
 
