@@ -1,5 +1,6 @@
 package dev.copal.instrument;
 
+import static dev.copal.trace.model.Register.R11;
 import static dev.copal.trace.model.Register.RAX;
 import static dev.copal.trace.model.Register.RCX;
 import static dev.copal.trace.model.Register.RSP;
@@ -28,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  *                 jump to the next block, or look it up
  * </pre>
  *
- * None of our own code changes the flags or writes below the guest's stack pointer.
+ * For a {@link Style} that logs no effects, see {@link LightEmitter}. None of our own code changes
+ * the flags or writes below the guest's stack pointer.
  */
 final class BlockEmitter {
   static final int LOG_POINTER_TESTED_BYTE = 3;
@@ -41,21 +43,47 @@ final class BlockEmitter {
   private final int checkedEntry;
   private final int entry;
   private final boolean singleStep;
+  private final Style style;
+  final Counter counter;
 
-  BlockEmitter(Assembler code, Translation.Placement placement, boolean singleStep) {
+  /** {@code instructions} is how many the block has. */
+  BlockEmitter(
+      Assembler code,
+      Translation.Placement placement,
+      Style style,
+      int instructions,
+      boolean singleStep) {
     this.singleStep = singleStep;
     this.code = code;
     this.placement = placement;
+    this.style = style;
+    counter = new Counter(code, faults, style);
+    faults.mark(0, 0, 0);
     Operand spilledCount = Operand.slot(Layout.spill(RCX));
     code.start(placement.address());
-    code.load(RCX, spilledCount);
-    code.jump(placement.stub());
+    if (style != Style.LIGHT) {
+      code.load(RCX, spilledCount);
+      code.jump(placement.stub());
+    }
     checkedEntry = code.offset();
-    code.store(spilledCount, RCX);
-    code.load(RCX, Operand.slot(Layout.LOG_POINTER + LOG_POINTER_TESTED_BYTE), Byte.BYTES);
-    code.jumpBackIfCountIsZero(0);
-    code.load(RCX, spilledCount);
+    if (style.logsEffects) {
+      code.store(spilledCount, RCX);
+      testLog(code);
+      code.jumpBackIfCountIsZero(0);
+      code.load(RCX, spilledCount);
+    }
     entry = code.offset();
+    if (style.reruns) {
+      code.store(spilledCount, RCX);
+      Counter.test(code, style, instructions - 1);
+      code.jumpBackIfCountIsZero(0);
+      code.load(RCX, spilledCount);
+    }
+  }
+
+  /** Makes rcx zero if the log is full. */
+  static void testLog(Assembler code) {
+    code.load(RCX, Operand.slot(Layout.LOG_POINTER + LOG_POINTER_TESTED_BYTE), Byte.BYTES);
   }
 
   Translation finish(Block block, @Nullable Lifted assisted) {
@@ -89,15 +117,15 @@ final class BlockEmitter {
     int unchanged = code.jumpLater();
     mismatches.forEach(code::land);
     restoreAccumulatorAndCount();
-    Routines.leave(code, CacheExit.STALE, placement.number());
+    leave(CacheExit.STALE);
     code.land(unchanged);
     restoreAccumulatorAndCount();
     faults.mark(code.offset(), 0, 0);
   }
 
   void body(Block block, List<Lifted> instructions, LoggingPass.Plan plan, int taken) {
-    EmitContext context = new EmitContext(code, faults, taken);
-    context.openRecord(block.id());
+    EmitContext context = open(block, instructions, taken);
+    Lifted last = instructions.getLast();
     for (int i = 0; i < instructions.size(); i++) {
       Lifted instruction = instructions.get(i);
       context.startInstruction(i);
@@ -107,25 +135,96 @@ final class BlockEmitter {
         beforeTransfer(context, instruction, plan.captures().get(i));
       }
     }
-    context.closeRecord(block.logWords());
-    context.release();
-    transfer(instructions.getLast());
+    close(context, block);
+    transfer(last);
     context.emitColdCode();
+  }
+
+  /** The body of a block whose one instruction has inputs. */
+  void input(Block block, Lifted lifted, Inputs.Entry entry, LoggingPass.Plan plan, int taken) {
+    InputEmitter.leaveUnlessReady(this, style);
+    EmitContext context = open(block, List.of(lifted), taken);
+    InputEmitter emitter =
+        new InputEmitter(
+            context, entry, new InstructionEmitter(context, lifted, plan.captures().getFirst()));
+    if (style.reruns) {
+      emitter.feed();
+    } else {
+      emitter.keep();
+    }
+    close(context, block);
+    jumpTo(lifted.nextPc());
+  }
+
+  void leave(int reason) {
+    Routines.leave(code, reason, placement.number());
+  }
+
+  EmitContext open(Block block, List<Lifted> instructions, int taken) {
+    int usedRegisters = 0;
+    for (Lifted instruction : instructions) {
+      usedRegisters |= instruction.generalRegisters();
+    }
+    counter.lendIfUsed(usedRegisters);
+    EmitContext context = new EmitContext(code, faults, taken);
+    if (style.logsEffects) {
+      context.openRecord(block.id());
+    }
+    return context;
+  }
+
+  private void close(EmitContext context, Block block) {
+    if (style.logsEffects) {
+      context.closeRecord(block.logWords());
+    }
+    counter.add(context, block.instructionCount());
+  }
+
+  /** For the start of a light translation. */
+  void leaveIfTurnIsOver() {
+    Operand spilledCount = Operand.slot(Layout.spill(RCX));
+    code.store(spilledCount, RCX);
+    Counter.test(code, style, 0);
+    leaveIfCountIsZero(CacheExit.CONTINUE);
+  }
+
+  /** Gives rcx back either way. */
+  void leaveIfCountIsZero(int reason) {
+    Operand spilledCount = Operand.slot(Layout.spill(RCX));
+    code.bytes(0xe3, 2, 0xeb, 0); // jrcxz over a short jump
+    int after = code.offset();
+    code.load(RCX, spilledCount);
+    leave(reason);
+    code.landShort(after);
+    code.load(RCX, spilledCount);
+  }
+
+  /** Goes to {@link Layout#BRANCH_TARGET}, with rcx spilled already. */
+  void lookUpSpilled() {
+    if (singleStep) {
+      code.jump(Routines.NOT_FOUND);
+    } else {
+      Routines.lookUp(code);
+    }
   }
 
   /** Runs an instruction that the CPU has to see, logs nothing, and leaves. */
   void assisted(Lifted instruction, int taken) {
     switch (instruction.control()) {
       case Control.StateTransfer transfer -> {
+        counter.lendIfUsed(instruction.generalRegisters());
         EmitContext context = new EmitContext(code, faults, taken);
         if (transfer.saves() && !transfer.compacted()) {
           noteHeader(context, transfer.area());
         }
         new InstructionEmitter(context, instruction, List.of()).emit(false);
         context.release();
+        counter.takeBack();
       }
-      case Control.Syscall syscall when !syscall.i386() && !singleStep -> {
+      case Control.Syscall syscall when !syscall.i386() && !singleStep && !style.reruns -> {
+        counter.lendIfUsed(1 << R11);
         QuickCalls.emitCall(code, placement.number(), instruction.nextPc());
+        counter.takeBack();
         jumpTo(instruction.nextPc());
         return;
       }
@@ -140,7 +239,7 @@ final class BlockEmitter {
       default -> {}
     }
     faults.mark(code.offset(), 1, 0);
-    Routines.leave(code, CacheExit.ASSIST, placement.number());
+    leave(CacheExit.ASSIST);
   }
 
   void jumpTo(long pc) {
@@ -190,7 +289,7 @@ final class BlockEmitter {
     code.push(context.value());
   }
 
-  private void transfer(Lifted last) {
+  void transfer(Lifted last) {
     switch (last.control()) {
       case Control.Jump(long target) -> jumpTo(target);
       case Control.Call(long target) -> jumpTo(target);
@@ -206,11 +305,8 @@ final class BlockEmitter {
         jumpTo(target);
       }
       case Control.IndirectJump _, Control.IndirectCall _, Control.Return _ -> {
-        if (singleStep) {
-          Routines.leave(code, CacheExit.NOT_FOUND, 0);
-        } else {
-          Routines.lookUp(code);
-        }
+        code.store(Operand.slot(Layout.spill(RCX)), RCX);
+        lookUpSpilled();
       }
       default -> jumpTo(last.nextPc());
     }

@@ -7,9 +7,11 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.copal.base.ByteString;
 import dev.copal.dbt.linux.SharedMemory;
 import dev.copal.instrument.Assembler;
+import dev.copal.instrument.FaultMap;
 import dev.copal.instrument.GuestCode;
 import dev.copal.instrument.Layout;
 import dev.copal.instrument.Routines;
+import dev.copal.instrument.Style;
 import dev.copal.instrument.Translation;
 import dev.copal.instrument.Translator;
 import dev.copal.trace.model.Block;
@@ -78,6 +80,11 @@ public final class CodeCache {
       return cacheAddress >= address && cacheAddress < address + translation.code().length;
     }
 
+    /** How things stand for a thread that has stopped at an address of it. */
+    public FaultMap.FaultSite faultSite(long cacheAddress) {
+      return translation.faults().at((int) (cacheAddress - address));
+    }
+
     private int object() {
       return translation.block().origin().object();
     }
@@ -110,6 +117,13 @@ public final class CodeCache {
   private static final int UNCHECKED_REGION_BITS = 15;
 
   static final int LONGEST_BLOCK = Block.MOST_INSTRUCTIONS * 15;
+  private static final byte JUMP = (byte) 0xe9;
+
+  /** {@code nop [rax + rax + 0]}, which is as long as a jump. */
+  private static final byte NO_OP_OPCODE = 0x0f;
+
+  private static final int NO_OP_REST = 0x441f;
+
   private static final byte[] EMPTY_TABLE = emptyTable();
 
   public final SharedMemory shared = new SharedMemory(Layout.CODE_BYTES);
@@ -129,13 +143,23 @@ public final class CodeCache {
   private long next;
   private int users = 1;
   private int generation;
+  private Style style = Style.FULL;
 
   CodeCache(int capacity, ByteString program, CodeCaches owner) {
     this.capacity = capacity;
     this.program = program;
     this.owner = owner;
-    write(Layout.ROUTINES, Routines.code());
+    write(Layout.ROUTINES, Routines.code(style));
     clear();
+  }
+
+  /** Starts afresh, unless its translations are of this style. */
+  public void adopt(Style wanted) {
+    if (style != wanted) {
+      style = wanted;
+      write(Layout.ROUTINES, Routines.code(style));
+      clear();
+    }
   }
 
   CodeCache share() {
@@ -285,13 +309,13 @@ public final class CodeCache {
   }
 
   /**
-   * Translates a target's first instruction, so that every way out of it leaves the cache. Nothing
-   * leads to it, and the next translation overwrites it.
+   * Translates a target's first instructions, so that every way out of them leaves the cache.
+   * Nothing leads there, and the next translation overwrites it.
    */
-  public @Nullable PlacedBlock installSingleStep(
-      Target target, GuestCode code, Translator translator) {
+  public @Nullable PlacedBlock installSteps(
+      Target target, GuestCode code, int most, Translator translator) {
     Translation.Placement placement = new Translation.Placement(next, target.stub(), target.number);
-    Translation translation = translator.translateSingleStep(code, placement);
+    Translation translation = translator.translateSteps(code, most, placement);
     if (translation == null) {
       return null;
     }
@@ -316,10 +340,10 @@ public final class CodeCache {
     long landing = next;
     long bucket =
         (target.pc & (Layout.TABLE_ENTRIES - 1)) * Long.BYTES + Layout.TABLE - Layout.CODE;
-    append(Routines.landing(assembler, landing, target.pc));
+    append(Routines.landing(assembler, style, landing, target.pc));
     aim(landing + Routines.LANDING_NEXT, memory.get(JAVA_LONG, bucket));
     memory.set(JAVA_LONG, bucket, landing);
-    link(target, new Jump(landing + Routines.LANDING_TAKEN, true, null));
+    link(target, new Jump(next - Integer.BYTES, true, null));
   }
 
   /** Drops the translations of any code in a range, but for dormant ones. */
@@ -374,9 +398,16 @@ public final class CodeCache {
     }
   }
 
+  /** A plain jump to the very next byte becomes a no-op, and turns back when it is aimed afresh. */
   private void aim(long displacementAt, long destination) {
     int displacement = Math.toIntExact(destination - (displacementAt + Integer.BYTES));
-    memory.set(JAVA_INT_UNALIGNED, displacementAt - Layout.CODE, displacement);
+    long at = displacementAt - Layout.CODE;
+    byte opcode = memory.get(JAVA_BYTE, at - 1);
+    if (opcode == JUMP || opcode == NO_OP_OPCODE) {
+      memory.set(JAVA_BYTE, at - 1, displacement == 0 ? NO_OP_OPCODE : JUMP);
+      displacement = displacement == 0 ? NO_OP_REST : displacement;
+    }
+    memory.set(JAVA_INT_UNALIGNED, at, displacement);
   }
 
   private void writeStub(Target target) {

@@ -33,6 +33,7 @@ public final class OpenDescriptors {
 
   /** In the order in which they were opened. */
   public List<DescriptorLife> all() {
+    recording.trace().requireEffects();
     return lives.get().stream()
         .filter(life -> !life.assumed())
         .sorted(
@@ -40,6 +41,11 @@ public final class OpenDescriptors {
                 .thenComparingInt(DescriptorLife::pid)
                 .thenComparingInt(DescriptorLife::number))
         .toList();
+  }
+
+  /** By pid, those that were open just before a tick. This works on a light recording too. */
+  public Map<Integer, List<Change.DescriptorSeen>> before(long time) {
+    return DescriptorHistory.of(recording, time).open();
   }
 
   /** What a number stood for as a call was entered. Null if the trace does not show that. */

@@ -22,7 +22,7 @@ sealed class ClosedSink implements TraceSink permits DiscardingSink {
   }
 
   @Override
-  public boolean dropsOldest() {
+  public boolean hasParts() {
     return false;
   }
 
