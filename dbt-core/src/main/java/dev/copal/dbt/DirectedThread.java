@@ -28,6 +28,9 @@ public interface DirectedThread extends GuestReader {
   /** Changes memory, as a part of the start, exec or system call that the director is told of. */
   void write(long address, byte[] bytes);
 
+  /** From now on, any thread of its process pauses whenever it comes to an address by a jump. */
+  void stopAt(long pc);
+
   boolean blocks(int signal);
 
   /**

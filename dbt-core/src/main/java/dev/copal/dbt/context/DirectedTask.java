@@ -93,6 +93,11 @@ final class DirectedTask implements DirectedThread {
   }
 
   @Override
+  public void stopAt(long pc) {
+    task.space().cache.watch(pc);
+  }
+
+  @Override
   public boolean blocks(int signal) {
     return (ptrace.blockedSignals(task.tid) & Signals.bit(signal)) != 0;
   }

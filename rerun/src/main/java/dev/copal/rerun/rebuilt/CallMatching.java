@@ -305,12 +305,19 @@ final class CallMatching {
       return new Verdict.Answer(0);
     }
     boolean resumed = thread.state == State.IN_FUTEX;
-    Futexes.Wait wait = new Futexes.Wait(live);
-    if (resumed || wait.isOver(thread.guest)) {
+    Futexes.Wait wait = resumed ? Objects.requireNonNull(thread.futex) : new Futexes.Wait(live);
+    boolean over = wait.isOver(thread.guest);
+    if (resumed || over) {
+      long result =
+          !resumed
+              ? Errno.EAGAIN
+              : over || thread.condition == null || !thread.condition.mayBeCutShort(thread)
+                  ? 0
+                  : thread.condition.cutShort(thread);
       thread.state = State.RUNNING;
       thread.futex = null;
       thread.runsAt = Math.min(thread.runsAt, order.timeOf(thread));
-      return new Verdict.Answer(resumed ? 0 : Errno.EAGAIN);
+      return new Verdict.Answer(result);
     }
     thread.state = State.IN_FUTEX;
     thread.futex = wait;

@@ -30,12 +30,17 @@ final class Futexes {
   /** One thread's wait. */
   static final class Wait {
     final long address;
+
+    /** Whether it is of the kind that glibc uses wherever a deadline may be given. */
+    final boolean canTimeOut;
+
     private final int expected;
     private boolean woken;
 
     Wait(Request request) {
       address = request.argument(0);
       expected = request.integer(2);
+      canTimeOut = command(request) == WAIT_BITSET;
     }
 
     /** The kernel clears a word for a thread that ends, with no call that we would see. */

@@ -78,6 +78,23 @@ final class LoadedFiles {
     return loaded == null ? null : loaded.lockFunctions().get(offset);
   }
 
+  boolean isInLockFunction(DirectedThread thread, long address) {
+    Mapping mapping = thread.mappings().at(address);
+    Loaded loaded = mapping == null ? null : byObject.get(mapping.object());
+    if (mapping == null || loaded == null) {
+      return false;
+    }
+    long offset = mapping.offsetOf(address);
+    long elfAddress = loaded.file().addressOfOffset(offset).orElse(0);
+    String function =
+        loaded
+            .file()
+            .functionAt(elfAddress)
+            .map(symbol -> loaded.lockFunctions().get(offset - elfAddress + symbol.address()))
+            .orElse(null);
+    return function != null && !LockFunctions.waitsForCondition(function);
+  }
+
   /** See {@link LockFunctions#nameOf}. */
   String lockName(DirectedThread thread, long address) {
     return lockNames.computeIfAbsent(

@@ -11,7 +11,9 @@ import dev.copal.program.names.CodeAddress;
 import dev.copal.program.names.OwnCode;
 import dev.copal.symbols.ObjectFile;
 import dev.copal.symbols.elf.Symbol;
+import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Timed;
 import dev.copal.trace.store.Trace;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -67,7 +70,7 @@ final class LockFunctions {
   private static final List<String> CONDITION_WAITS =
       List.of("pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait");
 
-  /** The locks whose first word alone says who has them. */
+  /** The locks whose first eight bytes alone say who has them. */
   private static final Pattern ONE_WORD = Pattern.compile(".*(mutex|spin|sem)_.*");
 
   /** What can come between a recorded call's entry and its return. */
@@ -104,9 +107,11 @@ final class LockFunctions {
     findRelock();
   }
 
-  /** The functions that a file has, by their ELF addresses. */
+  /** The functions that a file has, and its waits for conditions, by their ELF addresses. */
   Map<Long, String> in(ObjectFile file) {
-    return in(file, names);
+    Map<Long, String> found = in(file, names);
+    found.putAll(in(file, names.isEmpty() ? List.of() : CONDITION_WAITS));
+    return found;
   }
 
   /** What a lock is known by in both runs. {@code place} is where it lies, if that is in a file. */
@@ -119,6 +124,14 @@ final class LockFunctions {
         : place.file().symbolAt(place.elfAddress()).map(Symbol::name).orElse("");
   }
 
+  static boolean waitsForCondition(String function) {
+    return CONDITION_WAITS.contains(function);
+  }
+
+  static boolean relocks(String function) {
+    return function.equals(RELOCK);
+  }
+
   /** As the user's source has it. */
   static String describe(String function, String lock) {
     return function.equals(RELOCK)
@@ -126,26 +139,42 @@ final class LockFunctions {
         : function + "(" + (lock.isEmpty() ? "..." : lock) + ")";
   }
 
-  /** Gives each recorded call. */
+  /** Gives each recorded call that a process made once it had threads, unless another made it. */
   void forEach(Interruptions interruptions, BiConsumer<GuestThread, Step.Lock> action) {
     Map<Long, String> entries = entries(names);
     if (entries.isEmpty()) {
       return;
     }
+    Map<Integer, Long> threadedSince = new HashMap<>();
+    for (Timed timed : program.trace().history()) {
+      if (timed.change() instanceof Change.ThreadStart(GuestThread parent)
+          && parent.pid() == timed.thread().pid()) {
+        threadedSince.putIfAbsent(parent.space(), timed.time());
+      }
+    }
+    Map<GuestThread, Call> outermost = new HashMap<>();
+    Consumer<Call> each =
+        call -> {
+          Call outer = outermost.get(call.thread());
+          boolean nested =
+              outer != null
+                  && call.time() < outer.endTime()
+                  && call.argument(0) == outer.argument(0);
+          if (!nested
+              && call.time() > threadedSince.getOrDefault(call.thread().space(), Recording.NEVER)) {
+            outermost.put(call.thread(), call);
+            action.accept(
+                call.thread(),
+                stepOf(
+                    call, Objects.requireNonNull(entries.get(call.callee().pc())), interruptions));
+          }
+        };
     program
         .calls()
         .forEachCall(
             callee -> entries.containsKey(callee.pc()),
             entered -> entered.stream().map(Calls.Entered::call).toList(),
-            calls ->
-                calls.forEach(
-                    call ->
-                        action.accept(
-                            call.thread(),
-                            stepOf(
-                                call,
-                                Objects.requireNonNull(entries.get(call.callee().pc())),
-                                interruptions))));
+            calls -> calls.forEach(each));
   }
 
   private Step.Lock stepOf(Call call, String function, Interruptions interruptions) {
@@ -175,8 +204,8 @@ final class LockFunctions {
     int space = call.thread().space();
     Stream<Access> accesses =
         acquires
-            ? memory.reads(space, call.argument(0), Integer.BYTES, call.time(), end)
-            : memory.writes(space, call.argument(0), Integer.BYTES, call.time(), end);
+            ? memory.reads(space, call.argument(0), Long.BYTES, call.time(), end)
+            : memory.writes(space, call.argument(0), Long.BYTES, call.time(), end);
     return accesses
         .filter(access -> access.tick().thread().equals(call.thread()))
         .mapToLong(Access::time)

@@ -42,8 +42,11 @@ final class ReplayedThread {
   /** The lock that it has been let go for and has yet to get, or 0. */
   long acquiring;
 
-  /** The lock at whose function it is held. */
-  long lock;
+  /** Its latest call of a lock function. */
+  LockMatching.@Nullable Entry lockCall;
+
+  /** Its latest wait for a condition, which may be over. */
+  @Nullable ConditionWait condition;
 
   Futexes.@Nullable Wait futex;
 

@@ -41,6 +41,7 @@ final class Replayer implements Director {
   private final Narration narration;
   private final ThreadOrder order;
   private final CallMatching calls;
+  private final LockMatching locks;
   private final HardwareValues hardware;
   private final Map<DirectedThread, ReplayedThread> threads = new LinkedHashMap<>();
   private List<String> departure = List.of();
@@ -62,6 +63,7 @@ final class Replayer implements Director {
             narration,
             remarks,
             new Outputs(recording, script, listener, remarks));
+    locks = new LockMatching(order, files, narration, remarks, calls);
   }
 
   /** Why the run was stopped, in lines. Empty if it was not. */
@@ -99,6 +101,7 @@ final class Replayer implements Director {
 
   @Override
   public void started(DirectedThread child, DirectedThread parent) {
+    locks.started(child, parent);
     threads.put(child, calls.started(child, of(parent)));
   }
 
@@ -157,9 +160,11 @@ final class Replayer implements Director {
             : hardware.before(code.object(), guest.pc());
     thread.request = null;
     thread.compared = null;
-    thread.acquiring = 0;
     if (function != null) {
-      atLock(thread, function);
+      locks.entered(thread, function);
+    } else if (thread.condition != null && thread.condition.returns(guest)) {
+      thread.condition = null;
+      thread.acquiring = 0;
     } else if (reading != null) {
       order.countExtra(thread);
       if (!hardware.replace(thread, reading)) {
@@ -173,31 +178,6 @@ final class Replayer implements Director {
       }
     } else {
       order.paused(thread, false);
-    }
-  }
-
-  private void atLock(ReplayedThread thread, String function) {
-    DirectedThread guest = thread.guest;
-    thread.lock = guest.register(Register.RDI);
-    String name = files.lockName(guest, thread.lock);
-    Step step =
-        thread.script.findOrSignal(
-            each ->
-                each instanceof Step.Lock lock
-                    && lock.function().equals(function)
-                    && lock.name().equals(name));
-    if (step != null) {
-      calls.passOver(thread, step);
-      thread.state = State.AT_STEP;
-      return;
-    }
-    order.countExtra(thread);
-    if (thread.script.first(Step.Weight.OPTIONAL) != null) {
-      remarks.once(
-          "extra lock",
-          () ->
-              "%s, comes to %s, which the recording lacks there; such calls keep no recorded order"
-                  .formatted(narration.who(thread), LockFunctions.describe(function, name)));
     }
   }
 
@@ -262,7 +242,7 @@ final class Replayer implements Director {
       case Step.Signal signal -> deliver(thread, signal);
       case Step.Lock lock -> {
         order.take(thread);
-        thread.acquiring = lock.taken() ? thread.lock : 0;
+        thread.acquiring = lock.taken() ? Objects.requireNonNull(thread.lockCall).lock() : 0;
       }
       case null, default -> thread.admitted = true;
     }
@@ -294,7 +274,6 @@ final class Replayer implements Director {
             : Request.memoryAt(recording, delivery.thread().space(), delivery.time() + 1)
                 .read(handler.slots()[Register.RSI], SignalInfo.BYTES);
     order.take(thread);
-    thread.futex = null;
     thread.acquiring = 0;
     thread.guest.raise(
         SignalInfo.of(

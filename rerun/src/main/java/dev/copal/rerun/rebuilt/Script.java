@@ -229,17 +229,20 @@ final class Script implements LockFunctions.Interruptions {
             - Collections.binarySearch(
                 thread.steps, null, (step, _) -> step.time() < timed.time() ? -1 : 1);
     long previous = place == 0 ? thread.life.startTime() : thread.steps.get(place - 1).endTime();
-    Step.Arrival arrival =
-        previous <= timed.time() && thread.idlesBetween(previous, timed.time())
-            ? Step.Arrival.AFTER_STEP
-            : isAtCall(timed) ? Step.Arrival.AT_CALL : Step.Arrival.COMPUTING;
+    Step.Arrival arrival;
+    if (neverLeft.getOrDefault(timed.thread().tid(), Recording.NEVER) < timed.time()) {
+      arrival = Step.Arrival.AT_CALL;
+    } else if (previous <= timed.time() && thread.idlesBetween(previous, timed.time())) {
+      arrival = Step.Arrival.AFTER_STEP;
+    } else {
+      arrival = isAtCall(timed) ? Step.Arrival.AT_CALL : Step.Arrival.COMPUTING;
+    }
     thread.steps.add(place, new Step.Signal(timed, number, code, handled, arrival));
   }
 
   private boolean isAtCall(Timed signal) {
     GuestReader memory = Request.memoryAt(recording, signal.thread().space(), signal.time());
-    return neverLeft.getOrDefault(signal.thread().tid(), Recording.NEVER) < signal.time()
-        || Arrays.equals(memory.read(signal.pc(), SYSCALL.length), SYSCALL);
+    return Arrays.equals(memory.read(signal.pc(), SYSCALL.length), SYSCALL);
   }
 
   @Override

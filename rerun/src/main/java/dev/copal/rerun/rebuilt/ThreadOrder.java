@@ -56,6 +56,7 @@ final class ThreadOrder {
     Step step = Objects.requireNonNull(thread.script.next());
     thread.script.advance();
     thread.state = State.RUNNING;
+    thread.futex = null;
     thread.position = step.endTime();
     thread.runsAt = thread.script.runsAfter(thread.position);
     thread.extraCalls = 0;
@@ -93,7 +94,11 @@ final class ThreadOrder {
             .sorted(Comparator.comparingLong(ThreadOrder::dueTime))
             .toList();
     ReplayedThread first = ready.getFirst();
-    if (isHeld(first) && !isAnyAcquiring(first)) {
+    boolean wakes =
+        first.state == State.IN_FUTEX
+            && first.condition != null
+            && first.condition.mayBeCutShort(first);
+    if (wakes || (isHeld(first) && !isAnyAcquiring(first))) {
       return first;
     }
     ReplayedThread held = ready.stream().filter(this::isHeld).findFirst().orElse(null);
