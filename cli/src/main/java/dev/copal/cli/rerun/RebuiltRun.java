@@ -11,10 +11,7 @@ import dev.copal.dbt.Recorder;
 import dev.copal.program.Program;
 import dev.copal.program.io.StandardStream;
 import dev.copal.rerun.rebuilt.RebuiltReplay;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,7 +22,7 @@ final class RebuiltRun implements RebuiltReplay.Listener {
   private static final int DEPARTED = 125;
   private static final int KILLED = 128;
 
-  private final OutputStream out = new FileOutputStream(FileDescriptor.out);
+  private final GuestOutput output = new GuestOutput();
 
   private RebuiltRun() {}
 
@@ -63,11 +60,7 @@ final class RebuiltRun implements RebuiltReplay.Listener {
 
   @Override
   public void print(StandardStream stream, ByteString bytes) {
-    try {
-      (stream == StandardStream.STDOUT ? out : System.err).write(bytes.toArray());
-    } catch (IOException failure) {
-      throw new CommandFailure("cannot write to standard output: " + failure.getMessage());
-    }
+    output.print(stream, bytes.toArray());
   }
 
   @Override

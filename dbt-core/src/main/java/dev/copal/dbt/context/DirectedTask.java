@@ -14,6 +14,7 @@ import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.MappingTable;
 import dev.copal.trace.model.Register;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -129,8 +130,10 @@ final class DirectedTask implements DirectedThread {
   void restoreMaskIn(long frame) {
     if (unblocked != 0) {
       GuestMemory memory = task.space().memory;
-      ByteBuffer mask = memory.padded(frame + SAVED_MASK_AT, Long.BYTES);
-      memory.write(frame + SAVED_MASK_AT, mask.putLong(0, mask.getLong(0) | unblocked).array());
+      long mask = memory.readLong(frame + SAVED_MASK_AT) | unblocked;
+      memory.write(
+          frame + SAVED_MASK_AT,
+          ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(mask).array());
       unblocked = 0;
     }
   }

@@ -1,15 +1,11 @@
 package dev.copal.rerun.rebuilt;
 
-import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;
-import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.DirectedThread;
 import dev.copal.dbt.Director.Verdict;
-import dev.copal.dbt.linux.SignalInfo;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
-import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.program.Program;
 import dev.copal.program.io.Buffers;
@@ -19,7 +15,6 @@ import dev.copal.rerun.rebuilt.ReplayedThread.State;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CallMatching {
   private static final Verdict WAIT = new Verdict.Wait();
-  private static final String OTHER_CALL = "asks for something else than it did";
-  private static final int SI_TKILL = -6;
   private static final int PR_SET_NAME = 15;
-
-  /** A loop that waits for the clock to move would never end. */
-  private static final int MOST_REPEATED_READINGS = 10_000;
 
   final Outputs outputs;
   final Registrations registrations = new Registrations();
@@ -49,7 +39,7 @@ final class CallMatching {
   private final Comparison comparison;
   private final Answers answers;
   private final FileMappings mappings;
-  private int repeatedReadings;
+  private final ExtraCalls extras;
 
   CallMatching(
       Program program,
@@ -70,6 +60,9 @@ final class CallMatching {
     comparison = new Comparison(remarks);
     answers = new Answers(recording, registrations);
     mappings = new FileMappings(recording, remarks);
+    extras =
+        new ExtraCalls(
+            program, script, order, narration, remarks, outputs, comparison, answers, mappings);
   }
 
   Verdict decide(ReplayedThread thread, Request live) {
@@ -77,7 +70,7 @@ final class CallMatching {
     Step step = thread.admitted ? thread.script.next() : stepFor(thread, live, role);
     thread.compared = step;
     if (step == null) {
-      return withoutStep(thread, live, role);
+      return extras.decide(thread, live, role);
     }
     passOver(thread, step);
     if (!(step instanceof Step.Syscall made)) {
@@ -87,7 +80,6 @@ final class CallMatching {
       return WAIT;
     }
     order.take(thread);
-    repeatedReadings = 0;
     return follow(thread, Request.recorded(recording, made.call()), live, role);
   }
 
@@ -185,10 +177,10 @@ final class CallMatching {
     } else if (step instanceof Step.Signal signal
         && (signal.handled() || !Lifetimes.exits(live.number()))) {
       return step;
-    } else if (aborts(thread, live)) {
+    } else if (ExtraCalls.aborts(thread, live)) {
       return null;
     } else if (step != null && !(Lifetimes.exits(live.number()) && onlyFails(thread.script))) {
-      throw new Departure(OTHER_CALL);
+      throw new Departure(Departure.OTHER_CALL);
     }
     while (thread.script.next() != null) {
       thread.script.advance();
@@ -215,24 +207,13 @@ final class CallMatching {
                             || made.call().exit() == null)));
   }
 
-  /** Whether a thread sends itself SIGABRT, as when an added assertion fails. */
-  private static boolean aborts(ReplayedThread thread, Request live) {
-    int tid = thread.script.life.tid();
-    return (live.number() == Syscall.TGKILL
-            && live.integer(1) == tid
-            && live.integer(2) == Signals.ABRT)
-        || (live.number() == Syscall.TKILL
-            && live.integer(0) == tid
-            && live.integer(1) == Signals.ABRT);
-  }
-
   /** For a call that has a recorded counterpart, and whose turn it is. */
   private Verdict follow(ReplayedThread thread, Request recorded, Request live, CallRole role) {
     SystemCall call = recorded.call();
     int number = live.number();
     ThreadScript child = Lifetimes.clones(number) ? script.childOf(call) : null;
     if (Lifetimes.exits(number)) {
-      return exit(thread, live);
+      return extras.exit(thread, live);
     } else if (role == CallRole.SIGNAL_STATE) {
       return new Verdict.Run(live.arguments());
     } else if (child != null) {
@@ -277,128 +258,9 @@ final class CallMatching {
     return null;
   }
 
-  private Verdict withoutStep(ReplayedThread thread, Request live, CallRole role) {
-    if (role != CallRole.WAITING) {
-      order.countExtra(thread);
-    }
-    return switch (role) {
-      case LOCAL -> mappings.manage(thread, live);
-      case LOADING -> Loading.permit(live);
-      case SIGNAL_STATE -> new Verdict.Run(live.arguments());
-      case WAITING -> await(thread, live);
-      case QUERY, CLOCK -> askAgain(thread, live, role);
-      case OUTPUT -> {
-        ByteString bytes = live.sent(Long.MAX_VALUE);
-        outputs.write(
-            Objects.requireNonNull(descriptorOf(thread, live.integer(0))),
-            bytes,
-            () -> narration.who(thread));
-        yield new Verdict.Answer(bytes.isEmpty() && live.size() > 0 ? Errno.EFAULT : bytes.size());
-      }
-      case MATCHED -> goBeyond(thread, live);
-    };
-  }
-
-  private Verdict await(ReplayedThread thread, Request live) {
-    if (live.number() == Syscall.SCHED_YIELD) {
-      order.paused(thread, true);
-      return new Verdict.Answer(0);
-    }
-    boolean resumed = thread.state == State.IN_FUTEX;
-    Futexes.Wait wait = resumed ? Objects.requireNonNull(thread.futex) : new Futexes.Wait(live);
-    boolean over = wait.isOver(thread.guest);
-    if (resumed || over) {
-      long result =
-          !resumed
-              ? Errno.EAGAIN
-              : over || thread.condition == null || !thread.condition.mayBeCutShort(thread)
-                  ? 0
-                  : thread.condition.cutShort(thread);
-      thread.state = State.RUNNING;
-      thread.futex = null;
-      thread.runsAt = Math.min(thread.runsAt, order.timeOf(thread));
-      return new Verdict.Answer(result);
-    }
-    thread.state = State.IN_FUTEX;
-    thread.futex = wait;
-    return WAIT;
-  }
-
-  /** For a query or a clock reading that the recording does not have at this place. */
-  private Verdict askAgain(ReplayedThread thread, Request live, CallRole role) {
-    if (CallRole.asksAboutFile(live)) {
-      return goBeyond(thread, live);
-    }
-    ThreadLife life = thread.script.life;
-    SystemCall same = script.asking(live, life, order.timeOf(thread));
-    if (same != null && comparison.matches(Request.recorded(recording, same), live)) {
-      if (role == CallRole.CLOCK && ++repeatedReadings > MOST_REPEATED_READINGS) {
-        throw new Departure("keeps reading the clock, where the recording has no readings");
-      } else if (role == CallRole.CLOCK) {
-        remarks.once(
-            role,
-            () ->
-                narration.who(thread)
-                    + ", reads the clock more often than it did, and gets a recorded reading"
-                    + " again");
-      }
-      return answers.answer(Request.recorded(recording, same), live, thread.guest);
-    }
-    return switch (live.number()) {
-      case Syscall.GETPID -> new Verdict.Answer(life.pid());
-      case Syscall.GETTID -> new Verdict.Answer(life.tid());
-      // The recorded run printed nothing there, so the new output is buffered to suit ours.
-      case Syscall.FSTAT, Syscall.NEWFSTATAT, Syscall.IOCTL -> new Verdict.Run(live.arguments());
-      case Syscall.GETRANDOM -> {
-        if (thread.guest.writable(live.argument(0), Long.BYTES) < Long.BYTES) {
-          yield new Verdict.Answer(Errno.EFAULT);
-        }
-        byte[] seed =
-            InitialStack.recorded(recording, script.first().life.pid(), recording.firstTime())
-                .randomBytes();
-        thread.guest.write(live.argument(0), Arrays.copyOf(seed, Long.BYTES));
-        yield new Verdict.Answer(Long.BYTES);
-      }
-      default -> throw new Departure(OTHER_CALL);
-    };
-  }
-
-  /** For a thread that has outlived its script, or that aborts. */
-  private Verdict goBeyond(ReplayedThread thread, Request live) {
-    if (aborts(thread, live)) {
-      remarks.once("abort", () -> narration.who(thread) + ", aborts, which it did not do there");
-      thread.guest.raise(SignalInfo.of(Signals.ABRT, SI_TKILL, new byte[0]));
-      return new Verdict.Answer(0);
-    } else if (!Lifetimes.exits(live.number())) {
-      thread.state = State.BEYOND;
-      return WAIT;
-    }
-    // The other threads first take the steps that they have left.
-    return live.number() == Syscall.EXIT || order.admits(thread) ? exit(thread, live) : WAIT;
-  }
-
-  private Verdict exit(ReplayedThread thread, Request live) {
-    String now = Narration.ending(Byte.toUnsignedInt((byte) live.argument(0)), 0);
-    String then = narration.endOf(thread.script.life);
-    if (live.number() == Syscall.EXIT_GROUP
-        && thread.pid() != script.first().life.pid()
-        && !now.equals(then)) {
-      remarks.once(
-          thread,
-          () ->
-              "%s %s, but its parent is told that it %s, as recorded"
-                  .formatted(narration.nameOf(thread), now, then));
-    }
-    return new Verdict.Run(live.arguments());
-  }
-
   /** A trace of a replay has real ids, but its calls returned those of the first recording. */
   private static long idOfChild(SystemCall clone, ThreadScript child) {
     return clone.exit() == null ? child.life.tid() : clone.exit().result();
-  }
-
-  private @Nullable DescriptorLife descriptorOf(ReplayedThread thread, int number) {
-    return program.descriptors().at(thread.pid(), number, order.timeOf(thread));
   }
 
   private CallRole.Circumstances circumstancesOf(ReplayedThread thread) {
@@ -417,7 +279,7 @@ final class CallMatching {
 
       @Override
       public @Nullable DescriptorLife descriptor(int number) {
-        return descriptorOf(thread, number);
+        return extras.descriptorOf(thread, number);
       }
     };
   }

@@ -100,7 +100,7 @@ final class Lifetimes {
     return new Director.Verdict.Run(live.arguments());
   }
 
-  /** An argument of {@code clone}, or the same in the structure of {@code clone3}. */
+  /** An argument of clone, or the same in the structure of clone3. */
   private static long field(Request clone, int argument, int offset) {
     return clone.number() == Syscall.CLONE3
         ? clone.structure(clone.argument(0) + offset, Long.BYTES).getLong()

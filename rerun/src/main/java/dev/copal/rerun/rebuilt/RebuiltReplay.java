@@ -41,7 +41,11 @@ public final class RebuiltReplay {
   /** Works out the script, which reads the whole trace. */
   public RebuiltReplay(Program program, Listener listener) {
     recording = program.recording();
-    if (program.trace().startsLate()) {
+    if (program.trace().isLight()) {
+      throw new TraceException(
+          "%s is a light recording: 'copal expand %1$s -o OUT' makes the full trace that this needs"
+              .formatted(program.trace().directory()));
+    } else if (program.trace().startsLate()) {
       throw new TraceException(
           program.trace().directory()
               + " starts after its program did, so it cannot be replayed into another");

@@ -61,16 +61,18 @@ final class Registrations {
 
   /** Likewise a recorded {@code siginfo_t}. */
   byte[] inSignal(int pid, byte[] information) {
-    ByteBuffer fields = copyOf(information);
+    byte[] copy = information.clone();
+    ByteBuffer fields = ByteBuffer.wrap(copy).order(ByteOrder.LITTLE_ENDIAN);
     if (information.length >= SI_VALUE_AT + Long.BYTES && fields.getInt(SI_CODE_AT) == SI_TIMER) {
       long value = fields.getLong(SI_VALUE_AT);
       fields.putLong(SI_VALUE_AT, values.getOrDefault(new Key(pid, TIMERS, value), value));
     }
-    return fields.array();
+    return copy;
   }
 
   private byte[] inEvents(int pid, int descriptor, byte[] written) {
-    ByteBuffer events = copyOf(written);
+    byte[] copy = written.clone();
+    ByteBuffer events = ByteBuffer.wrap(copy).order(ByteOrder.LITTLE_ENDIAN);
     for (int at = EPOLL_DATA_AT; at + Long.BYTES <= events.limit(); at += EPOLL_EVENT_BYTES) {
       Long data = values.get(new Key(pid, descriptor, events.getLong(at)));
       if (data == null) {
@@ -78,14 +80,10 @@ final class Registrations {
       }
       events.putLong(at, data);
     }
-    return events.array();
+    return copy;
   }
 
   private static long valueOf(Request request, int pointer, int offset) {
     return request.structure(request.argument(pointer) + offset, Long.BYTES).getLong();
-  }
-
-  private static ByteBuffer copyOf(byte[] bytes) {
-    return ByteBuffer.wrap(bytes.clone()).order(ByteOrder.LITTLE_ENDIAN);
   }
 }

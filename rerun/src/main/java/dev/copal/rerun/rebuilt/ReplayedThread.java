@@ -39,6 +39,9 @@ final class ReplayedThread {
   /** How many calls it has made that are no steps, since its last step or pause. */
   int extraCalls;
 
+  /** How many of those, since its last step, have read the clock. */
+  int repeatedReadings;
+
   /** The lock that it has been let go for and has yet to get, or 0. */
   long acquiring;
 

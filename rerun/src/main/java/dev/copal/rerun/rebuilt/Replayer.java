@@ -76,7 +76,16 @@ final class Replayer implements Director {
     calls.outputs.tellWhatIsMissing();
     String now = Narration.ending(outcome.exitCode(), outcome.signal());
     String then = narration.endOf(script.first().life);
-    if (!now.equals(then)) {
+    ThreadScript unfinished =
+        outcome.signal() == 0 ? null : script.unfinishedIn(script.first().life.pid());
+    if (unfinished != null) {
+      Step step = Objects.requireNonNull(unfinished.first(Step.Weight.REQUIRED));
+      remarks.once(
+          "end",
+          () ->
+              "the program %s before it came to %s"
+                  .formatted(now, narration.describe(step, unfinished.life)));
+    } else if (!now.equals(then)) {
       remarks.once("end", () -> "the program %s; in the recording it %s".formatted(now, then));
     } else if (outcome.signal() != 0) {
       remarks.once("end", () -> "the program %s, as in the recording".formatted(now));

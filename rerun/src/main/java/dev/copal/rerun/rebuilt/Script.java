@@ -124,6 +124,18 @@ final class Script implements LockFunctions.Interruptions {
     return writes;
   }
 
+  /** A thread of a process that has yet to make a call that it made, if there is one. */
+  @Nullable ThreadScript unfinishedIn(int pid) {
+    return threads.values().stream()
+        .filter(
+            thread ->
+                thread.life.pid() == pid
+                    && thread.first(Step.Weight.REQUIRED) instanceof Step.Syscall call
+                    && call.time() != Recording.NEVER)
+        .findFirst()
+        .orElse(null);
+  }
+
   private void addTurns() {
     Trace trace = recording.trace();
     long start = 0;

@@ -60,6 +60,7 @@ final class ThreadOrder {
     thread.position = step.endTime();
     thread.runsAt = thread.script.runsAfter(thread.position);
     thread.extraCalls = 0;
+    thread.repeatedReadings = 0;
     now = Math.max(now, step.time());
     threads.forEach(each -> each.overrun = 0);
   }
