@@ -72,15 +72,6 @@ final class CallWatch {
     patchNewModules(task, space, injector);
   }
 
-  /** Moves a thread that was stopped among instructions that have since been displaced. */
-  static void relocate(NativeSpace space, Registers registers) {
-    for (NativeSpace.Patch patch : space.patches) {
-      if (!patch.trapping() && !patch.trampoline().detour.leavesIntact(registers.pc())) {
-        registers.setPc(patch.trampoline().placeOf(registers.pc()));
-      }
-    }
-  }
-
   /** For a thread that is stopped as its exec returns. */
   void programStarted(Task task, NativeSpace space) {
     Registers registers = ptrace.registers(task.tid);
@@ -104,17 +95,18 @@ final class CallWatch {
     }
     Trampoline trampoline = patch.trampoline();
     if (!trampoline.contains(registers.pc())) {
-      if (!takeOurTrap(task)) {
+      if (!takeOurs(task, Signals.TRAP)) {
         return false;
       }
       registers.setPc(trampoline.address + Trampoline.START);
-    } else if (trampoline.waitsAt(registers.pc())) {
+    } else if (trampoline.waitsAt(registers.pc())
+        || (trampoline.testsAt(registers.pc())
+            && (takeOurs(task, Signals.SEGV) || takeOurs(task, Signals.BUS)))) {
       space.memory.write(registers.get(Register.RSP) - Trampoline.MARK_DEPTH, new byte[Long.BYTES]);
       leave(space, trampoline, registers);
       if (staying) {
         return false;
       } else if (trampoline.detour.action == Detour.Action.STOP) {
-
         try (Injector injector =
             new Injector(ptrace, context.tasks(), task, trampoline.syscallPc())) {
           patchNewModules(task, space, injector);
@@ -164,10 +156,14 @@ final class CallWatch {
     }
   }
 
-  /** Another stop can be reported first, while our signal is still pending. */
-  private boolean takeOurTrap(Task task) {
-    while (!task.heldSignals.removeIf(held -> held.number() == Signals.TRAP)) {
-      if (!Proc.hasSignal(task.tid, "SigPnd", Signals.TRAP)) {
+  /**
+   * Takes away a signal that our code has raised, and says whether there was one. Another stop can
+   * be reported first, while it is still pending.
+   */
+  private boolean takeOurs(Task task, int signal) {
+    while (!task.heldSignals.removeIf(held -> held.number() == signal && held.isFault())) {
+      if (!Proc.hasSignal(task.tid, "SigPnd", signal)
+          || Proc.hasSignal(task.tid, "SigBlk", signal)) {
         return false;
       }
       ptrace.resume(task.tid, Ptrace.Resume.FREELY, 0);
