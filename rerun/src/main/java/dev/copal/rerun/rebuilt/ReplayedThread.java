@@ -39,11 +39,17 @@ final class ReplayedThread {
   /** How many calls it has made that are no steps, since its last step or pause. */
   int extraCalls;
 
+  /** How many of those, since its last step, have read the clock. */
+  int repeatedReadings;
+
   /** The lock that it has been let go for and has yet to get, or 0. */
   long acquiring;
 
-  /** The lock at whose function it is held. */
-  long lock;
+  /** Its latest call of a lock function. */
+  LockMatching.@Nullable Entry lockCall;
+
+  /** Its latest wait for a condition, which may be over. */
+  @Nullable ConditionWait condition;
 
   Futexes.@Nullable Wait futex;
 

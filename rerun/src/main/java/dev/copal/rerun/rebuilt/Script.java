@@ -49,6 +49,7 @@ final class Script implements LockFunctions.Interruptions {
 
   private final Program program;
   private final Recording recording;
+  private final Remarks remarks;
   private final Map<ThreadLife, ThreadScript> threads = new LinkedHashMap<>();
   private final Map<Integer, NavigableMap<Long, Timed>> startsByParent = new HashMap<>();
   private final Map<Subject, NavigableMap<Long, SystemCall>> queries = new HashMap<>();
@@ -61,7 +62,8 @@ final class Script implements LockFunctions.Interruptions {
   /** The times at which threads entered calls that they never left. */
   private final Map<Integer, Long> neverLeft = new HashMap<>();
 
-  Script(Program program) {
+  Script(Program program, Remarks remarks) {
+    this.remarks = remarks;
     this.program = program;
     recording = program.recording();
     recording.processes().threads().forEach(life -> threads.put(life, new ThreadScript(life)));
@@ -122,6 +124,18 @@ final class Script implements LockFunctions.Interruptions {
     return writes;
   }
 
+  /** A thread of a process that has yet to make a call that it made, if there is one. */
+  @Nullable ThreadScript unfinishedIn(int pid) {
+    return threads.values().stream()
+        .filter(
+            thread ->
+                thread.life.pid() == pid
+                    && thread.first(Step.Weight.REQUIRED) instanceof Step.Syscall call
+                    && call.time() != Recording.NEVER)
+        .findFirst()
+        .orElse(null);
+  }
+
   private void addTurns() {
     Trace trace = recording.trace();
     long start = 0;
@@ -146,7 +160,16 @@ final class Script implements LockFunctions.Interruptions {
     if (exit == null) {
       neverLeft.put(call.thread().tid(), call.time());
     }
-    if (role == CallRole.WAITING) {
+    if (role == CallRole.LOCAL
+        && exit != null
+        && exit.result() == Errno.ENOMEM
+        && call.entry().number() == Syscall.MMAP) {
+      remarks.once(
+          role,
+          () ->
+              "the recorded program was refused memory at time %d, which is not replayed"
+                  .formatted(call.time()));
+    } else if (role == CallRole.WAITING) {
       futexes.computeIfAbsent(call.thread().tid(), _ -> new TreeSet<>()).add(call.time());
       if (exit != null && (exit.result() == Futexes.ETIMEDOUT || exit.result() == Errno.EINTR)) {
         add(call, role);
@@ -218,17 +241,20 @@ final class Script implements LockFunctions.Interruptions {
             - Collections.binarySearch(
                 thread.steps, null, (step, _) -> step.time() < timed.time() ? -1 : 1);
     long previous = place == 0 ? thread.life.startTime() : thread.steps.get(place - 1).endTime();
-    Step.Arrival arrival =
-        previous <= timed.time() && thread.idlesBetween(previous, timed.time())
-            ? Step.Arrival.AFTER_STEP
-            : isAtCall(timed) ? Step.Arrival.AT_CALL : Step.Arrival.COMPUTING;
+    Step.Arrival arrival;
+    if (neverLeft.getOrDefault(timed.thread().tid(), Recording.NEVER) < timed.time()) {
+      arrival = Step.Arrival.AT_CALL;
+    } else if (previous <= timed.time() && thread.idlesBetween(previous, timed.time())) {
+      arrival = Step.Arrival.AFTER_STEP;
+    } else {
+      arrival = isAtCall(timed) ? Step.Arrival.AT_CALL : Step.Arrival.COMPUTING;
+    }
     thread.steps.add(place, new Step.Signal(timed, number, code, handled, arrival));
   }
 
   private boolean isAtCall(Timed signal) {
     GuestReader memory = Request.memoryAt(recording, signal.thread().space(), signal.time());
-    return neverLeft.getOrDefault(signal.thread().tid(), Recording.NEVER) < signal.time()
-        || Arrays.equals(memory.read(signal.pc(), SYSCALL.length), SYSCALL);
+    return Arrays.equals(memory.read(signal.pc(), SYSCALL.length), SYSCALL);
   }
 
   @Override

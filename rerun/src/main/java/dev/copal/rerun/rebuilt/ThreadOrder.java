@@ -56,9 +56,11 @@ final class ThreadOrder {
     Step step = Objects.requireNonNull(thread.script.next());
     thread.script.advance();
     thread.state = State.RUNNING;
+    thread.futex = null;
     thread.position = step.endTime();
     thread.runsAt = thread.script.runsAfter(thread.position);
     thread.extraCalls = 0;
+    thread.repeatedReadings = 0;
     now = Math.max(now, step.time());
     threads.forEach(each -> each.overrun = 0);
   }
@@ -93,7 +95,11 @@ final class ThreadOrder {
             .sorted(Comparator.comparingLong(ThreadOrder::dueTime))
             .toList();
     ReplayedThread first = ready.getFirst();
-    if (isHeld(first) && !isAnyAcquiring(first)) {
+    boolean wakes =
+        first.state == State.IN_FUTEX
+            && first.condition != null
+            && first.condition.mayBeCutShort(first);
+    if (wakes || (isHeld(first) && !isAnyAcquiring(first))) {
       return first;
     }
     ReplayedThread held = ready.stream().filter(this::isHeld).findFirst().orElse(null);
@@ -109,6 +115,13 @@ final class ThreadOrder {
   boolean isHeld(ReplayedThread thread) {
     if (thread.state == State.AT_STEP) {
       return dueTime(thread) != Recording.NEVER;
+    }
+    if (thread.script.next() instanceof Step.Signal signal
+        && signal.endedWait()
+        && thread.state == State.IN_FUTEX
+        && !isOutOfPatience(thread)) {
+      // A fix may have undone the deadlock.
+      return threads.stream().noneMatch(other -> other.pid() == thread.pid() && other.canRun());
     }
     return thread.script.next() instanceof Step.Signal signal
         && (signal.arrival() == Step.Arrival.AFTER_STEP
