@@ -8,6 +8,7 @@ import dev.copal.cli.output.StandardError;
 import dev.copal.debugger.gdb.GdbServer;
 import dev.copal.program.Program;
 import dev.copal.program.navigation.NoSuchPosition;
+import dev.copal.rerun.diverge.SandboxDiversion;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -30,7 +31,11 @@ final class GdbOptions {
   GdbServer open(@Nullable Path directory) {
     try (SegmentProgress progress = new SegmentProgress("indexing")) {
       return new GdbServer(
-          Program.open(TraceLocation.resolve(directory), progress), pid, time, StandardError::tell);
+          Program.open(TraceLocation.resolve(directory), progress),
+          SandboxDiversion::new,
+          pid,
+          time,
+          StandardError::tell);
     } catch (NoSuchPosition missing) {
       throw new CommandFailure(String.valueOf(missing.getMessage()));
     }

@@ -11,6 +11,7 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.memory.LoadedModule;
 import dev.copal.program.Program;
+import dev.copal.program.divert.Diversion;
 import dev.copal.program.navigation.Position;
 import java.io.IOException;
 import java.io.InputStream;
@@ -29,6 +30,7 @@ public final class GdbServer {
   private static final String COMMANDS = "commands.gdb";
 
   private final Program program;
+  private final Diversion.Source diversions;
   private final Recording recording;
   private final Position start;
   private final Consumer<String> complaints;
@@ -37,14 +39,20 @@ public final class GdbServer {
   /**
    * Chooses where to start: by default, at the recording's first instruction.
    *
+   * @param diversions where the functions run that gdb calls
    * @param pid without a time, starts at the first instruction of that process's last program
    * @param time without a process, starts in the one that runs then
    * @param complaints hears the reasons that the protocol has no room for
    * @throws NoSuchPosition if the trace has no such place
    */
   public GdbServer(
-      Program program, @Nullable Integer pid, @Nullable Long time, Consumer<String> complaints) {
+      Program program,
+      Diversion.Source diversions,
+      @Nullable Integer pid,
+      @Nullable Long time,
+      Consumer<String> complaints) {
     this.program = program;
+    this.diversions = diversions;
     this.complaints = complaints;
     recording = program.recording();
     start = program.schedule().find(pid, time);
@@ -53,8 +61,9 @@ public final class GdbServer {
 
   /** Serves one client until it detaches or is gone. */
   public void serve(InputStream in, OutputStream out) {
-    try (Connection connection = new Connection(in, out)) {
-      new Session(program, naming, start, connection, complaints).run();
+    try (Connection connection = new Connection(in, out);
+        Session session = new Session(program, diversions, naming, start, connection, complaints)) {
+      session.run();
     } catch (IOException _) {
       // The client has gone.
     } catch (InterruptedException _) {

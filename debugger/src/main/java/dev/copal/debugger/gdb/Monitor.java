@@ -5,11 +5,13 @@ import dev.copal.program.navigation.Schedule;
 import java.util.List;
 
 /** The commands after gdb's {@code monitor}. Each gives a line to print, or empty. */
-record Monitor(RunControl control, Schedule schedule, Places places) {
+record Monitor(RunControl control, Schedule schedule, Places places, InferiorCalls calls) {
   private static final String HELP =
       """
-      monitor when      show the time
-      monitor goto T    make the next continue go to time T\
+      monitor when              show the time
+      monitor goto T            make the next continue go to time T
+      monitor calls end         throw away what called functions have changed
+      monitor calls anywhere    let displays, conditions and front ends call functions too\
       """;
 
   String run(String command) {
@@ -19,10 +21,22 @@ record Monitor(RunControl control, Schedule schedule, Places places) {
     } else if (words.size() == 2 && words.getFirst().equals("goto")) {
       control.jumpOnResume(schedule.find(null, time(words.getLast())));
       return "";
+    } else if (words.size() == 2 && words.getFirst().equals("calls")) {
+      switch (words.getLast()) {
+        case "begin" -> calls.beginCommand();
+        case "end" -> calls.endCommand();
+        case "anywhere" -> calls.allowAnywhere();
+        default -> throw unknown();
+      }
+      return "";
     } else if (words.equals(List.of("help"))) {
       return HELP;
     }
-    throw new Refusal("unknown command; there are:\n" + HELP);
+    throw unknown();
+  }
+
+  private static Refusal unknown() {
+    return new Refusal("unknown command; there are:\n" + HELP);
   }
 
   private static long time(String word) {

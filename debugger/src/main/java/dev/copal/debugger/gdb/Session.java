@@ -9,25 +9,29 @@ import dev.copal.debugger.gdb.protocol.Refusal;
 import dev.copal.debugger.gdb.protocol.RegisterFile;
 import dev.copal.debugger.gdb.protocol.Replies;
 import dev.copal.debugger.gdb.protocol.Resume;
+import dev.copal.debugger.gdb.protocol.Snapshot;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.program.Program;
+import dev.copal.program.divert.Diversion;
 import dev.copal.program.navigation.NoSuchPosition;
 import dev.copal.program.navigation.Position;
 import dev.copal.program.navigation.Schedule;
 import dev.copal.trace.model.TraceException;
 import java.io.IOException;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /** Answers one client's packets, as an all-stop stub with the multiprocess extensions. */
-final class Session {
+final class Session implements AutoCloseable {
   private static final String FEATURES =
       "PacketSize=%x;QStartNoAckMode+;multiprocess+;swbreak+;hwbreak+;exec-events+;vContSupported+;"
               .formatted(Connection.LARGEST_PACKET)
           + "ReverseContinue+;ReverseStep+;ConditionalBreakpoints+;QPassSignals+;"
           + Transfers.FEATURES;
-  private static final String READ_ONLY = "a recording cannot be changed, nor its functions called";
+  private static final String READ_ONLY =
+      "a recording cannot be changed; 'copal what-if' shows what would have followed";
 
   private final Connection connection;
   private final Consumer<String> complaints;
@@ -39,6 +43,7 @@ final class Session {
   private final Transfers transfers;
   private final HostFiles files;
   private final Monitor monitor;
+  private final InferiorCalls calls;
 
   private final ChosenThreads threads;
   private boolean over;
@@ -46,6 +51,7 @@ final class Session {
 
   Session(
       Program program,
+      Diversion.Source diversions,
       Inferior.Naming naming,
       Position start,
       Connection connection,
@@ -61,7 +67,8 @@ final class Session {
     inferior = new Inferior(recording, program.symbols(), naming, control::position);
     transfers = new Transfers(inferior, schedule, registers, start.image().pid());
     files = new HostFiles(inferior);
-    monitor = new Monitor(control, schedule, places);
+    calls = new InferiorCalls(program, diversions, new CallConsole(connection), inferior);
+    monitor = new Monitor(control, schedule, places, calls);
     threads = new ChosenThreads(start.tid());
   }
 
@@ -80,6 +87,11 @@ final class Session {
         connection.send(Replies.ERROR);
       }
     }
+  }
+
+  @Override
+  public void close() {
+    calls.close();
   }
 
   private String answer(Packet packet) throws IOException {
@@ -106,7 +118,9 @@ final class Session {
       case "p" ->
           registers.one(packet.number(), state(threads.inspected()), control.position().time());
       case "m" -> memory(packet.number(), packet.skip(",").size());
-      case "G", "P", "M", "X" -> refuseWrite(name, packet);
+      case "M", "X" -> writeMemory(name.equals("X"), packet);
+      case "P" -> writeRegister(packet.number(), packet.skip("=").bytes());
+      case "G" -> "E." + READ_ONLY;
       case "Z", "z" -> traps.change(packet, name.equals("Z"));
       case "QPassSignals" -> traps.pass(packet);
       case "vCont?" -> "vCont;c;C;s;S;r";
@@ -138,24 +152,47 @@ final class Session {
     if (!lives(tid)) {
       throw new Refusal("no such thread");
     }
-    return inferior.now().registers(tid);
+    return calls.registers(tid);
   }
 
   private String memory(long address, long size) {
-    byte[] bytes = inferior.now().bytes(address, (int) Math.min(size, Replies.MOST_BYTES));
+    byte[] bytes = calls.read(address, (int) Math.min(size, Replies.MOST_BYTES));
     return bytes.length == 0 ? Replies.ERROR : Replies.hex(bytes);
   }
 
   /** gdb shows the reply's text for a register but not for memory. It probes by writing nothing. */
-  private String refuseWrite(String name, Packet packet) {
-    if (name.equals("M") || name.equals("X")) {
-      packet.number();
-      if (packet.skip(",").size() == 0) {
+  private String writeMemory(boolean binary, Packet packet) {
+    long address = packet.number();
+    long size = packet.skip(",").size();
+    byte[] bytes = binary ? packet.skip(":").binary() : packet.skip(":").bytes();
+    if (bytes.length != size) {
+      throw packet.malformed();
+    }
+    String why = READ_ONLY;
+    try {
+      if (size == 0 || calls.write(threads.inspected(), address, bytes)) {
         return Replies.OK;
       }
-      complaints.accept(READ_ONLY);
+    } catch (Refusal refusal) {
+      why = String.valueOf(refusal.getMessage());
     }
-    return "E." + READ_ONLY;
+    calls.close();
+    complaints.accept(why);
+    return "E." + why;
+  }
+
+  private String writeRegister(long number, byte[] value) {
+    int tid = threads.inspected();
+    Snapshot recorded = inferior.now();
+    boolean restores =
+        registers.one(number, recorded.registers(tid), recorded.time()).equals(Replies.hex(value));
+    try {
+      return calls.writeRegister(tid, state -> registers.with(number, value, state), restores)
+          ? Replies.OK
+          : "E." + READ_ONLY;
+    } catch (Refusal refusal) {
+      return "E." + String.valueOf(refusal.getMessage()).replaceAll("[^ -~]|[#$*}]", "?");
+    }
   }
 
   /** An address to resume at would be a write to {@code rip}. */
@@ -166,7 +203,7 @@ final class Session {
     return packet.atEnd()
         ? resume(
             Resume.plain(false, name.equalsIgnoreCase("s"), threads.resumed(), threads.inspected()))
-        : refuseWrite(name, packet);
+        : "E." + READ_ONLY;
   }
 
   private String resumeBackward(Packet packet) throws IOException {
@@ -185,6 +222,11 @@ final class Session {
   }
 
   private String resume(Resume resume) throws IOException {
+    OptionalInt caller = calls.readyThread();
+    if (caller.isPresent() && !resume.backward()) {
+      return stopReply(call(caller.getAsInt(), resume));
+    }
+    calls.endCommand();
     StopReply stop = control.resume(resume);
     if (stop.signal() == GdbSignals.INTERRUPT) {
       connection.clearInterrupt();
@@ -193,6 +235,20 @@ final class Session {
       connection.send(Replies.console(stop.remark()));
     }
     return stopReply(stop);
+  }
+
+  /** The position stays. A call that fails stops there too, so gdb has nothing to unwind. */
+  private StopReply call(int caller, Resume resume) {
+    Position at = control.position();
+    if (!resume.runs(caller)) {
+      // gdb first steps another thread over the breakpoint that it had stopped at.
+      int other = resume.steps() ? resume.stepping() : at.tid();
+      return StopReply.trap(new Position(at.image(), at.time(), other), StopReply.NOWHERE);
+    }
+    Position here = new Position(at.image(), at.time(), caller);
+    boolean returned = calls.run();
+    connection.clearInterrupt();
+    return returned ? StopReply.trap(here, "swbreak:;") : StopReply.signal(here, GdbSignals.NONE);
   }
 
   private String stopReply(StopReply stop) {

@@ -28,12 +28,10 @@ public interface Diversion extends AutoCloseable {
 
   record AtBreakpoint() implements End {}
 
-  /** The thread has faulted, or sent itself a signal, which is not delivered. */
-  record Signalled(int signal, String why) implements End {}
+  /** It has used up the instructions that it was given, and can go on. */
+  record Paused() implements End {}
 
-  /**
-   * It cannot go on. {@code why} is a clause, such as "it has reached its limit of instructions".
-   */
+  /** It cannot go on. {@code why} is a clause, such as "it gets SIGSEGV". */
   record Stuck(String why) implements End {}
 
   ThreadState registers();
@@ -46,7 +44,10 @@ public interface Diversion extends AutoCloseable {
   /** False, with nothing written, unless all the bytes are mapped. */
   boolean write(long address, byte[] bytes);
 
-  /** Runs the thread alone, for at least one instruction and at most some. */
+  /**
+   * Runs the thread alone, for at least one instruction and at most some. A system call counts as
+   * many, since it takes as long. No signal is delivered.
+   */
   End run(
       Set<Long> breakpoints, long mostInstructions, BiConsumer<StandardStream, byte[]> printing);
 

@@ -1,6 +1,8 @@
 package dev.copal.rerun.diverge;
 
 import dev.copal.base.linux.Signals;
+import dev.copal.base.syscalls.Futex;
+import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Halt;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.Sandbox;
@@ -11,6 +13,7 @@ import dev.copal.program.Program;
 import dev.copal.program.divert.Diversion;
 import dev.copal.program.io.StandardStream;
 import dev.copal.rerun.follow.InputSites;
+import dev.copal.rerun.follow.Printer;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
 import java.util.List;
@@ -21,9 +24,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A {@link Diversion} in a sandbox, on a thread of its own, since ptrace needs one. */
 public final class SandboxDiversion implements Diversion {
+  private static final long INSTRUCTIONS_PER_SYSCALL = 50_000;
+
   private final ExecutorService tracer =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("copal-call").daemon().factory());
   private final GuestThread thread;
@@ -38,22 +44,29 @@ public final class SandboxDiversion implements Diversion {
     this.time = time;
     Recording recording = program.recording();
     RecordedInputs inputs = new RecordedInputs(recording, new InputSites(recording), time);
-    sandbox = ask(() -> new Sandbox(program.trace()));
+    try {
+      sandbox = ask(() -> new Sandbox(program.trace()));
+    } catch (RuntimeException e) {
+      tracer.shutdown();
+      throw e;
+    }
     running =
         ask(
-            () -> {
-              Restoration.restore(recording, time, life -> life.tid() == thread.tid(), sandbox);
-              return new FreeRunning(
-                  program,
-                  sandbox,
-                  inputs,
-                  (stream, bytes) -> printing.accept(stream, bytes),
-                  null);
-            });
-    if (!sandbox.knows(thread)) {
+            () ->
+                new FreeRunning(
+                    program,
+                    sandbox,
+                    inputs,
+                    (stream, bytes) -> printing.accept(stream, bytes),
+                    null));
+    try {
+      if (!ask(() -> restore(recording))) {
+        throw new IllegalArgumentException(
+            "thread %d does not live at time %d".formatted(thread.tid(), time));
+      }
+    } catch (RuntimeException e) {
       close();
-      throw new IllegalArgumentException(
-          "thread %d does not live at time %d".formatted(thread.tid(), time));
+      throw e;
     }
   }
 
@@ -91,7 +104,7 @@ public final class SandboxDiversion implements Diversion {
   public End run(
       Set<Long> breakpoints, long mostInstructions, BiConsumer<StandardStream, byte[]> output) {
     printing = output;
-    return ask(() -> runFor(breakpoints, sandbox.instructions() + mostInstructions));
+    return ask(() -> runFor(breakpoints, mostInstructions));
   }
 
   @Override
@@ -104,13 +117,20 @@ public final class SandboxDiversion implements Diversion {
     tracer.shutdown();
   }
 
-  private End runFor(Set<Long> breakpoints, long limit) {
-    while (true) {
-      Halt halt = running.run(thread, limit - sandbox.instructions(), breakpoints, time);
+  private boolean restore(Recording recording) {
+    Restoration.restore(recording, time, life -> life.tid() == thread.tid(), sandbox);
+    return sandbox.knows(thread);
+  }
+
+  private End runFor(Set<Long> breakpoints, long most) {
+    for (long end = sandbox.instructions() + most; ; end -= INSTRUCTIONS_PER_SYSCALL) {
+      Halt halt = running.run(thread, end - sandbox.instructions(), breakpoints, time);
+      if (halt instanceof Halt.Paused || halt instanceof Halt.AtBreakpoint) {
+        // The next run would pass a breakpoint that the last instruction has just reached.
+        return breakpoints.contains(sandbox.pc(thread)) ? new AtBreakpoint() : new Paused();
+      }
       SystemCall call = running.callOf(thread, time);
-      Improviser.Answer answer =
-          halt.equals(new Halt.AtSyscall(false)) ? running.improviser.answer(call) : null;
-      switch (answer) {
+      switch (halt.equals(new Halt.AtSyscall(false)) ? answer(call) : null) {
         case Improviser.Returns returns -> {
           running.enter(call);
           running.complete(call, returns);
@@ -119,19 +139,42 @@ public final class SandboxDiversion implements Diversion {
           return new Stuck("it exits with status " + status);
         }
         case Improviser.Raises(int signal) -> {
-          return new Signalled(signal, "it sends itself " + Signals.name(signal));
+          return new Stuck("it sends itself " + Signals.name(signal));
         }
         case null -> {
-          String why = running.explain(thread, halt, time);
-          return switch (halt) {
-            case Halt.AtBreakpoint _ -> new AtBreakpoint();
-            case Halt.Fault fault when !running.isOurs(thread, fault) ->
-                new Signalled(fault.signal(), why);
-            default -> new Stuck(why);
-          };
+          boolean waits =
+              halt instanceof Halt.AtSyscall
+                  && call.entry().number() == Syscall.FUTEX
+                  && Futex.waits(call.entry().arguments());
+          return new Stuck(
+              waits
+                  ? "it waits for a lock or another thread, and no other thread runs"
+                  : running.explain(thread, halt, time));
         }
       }
     }
+  }
+
+  /** What a call writes to descriptor 1 or 2 is shown, even if the program had redirected it. */
+  private Improviser.@Nullable Answer answer(SystemCall call) {
+    Improviser.Answer answer = running.improviser.answer(call);
+    long number = call.entry().number();
+    long[] arguments = call.entry().arguments();
+    if (answer == null && (number == Syscall.WRITE || number == Syscall.WRITEV)) {
+      for (StandardStream stream : StandardStream.values()) {
+        if (stream.descriptor() == (int) arguments[0]) {
+          byte[] bytes =
+              running.printer.bytesOf(
+                  call,
+                  number == Syscall.WRITE
+                      ? Math.clamp(arguments[2], 0, Printer.MOST_BYTES)
+                      : Printer.MOST_BYTES);
+          printing.accept(stream, bytes);
+          return new Improviser.Returns(bytes.length, List.of());
+        }
+      }
+    }
+    return answer;
   }
 
   private <T> T ask(Supplier<T> work) {

@@ -3,6 +3,7 @@ package dev.copal.system.gdb;
 import dev.copal.base.Progress;
 import dev.copal.debugger.gdb.GdbServer;
 import dev.copal.program.Program;
+import dev.copal.rerun.diverge.SandboxDiversion;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Scratch;
@@ -108,7 +109,8 @@ class BackwardTest {
     checksum.update(body.getBytes(StandardCharsets.UTF_8));
     Files.writeString(manifest, body + "crc32c=%08x\n".formatted(checksum.getValue()));
     Gdb.replay(
-        new GdbServer(Program.open(trace, Progress.NONE), null, null, _ -> {}),
+        new GdbServer(
+            Program.open(trace, Progress.NONE), SandboxDiversion::new, null, null, _ -> {}),
         """
         tbreak *added
         continue

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.copal.base.Progress;
 import dev.copal.debugger.gdb.GdbServer;
 import dev.copal.program.Program;
+import dev.copal.rerun.diverge.SandboxDiversion;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
@@ -17,7 +18,11 @@ class OtherClientsTest {
   private final Path executable = Guests.compile(Guests.RESOURCES.resolve("dap/steps.c"), "-O0");
   private final GdbServer server =
       new GdbServer(
-          Program.open(Recording.of(executable).trace(), Progress.NONE), null, null, _ -> {});
+          Program.open(Recording.of(executable).trace(), Progress.NONE),
+          SandboxDiversion::new,
+          null,
+          null,
+          _ -> {});
 
   @Test
   void lldbStopsAtABreakpointAndReadsItsArguments() throws Exception {

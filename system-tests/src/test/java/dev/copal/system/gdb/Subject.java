@@ -4,6 +4,7 @@ import dev.copal.base.Progress;
 import dev.copal.debugger.gdb.GdbServer;
 import dev.copal.index.Recording;
 import dev.copal.program.Program;
+import dev.copal.rerun.diverge.SandboxDiversion;
 import dev.copal.system.support.Guests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -40,7 +41,7 @@ record Subject(String source, List<String> arguments, Program program) {
   }
 
   GdbServer server(Integer pid, Long time) {
-    return new GdbServer(program, pid, time, _ -> {});
+    return new GdbServer(program, SandboxDiversion::new, pid, time, _ -> {});
   }
 
   /** {@code file:line} of the line that ends in a comment. */

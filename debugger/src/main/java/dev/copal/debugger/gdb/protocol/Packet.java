@@ -2,6 +2,7 @@ package dev.copal.debugger.gdb.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.util.HexFormat;
 
 /** Reads a request from left to right. Anything unexpected is a {@link Refusal}. */
@@ -84,6 +85,16 @@ public final class Packet {
       throw malformed();
     }
     return HexFormat.of().parseHex(digits);
+  }
+
+  /** The rest of the packet, as binary data with its escapes. */
+  public byte[] binary() {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    while (!atEnd()) {
+      char next = next();
+      bytes.write(next == Replies.ESCAPE ? next() ^ Replies.ESCAPED_BIT : next);
+    }
+    return bytes.toByteArray();
   }
 
   public String hexText() {

@@ -6,6 +6,7 @@ import dev.copal.trace.model.Register;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,14 @@ public final class RegisterFile {
   /** One 64-bit lane of a register. */
   private interface Source {
     long lane(ThreadState state, long time, int lane);
+  }
+
+  /** A register that is some of a trace's slots as they are. */
+  private record Slots(int first) implements Source {
+    @Override
+    public long lane(ThreadState state, long time, int lane) {
+      return state.slots()[first + lane];
+    }
   }
 
   /** A register that the trace does not have has no source. */
@@ -84,6 +93,24 @@ public final class RegisterFile {
       lanes.putLong(source.lane(state, time, lane));
     }
     return Replies.hex(lanes.array()).substring(0, 2 * entry.bytes());
+  }
+
+  /** A state with one register changed. One that is worked out from others, or unknown, stays. */
+  public ThreadState with(long number, byte[] value, ThreadState state) {
+    Entry entry = entry(number);
+    if (value.length != entry.bytes()) {
+      throw new Refusal("a register of the wrong size");
+    }
+    long[] lanes = new long[Math.ceilDiv(value.length, Long.BYTES)];
+    ByteBuffer.wrap(Arrays.copyOf(value, lanes.length * Long.BYTES))
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .asLongBuffer()
+        .get(lanes);
+    long[] slots = state.slots().clone();
+    if (entry.source() instanceof Slots(int first)) {
+      System.arraycopy(lanes, 0, slots, first, lanes.length);
+    }
+    return new ThreadState(number == RIP ? lanes[0] : state.rip(), slots);
   }
 
   public long word(int number, ThreadState state, long time) {
@@ -160,7 +187,7 @@ public final class RegisterFile {
   }
 
   private static Source slot(int first) {
-    return (state, _, lane) -> state.slots()[first + lane];
+    return new Slots(first);
   }
 
   /** The trace has a bit for each physical register; gdb wants two, which classify its value. */

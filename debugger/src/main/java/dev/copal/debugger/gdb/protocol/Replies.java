@@ -13,8 +13,8 @@ public final class Replies {
   /** So many bytes fit in a packet after a short header, even if each takes two characters. */
   public static final int MOST_BYTES = Connection.LARGEST_PACKET / 2 - 16;
 
-  private static final char ESCAPE = '}';
-  private static final int ESCAPED_BIT = 0x20;
+  static final char ESCAPE = '}';
+  static final int ESCAPED_BIT = 0x20;
 
   private Replies() {}
 
