@@ -265,10 +265,13 @@ public final class Executor {
       }
       // Any other signal is the terminal's or a stranger's, and not part of the run.
       SignalInfo signal = stop.reason() == Stop.Reason.SIGNAL ? ptrace.signalInfo(task.tid) : null;
-      if (signal != null
-          && signal.isFault()
-          && !signal.isSingleStep()
-          && !space.fill(signal.address(), signal.address() + 1)) {
+      if (signal == null || !signal.isFault() || signal.isSingleStep()) {
+        continue;
+      }
+      if (space.fill(signal.address(), signal.address() + 1)) {
+        // Filling makes system calls in the thread, which leave its registers changed.
+        ptrace.setRegisters(task.tid, registers);
+      } else {
         Halt fault = faulted(task, registers, entered, signal);
         if (fault != null) {
           return fault;
