@@ -3,6 +3,7 @@ package dev.copal.cli.debug;
 import dev.copal.cli.Caller;
 import dev.copal.cli.Failures;
 import dev.copal.debugger.dap.DapServer;
+import dev.copal.rerun.diverge.SandboxDiversion;
 import java.io.BufferedOutputStream;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -24,6 +25,7 @@ public final class DapCommand implements Callable<Integer> {
         System.in,
         new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)),
         DapCommand::record,
+        SandboxDiversion::new,
         Failures::describe);
     return 0;
   }

@@ -2,6 +2,10 @@ package dev.copal.debugger.dap;
 
 import dev.copal.base.Progress;
 import dev.copal.program.Program;
+import dev.copal.program.divert.CallingExpressions;
+import dev.copal.program.divert.Diversion;
+import dev.copal.program.divert.ProcessCopy;
+import dev.copal.program.io.StandardStream;
 import dev.copal.program.navigation.Stepper;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -75,6 +79,7 @@ final class Adapter implements IDebugProtocolServer, AutoCloseable {
   private static final Pattern GO_TO = Pattern.compile("\\s*goto\\s+(\\d{1,18})\\s*");
 
   private final DapServer.Recorder recorder;
+  private final Diversion.Source diversions;
   private final Refusals refusals;
   private final Worker worker = new Worker();
   private final LaunchedProgram launched = new LaunchedProgram();
@@ -84,7 +89,8 @@ final class Adapter implements IDebugProtocolServer, AutoCloseable {
   private int firstLine = 1;
   private Progress progress = Progress.NONE;
 
-  Adapter(DapServer.Recorder recorder, Refusals refusals) {
+  Adapter(DapServer.Recorder recorder, Diversion.Source diversions, Refusals refusals) {
+    this.diversions = diversions;
     this.recorder = recorder;
     this.refusals = refusals;
   }
@@ -118,7 +124,8 @@ final class Adapter implements IDebugProtocolServer, AutoCloseable {
                   () -> Program.open(traceOf(options), progress),
                   options,
                   firstLine,
-                  client()::output);
+                  client()::output,
+                  program -> new CallingExpressions(program, diversions, new DebugConsole()));
           client().initialized();
         });
   }
@@ -290,9 +297,15 @@ final class Adapter implements IDebugProtocolServer, AutoCloseable {
   @Override
   public CompletableFuture<EvaluateResponse> evaluate(EvaluateArguments request) {
     Matcher goTo = GO_TO.matcher(request.getExpression());
-    if (!EvaluateArgumentsContext.REPL.equals(request.getContext()) || !goTo.matches()) {
+    boolean typed = EvaluateArgumentsContext.REPL.equals(request.getContext());
+    if (!typed || !goTo.matches()) {
       return worker.answer(
-          () -> session().inspection().evaluate(request.getExpression(), request.getFrameId()));
+          () ->
+              worker.pausably(
+                  () ->
+                      session()
+                          .inspection()
+                          .evaluate(request.getExpression(), request.getFrameId(), typed)));
     }
     var reply = new EvaluateResponse();
     reply.setResult("");
@@ -397,5 +410,21 @@ final class Adapter implements IDebugProtocolServer, AutoCloseable {
     event.setCategory(category);
     event.setOutput(text);
     client().output(event);
+  }
+
+  private final class DebugConsole implements ProcessCopy.Console {
+    @Override
+    public void print(StandardStream stream, String lines) {
+      Adapter.this.print(
+          stream == StandardStream.STDOUT
+              ? OutputEventArgumentsCategory.STDOUT
+              : OutputEventArgumentsCategory.STDERR,
+          lines);
+    }
+
+    @Override
+    public boolean isInterrupted() {
+      return worker.isPaused();
+    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.copal.debugger.dap;
 
+import dev.copal.program.divert.Diversion;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -30,15 +31,20 @@ public final class DapServer {
   /**
    * Returns once the editor disconnects or is gone.
    *
+   * @param diversions where the functions run that the debug console calls
    * @param describe words a failure in one line
    */
   public static void serve(
-      InputStream in, OutputStream out, Recorder recorder, Function<Throwable, String> describe) {
+      InputStream in,
+      OutputStream out,
+      Recorder recorder,
+      Diversion.Source diversions,
+      Function<Throwable, String> describe) {
     // The library would log each failed request with its stack.
     LogManager.getLogManager().reset();
     var refusals = new Refusals(describe);
     CompletableFuture<Boolean> over = new CompletableFuture<>();
-    try (Adapter adapter = new Adapter(recorder, refusals)) {
+    try (Adapter adapter = new Adapter(recorder, diversions, refusals)) {
       Launcher<IDebugProtocolClient> launcher =
           new DebugLauncher.Builder<IDebugProtocolClient>()
               .setLocalService(adapter)

@@ -3,6 +3,7 @@ package dev.copal.debugger.dap;
 import dev.copal.index.lookup.Processes;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.program.Program;
+import dev.copal.program.divert.CallingExpressions;
 import dev.copal.program.names.CodeKind;
 import dev.copal.program.names.ShortNames;
 import dev.copal.program.names.SourcePlace;
@@ -41,9 +42,18 @@ final class Inspection {
   /** An editor fetches a longer sequence in pages. */
   private static final int LONGEST_UNPAGED = 100;
 
-  /** What can be opened, in a frame. */
+  /** What can be opened, in a frame. A call's result is not {@code recorded}. */
   private record Container(
-      Expressions.Context context, Parts parts, Supplier<List<Variable>> plain, boolean paged) {}
+      Expressions.Context context,
+      Parts parts,
+      Supplier<List<Variable>> plain,
+      boolean paged,
+      boolean recorded) {
+    Container(
+        Expressions.Context context, Parts parts, Supplier<List<Variable>> plain, boolean paged) {
+      this(context, parts, plain, paged, true);
+    }
+  }
 
   private interface Parts {
     List<ValueNode> get(long first, long count);
@@ -52,11 +62,18 @@ final class Inspection {
   private final Program program;
   private final Cursor cursor;
   private final SourceFiles sources;
+  private final CallingExpressions calling;
   private final int firstLine;
   private final Handles<Expressions.Context> frames = new Handles<>("frame");
   private final Handles<Container> containers = new Handles<>("variable");
 
-  Inspection(Program program, Cursor cursor, SourceFiles sources, int firstLine) {
+  Inspection(
+      Program program,
+      Cursor cursor,
+      SourceFiles sources,
+      CallingExpressions calling,
+      int firstLine) {
+    this.calling = calling;
     this.program = program;
     this.cursor = cursor;
     this.sources = sources;
@@ -66,6 +83,7 @@ final class Inspection {
   void moved() {
     frames.clear();
     containers.clear();
+    calling.close();
   }
 
   ThreadsResponse threads() {
@@ -191,15 +209,23 @@ final class Inspection {
     reply.setVariables(
         Stream.concat(
                 container.plain.get().stream(),
-                parts.stream().map(node -> variable(node, container.context)))
+                parts.stream().map(node -> variable(node, container.context, container.recorded)))
             .toArray(Variable[]::new));
     return reply;
   }
 
-  EvaluateResponse evaluate(String expression, @Nullable Integer frameId) {
+  EvaluateResponse evaluate(String expression, @Nullable Integer frameId, boolean mayCall) {
     Expressions.Context context = contextOf(frameId);
-    Variable variable = variable(program.expressions().node(expression, context), context);
+    ValueNode node =
+        mayCall
+            ? calling.evaluate(expression, context)
+            : program.expressions().node(expression, context);
     var reply = new EvaluateResponse();
+    if (node.expression() == null && node.value().kind() == Value.Kind.VOID) {
+      reply.setResult("");
+      return reply;
+    }
+    Variable variable = variable(node, context, node.expression() != null);
     reply.setResult(variable.getValue());
     reply.setType(variable.getType());
     reply.setVariablesReference(variable.getVariablesReference());
@@ -222,7 +248,7 @@ final class Inspection {
     var reply = new DataBreakpointInfoResponse();
     reply.setDescription("'" + request.getName() + "' is not in memory");
     Value value = node.map(found -> found.value().plain()).orElse(null);
-    if (value != null && value.address().isPresent()) {
+    if (value != null && value.address().isPresent() && (container == null || container.recorded)) {
       var id =
           new DataId(
               context.thread(),
@@ -244,16 +270,18 @@ final class Inspection {
             cursor.thread(cursor.tid()), cursor.time(), cursor.hiddenFrames(cursor.tid()));
   }
 
-  private Variable variable(ValueNode node, Expressions.Context context) {
+  private Variable variable(ValueNode node, Expressions.Context context, boolean recorded) {
     Variable variable = plain(node.name(), node.text());
     variable.setType(node.type());
     variable.setEvaluateName(node.expression());
-    node.memory()
-        .ifPresent(address -> variable.setMemoryReference(reference(address, context.thread())));
+    if (recorded) {
+      node.memory()
+          .ifPresent(address -> variable.setMemoryReference(reference(address, context.thread())));
+    }
     if (node.opens()) {
       boolean paged = node.length() > LONGEST_UNPAGED;
       variable.setVariablesReference(
-          containers.add(new Container(context, node::parts, List::of, paged)));
+          containers.add(new Container(context, node::parts, List::of, paged, recorded)));
       variable.setIndexedVariables(paged ? (int) Math.min(node.length(), Integer.MAX_VALUE) : null);
     }
     return variable;

@@ -1,6 +1,7 @@
 package dev.copal.debugger.dap;
 
 import dev.copal.program.Program;
+import dev.copal.program.divert.CallingExpressions;
 import dev.copal.program.navigation.Position;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -26,7 +27,8 @@ record Session(
       Supplier<Program> opener,
       LaunchOptions options,
       int firstLine,
-      Consumer<OutputEventArguments> console) {
+      Consumer<OutputEventArguments> console,
+      Function<Program, CallingExpressions> calling) {
     // A bad option is reported before a program is recorded.
     Long time = options.number("time");
     Long pid = options.number("pid");
@@ -43,7 +45,7 @@ record Session(
         sources,
         breakpoints,
         cursor,
-        new Inspection(program, cursor, sources, firstLine),
+        new Inspection(program, cursor, sources, calling.apply(program), firstLine),
         new MemoryRequests(program, cursor, sources, firstLine),
         time != null ? at -> at.stay("entry") : stopOnEntry ? Cursor::enter : at -> at.run(false));
   }

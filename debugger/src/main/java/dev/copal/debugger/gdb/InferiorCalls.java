@@ -138,7 +138,7 @@ final class InferiorCalls implements AutoCloseable {
       return false;
     } else if (!copy.write(address, bytes)) {
       close();
-      throw new Refusal("the stack has no room for a call");
+      throw new Refusal(ProcessCopy.NO_ROOM);
     }
     return true;
   }

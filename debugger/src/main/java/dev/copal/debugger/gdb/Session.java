@@ -227,7 +227,11 @@ final class Session implements AutoCloseable {
       return stopReply(call(caller.getAsInt(), resume));
     }
     calls.endCommand();
+    long before = control.position().time();
     StopReply stop = control.resume(resume);
+    if (stop.time() != before) {
+      traps.passBreakpointAt(null);
+    }
     if (stop.signal() == GdbSignals.INTERRUPT) {
       connection.clearInterrupt();
     }
@@ -243,7 +247,9 @@ final class Session implements AutoCloseable {
     if (!resume.runs(caller)) {
       // gdb first steps another thread over the breakpoint that it had stopped at.
       int other = resume.steps() ? resume.stepping() : at.tid();
-      return StopReply.trap(new Position(at.image(), at.time(), other), StopReply.NOWHERE);
+      Position stepped = new Position(at.image(), at.time(), other);
+      traps.passBreakpointAt(stepped);
+      return StopReply.trap(stepped, StopReply.NOWHERE);
     }
     Position here = new Position(at.image(), at.time(), caller);
     boolean returned = calls.run();

@@ -34,6 +34,7 @@ final class Traps implements StopConditions {
   private final Set<Watchpoint> watches = new LinkedHashSet<>();
   private BitSet passed = new BitSet();
   private BitSet usuallyPassed = new BitSet();
+  private @Nullable Position steppedOver;
   private final Recording recording;
   private final RegisterFile registers;
   private final BooleanSupplier interrupted;
@@ -79,7 +80,13 @@ final class Traps implements StopConditions {
 
   @Override
   public boolean breaksAt(long pc, Position position) {
-    return holds(software.get(pc), position) || holds(hardware.get(pc), position);
+    return !position.equals(steppedOver)
+        && (holds(software.get(pc), position) || holds(hardware.get(pc), position));
+  }
+
+  /** gdb believes that it has stepped over the breakpoint there, and will not do so again. */
+  void passBreakpointAt(@Nullable Position position) {
+    steppedOver = position;
   }
 
   @Override

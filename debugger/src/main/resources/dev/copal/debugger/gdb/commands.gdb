@@ -100,3 +100,8 @@ end
 define set hookpost-variable
   copal-end
 end
+
+# A command that fails does not reach its second hook. $_regex is there if Python is.
+if $_isvoid($_regex) == 0
+  python gdb.events.before_prompt.connect(lambda: gdb.selected_thread() and gdb.selected_thread().is_stopped() and gdb.execute("copal-end"))
+end

@@ -23,6 +23,8 @@ public final class ProcessCopy implements AutoCloseable {
   /** The bytes below the stack pointer that a function may use without moving it. */
   public static final int RED_ZONE = 128;
 
+  public static final String NO_ROOM = "the stack has no room for a call";
+
   private static final long MOST_INSTRUCTIONS = 2_000_000_000L;
   private static final long INSTRUCTIONS_BETWEEN_CHECKS = 4_000_000;
   private static final int MOST_PRINTED_MEGABYTES = 4;

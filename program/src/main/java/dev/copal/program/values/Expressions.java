@@ -25,6 +25,7 @@ import dev.copal.symbols.types.Local;
 import dev.copal.symbols.types.Type;
 import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.symbols.values.Machine;
 import dev.copal.symbols.values.Value;
 import dev.copal.symbols.values.Variable;
 import dev.copal.trace.model.Change;
@@ -281,7 +282,25 @@ public final class Expressions {
     return new ValueNode(expression, evaluate(expression, context), expression);
   }
 
+  /**
+   * Likewise for an expression that may call functions. None of its parts has an expression if it
+   * does.
+   */
+  public ValueNode node(
+      String expression, Context context, Machine machine, ChangedMemory changed) {
+    Value value = evaluate(expression, context, machine, changed);
+    return new ValueNode(expression, value, changed.differs() ? null : expression);
+  }
+
   private Value evaluate(String expression, Context context) {
+    return evaluate(expression, context, null, null);
+  }
+
+  private Value evaluate(
+      String expression,
+      Context context,
+      @Nullable Machine machine,
+      @Nullable ChangedMemory changed) {
     List<StackFrame> stack = calls.stackAt(context.thread().tid(), context.time());
     if (context.depth() < 0 || context.depth() >= stack.size()) {
       throw new IllegalArgumentException(
@@ -292,12 +311,12 @@ public final class Expressions {
                   .formatted(context.time(), stack.size() - 1));
     }
     StackFrame chosen = stack.get((int) context.depth());
-    FunctionFrame frame = values.frame(chosen, context.thread(), context.time());
+    FunctionFrame frame = values.frame(chosen, context.thread(), context.time(), changed);
     if (frame == null) {
       throw new IllegalArgumentException("there is no code at depth " + context.depth());
     }
     try {
-      return Evaluator.evaluate(expression, frame);
+      return Evaluator.evaluate(expression, frame, machine);
     } catch (BadExpression e) {
       String name = e.unknownName();
       throw name == null

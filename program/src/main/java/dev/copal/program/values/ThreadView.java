@@ -17,7 +17,16 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What one thread sees outside its registers, just before a tick: memory, and the loaded files. */
-record ThreadView(Recording recording, Symbols symbols, GuestThread thread, long time) {
+record ThreadView(
+    Recording recording,
+    Symbols symbols,
+    GuestThread thread,
+    long time,
+    @Nullable ChangedMemory changed) {
+  ThreadView(Recording recording, Symbols symbols, GuestThread thread, long time) {
+    this(recording, symbols, thread, time, null);
+  }
+
   /** The state of a module's global variables. */
   private record Globals(ThreadView view, LoadedModule module, long loadBias) implements InThread {
     @Override
@@ -54,6 +63,9 @@ record ThreadView(Recording recording, Symbols symbols, GuestThread thread, long
   }
 
   byte @Nullable [] read(long address, int size) {
+    if (changed != null && changed.differs()) {
+      return changed.read(address, size);
+    }
     MemoryBytes memory = recording.memory().read(thread.space(), address, size, time);
     return memory.allKnown() ? memory.bytes() : null;
   }

@@ -43,7 +43,12 @@ public final class Values {
    * Likewise, but with values that have not been read yet. Null for the line that marks a signal.
    */
   public @Nullable FunctionFrame frame(StackFrame frame, GuestThread thread, long time) {
-    return Variables.of(new ThreadView(recording, symbols, thread, time), spans, frame);
+    return frame(frame, thread, time, null);
+  }
+
+  @Nullable FunctionFrame frame(
+      StackFrame frame, GuestThread thread, long time, @Nullable ChangedMemory changed) {
+    return Variables.of(new ThreadView(recording, symbols, thread, time, changed), spans, frame);
   }
 
   /**

@@ -60,7 +60,9 @@ public final class Variables implements ThreadView.InThread {
     code = activation.code();
     long left = activation.leftTime();
     view =
-        activation.replaced() ? new ThreadView(recording, now.symbols(), now.thread(), left) : now;
+        activation.replaced()
+            ? new ThreadView(recording, now.symbols(), now.thread(), left, now.changed())
+            : now;
     // An earlier call may have been made by another thread, or by the parent of a fork.
     registers =
         new Lazy<>(
@@ -232,12 +234,13 @@ public final class Variables implements ThreadView.InThread {
     return activation.cfa();
   }
 
-  static byte @Nullable [] read(@Nullable ThreadState state, int number) {
+  public static byte @Nullable [] read(@Nullable ThreadState state, int number) {
     Register register = Register.named(nameOf(number));
     return state == null || register == null ? null : register.bytes(state.slots());
   }
 
-  private static String nameOf(int number) {
+  /** The name of a register that has a DWARF number, or empty. */
+  public static String nameOf(int number) {
     if (number >= 0 && number < GENERAL.size()) {
       return GENERAL.get(number);
     } else if (number >= DWARF_XMM0 && number < DWARF_XMM0 + VECTORS_IN_A_BANK) {

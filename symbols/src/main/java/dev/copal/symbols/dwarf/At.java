@@ -48,6 +48,7 @@ public final class At {
   public static final int ARTIFICIAL = 0x34;
   public static final int EXTERNAL = 0x3f;
   public static final int VIRTUALITY = 0x4c;
+  public static final int VTABLE_ELEM_LOCATION = 0x4d;
   public static final int ALLOCATED = 0x4e;
   public static final int ASSOCIATED = 0x4f;
   public static final int DATA_LOCATION = 0x50;

@@ -54,6 +54,12 @@ public final class Declarations {
     return dwarf.units().stream().flatMap(unit -> of(unit).getOrDefault(key, List.of()).stream());
   }
 
+  /** The function that holds the code at an ELF address. */
+  public @Nullable Die functionAt(long address) {
+    List<FunctionScope> scopes = dwarf.scopesAt(address);
+    return scopes.isEmpty() ? null : scopes.getLast().die();
+  }
+
   public Stream<Die> all(Unit unit) {
     return of(unit).values().stream().flatMap(List::stream);
   }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Gets from a value to what it leads to: {@code *p}, {@code s.member} and {@code v[i]}. */
 final class Access {
   /** How many pointers and wrappers a dot looks through. */
-  private static final int MOST_LAYERS = 8;
+  static final int MOST_LAYERS = 8;
 
   private Access() {}
 
@@ -151,6 +151,14 @@ final class Access {
             first.location().plus(position(index) * Arithmetic.stride(pointer).longValue()));
       }
     };
+  }
+
+  /** Whether it is a container whose elements can be counted without running any of its code. */
+  static boolean isCounted(Value value) {
+    Contents contents = Containers.of(value);
+    return contents instanceof Contents.Elements
+        || contents instanceof Contents.Entries
+        || contents instanceof Contents.Text;
   }
 
   /** How many elements a container or an array has. */

@@ -10,10 +10,13 @@ import dev.copal.symbols.values.DataType;
 import dev.copal.symbols.values.DataType.Builtin;
 import dev.copal.symbols.values.DynamicTypes;
 import dev.copal.symbols.values.FunctionFrame;
+import dev.copal.symbols.values.Machine;
 import dev.copal.symbols.values.Member;
 import dev.copal.symbols.values.Value;
 import java.math.BigInteger;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +35,10 @@ public final class Evaluator {
 
   private final EvaluationContext context;
   private final Names names;
+  private final @Nullable Machine machine;
 
-  private Evaluator(FunctionFrame frame) {
+  private Evaluator(FunctionFrame frame, @Nullable Machine machine) {
+    this.machine = machine;
     context = frame.context();
     names = new Names(frame);
   }
@@ -44,8 +49,13 @@ public final class Evaluator {
    * @throws BadExpression if the expression has no meaning there
    */
   public static Value evaluate(String expression, FunctionFrame frame) {
+    return evaluate(expression, frame, null);
+  }
+
+  /** Likewise, and with a machine it may call functions. */
+  public static Value evaluate(String expression, FunctionFrame frame, @Nullable Machine machine) {
     try {
-      var evaluator = new Evaluator(frame);
+      var evaluator = new Evaluator(frame, machine);
       return evaluator.value(Parser.parse(expression, evaluator::namesType));
     } catch (Unavailable e) {
       return new Value(Builtin.LONG, new Location.Missing(e), frame.context(), null);
@@ -96,11 +106,17 @@ public final class Evaluator {
       case Syntax.Field field -> field(field);
       case Syntax.Index(Syntax container, Syntax index) ->
           Access.element(value(container), value(index));
-      case Syntax.Call call -> call(call);
+      case Syntax.Call call -> call(call, null);
       case Syntax.Unary(String operator, Syntax operand) -> unary(operator, value(operand));
       case Syntax.Binary binary -> binary(binary);
       case Syntax.Conditional(Syntax condition, Syntax ifTrue, Syntax ifFalse) ->
           value(Arithmetic.isTrue(value(condition)) ? ifTrue : ifFalse);
+      case Syntax.Cast(Syntax.TypeName type, Syntax.Call call) -> {
+        Value result = call(call, type(type)).plain();
+        yield type(type).equals(DataType.Declared.VOID)
+            ? result.other(DataType.Declared.VOID, result.location())
+            : cast(type(type), result);
+      }
       case Syntax.Cast(Syntax.TypeName type, Syntax operand) ->
           cast(type(type), value(operand).plain());
       case Syntax.SizeOfType(Syntax.TypeName type) -> size(type(type).sizeIn(context));
@@ -118,32 +134,78 @@ public final class Evaluator {
     return global != null ? global : Access.member(value(field.object()), field.name());
   }
 
-  private Value call(Syntax.Call call) {
+  private Value call(Syntax.Call call, @Nullable DataType castTo) {
     if (call.callee() instanceof Syntax.Field field
         && SIZES.contains(field.name())
         && call.arguments().isEmpty()) {
       Value object = value(field.object()).plain();
-      return size(
-          Access.count(
-              object.kind() == Value.Kind.POINTER && object.isIn(Unit::isCxx)
-                  ? object.target()
-                  : object));
+      Value counted =
+          object.kind() == Value.Kind.POINTER && object.isIn(Unit::isCxx)
+              ? object.target()
+              : object;
+      boolean ownMethod =
+          counted.kind() == Value.Kind.STRUCTURE
+              && counted.isIn(Unit::isCxx)
+              && !Access.isCounted(counted);
+      return machine != null && ownMethod
+          ? invoke(machine, call, object, castTo)
+          : size(Access.count(counted));
     } else if (call.callee() instanceof Syntax.Name(String name, _)
         && name.equals("len")
-        && call.arguments().size() == 1) {
+        && call.arguments().size() == 1
+        && (machine == null
+            || new Overloads(names, machine, context).named(name, null).isEmpty())) {
       return size(Access.count(value(call.arguments().getFirst())));
     }
     Die function = context.function();
     Value array =
         function != null && function.unit().isFortran() ? value(call.callee()).plain() : null;
-    if (array == null || array.kind() != Value.Kind.ARRAY) {
+    if (array != null && array.kind() == Value.Kind.ARRAY) {
+      for (Syntax subscript : call.arguments().reversed()) {
+        array = Access.element(array, value(subscript));
+      }
+      return array;
+    } else if (machine == null) {
       throw new BadExpression(
-          "an expression cannot call a function, other than a container's size()");
+          "an expression cannot call a function, other than a container's size(), except in a"
+              + " debugger's console");
     }
-    for (Syntax subscript : call.arguments().reversed()) {
-      array = Access.element(array, value(subscript));
+    return invoke(
+        machine,
+        call,
+        call.callee() instanceof Syntax.Field field ? value(field.object()) : null,
+        castTo);
+  }
+
+  /** {@code object} is what stands before the dot, if the callee has one. */
+  private Value invoke(
+      Machine runner, Syntax.Call call, @Nullable Value object, @Nullable DataType castTo) {
+    var overloads = new Overloads(names, runner, context);
+    String name = "the function";
+    List<Overload> found = List.of();
+    if (object != null && call.callee() instanceof Syntax.Field field) {
+      name = field.name();
+      found = overloads.methods(object, name);
+      found = found.isEmpty() ? List.of(overloads.at(Access.member(object, name).plain())) : found;
+    } else if (call.callee() instanceof Syntax.Name callee && names.local(callee.name()) == null) {
+      name = callee.name();
+      Value self = names.local("this");
+      found = self == null ? found : overloads.methods(self, name);
+      found = found.isEmpty() ? overloads.named(name, callee.file()) : found;
+      if (found.isEmpty()
+          && Optional.ofNullable(names.find(name, callee.file()))
+              .filter(other -> other.kind() != Value.Kind.CODE)
+              .isEmpty()) {
+        throw new BadExpression(
+            "the program has no function named '"
+                + name
+                + "' that can be called: it may have been inlined");
+      }
     }
-    return array;
+    found = found.isEmpty() ? List.of(overloads.at(value(call.callee()).plain())) : found;
+    List<Value> arguments =
+        call.arguments().stream().map(argument -> value(argument).plain()).toList();
+    return new FunctionCalls(runner, context, this::cast).call(name, found, arguments, castTo);
   }
 
   private Value unary(String operator, Value operand) {

@@ -117,6 +117,13 @@ final class Names {
         : self == null ? null : Member.named(self.value().target(), name);
   }
 
+  /** What a name that is written here may stand for, in the nearest scope first. */
+  List<String> spellings(String name) {
+    return name.startsWith("::")
+        ? List.of(name.substring(2))
+        : prefixes.stream().map(prefix -> prefix + name).toList();
+  }
+
   boolean isGo() {
     return unit != null && unit.isGo();
   }
@@ -246,10 +253,7 @@ final class Names {
    * first.
    */
   private List<Found> search(String name, Predicate<Die> wanted, boolean anyWillDo) {
-    List<String> spellings =
-        name.startsWith("::")
-            ? List.of(name.substring(2))
-            : prefixes.stream().map(prefix -> prefix + name).toList();
+    List<String> spellings = spellings(name);
     Unit own = unit;
     List<Found> found =
         own == null
@@ -306,7 +310,7 @@ final class Names {
    * The program's files, the frame's first; then those of the runtime that have a symbol of the
    * name.
    */
-  private Stream<EvaluationContext> modules(String name) {
+  Stream<EvaluationContext> modules(String name) {
     FrameState state = context.state();
     List<EvaluationContext> own =
         state

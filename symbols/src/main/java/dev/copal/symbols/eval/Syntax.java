@@ -20,7 +20,7 @@ sealed interface Syntax {
 
   record Index(Syntax container, Syntax index) implements Syntax {}
 
-  /** It can only be Fortran's subscripts, or a container's size. */
+  /** A call of a function, Fortran's subscripts, or a container's size. */
   record Call(Syntax callee, List<Syntax> arguments) implements Syntax {}
 
   record Unary(String operator, Syntax operand) implements Syntax {}

@@ -22,12 +22,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where the System V convention passes each parameter of a C or C++ function. */
-final class CallingConvention {
+public final class CallingConvention {
   /** rdi, rsi, rdx, rcx, r8 and r9, by their DWARF numbers. */
-  private static final List<Integer> INTEGER_REGISTERS = List.of(5, 4, 1, 2, 8, 9);
+  static final List<Integer> INTEGER_REGISTERS = List.of(5, 4, 1, 2, 8, 9);
 
-  private static final int XMM0 = 17;
-  private static final int VECTOR_REGISTERS = 8;
+  static final int XMM0 = 17;
+  static final int VECTOR_REGISTERS = 8;
   private static final int CC_NORMAL = 1;
 
   /** gcc's names for a copy of a function whose parameters it may have changed. */
@@ -69,6 +69,12 @@ final class CallingConvention {
     return places;
   }
 
+  /** Whether the compiler is known to have passed a function's parameters in some other way. */
+  public static boolean isDepartedFrom(Symbol symbol, @Nullable Die function) {
+    return ALTERED_COPY.matcher(symbol.rawName()).find()
+        || (function != null && function.number(At.CALLING_CONVENTION, CC_NORMAL) != CC_NORMAL);
+  }
+
   /**
    * Nothing outside its file calls a static function, so clang may pass its parameters as it likes.
    */
@@ -78,8 +84,7 @@ final class CallingConvention {
     boolean prototyped = unit.isCxx() || (unit.isC() && function.inherited(At.PROTOTYPED) != null);
     return prototyped
         && symbol != null
-        && !ALTERED_COPY.matcher(symbol.rawName()).find()
-        && function.number(At.CALLING_CONVENTION, CC_NORMAL) == CC_NORMAL
+        && !isDepartedFrom(symbol, function)
         && (symbol.global()
             || unit.isByGcc()
             || parametersIn(function)
@@ -98,7 +103,7 @@ final class CallingConvention {
   /**
    * An instance may leave out unused ones, but only it knows which hidden ones a constructor takes.
    */
-  private static List<Die> declaredParameters(Die function) {
+  public static List<Die> declaredParameters(Die function) {
     Die origin = function.has(At.ABSTRACT_ORIGIN) ? function.origin() : null;
     boolean hidden =
         origin != null

@@ -31,7 +31,11 @@ final class Classifier {
   private Classifier() {}
 
   static PassingClass classify(@Nullable Die type, EvaluationContext frame) {
-    Value value = Layouts.at(DataType.of(type), frame);
+    return classify(DataType.of(type), frame);
+  }
+
+  static PassingClass classify(DataType type, EvaluationContext frame) {
+    Value value = Layouts.at(type, frame);
     var classifier = new Classifier();
     if (value.kind() == Value.Kind.STRUCTURE && value.isIn(Unit::isCxx)) {
       classifier.checkCopying(value, 0);

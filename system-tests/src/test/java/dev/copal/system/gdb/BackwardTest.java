@@ -181,9 +181,9 @@ class BackwardTest {
         continue                => Breakpoint 2,
         continue                => SIGSEGV
         delete
-        print total = 1         => Writing to memory is not allowed
+        print total = 1         => Cannot access memory
         print $rax = 1          => a recording cannot be changed
-        print square(2)         => Cannot call functions
+        print square(2)         => = 4
         break square if x == -149
         reverse-continue        => x=-149
         delete

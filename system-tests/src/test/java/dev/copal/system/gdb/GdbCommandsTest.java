@@ -120,7 +120,7 @@ class GdbCommandsTest {
         break square
         continue                => x=3
         print total = 1         => Cannot access memory
-        print square(1)         => a recording cannot be changed|Cannot access memory
+        print square(5)         => = 25
         print total             => = 0
         info sharedlibrary      => target:.*libc
         monitor goto 7

@@ -16,6 +16,7 @@ import java.util.List;
 record Subject(String source, List<String> arguments, Program program) {
   private static Subject tour;
   private static Subject family;
+  private static Subject callee;
 
   static synchronized Subject tour() {
     if (tour == null) {
@@ -29,6 +30,13 @@ record Subject(String source, List<String> arguments, Program program) {
       family = of("gdb/family.c");
     }
     return family;
+  }
+
+  static synchronized Subject callee() {
+    if (callee == null) {
+      callee = of("gdb/callee.cpp");
+    }
+    return callee;
   }
 
   private static Subject of(String source, String... arguments) {

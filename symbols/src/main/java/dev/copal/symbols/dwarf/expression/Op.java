@@ -8,7 +8,7 @@ public final class Op {
   public static final int DEREF = 0x06;
   static final int CONST1U = 0x08;
   static final int CONST8S = 0x0f;
-  static final int CONSTU = 0x10;
+  public static final int CONSTU = 0x10;
   static final int CONSTS = 0x11;
   static final int DUP = 0x12;
   static final int DROP = 0x13;
