@@ -51,6 +51,9 @@ public final class ProcessCopy implements AutoCloseable {
   private final Diversion diversion;
   private boolean hasRun;
 
+  /** A buffer may then have been written and not yet emptied, and a flush would repeat it. */
+  private boolean pausedInPrinting;
+
   /** See {@link Diversion.Source#open}. No code runs until the first {@link #call}. */
   public ProcessCopy(
       Diversion.Source source, Program program, GuestThread thread, long time, Console console) {
@@ -96,7 +99,9 @@ public final class ProcessCopy implements AutoCloseable {
     PrintedLines printed = new PrintedLines(console::print);
     String why = run(entry, printed);
     ThreadState last = diversion.registers();
-    flush(entry, printed::add);
+    if (!pausedInPrinting) {
+      flush(entry, printed::add);
+    }
     printed.finish();
     if (why != null) {
       throw new CallStopped("the call was stopped%s: %s".formatted(placeOf(last.rip()), why));
@@ -115,7 +120,9 @@ public final class ProcessCopy implements AutoCloseable {
     enter(entry);
     long start = System.nanoTime();
     for (long given = 0; given < MOST_INSTRUCTIONS; given += INSTRUCTIONS_BETWEEN_CHECKS) {
+      long before = printed.count();
       Diversion.End end = diversion.run(returnAddress, INSTRUCTIONS_BETWEEN_CHECKS, printed::add);
+      pausedInPrinting = end instanceof Diversion.Paused && printed.count() > before;
       if (!(end instanceof Diversion.Paused)) {
         return end instanceof Diversion.Stuck(String why) ? why : null;
       } else if (console.isInterrupted()) {

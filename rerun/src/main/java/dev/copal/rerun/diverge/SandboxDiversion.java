@@ -16,6 +16,10 @@ import dev.copal.rerun.follow.InputSites;
 import dev.copal.rerun.follow.Printer;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
+import dev.copal.trace.model.Mapping;
+import dev.copal.trace.model.MappingTable;
+import dev.copal.trace.model.MemoryObject;
+import dev.copal.trace.model.Register;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -29,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** A {@link Diversion} in a sandbox, on a thread of its own, since ptrace needs one. */
 public final class SandboxDiversion implements Diversion {
   private static final long INSTRUCTIONS_PER_SYSCALL = 50_000;
+  private static final long SPARE_STACK_BYTES = 1 << 20;
 
   private final ExecutorService tracer =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("copal-call").daemon().factory());
@@ -119,7 +124,36 @@ public final class SandboxDiversion implements Diversion {
 
   private boolean restore(Recording recording) {
     Restoration.restore(recording, time, life -> life.tid() == thread.tid(), sandbox);
+    if (sandbox.knows(thread)) {
+      extendStack();
+    }
     return sandbox.knows(thread);
+  }
+
+  /** So that functions can be called even where the main thread has overflowed its stack. */
+  private void extendStack() {
+    MappingTable mappings = sandbox.mappings(thread.space());
+    long pointer = sandbox.general(thread)[Register.RSP];
+    long start = (pointer - SPARE_STACK_BYTES) & -Mapping.PAGE_SIZE;
+    Mapping above =
+        mappings.all().stream().filter(each -> each.end() > start).findFirst().orElse(null);
+    if (above != null
+        && above.name().equals("[stack]")
+        && above.start() > start
+        && above.start() - pointer < SPARE_STACK_BYTES) {
+      sandbox.apply(
+          thread,
+          List.of(
+              new Change.Mapped(
+                  new Mapping(
+                      start,
+                      above.start(),
+                      Mapping.READ | Mapping.WRITE,
+                      false,
+                      MemoryObject.NONE,
+                      0,
+                      above.name()))));
+    }
   }
 
   private End runFor(Set<Long> breakpoints, long most) {

@@ -115,13 +115,15 @@ class FunctionCallsTest {
                 List.of("-ex", "target remote " + address),
                 toReady
                     + """
-                    print bump()            => = 6 && !copal
-                    print counter           => = 5
+                                print bump()            => = 6 && !copal
+                                print counter           => = 5
+                                call fill(&local)
+                    print local             => = 9\\n
                     print joined("a", "b")  => monitor calls end.*"a\\+b"
-                    monitor calls end
-                    print crash(0)          => it gets SIGSEGV
-                    backtrace               => ^#0  main && !#1
-                    next                    => return crash
+                                monitor calls end
+                                print crash(0)          => it gets SIGSEGV
+                                backtrace               => ^#0  main && !#1
+                                next                    => return crash
                     """));
   }
 
