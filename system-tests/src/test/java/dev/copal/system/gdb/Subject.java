@@ -4,6 +4,7 @@ import dev.copal.base.Progress;
 import dev.copal.debugger.gdb.GdbServer;
 import dev.copal.index.Recording;
 import dev.copal.program.Program;
+import dev.copal.rerun.diverge.SandboxDiversion;
 import dev.copal.system.support.Guests;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,6 +16,7 @@ import java.util.List;
 record Subject(String source, List<String> arguments, Program program) {
   private static Subject tour;
   private static Subject family;
+  private static Subject callee;
 
   static synchronized Subject tour() {
     if (tour == null) {
@@ -30,6 +32,13 @@ record Subject(String source, List<String> arguments, Program program) {
     return family;
   }
 
+  static synchronized Subject callee() {
+    if (callee == null) {
+      callee = of("gdb/callee.cpp");
+    }
+    return callee;
+  }
+
   private static Subject of(String source, String... arguments) {
     Path trace = dev.copal.system.support.Recording.ofGuest(source, arguments).trace();
     return new Subject(source, List.of(arguments), Program.open(trace, Progress.NONE));
@@ -40,7 +49,7 @@ record Subject(String source, List<String> arguments, Program program) {
   }
 
   GdbServer server(Integer pid, Long time) {
-    return new GdbServer(program, pid, time, _ -> {});
+    return new GdbServer(program, SandboxDiversion::new, pid, time, _ -> {});
   }
 
   /** {@code file:line} of the line that ends in a comment. */
