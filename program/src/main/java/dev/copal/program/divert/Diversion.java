@@ -18,6 +18,8 @@ public interface Diversion extends AutoCloseable {
   @FunctionalInterface
   interface Source {
     /**
+     * Copies the process of {@code thread} as it was at {@code time}.
+     *
      * @throws IllegalArgumentException with a message for the user, if there can be none
      */
     Diversion open(Program program, GuestThread thread, long time);

@@ -177,9 +177,10 @@ final class Improviser {
   }
 
   private long freeAddress(MappingTable mappings, long length) {
-    List<Mapping> inTheWay;
-    while (!(inTheWay = mappings.within(nextAddress, nextAddress + length)).isEmpty()) {
+    List<Mapping> inTheWay = mappings.within(nextAddress, nextAddress + length);
+    while (!inTheWay.isEmpty()) {
       nextAddress = inTheWay.getLast().end();
+      inTheWay = mappings.within(nextAddress, nextAddress + length);
     }
     nextAddress += length;
     return nextAddress - length;

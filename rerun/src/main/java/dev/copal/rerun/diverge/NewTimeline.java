@@ -37,7 +37,6 @@ final class NewTimeline {
   /** Of a signal's frame: the part up to the saved flags and segment registers. */
   private static final int SAVED_CONTEXT_BYTES = 192;
 
-  private final Program program;
   private final Recording recording;
   private final Sandbox sandbox;
   private final FreeRunning running;
@@ -79,7 +78,6 @@ final class NewTimeline {
       long patience,
       GuestThread thread,
       long time) {
-    this.program = program;
     this.sandbox = sandbox;
     this.running = running;
     this.inputs = inputs;
