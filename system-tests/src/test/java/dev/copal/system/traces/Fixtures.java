@@ -1,4 +1,12 @@
 package dev.copal.system.traces;
+import java.sql.SQLException;
+import java.sql.Connection;
+import java.io.StringWriter;
+import dev.copal.system.support.Recording;
+import dev.copal.sql.Copal;
+import dev.copal.cli.output.ResultPrinter;
+import dev.copal.cli.output.OutputFormat;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Scratch;
@@ -8,15 +16,40 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The committed traces of format version 1. Tests use copies, since a query adds an index. */
+/** The committed traces of each format version. Tests use copies, since a query adds an index. */
 final class Fixtures {
-  static final Path DIRECTORY = Guests.RESOURCES.resolve("format-1");
+  static final Path FORMAT_1 = Guests.RESOURCES.resolve("format-1");
+  static final Path FORMAT_2 = Guests.RESOURCES.resolve("format-2");
+
+  /** The full traces that each version has. */
   static final List<String> NAMES = List.of("whole", "window", "parts");
+
+  static final List<String> LIGHT_NAMES = List.of("light", "light-parts");
 
   private Fixtures() {}
 
   static Path copy(String name) throws IOException {
-    return copyOf(DIRECTORY.resolve(name));
+    return copyOf(FORMAT_1.resolve(name));
+  }
+
+  static List<String> queries(Path format) throws IOException {
+    return Files.readAllLines(format.resolve("questions.sql"));
+  }
+
+  /** Fails unless a trace answers a version's questions as the fixture of this name did. */
+  static void assertSameAnswers(Path trace, Path format, String name)
+      throws IOException, SQLException {
+    StringWriter answers = new StringWriter();
+    try (Connection connection = Copal.open(trace)) {
+      for (String query : queries(format)) {
+        StringWriter rows = new StringWriter();
+        new ResultPrinter(OutputFormat.CSV, false).run(connection, query, rows);
+        // DuckDB names the columns that have no name, and may come to do so differently.
+        answers.write(rows.toString().replaceFirst(".*", ""));
+      }
+    }
+    assertThat(answers.toString()).isEqualTo(Files.readString(format.resolve(name + ".csv")));
+    Recording.verify(trace);
   }
 
   static Path copyOf(Path trace) throws IOException {

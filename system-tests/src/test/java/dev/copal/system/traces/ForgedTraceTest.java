@@ -1,4 +1,10 @@
 package dev.copal.system.traces;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.function.ThrowingConsumer;
+import dev.copal.system.support.Guests;
+import dev.copal.rerun.Departure;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
@@ -37,13 +43,26 @@ class ForgedTraceTest {
 
   private static final Duration HANG = Duration.ofMinutes(1);
 
-  @Test
-  void itGivesRowsOrAnErrorThatNamesAFile() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"format-1", "format-2"})
+  void itGivesRowsOrAnErrorThatNamesAFile(String format) throws IOException {
     List<Path> originals = new ArrayList<>();
     for (String name : Fixtures.NAMES) {
-      originals.add(Fixtures.copy(name));
+      originals.add(Fixtures.copyOf(Guests.RESOURCES.resolve(format).resolve(name)));
       Questions.ask(originals.getLast());
     }
+    forge(originals, ForgedTraceTest::read);
+  }
+
+  /** Its code runs, so it may also depart from what it says of itself. */
+  @Test
+  void aLightOneExpandsOrSaysWhyNot() throws IOException {
+    forge(
+        Fixtures.LIGHT_NAMES.stream().map(Fixtures.FORMAT_2::resolve).toList(),
+        trace -> Scratch.delete(dev.copal.system.support.Recording.expand(trace, 0, Long.MAX_VALUE)));
+  }
+
+  private static void forge(List<Path> originals, ThrowingConsumer<Path> use) throws IOException {
     Map<String, String> faults = new TreeMap<>();
     int refused = 0;
     LongStream drawn = LongStream.range(FIRST_SEED, FIRST_SEED + ROUNDS);
@@ -51,8 +70,8 @@ class ForgedTraceTest {
       Random random = new Random(seed * 0x9e3779b97f4a7c15L);
       Path trace = Fixtures.copyOf(originals.get(random.nextInt(originals.size())));
       String what = "seed " + seed + ", " + new Forger(trace, random).forge();
-      Throwable failure = assertTimeoutPreemptively(HANG, () -> failureOf(trace), what);
-      if (failure instanceof TraceException && failure.getMessage().contains(trace.toString())) {
+      Throwable failure = assertTimeoutPreemptively(HANG, () -> catchThrowable(() -> use.accept(trace)), what);
+      if (failure instanceof Departure || (failure instanceof TraceException && failure.getMessage().contains(trace.toString()))) {
         refused++;
       } else if (failure != null) {
         faults.putIfAbsent(placeOf(failure), what + ": " + failure + "\n");
@@ -63,23 +82,18 @@ class ForgedTraceTest {
     assertThat(refused).isBetween(ROUNDS / 10, ROUNDS * 9 / 10);
   }
 
-  private static Throwable failureOf(Path trace) {
-    try {
-      Questions.ask(trace);
-      Verifier.verify(Recording.open(trace, Progress.NONE), Progress.NONE);
-      if (WITH_SQL) {
-        query(trace);
-      }
-      return null;
-    } catch (IOException | RuntimeException | VirtualMachineError failure) {
-      return failure;
+  private static void read(Path trace) throws IOException {
+    Questions.ask(trace);
+    Verifier.verify(Recording.open(trace, Progress.NONE), Progress.NONE);
+    if (WITH_SQL) {
+      query(trace);
     }
   }
 
   private static void query(Path trace) throws IOException {
     try (Connection connection = dev.copal.sql.Copal.open(trace);
         Statement statement = connection.createStatement()) {
-      for (String query : FormatOneTest.queries()) {
+      for (String query : Fixtures.queries(Fixtures.FORMAT_1)) {
         try (var rows = statement.executeQuery(query)) {
           while (rows.next()) {
             rows.getObject(1);

@@ -21,24 +21,7 @@ class FormatOneTest {
   @ParameterizedTest
   @FieldSource("dev.copal.system.traces.Fixtures#NAMES")
   void givesTheSameAnswers(String name) throws IOException, SQLException {
-    Path trace = Fixtures.copy(name);
-    StringWriter answers = new StringWriter();
-    try (Connection connection = Copal.open(trace)) {
-      for (String query : queries()) {
-        StringWriter rows = new StringWriter();
-        new ResultPrinter(OutputFormat.CSV, false).run(connection, query, rows);
-        // DuckDB names the columns that have no name, and may come to do so differently.
-        answers.write(rows.toString().replaceFirst(".*", ""));
-      }
-    }
-
-    assertThat(answers.toString())
-        .isEqualTo(Files.readString(Fixtures.DIRECTORY.resolve(name + ".csv")));
-    Recording.verify(trace);
-  }
-
-  static List<String> queries() throws IOException {
-    return Files.readAllLines(Fixtures.DIRECTORY.resolve("questions.sql"));
+    Fixtures.assertSameAnswers(Fixtures.copy(name), Fixtures.FORMAT_1, name);
   }
 
   @ParameterizedTest

@@ -1,0 +1,17 @@
+SELECT pid, parent_pid, executable, argv, start_time, end_time, exit_code, signal FROM processes ORDER BY ALL;
+SELECT pid, tid, parent_tid, start_time, end_time FROM threads ORDER BY ALL;
+SELECT time, end_time, pid, name, arg0, arg1, result FROM syscalls ORDER BY ALL;
+SELECT time, pid, name, pc FROM signals ORDER BY ALL;
+SELECT pid, start_address, end_address, permissions, path, start_time, end_time FROM mappings ORDER BY ALL;
+SELECT function, count(*), min(time), max(time), sum(time * pc), sum(line) FROM executions GROUP BY ALL ORDER BY ALL;
+SELECT count(*), sum(time::HUGEINT * address), md5(string_agg(hex(bytes), '' ORDER BY time, address, bytes)) FROM memory_reads;
+SELECT count(*), sum(time::HUGEINT * address), md5(string_agg(hex(bytes), '' ORDER BY time, address, bytes)) FROM memory_writes;
+SELECT count(*), sum(time), md5(string_agg(register || hex(bytes), '' ORDER BY time, register, bytes)) FROM register_writes WHERE register <> 'rflags';
+SELECT function, count(*), min(time), max(end_time) FROM calls GROUP BY ALL ORDER BY ALL;
+SELECT hex(memory_at(address_of('deck'), 64, min(time))), hex(memory_at(address_of('saved'), 64, max(time))) FROM executions;
+SELECT w.time, w.function, w.line, w.value FROM output o, last_write(address_of('signals_seen'), 8, o.time) w;
+SELECT s.depth, s.function, s.line FROM syscalls c, stack_at(c.time) s WHERE c.name = 'mremap' ORDER BY ALL;
+SELECT time, fd, text FROM output;
+SELECT time, wall_time(time), duration_ns, text FROM syscalls ORDER BY ALL;
+SELECT tid, name FROM threads ORDER BY ALL;
+SELECT length(text), matches_program FROM sources;
