@@ -2,8 +2,11 @@ package dev.copal.instrument;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.github.icedland.iced.x86.Code;
 import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.Decoder;
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.MemoryObject;
@@ -124,6 +127,13 @@ class TranslatorTest {
   }
 
   private static boolean sameButForAddress(Instruction original, Instruction copy) {
+    if (original.getCode() == Code.LEA_R64_M && original.isIPRelativeMemoryOperand()) {
+      return copy.getMnemonic() == Mnemonic.MOV
+          && Register.getFullRegister(copy.getOp0Register()) == original.getOp0Register()
+          && copy.getOp1Kind() != OpKind.MEMORY
+          && copy.getOp1Kind() != OpKind.REGISTER
+          && copy.getImmediate(1) == original.ipRelativeMemoryAddress();
+    }
     Instruction moved = original.copy();
     if (original.hasOpKind(OpKind.MEMORY)) {
       moved.setSegmentPrefix(copy.getSegmentPrefix());

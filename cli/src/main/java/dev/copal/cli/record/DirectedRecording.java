@@ -19,9 +19,6 @@ public final class DirectedRecording {
   private DirectedRecording() {}
 
   /** Fails if a trace may not go to a directory, without changing anything. */
-  public static void check(Path output, boolean force) throws IOException {
-    TraceDirectory.check(output, force);
-  }
 
   /**
    * Returns how the first process ended.

@@ -76,7 +76,10 @@ final class NewTrace {
 
   /** Refuses what is wrong before any work is done. */
   void check(Path source) throws IOException {
-    if (output != null && Files.exists(output) && Files.isSameFile(output, source)) {
+    if (output != null
+        && Files.exists(output)
+        && Files.exists(source)
+        && Files.isSameFile(output, source)) {
       throw new CommandFailure(
           Failures.USAGE, "the new trace cannot replace the one it is made of");
     } else if (output != null) {

@@ -1,7 +1,6 @@
 package dev.copal.cli.rerun;
 
 import dev.copal.base.ByteString;
-import dev.copal.cli.CommandFailure;
 import dev.copal.cli.output.SegmentProgress;
 import dev.copal.cli.output.StandardError;
 import dev.copal.cli.output.TerminalText;
@@ -12,7 +11,6 @@ import dev.copal.program.Program;
 import dev.copal.program.io.StandardStream;
 import dev.copal.rerun.rebuilt.RebuiltReplay;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,14 +27,8 @@ final class RebuiltRun implements RebuiltReplay.Listener {
   /** Returns the command's exit status. */
   static int run(Path trace, Launch launch, @Nullable Path output, boolean force)
       throws IOException {
-    if (output != null
-        && Files.exists(output)
-        && Files.exists(trace)
-        && Files.isSameFile(trace, output)) {
-      throw new CommandFailure(
-          output + " is the trace that is replayed, so the new one cannot go there");
-    } else if (output != null) {
-      DirectedRecording.check(output, force);
+    if (output != null) {
+      new NewTrace(output, force).check(trace);
     }
     RebuiltReplay replay;
     try (SegmentProgress progress = new SegmentProgress("reading")) {

@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /**
  * Turns the records of {@link QuickCalls} into what the tracer would have logged of those calls.
@@ -41,11 +42,14 @@ final class QuickCallRecords {
   private final SharedLog shared;
   private final Translator translator;
   private final Clock clock;
+  private final Consumer<Change> unsure;
   private final TimeStamps stamps = new TimeStamps();
   private final long[] slots = new long[Register.SLOTS];
   private long nowMicros;
 
-  QuickCallRecords(SharedLog shared, Translator translator, Clock clock) {
+  /** {@code unsure} hears of each return whose writes are not known. */
+  QuickCallRecords(SharedLog shared, Translator translator, Clock clock, Consumer<Change> unsure) {
+    this.unsure = unsure;
     this.shared = shared;
     this.translator = translator;
     this.clock = clock;
@@ -114,6 +118,9 @@ final class QuickCallRecords {
     }
     changes.add(new Change.RegisterWrite(Register.RAX, result));
     changes.add(new Change.SyscallReturn(task.tid, result, known));
+    if (!known) {
+      unsure.accept(changes.getLast());
+    }
     changes.add(reading(sinceEnd, sinceStart - sinceEnd));
     segment.add(new Event.KernelStep(instruction.pc(), changes));
   }

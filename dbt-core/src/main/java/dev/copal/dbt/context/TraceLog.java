@@ -84,7 +84,8 @@ public final class TraceLog implements AutoCloseable {
     this.registers = registers;
     this.segmentBytes = Math.min(tuning.segmentBytes(), sink.largestSegment());
     limit = new InstructionLimit(translator, mostInstructions);
-    quickCalls = new QuickCallRecords(shared, translator, this::reading);
+    quickCalls =
+        new QuickCallRecords(shared, translator, this::reading, change -> listener.accept(change));
     instructionsPerByte = tuning.instructionsPerByte();
     segment = sink.take();
     setLight(tuning.light());
@@ -101,7 +102,7 @@ public final class TraceLog implements AutoCloseable {
     shared.allowInstructions(Integer.MAX_VALUE);
   }
 
-  /** Has every change that is logged from now on passed on, but for those of quick calls. */
+  /** Has every change that is logged from now on passed on, but for most of quick calls. */
   public void listen(Consumer<Change> listener) {
     this.listener = listener;
   }

@@ -1,5 +1,7 @@
 package dev.copal.dbt.kernel;
 
+import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
+
 import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Sizes;
 import dev.copal.base.syscalls.Syscall;
@@ -65,7 +67,6 @@ public final class QuickPermits {
   private static final int F_SETFL = 4;
   private static final int FIONBIO = 0x5421;
   private static final int PR_SET_TSC = 26;
-  private static final int MAP_ANONYMOUS = 0x20;
 
   private final RecorderContext context;
   private final SharedLog shared;

@@ -1,5 +1,8 @@
 package dev.copal.dbt.kernel;
 
+import static dev.copal.base.linux.Mman.MAP_FIXED;
+import static dev.copal.base.linux.Mman.MREMAP_FIXED;
+
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.guest.GuestSyscall;
@@ -9,9 +12,7 @@ import dev.copal.trace.model.Mapping;
 
 /** Keeps the guest's system calls away from the log and the code cache. */
 final class ReservedMemory {
-  private static final int MAP_FIXED = 0x10;
   private static final int MAP_FIXED_NOREPLACE = 0x10_0000;
-  private static final int MREMAP_FIXED = 2;
   private static final long END_OF_USER_MEMORY = (1L << 47) - Mapping.PAGE_SIZE;
 
   private ReservedMemory() {}
@@ -27,7 +28,8 @@ final class ReservedMemory {
               (arguments[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0
                   && overlaps(arguments[0], arguments[1]);
           case Syscall.MREMAP ->
-              (arguments[3] & MREMAP_FIXED) != 0 && overlaps(arguments[4], arguments[2]);
+              overlaps(arguments[0], Math.max(1, arguments[1]))
+                  || ((arguments[3] & MREMAP_FIXED) != 0 && overlaps(arguments[4], arguments[2]));
           case Syscall.SHMAT -> overlaps(arguments[1], 1);
           default -> false;
         };

@@ -28,9 +28,18 @@ public final class ProgramFinder {
 
   private ProgramFinder() {}
 
+  public static ByteString pathOf(Launch launch) {
+    ByteString name = launch.program();
+    return name.indexOf('/', 0) >= 0 ? name : search(name, launch.environment());
+  }
+
+  public static boolean isScript(ByteString path) {
+    return header(path).startsWith("#!");
+  }
+
   static Found find(Launch launch) {
-    ByteString name = launch.arguments().getFirst();
-    ByteString path = name.indexOf('/', 0) >= 0 ? name : search(name, launch.environment());
+    ByteString name = launch.program();
+    ByteString path = pathOf(launch);
     long error = check(path);
     if (error != 0) {
       throw cannotRun(name, error, Libc.describe(error));

@@ -1,5 +1,6 @@
 package dev.copal.dbt.linux;
 
+import static dev.copal.base.linux.Mman.MAP_SHARED;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import dev.copal.base.ByteString;
@@ -20,7 +21,6 @@ public final class SecretFile implements AutoCloseable {
   public static final String NAME = "/secretmem (deleted)";
 
   private static final int PROT_READ = 1;
-  private static final int MAP_SHARED = 1;
   private static final int PAGE = 4096;
   private static final Pattern DESCRIPTOR_PATH = Pattern.compile(".*/fd/(\\d+)");
 

@@ -1,8 +1,10 @@
 package dev.copal.dbt.memory;
 
+import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Futex;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.context.RecorderContext;
+import dev.copal.dbt.guest.AddressSpace;
 import dev.copal.dbt.guest.ProcNotes;
 import dev.copal.dbt.guest.Task;
 import dev.copal.trace.model.Change;
@@ -26,9 +28,13 @@ public final class FullFallback {
   /** A JVM's counters, which other processes only read. */
   private static final Pattern JVM_COUNTERS = Pattern.compile(".*/hsperfdata_[^/]*/\\d+");
 
+  private static final String MEMFD = "/memfd:";
+  private static final int LONGEST_MEMFD_NAME = 250;
+
   private final RecorderContext context;
   private final ObjectStore objects;
   private final Set<String> told = new HashSet<>();
+  private final Set<String> ownMemfds = new HashSet<>();
   private @Nullable String reason;
   private boolean mappingsChanged;
 
@@ -86,6 +92,8 @@ public final class FullFallback {
       case Change.SyscallReturn done when !done.writesKnown() ->
           reason = "a system call may have written memory unseen";
       case Change.SyscallEntry entry when writesAtAnyTime(entry) -> reason = lockedByKernel();
+      case Change.SyscallEntry entry when entry.number() == Syscall.MEMFD_CREATE ->
+          context.tasks().spaces().forEach(space -> ownMemfds.add(nameOfMemfd(space, entry)));
       case Change.SyscallEntry entry when !exposed && passesDescriptors(entry) -> {
         exposed = true;
         mappingsChanged = true;
@@ -95,9 +103,20 @@ public final class FullFallback {
   }
 
   private boolean passesDescriptors(Change.SyscallEntry entry) {
-    return (entry.number() == Syscall.SENDMSG || entry.number() == Syscall.RECVMSG)
-        && context.tasks().spaces().stream()
-            .anyMatch(space -> ProcNotes.hasControlData(space.memory, entry.arguments()[1]));
+    return entry.number() == Syscall.SENDMMSG
+        || ((entry.number() == Syscall.SENDMSG || entry.number() == Syscall.RECVMSG)
+            && context.tasks().spaces().stream()
+                .anyMatch(space -> ProcNotes.hasControlData(space.memory, entry.arguments()[1])));
+  }
+
+  private static String nameOfMemfd(AddressSpace space, Change.SyscallEntry creation) {
+    ByteString name = ByteString.of(space.memory.read(creation.arguments()[0], LONGEST_MEMFD_NAME));
+    return MEMFD + name.slice(0, Math.max(0, name.indexOf(0, 0))).decode();
+  }
+
+  /** Whoever gave the program such a memfd may still have it. */
+  private boolean isForeignMemfd(String name) {
+    return name.startsWith(MEMFD) && !ownMemfds.contains(name.replaceFirst(" \\(deleted\\)$", ""));
   }
 
   /** The kernel changes the word of such a lock while its waiter sleeps and its owner runs. */
@@ -135,7 +154,7 @@ public final class FullFallback {
       return false;
     }
     return objects.isPrivateToTrace(mapping.object())
-        ? exposed && (!name.isEmpty() || isAttached())
+        ? isForeignMemfd(name) || (exposed && (!name.isEmpty() || isAttached()))
         : mapping.allows(Mapping.WRITE) || INSTALLED.stream().noneMatch(name::startsWith);
   }
 

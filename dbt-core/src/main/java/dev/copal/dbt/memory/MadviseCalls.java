@@ -1,5 +1,7 @@
 package dev.copal.dbt.memory;
 
+import static dev.copal.base.linux.Mman.MADV_DONTNEED;
+
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.Syscall;
@@ -18,7 +20,6 @@ import java.util.List;
 
 /** Follows {@code madvise} and {@code process_madvise}, where they change contents. */
 final class MadviseCalls {
-  private static final int MADV_DONTNEED = 4;
   private static final int MADV_FREE = 8;
   private static final int MADV_REMOVE = 9;
   private static final int MADV_DONTFORK = 10;

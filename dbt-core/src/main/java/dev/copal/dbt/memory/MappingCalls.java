@@ -1,5 +1,10 @@
 package dev.copal.dbt.memory;
 
+import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
+import static dev.copal.base.linux.Mman.MAP_FIXED;
+import static dev.copal.base.linux.Mman.MAP_SHARED;
+import static dev.copal.base.linux.Mman.MAP_TYPE;
+import static dev.copal.base.linux.Mman.MREMAP_FIXED;
 import static dev.copal.dbt.memory.MemoryCalls.pages;
 
 import dev.copal.base.ByteString;
@@ -29,14 +34,9 @@ import org.jspecify.annotations.Nullable;
 final class MappingCalls {
   private static final int PROTECTIONS = Mapping.READ | Mapping.WRITE | Mapping.EXECUTE;
   private static final int PROT_GROWSDOWN = 0x100_0000;
-  static final int MAP_FIXED = 0x10;
-  private static final int MAP_SHARED = 0x1;
   private static final int MAP_DROPPABLE = 0x8;
-  private static final int MAP_TYPE = 0xf;
-  private static final int MAP_ANONYMOUS = 0x20;
   private static final int MAP_GROWSDOWN = 0x100;
   private static final int MAP_HUGETLB = 0x4_0000;
-  private static final int MREMAP_FIXED = 2;
   private static final int MREMAP_DONTUNMAP = 4;
   private static final int READ_IMPLIES_EXEC = 0x40_0000;
   private static final int QUERY_PERSONALITY = -1;

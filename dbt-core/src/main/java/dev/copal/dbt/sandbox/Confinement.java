@@ -57,6 +57,15 @@ public final class Confinement implements AutoCloseable {
   private final Task blank;
 
   Confinement(int descriptor) {
+    try {
+      blank = startBlank(descriptor);
+    } catch (RuntimeException failure) {
+      close();
+      throw failure;
+    }
+  }
+
+  private Task startBlank(int descriptor) {
     Launch shell =
         new Launch(
             List.of(ByteString.of(WaitingShell.PATH)),
@@ -66,16 +75,16 @@ public final class Confinement implements AutoCloseable {
             0,
             Limits.soft(0, Limits.OPEN_FILES),
             true);
-    blank = new Launcher(ptrace, tasks, shell).start();
-    blank.moveTo(
-        new AddressSpace(0, memoryOf(blank), new MappingTable(), caches.take(ByteString.EMPTY)));
-    blank.setRegisters(ptrace.registers(blank.tid));
+    Task task = new Launcher(ptrace, tasks, shell).start();
+    task.moveTo(
+        new AddressSpace(0, memoryOf(task), new MappingTable(), caches.take(ByteString.EMPTY)));
+    task.setRegisters(ptrace.registers(task.tid));
     try (Injector injector =
-        Injector.displacing(ptrace, tasks, blank, blank.space().memory, blank.pc())) {
-      injector.attachAll(shared, blank.space().cache);
+        Injector.displacing(ptrace, tasks, task, task.space().memory, task.pc())) {
+      injector.attachAll(shared, task.space().cache);
     }
-    try (Injector injector = injector(blank)) {
-      for (Proc.Region region : Proc.maps(blank.tid)) {
+    try (Injector injector = injector(task)) {
+      for (Proc.Region region : Proc.maps(task.tid)) {
         if (!Layout.overlaps(region.start(), region.end())) {
           // Some kernels keep their vDSO in place, which does no harm.
           injector.call(Syscall.MUNMAP, region.start(), region.end() - region.start());
@@ -83,7 +92,8 @@ public final class Confinement implements AutoCloseable {
       }
       confine(injector);
     }
-    blank.passableFilters = 1;
+    task.passableFilters = 1;
+    return task;
   }
 
   Injector injector(Task task) {

@@ -41,7 +41,12 @@ public final class SandboxMemory implements AutoCloseable {
 
   public SandboxMemory(Contents contents) {
     objects = new ObjectPages(contents);
-    processes = new Confinement(objects.number);
+    try {
+      processes = new Confinement(objects.number);
+    } catch (RuntimeException failure) {
+      objects.close();
+      throw failure;
+    }
     staleCode = new StaleCode(processes.caches, processes::injector);
     changeableCode = new ChangeableCode(processes.tasks);
   }

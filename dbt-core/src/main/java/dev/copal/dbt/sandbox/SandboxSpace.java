@@ -1,5 +1,10 @@
 package dev.copal.dbt.sandbox;
 
+import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
+import static dev.copal.base.linux.Mman.MAP_FIXED;
+import static dev.copal.base.linux.Mman.MAP_PRIVATE;
+import static dev.copal.base.linux.Mman.MAP_SHARED;
+
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.ByteRange;
 import dev.copal.base.syscalls.GuestReader;
@@ -9,6 +14,7 @@ import dev.copal.dbt.guest.Injector;
 import dev.copal.dbt.guest.RangeSet;
 import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Libc;
+import dev.copal.dbt.linux.Proc;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
@@ -26,10 +32,6 @@ import org.jspecify.annotations.Nullable;
  * pages allow no access.
  */
 final class SandboxSpace {
-  private static final int MAP_SHARED = 0x1;
-  private static final int MAP_PRIVATE = 0x2;
-  private static final int MAP_FIXED = 0x10;
-  private static final int MAP_ANONYMOUS = 0x20;
   private static final int MAP_NORESERVE = 0x4000;
   private static final int MREMAP_MAYMOVE_FIXED = 0x3;
   private static final int NO_ACCESS = 0;
@@ -218,13 +220,17 @@ final class SandboxSpace {
   }
 
   private void move(long start, long end, long to) {
+    refuseOurs(start, end);
     refuseOurs(to, to + end - start);
     fill(start, end);
     unmap(to, to + end - start);
-    for (Mapping part : mappings().within(start, end)) {
-      long length = part.end() - part.start();
-      long target = part.start() - start + to;
-      call(Syscall.MREMAP, part.start(), length, length, MREMAP_MAYMOVE_FIXED, target);
+    // Before Linux 6.17 a call moves only one of the kernel's areas, and a mapping may be several.
+    for (Proc.Region area : Proc.maps(task.tid)) {
+      long from = Math.max(start, area.start());
+      long length = Math.min(end, area.end()) - from;
+      if (length > 0) {
+        call(Syscall.MREMAP, from, length, length, MREMAP_MAYMOVE_FIXED, from - start + to);
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.copal.dbt.window;
 
+import dev.copal.base.syscalls.Futex;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.guest.GuestMemory;
 import dev.copal.dbt.guest.Task;
@@ -17,11 +18,7 @@ import java.util.stream.IntStream;
  * kernel goes on with it as {@code restart_syscall}, which does not say what it will write.
  */
 final class InterruptedCalls {
-  /** FUTEX_PRIVATE_FLAG and FUTEX_CLOCK_REALTIME. */
-  private static final int FUTEX_FLAGS = 0x180;
 
-  private static final int FUTEX_WAIT = 0;
-  private static final int FUTEX_WAIT_BITSET = 9;
   private static final int LAST_CLOCK = 15;
   private static final int MOST_DESCRIPTORS = 1 << 20;
   private static final int POLLFD_BYTES = 8;
@@ -65,15 +62,12 @@ final class InterruptedCalls {
    */
   private static long guess(long[] arguments, GuestMemory memory) {
     int clock = (int) arguments[0];
-    int operation = (int) arguments[1] & ~FUTEX_FLAGS;
     List<Integer> fitting = new ArrayList<>();
     boolean startsWithAddress = memory.read(arguments[0], 1).length > 0;
     if (!startsWithAddress && clock <= LAST_CLOCK && isTime(arguments[2], memory)) {
       fitting.add(Syscall.CLOCK_NANOSLEEP);
     }
-    if (startsWithAddress
-        && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET)
-        && isTime(arguments[3], memory)) {
+    if (startsWithAddress && Futex.waits(arguments) && isTime(arguments[3], memory)) {
       fitting.add(Syscall.FUTEX);
     }
     if (isTime(arguments[0], memory)

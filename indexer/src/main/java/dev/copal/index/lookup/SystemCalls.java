@@ -10,6 +10,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The system calls of a trace. They come from the journal, so no segment is read. */
@@ -19,11 +22,13 @@ public final class SystemCalls {
   private final Trace trace;
   private final Processes processes;
   private final Cache<Integer, List<Timed>> edges;
+  private final Cache<Integer, List<SystemCall>> entered;
 
   public SystemCalls(Trace trace, Processes processes) {
     this.trace = trace;
     this.processes = processes;
     edges = trace.budget().newCache(list -> list.size() * BYTES_OF_AN_EDGE);
+    entered = trace.budget().newCache(list -> list.size() * BYTES_OF_AN_EDGE);
   }
 
   /** The calls that were entered in a segment, in order, wherever they return. */
@@ -66,14 +71,26 @@ public final class SystemCalls {
       return null;
     }
     int segment = trace.segmentAt(time);
-    for (Timed edge : edgesOf(segment)) {
-      if (edge.time() == time) {
-        return edge.change() instanceof Change.SyscallReturn exit
-            ? lastEntered(exit.enteredByTid(), time - 1)
-            : lastEntered(edge.thread().tid(), time);
-      }
+    List<Timed> all = edgesOf(segment);
+    int place = countBefore(all, Timed::time, time);
+    Timed edge = place < all.size() ? all.get(place) : null;
+    if (edge == null || edge.time() != time) {
+      return null;
     }
-    return null;
+    return edge.change() instanceof Change.SyscallReturn exit
+        ? lastEntered(exit.enteredByTid(), time - 1)
+        : lastEntered(edge.thread().tid(), time);
+  }
+
+  /** The calls that were entered after a time, in order. */
+  public Stream<SystemCall> enteredAfter(long time) {
+    return IntStream.range(trace.segmentAt(time), trace.segments().size())
+        .mapToObj(this::keptOf)
+        .flatMap(
+            calls ->
+                calls
+                    .subList(countBefore(calls, SystemCall::time, time + 1), calls.size())
+                    .stream());
   }
 
   /** How many calls may have written memory that the trace does not show. */
@@ -90,8 +107,10 @@ public final class SystemCalls {
   private @Nullable SystemCall lastEntered(int tid, long latest) {
     for (int segment = trace.segmentAt(latest); segment >= 0; segment--) {
       if (SegmentCache.includes(trace.segments().get(segment), tid)) {
-        for (SystemCall call : enteredIn(segment).reversed()) {
-          if (call.thread().tid() == tid && call.time() <= latest) {
+        List<SystemCall> calls = keptOf(segment);
+        for (SystemCall call :
+            calls.subList(0, countBefore(calls, SystemCall::time, latest + 1)).reversed()) {
+          if (call.thread().tid() == tid) {
             return call;
           }
         }
@@ -135,5 +154,23 @@ public final class SystemCalls {
 
   private List<Timed> edgesOf(int segment) {
     return edges.get(segment, trace::syscalls);
+  }
+
+  private List<SystemCall> keptOf(int segment) {
+    return entered.get(segment, this::enteredIn);
+  }
+
+  private static <T> int countBefore(List<T> inOrder, ToLongFunction<T> timeOf, long time) {
+    int low = 0;
+    int high = inOrder.size();
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (timeOf.applyAsLong(inOrder.get(middle)) < time) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
   }
 }

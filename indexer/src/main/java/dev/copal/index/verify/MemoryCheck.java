@@ -19,6 +19,7 @@ import java.util.EnumMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Applies every write in order, and compares every read and all code that runs with the result. */
@@ -43,6 +44,8 @@ final class MemoryCheck {
   private long[] checkedAt = {};
 
   private @Nullable Disagreement found;
+  private long mendedFrom;
+  private @Nullable Consumer<Timed> mender;
 
   MemoryCheck(Recording recording) {
     history = recording.trace().history();
@@ -55,6 +58,14 @@ final class MemoryCheck {
         nextChange++) {
       store.apply(history.get(nextChange));
     }
+  }
+
+  /**
+   * Has it find no disagreements. From a time on, it makes and reports the write that each lacks.
+   */
+  void mendFrom(long time, Consumer<Timed> listener) {
+    mendedFrom = time;
+    mender = listener;
   }
 
   /** Goes through the next segment, up to its first disagreement. */
@@ -163,6 +174,10 @@ final class MemoryCheck {
 
   /** Every byte that differs from memory needs an exemption. */
   private void judge(String verb, long address, byte[] seen, int tick) {
+    if (mender != null) {
+      mend(address, seen, startTime + tick, mender);
+      return;
+    }
     Exemption reason = null;
     for (int i = 0; i < seen.length; i++) {
       if (memory.byteAt(address + i) == Byte.toUnsignedInt(seen[i])) {
@@ -182,6 +197,17 @@ final class MemoryCheck {
     }
     if (reason != null) {
       exempt.merge(reason, 1L, Long::sum);
+    }
+  }
+
+  private void mend(long address, byte[] seen, long time, Consumer<Timed> listener) {
+    Mapping mapping = store.mappingAt(replay.thread().space(), address);
+    if (time >= mendedFrom
+        && mapping != null
+        && store.kindOf(mapping) != MemoryObject.Kind.UNKNOWN
+        && !memory.holds(address, seen, seen.length)) {
+      memory.write(address, seen, seen.length);
+      listener.accept(new Timed(time, replay.thread(), 0, new Change.MemoryWrite(address, seen)));
     }
   }
 

@@ -2,15 +2,14 @@ package dev.copal.rerun.diverge;
 
 import dev.copal.base.Cancellation;
 import dev.copal.base.linux.Signals;
-import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.SyscallTable;
 import dev.copal.dbt.Halt;
 import dev.copal.dbt.Sandbox;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.program.Program;
-import dev.copal.program.syscalls.SyscallTexts;
 import dev.copal.rerun.Printing;
+import dev.copal.rerun.Request;
 import dev.copal.rerun.follow.Printer;
 import dev.copal.rerun.follow.RerunLog;
 import dev.copal.trace.model.Change;
@@ -23,14 +22,10 @@ import dev.copal.trace.model.Register;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the threads of a sandbox wherever their code leads, and logs that if there is a log. */
 final class FreeRunning {
-  private static final int[] ARGUMENTS = {
-    Register.RDI, Register.RSI, Register.RDX, Register.R10, Register.R8, Register.R9
-  };
 
   final Printer printer;
   final Improviser improviser;
@@ -83,26 +78,13 @@ final class FreeRunning {
     long[] registers = sandbox.general(thread);
     long number = registers[Register.RAX];
     Change.SyscallEntry entry =
-        new Change.SyscallEntry(
-            number,
-            SyscallTable.name(number),
-            IntStream.of(ARGUMENTS).mapToLong(slot -> registers[slot]).toArray());
+        new Change.SyscallEntry(number, SyscallTable.name(number), Request.argumentsIn(registers));
     return new SystemCall(time, Recording.NEVER, thread, sandbox.pc(thread), entry, null);
   }
 
-  GuestReader memoryOf(GuestThread thread) {
-    return (address, length) -> sandbox.read(thread.space(), address, length);
-  }
-
-  String textOf(SystemCall call) {
-    return textOf(call, memoryOf(call.thread()));
-  }
-
-  /** As strace shows a call that has not returned, but for its result. */
-  static String textOf(SystemCall call, GuestReader memory) {
-    SystemCall entered =
-        new SystemCall(call.time(), Recording.NEVER, call.thread(), call.pc(), call.entry(), null);
-    return SyscallTexts.text(entered, memory).replaceFirst(" += \\?$", "");
+  Request requestOf(SystemCall call) {
+    return new Request(
+        call, (address, length) -> sandbox.read(call.thread().space(), address, length));
   }
 
   /** Takes a thread past the instruction that makes a call. */
@@ -142,7 +124,7 @@ final class FreeRunning {
       case Halt.AtSyscall(boolean i386) ->
           i386
               ? "it makes a system call by int 0x80"
-              : "it asks the kernel for " + textOf(callOf(thread, time));
+              : "it asks the kernel for " + requestOf(callOf(thread, time)).text();
       case Halt.NeedsInput _ ->
           "it reads the clock or asks the CPU, in code that never ran in the recording";
       case Halt.Unsupported(String why) -> why;

@@ -1,5 +1,12 @@
 package dev.copal.rerun.diverge;
 
+import static dev.copal.base.linux.Mman.MADV_DONTNEED;
+import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
+import static dev.copal.base.linux.Mman.MAP_FIXED;
+import static dev.copal.base.linux.Mman.MAP_PRIVATE;
+import static dev.copal.base.linux.Mman.MAP_TYPE;
+import static dev.copal.dbt.memory.MemoryCalls.pages;
+
 import dev.copal.base.linux.Errno;
 import dev.copal.base.linux.Signals;
 import dev.copal.base.syscalls.Futex;
@@ -35,11 +42,6 @@ final class Improviser {
   /** The process sends itself a signal. */
   record Raises(int signal) implements Answer {}
 
-  private static final int MAP_PRIVATE = 0x2;
-  private static final int MAP_TYPE = 0xf;
-  private static final int MAP_FIXED = 0x10;
-  private static final int MAP_ANONYMOUS = 0x20;
-  private static final int MADV_DONTNEED = 4;
   private static final int PROTECTIONS = Mapping.READ | Mapping.WRITE | Mapping.EXECUTE;
   private static final int EXIT_STATUS = 0xff;
   private static final String HEAP = "[heap]";
@@ -98,6 +100,13 @@ final class Improviser {
       case Syscall.TGKILL -> raises(arguments[1] == thread.tid(), arguments[2]);
       default -> null;
     };
+  }
+
+  /** Whether it would answer a call with a result. This prints nothing. */
+  boolean lets(SystemCall call) {
+    return printer.streamOf(call) != null
+        ? call.entry().number() == Syscall.WRITE || call.entry().number() == Syscall.WRITEV
+        : answer(call) instanceof Returns;
   }
 
   private static boolean isStream(int descriptor) {
@@ -189,10 +198,6 @@ final class Improviser {
   private static Change anonymous(long start, long end, int protection, String name) {
     return new Change.Mapped(
         new Mapping(start, end, protection, false, MemoryObject.NONE, 0, name));
-  }
-
-  private static long pages(long bytes) {
-    return (bytes + Mapping.PAGE_SIZE - 1) & -Mapping.PAGE_SIZE;
   }
 
   private static Answer returns(long result, Change... changes) {

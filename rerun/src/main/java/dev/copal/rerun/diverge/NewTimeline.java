@@ -5,16 +5,19 @@ import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Halt;
 import dev.copal.dbt.Sandbox;
 import dev.copal.index.Recording;
+import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.program.Program;
 import dev.copal.rerun.follow.Cues;
+import dev.copal.rerun.follow.Follower;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
+import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -33,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class NewTimeline {
   private static final int SI_TKILL = -6;
+  private static final int SEGV_ACCERR = 2;
 
   /** Of a signal's frame: the part up to the saved flags and segment registers. */
   private static final int SAVED_CONTEXT_BYTES = 192;
@@ -47,6 +51,14 @@ final class NewTimeline {
 
   /** The threads that have halted before the script has come to their next call or fault. */
   private final Map<GuestThread, Halt> halted = new HashMap<>();
+
+  /**
+   * The instructions that each thread ran in the recording since its latest call, and has not now.
+   */
+  private final Map<GuestThread, Long> unspent = new HashMap<>();
+
+  /** When each thread last had a fault in the recording. */
+  private final Map<GuestThread, Long> lastFaults = new HashMap<>();
 
   /** The threads whose recorded call was not made, so that its steps are left out too. */
   private final Set<GuestThread> skipping = new HashSet<>();
@@ -87,6 +99,11 @@ final class NewTimeline {
     this.time = time;
     recording = program.recording();
     requests = new Requests(program, running);
+    for (Timed timed : recording.trace().history()) {
+      if (timed.change() instanceof Change.Signal signal && signal.fault()) {
+        lastFaults.put(timed.thread(), timed.time());
+      }
+    }
   }
 
   /** The time of the recording that it has come to. */
@@ -94,14 +111,14 @@ final class NewTimeline {
     return time;
   }
 
-  /** {@code owed} is how many instructions of an event before the cues have yet to run. */
-  Ending run(Cues cues, long owed, Runnable progress) {
-    turn(owed);
+  /** Goes on from where a follower of these cues has got to. */
+  Ending run(Cues cues, Follower follower, Runnable progress) {
+    turn(follower.owed(), follower);
     for (Event event = cues.peek(); event != null && ending == null; event = cues.peek()) {
       cues.skip();
       switch (event) {
         case Event.Switch(GuestThread next) -> thread = next;
-        case Event.Ran(long instructions) -> turn(instructions);
+        case Event.Ran(long instructions) -> turn(instructions, follower);
         case Event.Remark(long _, Change.SyscallEntry _) -> meetCall();
         case Event.KernelStep step -> {
           follow(step);
@@ -124,13 +141,36 @@ final class NewTimeline {
         : new Ending.OutOfRecording();
   }
 
-  private void turn(long instructions) {
+  private void turn(long instructions, Follower follower) {
     long most = instructions - (callTime == time ? 1 : 0);
     time += instructions;
-    if (most > 0 && !halted.containsKey(thread) && sandbox.knows(thread)) {
-      Halt halt = running.run(thread, most, Set.of(), time);
-      if (!(halt instanceof Halt.Paused)) {
-        halted.put(thread, halt);
+    follower.mendBefore(time);
+    if (most > 0 && sandbox.knows(thread)) {
+      unspent.merge(thread, most, Long::sum);
+      if (!halted.containsKey(thread)) {
+        spend();
+      }
+    }
+  }
+
+  /** Runs the thread for the instructions that it has been given. */
+  private void spend() {
+    long end = sandbox.instructions() + unspent.getOrDefault(thread, 0L);
+    Halt halt = running.run(thread, end - sandbox.instructions(), Set.of(), time);
+    unspent.put(thread, end - sandbox.instructions());
+    if (halt instanceof Halt.Fault && lastFaults.getOrDefault(thread, -1L) < time) {
+      improvise(halt, "");
+    } else if (!(halt instanceof Halt.Paused)) {
+      halted.put(thread, halt);
+    }
+  }
+
+  /** Before its end, a thread makes the calls that it got to earlier. */
+  private void catchUp(String recorded) {
+    while (ending == null && halted.containsKey(thread)) {
+      improvise(nextHalt(), "the recording has " + recorded + " next");
+      if (ending == null) {
+        spend();
       }
     }
   }
@@ -153,8 +193,17 @@ final class NewTimeline {
         running.printer.print(made, recorded.exit() == null ? 0 : recorded.exit().result());
         running.enter(made);
         inputs.synchronize(thread, time);
+        unspent.remove(thread);
         return;
-      } else if (requests.canBeLeftOut(recorded)) {
+      } else if (made != null && replaces(made, recorded)) {
+        skipping.add(thread);
+        unspent.remove(thread);
+        improvise(halt, "");
+        return;
+      } else if (requests.canBeLeftOut(recorded)
+          && (made == null
+              || !running.improviser.lets(made)
+              || requests.comesLater(made, recorded))) {
         skipping.add(thread);
         halted.put(thread, halt);
         noteImprovised(recorded);
@@ -167,6 +216,16 @@ final class NewTimeline {
   private boolean canFollow(SystemCall made, SystemCall recorded) {
     return !(Improviser.managesMemory(made.entry()) && improvisedSpaces.contains(thread.space()))
         && requests.areAlike(made, recorded);
+  }
+
+  /** Whether a call takes the recorded one's turn, as one that prints another text does. */
+  private boolean replaces(SystemCall made, SystemCall recorded) {
+    return requests.canBeLeftOut(recorded)
+        && running.improviser.lets(made)
+        && (requests.prints(made)
+            ? requests.prints(recorded)
+            : made.entry().number() == recorded.entry().number()
+                && !requests.comesLater(made, recorded));
   }
 
   private void noteImprovised(SystemCall call) {
@@ -287,6 +346,7 @@ final class NewTimeline {
         case Change.Signal signal -> meetSignal(signal, step.pc());
         case Change.Mapped(Mapping mapping) -> checkRoom(mapping);
         case Change.RegistersSet set -> changes.set(i, carriedOver(step, set));
+        case Change.ThreadExit _ -> catchUp("its end");
         case Change.ProcessExit exit -> lastExit = exit;
         default -> {}
       }
@@ -296,9 +356,7 @@ final class NewTimeline {
     }
     changes.forEach(stored);
     running.step(thread, new Event.KernelStep(step.pc(), changes));
-    if (has(step, Change.ThreadExit.class)) {
-      halted.remove(thread);
-    } else if (has(step, Change.RegistersSet.class)) {
+    if (has(step, Change.RegistersSet.class) && !has(step, Change.ThreadExit.class)) {
       ThreadState after = recording.registers().of(thread.tid(), time + 1);
       sandbox.jump(thread, after == null ? step.pc() : after.rip());
     }
@@ -306,7 +364,11 @@ final class NewTimeline {
 
   /** A handler's frame has the recorded registers, so it fits only a thread that has those too. */
   private void meetSignal(Change.Signal signal, long pc) {
-    if (signal.fault()) {
+    ThreadState recorded = recording.registers().of(thread.tid(), time);
+    if (!signal.fault() && kills(signal)) {
+      catchUp(signal.name());
+    } else if (signal.fault()
+        && !(isKernelsFault(signal) && sandbox.pc(thread) == pc && hasRegisters(recorded))) {
       Halt halt = nextHalt();
       if (!(halt instanceof Halt.Fault fault)
           || fault.signal() != signal.number()
@@ -317,16 +379,30 @@ final class NewTimeline {
         return;
       }
     }
-    ThreadState recorded = recording.registers().of(thread.tid(), time);
-    if (signal.handler() != 0
-        && (recorded == null
-            || skipping.contains(thread)
-            || !Arrays.equals(recorded.slots(), sandbox.registers(thread)))) {
+    if (ending == null
+        && signal.handler() != 0
+        && (skipping.contains(thread) || !hasRegisters(recorded))) {
       stop(
           "the recording has a handler for %s run here, on other registers than it has now"
               .formatted(signal.name()));
     }
     halted.remove(thread);
+  }
+
+  private boolean kills(Change.Signal signal) {
+    ProcessImage image = recording.processes().at(thread.pid(), time);
+    return signal.handler() == 0 && image != null && image.signal().orElse(0) == signal.number();
+  }
+
+  private boolean hasRegisters(@Nullable ThreadState recorded) {
+    return recorded != null && Arrays.equals(recorded.slots(), sandbox.registers(thread));
+  }
+
+  /** One that a sandbox cannot raise: at the end of a file, a guard region or a protection key. */
+  private boolean isKernelsFault(Change.Signal signal) {
+    return sandbox.mappings(thread.space()).at(signal.address()) != null
+        && (signal.number() == Signals.BUS
+            || (signal.number() == Signals.SEGV && signal.code() != SEGV_ACCERR));
   }
 
   private void checkRoom(Mapping mapping) {

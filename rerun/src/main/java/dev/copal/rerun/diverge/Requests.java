@@ -1,19 +1,27 @@
 package dev.copal.rerun.diverge;
 
-import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.ByteRange;
-import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.base.syscalls.SyscallTable;
 import dev.copal.index.lookup.SystemCall;
-import dev.copal.index.lookup.memory.MemoryBytes;
 import dev.copal.program.Program;
 import dev.copal.program.io.Buffers;
-import java.util.Arrays;
+import dev.copal.rerun.Request;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /** Says whether a thread that has left the recorded path asks the kernel for what it did then. */
 final class Requests {
+  /** How much is compared of a structure whose size is not known. */
+  private static final int OPAQUE_BYTES = 64;
+
+  private static final Set<Integer> WITH_OPAQUE_INPUT =
+      Set.of(Syscall.IOCTL, Syscall.FCNTL, Syscall.PRCTL, Syscall.SETSOCKOPT);
+
+  /** How many recorded calls may be left out to get to the one that is made. */
+  private static final int MOST_LEFT_OUT = 256;
+
   private final Program program;
   private final FreeRunning running;
 
@@ -27,18 +35,37 @@ final class Requests {
     if (made.entry().number() != recorded.entry().number()) {
       return false;
     }
-    GuestReader now = running.memoryOf(made.thread());
-    GuestReader then = memoryBefore(recorded);
-    long result = recorded.exit() == null ? 0 : recorded.exit().result();
-    return running.textOf(made).equals(textOf(recorded))
-        && written(made, result, now).equals(written(recorded, result, then))
+    Request now = running.requestOf(made);
+    Request then = Request.recorded(program.recording(), recorded);
+    long result = recorded.exit() == null ? 0 : then.result();
+    List<ByteRange> written = written(now, result);
+    return now.text().equals(then.text())
+        && written.equals(written(then, result))
+        && unprinted(now, written).equals(unprinted(then, written))
         && (Buffers.destination(made) < 0
-            || sent(made, result, now).equals(sent(recorded, result, then)));
+            || now.sent(Math.max(0, result)).equals(then.sent(Math.max(0, result))));
   }
 
-  /** Likewise without its result, and so without what it filled in. */
+  /** Whether a thread makes a call that it did later, after only some that can be left out. */
+  boolean comesLater(SystemCall made, SystemCall recorded) {
+    boolean[] reachable = {true};
+    return program
+        .recording()
+        .systemCalls()
+        .enteredAfter(recorded.time())
+        .filter(call -> call.thread().equals(recorded.thread()))
+        .limit(MOST_LEFT_OUT)
+        .takeWhile(_ -> reachable[0])
+        .anyMatch(
+            call -> {
+              reachable[0] = canBeLeftOut(call);
+              return areAlike(made, call);
+            });
+  }
+
+  /** As strace shows it, but for its result and what it filled in. */
   String textOf(SystemCall recorded) {
-    return FreeRunning.textOf(recorded, memoryBefore(recorded));
+    return Request.recorded(program.recording(), recorded).text();
   }
 
   /** Whether a thread can go on as recorded without having made a call. */
@@ -47,29 +74,36 @@ final class Requests {
         && (Improviser.managesMemory(recorded.entry())
             || recorded.entry().number() == Syscall.FUTEX
             || recorded.entry().number() == Syscall.SCHED_YIELD
-            || running.printer.streamOf(recorded) != null);
+            || prints(recorded));
   }
 
-  private GuestReader memoryBefore(SystemCall recorded) {
-    return (address, length) -> {
-      MemoryBytes found =
-          program
-              .recording()
-              .memory()
-              .read(recorded.thread().space(), address, length, recorded.time());
-      return Arrays.copyOf(found.bytes(), found.knownPrefix());
-    };
+  boolean prints(SystemCall call) {
+    return running.printer.streamOf(call) != null;
   }
 
-  private static List<ByteRange> written(SystemCall call, long result, GuestReader memory) {
-    return SyscallTable.enter(call.entry().number(), call.entry().arguments(), memory)
-        .exit(result, memory)
+  private static List<ByteRange> written(Request request, long result) {
+    return SyscallTable.enter(request.number(), request.arguments(), request.memory())
+        .exit(result, request.memory())
         .ranges();
   }
 
-  private static List<ByteString> sent(SystemCall call, long result, GuestReader memory) {
-    return Buffers.in(memory).of(call, Math.max(0, result)).stream()
-        .map(piece -> ByteString.of(memory.read(piece.address(), piece.size())))
-        .toList();
+  /** What a call reads that its text cuts short, or shows only as an address. */
+  private static List<Object> unprinted(Request request, List<ByteRange> written) {
+    List<Object> inputs = new ArrayList<>();
+    if (request.number() == Syscall.EXECVE || request.number() == Syscall.EXECVEAT) {
+      int first = request.number() == Syscall.EXECVE ? 1 : 2;
+      inputs.add(Request.strings(request.memory(), request.argument(first)));
+      inputs.add(Request.strings(request.memory(), request.argument(first + 1)));
+    } else if (WITH_OPAQUE_INPUT.contains(request.number())) {
+      long address =
+          request.argument(
+              request.number() == Syscall.SETSOCKOPT
+                  ? 3
+                  : request.number() == Syscall.PRCTL ? 1 : 2);
+      if (written.isEmpty() && request.text().contains("0x" + Long.toHexString(address))) {
+        inputs.add(request.structure(address, OPAQUE_BYTES));
+      }
+    }
+    return inputs;
   }
 }

@@ -4,6 +4,7 @@ import dev.copal.base.Progress;
 import dev.copal.dbt.Sandbox;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.Tick;
+import dev.copal.index.verify.UnseenChanges;
 import dev.copal.program.Program;
 import dev.copal.program.values.Expressions;
 import dev.copal.rerun.Printing;
@@ -107,6 +108,7 @@ public final class WhatIf {
       }
       Follower follower = new Follower(sandbox, cues, start, timed -> contents.see(timed.change()));
       recordedTime = follower::time;
+      follower.mend(UnseenChanges.from(recording, start));
       follower.logTo(log);
       follower.advanceTo(time, () -> {});
       follower.require(
@@ -119,8 +121,7 @@ public final class WhatIf {
           new NewTimeline(program, sandbox, running, inputs, contents::see, patience, thread, time);
       recordedTime = timeline::time;
       Ending ending =
-          timeline.run(
-              cues, follower.owed(), () -> progress.report(cues.nextSegment() - first, total));
+          timeline.run(cues, follower, () -> progress.report(cues.nextSegment() - first, total));
       if (ending instanceof Ending.Stopped stopped && sandbox.knows(stopped.thread())) {
         running.step(
             stopped.thread(),

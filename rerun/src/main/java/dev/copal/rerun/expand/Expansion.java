@@ -38,7 +38,9 @@ public final class Expansion {
     int part = Objects.requireNonNull(trace.partStarts().floor(first));
     for (int number = first; number >= part && !trace.isLight(number); number--) {
       // One tick before it has the registers of all threads, which a first segment needs.
-      start = trace.segments().get(number).startTime() - (number > part ? 1 : 0);
+      start =
+          Math.max(
+              trace.segments().get(number).startTime() - 1, trace.segments().get(part).startTime());
     }
     int last = trace.segmentAt(end - 1);
     startTime = start <= 1 && !trace.startsLate() ? 0 : start;
@@ -122,6 +124,9 @@ public final class Expansion {
       LateStart start = new LateStart(part);
       listener = start::see;
       follower.advanceTo(startTime, () -> {});
+      if (follower.time() != startTime) {
+        throw TraceException.damaged(trace.directory(), "a light segment follows a full one");
+      }
       RerunLog log =
           new RerunLog(writer, sandbox, () -> part.realTime().microsAt(follower.time()).orElse(0));
       if (startTime > 0) {

@@ -2,11 +2,14 @@ package dev.copal.rerun.follow;
 
 import dev.copal.dbt.Sandbox;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.index.verify.UnseenChanges;
 import dev.copal.program.Program;
 import dev.copal.rerun.Printing;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.TraceException;
 import dev.copal.trace.store.Trace;
 import dev.copal.writer.TraceWriter;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a whole trace again, light or full, and shows what the program prints. */
@@ -20,6 +23,11 @@ public final class ExactReplay {
    */
   public static void run(Program program, Printing printing, @Nullable TraceWriter<?> writer) {
     Trace trace = program.trace();
+    if (trace.isLight() && !IntStream.range(0, trace.segments().size()).allMatch(trace::isLight)) {
+      throw new TraceException(
+          "%s was partly recorded in full: run 'copal expand %1$s -o OUT', and replay OUT"
+              .formatted(trace.directory()));
+    }
     Lightening segments =
         new Lightening(
             program.recording(), new InputSites(program.recording()), (_, _, _, _) -> {});
@@ -45,6 +53,9 @@ public final class ExactReplay {
               ? null
               : new RerunLog(
                   writer, sandbox, () -> program.realTime().microsAt(follower.time()).orElse(0));
+      if (!trace.isLight()) {
+        follower.mend(UnseenChanges.from(program.recording(), 0));
+      }
       follower.logTo(log);
       follower.advanceTo(trace.endTime(), () -> {});
       if (log != null) {

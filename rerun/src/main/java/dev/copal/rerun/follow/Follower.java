@@ -4,7 +4,9 @@ import dev.copal.base.Cancellation;
 import dev.copal.base.linux.Signals;
 import dev.copal.dbt.Halt;
 import dev.copal.dbt.Sandbox;
+import dev.copal.index.verify.UnseenChanges;
 import dev.copal.rerun.Departure;
+import dev.copal.rerun.Request;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.model.GuestThread;
@@ -12,7 +14,9 @@ import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timed;
 import dev.copal.trace.store.Trace;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +34,7 @@ public final class Follower {
   private final Sandbox sandbox;
   private final Cues cues;
   private final Listener listener;
+  private Deque<Timed> unseen = new ArrayDeque<>();
   private @Nullable RerunLog log;
   private GuestThread thread = new GuestThread(0, 0, 0);
   private long time;
@@ -73,6 +78,21 @@ public final class Follower {
     return owed;
   }
 
+  /** Has it make these writes at their times, without logging them: see {@link UnseenChanges}. */
+  public void mend(Deque<Timed> writes) {
+    unseen = writes;
+  }
+
+  /** Makes those of them that come before a time. */
+  public void mendBefore(long end) {
+    while (!unseen.isEmpty() && unseen.element().time() < end) {
+      Timed write = unseen.remove();
+      if (sandbox.knows(write.thread())) {
+        sandbox.apply(write.thread(), List.of(write.change()));
+      }
+    }
+  }
+
   public void logTo(@Nullable RerunLog other) {
     log = other;
     sandbox.setLogging(other != null);
@@ -84,7 +104,9 @@ public final class Follower {
       Cancellation.check();
       Event event = owed > 0 ? null : cues.peek();
       if (owed > 0 && time < endTime) {
-        run(Math.min(owed, endTime - time));
+        mendBefore(time + 1);
+        long until = unseen.isEmpty() ? endTime : Math.min(endTime, unseen.element().time());
+        run(Math.min(owed, until - time));
         afterEachRun.run();
       } else if (event != null && (time < endTime || isAboutThePast(event))) {
         follow(event);
@@ -163,6 +185,11 @@ public final class Follower {
           sandbox.pc(thread) == remark.pc()
               && (int) registers[Register.RAX] == (int) entry.number(),
           "it is not at the recorded call of " + entry.name());
+      // A call by int 0x80 has another number, and its arguments in other registers.
+      require(
+          registers[Register.RAX] != entry.number()
+              || Arrays.equals(Request.argumentsIn(registers), entry.arguments()),
+          "it calls " + entry.name() + " with other arguments");
       listener.see(new Timed(time, thread, remark.pc(), entry));
       if (log != null) {
         log.cutIfFull();

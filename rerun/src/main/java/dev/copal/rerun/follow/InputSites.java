@@ -55,7 +55,9 @@ public final class InputSites {
   /** Takes a replay through the instruction of a tick, whose accesses it then has. */
   static void pass(Replay replay, int tick) {
     replay.skipTo(tick);
-    replay.advance(tick + 1);
+    while (replay.tick() <= tick && replay.advance(tick + 1)) {
+      // The rounds of a long rep come in several batches.
+    }
   }
 
   /** Of the instruction that a replay has just passed. */

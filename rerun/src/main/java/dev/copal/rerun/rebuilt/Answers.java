@@ -13,6 +13,7 @@ import dev.copal.dbt.Director;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.program.io.Write;
+import dev.copal.rerun.Request;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.model.SegmentInfo;
@@ -89,9 +90,9 @@ final class Answers {
   Director.Verdict answer(Request recorded, Request live, DirectedThread thread) {
     SystemCall call = recorded.call();
     if (NEED_THE_KERNEL.contains(live.number()) && !Errno.isError(recorded.result())) {
-      throw new Departure("makes a call that cannot be replayed");
+      throw new Mismatch("makes a call that cannot be replayed");
     } else if (!Objects.requireNonNull(call.exit()).writesKnown()) {
-      throw new Departure("makes a call of which the recording lacks what it wrote");
+      throw new Mismatch("makes a call of which the recording lacks what it wrote");
     }
     NavigableMap<Long, Long> moves = moves(recorded, live);
     PendingCall rule = SyscallTable.enter(live.number(), live.arguments(), thread);
@@ -106,7 +107,7 @@ final class Answers {
     List<ByteRange> allowed =
         changed.isEmpty() ? List.of() : rule.exit(recorded.result(), thread).ranges();
     if (!changed.stream().allMatch(range -> covers(allowed, range))) {
-      throw new Departure("has no place for what the recorded call wrote");
+      throw new Mismatch("has no place for what the recorded call wrote");
     }
     registrations.note(recorded, live);
     return new Director.Verdict.Answer(
@@ -195,7 +196,7 @@ final class Answers {
               write.bytes(), (int) (at - write.address()), (int) (next - write.address()));
       long address = move == null ? 0 : at - move.getKey() + move.getValue();
       if (address <= 0 || thread.writable(address, bytes.length) < bytes.length) {
-        throw new Departure("has no place for what the recorded call wrote");
+        throw new Mismatch("has no place for what the recorded call wrote");
       }
       byte[] before = thread.read(address, bytes.length);
       thread.write(address, bytes);

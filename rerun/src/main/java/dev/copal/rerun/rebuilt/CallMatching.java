@@ -11,6 +11,7 @@ import dev.copal.program.Program;
 import dev.copal.program.io.Buffers;
 import dev.copal.program.io.DescriptorLife;
 import dev.copal.program.names.CodeAddress;
+import dev.copal.rerun.Request;
 import dev.copal.rerun.rebuilt.ReplayedThread.State;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
@@ -180,7 +181,7 @@ final class CallMatching {
     } else if (ExtraCalls.aborts(thread, live)) {
       return null;
     } else if (step != null && !(Lifetimes.exits(live.number()) && onlyFails(thread.script))) {
-      throw new Departure(Departure.OTHER_CALL);
+      throw new Mismatch(Mismatch.OTHER_CALL);
     }
     while (thread.script.next() != null) {
       thread.script.advance();

@@ -1,10 +1,14 @@
 package dev.copal.rerun.rebuilt;
 
+import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
+
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.program.io.DescriptorLife;
 import dev.copal.program.io.StandardStream;
 import dev.copal.program.names.CodeAddress;
+import dev.copal.rerun.Request;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +32,8 @@ enum CallRole {
   /** It must be the thread's next recorded call. */
   MATCHED;
 
-  static final int MAP_ANONYMOUS = 0x20;
+  private static final Pattern LOADER =
+      Pattern.compile("(.*/)?ld-(linux[^/]*\\.so[^/]*|[\\d.]+\\.so)");
   private static final int TCGETS = 0x5401;
   private static final int TCGETS2 = 0x802c_542a;
   private static final int TIOCGWINSZ = 0x5413;
@@ -97,7 +102,7 @@ enum CallRole {
 
   /** glibc's. That of musl is its libc too, so what it reads is answered like any other input. */
   static boolean isLoader(String path) {
-    return path.contains("ld-linux");
+    return LOADER.matcher(path).matches();
   }
 
   /** Whether a call asks about a descriptor that is no standard output, whose file may change. */

@@ -7,6 +7,7 @@ import dev.copal.base.syscalls.Syscall;
 import dev.copal.program.io.Buffers;
 import dev.copal.program.io.Write;
 import dev.copal.program.syscalls.SyscallTexts;
+import dev.copal.rerun.Request;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

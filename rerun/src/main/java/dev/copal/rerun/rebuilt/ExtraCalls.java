@@ -11,6 +11,7 @@ import dev.copal.index.lookup.SystemCall;
 import dev.copal.index.lookup.ThreadLife;
 import dev.copal.program.Program;
 import dev.copal.program.io.DescriptorLife;
+import dev.copal.rerun.Request;
 import dev.copal.rerun.rebuilt.ReplayedThread.State;
 import java.util.Arrays;
 import java.util.Objects;
@@ -112,7 +113,7 @@ final class ExtraCalls {
     SystemCall same = script.asking(live, life, order.timeOf(thread));
     if (same != null && comparison.matches(Request.recorded(recording, same), live)) {
       if (role == CallRole.CLOCK && ++thread.repeatedReadings > MOST_REPEATED_READINGS) {
-        throw new Departure("keeps reading the clock, where the recording has no readings");
+        throw new Mismatch("keeps reading the clock, where the recording has no readings");
       } else if (role == CallRole.CLOCK) {
         remarks.once(
             role,
@@ -138,7 +139,7 @@ final class ExtraCalls {
         thread.guest.write(live.argument(0), Arrays.copyOf(seed, Long.BYTES));
         yield new Verdict.Answer(Long.BYTES);
       }
-      default -> throw new Departure(Departure.OTHER_CALL);
+      default -> throw new Mismatch(Mismatch.OTHER_CALL);
     };
   }
 

@@ -1,10 +1,18 @@
 package dev.copal.rerun.rebuilt;
 
+import static dev.copal.base.linux.Mman.MADV_DONTNEED;
+import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
+import static dev.copal.base.linux.Mman.MAP_PRIVATE;
+import static dev.copal.base.linux.Mman.MAP_SHARED;
+import static dev.copal.base.linux.Mman.MAP_TYPE;
+
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Director;
+import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.rerun.Request;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.MemoryObject;
@@ -12,16 +20,14 @@ import dev.copal.trace.model.Timed;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Maps anonymous memory with the recorded contents wherever the program maps a file. */
 final class FileMappings {
-  private static final int MAP_SHARED = 0x1;
-  private static final int MAP_PRIVATE = 0x2;
-  private static final int MAP_TYPE = 0xf;
-  private static final int MADV_DONTNEED = 4;
 
   /** From here on advice poisons pages, which is no longer the caller's own business. */
   private static final int MADV_HWPOISON = 100;
@@ -30,8 +36,12 @@ final class FileMappings {
   private static final int PIECE_BYTES = 1 << 20;
   private static final long LARGEST_BYTES = 4L << 30;
 
-  /** A recorded mapping in a recorded space, and how far away its stand-in lies. */
-  private record StandIn(int space, Mapping recorded, long distance) {
+  /** A recorded mapping in a recorded space, how far away its stand-in lies, and what made it. */
+  private record StandIn(int space, Mapping recorded, long distance, SystemCall mmap) {
+    StandIn clip(long start, long end) {
+      return new StandIn(space, recorded.clip(start, end), distance, mmap);
+    }
+
     boolean overlaps(long address, long length) {
       return address < recorded.end() + distance && address + length > recorded.start() + distance;
     }
@@ -40,6 +50,8 @@ final class FileMappings {
   private final Recording recording;
   private final Remarks remarks;
   private final Map<Long, List<Change>> changes = new HashMap<>();
+
+  private final Set<Integer> rewritten = new HashSet<>();
 
   /** By the new run's address space. */
   private final Map<Integer, List<StandIn>> standIns = new HashMap<>();
@@ -69,25 +81,29 @@ final class FileMappings {
     if (mapping == null
         || (object != null && object.kind() == MemoryObject.Kind.UNKNOWN)
         || mapping.end() - mapping.start() > LARGEST_BYTES) {
-      throw new Departure("maps a device or a very large file, whose contents cannot be replayed");
+      throw new Mismatch("maps a device or a very large file, whose contents cannot be replayed");
     }
     tellIfAliased(mapping);
     long[] arguments = live.arguments().clone();
     // We could not fill shared memory that is read-only.
     int type = mapping.shared() && mapping.allows(Mapping.WRITE) ? MAP_SHARED : MAP_PRIVATE;
-    arguments[3] = (arguments[3] & ~MAP_TYPE) | type | CallRole.MAP_ANONYMOUS;
+    arguments[3] = (arguments[3] & ~MAP_TYPE) | type | MAP_ANONYMOUS;
     arguments[4] = -1;
     arguments[5] = 0;
     thread.onReturn =
         address -> {
           if (Errno.isError(address)) {
-            throw new Departure("cannot be given memory for a file: " + Errno.message(address));
+            throw new Mismatch("cannot be given memory for a file: " + Errno.message(address));
           }
           StandIn standIn =
-              new StandIn(recorded.call().thread().space(), mapping, address - mapping.start());
+              new StandIn(
+                  recorded.call().thread().space(),
+                  mapping,
+                  address - mapping.start(),
+                  recorded.call());
           forget(thread, address, live.argument(1));
           of(thread).add(standIn);
-          fill(thread, standIn, mapping, recorded.call().endTime(), true);
+          fill(thread, standIn, recorded.call(), true);
           return address;
         };
     return new Director.Verdict.Run(arguments);
@@ -99,11 +115,15 @@ final class FileMappings {
         of(thread).stream().anyMatch(each -> each.overlaps(live.argument(0), live.argument(1)));
     int advice = live.number() == Syscall.MADVISE ? live.integer(2) : 0;
     if (advice == MADV_HWPOISON || advice == MADV_SOFT_OFFLINE) {
-      throw new Departure("gives advice that concerns the whole machine");
+      throw new Mismatch("gives advice that concerns the whole machine");
     } else if (touches && advice == MADV_DONTNEED) {
-      return new Director.Verdict.Answer(0);
+      thread.onReturn =
+          result -> {
+            refill(thread, live.argument(0), MemoryCalls.pages(live.argument(1)));
+            return result;
+          };
     } else if (touches && live.number() == Syscall.MREMAP) {
-      throw new Departure("resizes or moves a mapped file, which cannot be replayed");
+      throw new Mismatch("resizes or moves a mapped file, which cannot be replayed");
     } else if (touches && (live.number() == Syscall.MUNMAP || live.number() == Syscall.MMAP)) {
       thread.onReturn =
           result -> {
@@ -127,14 +147,10 @@ final class FileMappings {
           long to = Math.min(write.end(), mapping.offsetOf(mapping.end()));
           long toAddress = mapping.start() - mapping.offset();
           if (mapping.object() == write.object() && from < to) {
-            fill(
-                thread,
-                standIn,
-                mapping.clip(from + toAddress, to + toAddress),
-                call.endTime(),
-                false);
+            fill(thread, standIn.clip(from + toAddress, to + toAddress), call, false);
           }
         }
+        rewritten.add(write.object());
         tellIfShownElsewhere(write.object(), call);
       }
     }
@@ -145,17 +161,37 @@ final class FileMappings {
         child.guest.identity().space(),
         new ArrayList<>(
             of(parent).stream()
-                .map(each -> new StandIn(recordedSpace, each.recorded(), each.distance()))
+                .map(
+                    each ->
+                        new StandIn(recordedSpace, each.recorded(), each.distance(), each.mmap()))
                 .toList()));
   }
 
-  private void fill(
-      ReplayedThread thread, StandIn standIn, Mapping part, long time, boolean fresh) {
+  /** Discarded pages show their file again, and not zeros. */
+  private void refill(ReplayedThread thread, long address, long length) {
+    for (StandIn standIn : of(thread)) {
+      if (standIn.overlaps(address, length) && !isStoredThrough(standIn.recorded())) {
+        if (rewritten.contains(standIn.recorded().object())) {
+          throw new Mismatch("discards pages of a mapped file that it has written to");
+        }
+        long from = address - standIn.distance();
+        fill(thread, standIn.clip(from, from + length), standIn.mmap(), true);
+      }
+    }
+  }
+
+  /** With what a recorded call left there. */
+  private void fill(ReplayedThread thread, StandIn standIn, SystemCall call, boolean fresh) {
+    Mapping part = standIn.recorded();
     for (long at = part.start(); at < part.end(); at += PIECE_BYTES) {
       byte[] bytes =
           recording
               .memory()
-              .read(standIn.space(), at, (int) Math.min(PIECE_BYTES, part.end() - at), time + 1)
+              .read(
+                  call.thread().space(),
+                  at,
+                  (int) Math.min(PIECE_BYTES, part.end() - at),
+                  call.endTime() + 1)
               .bytes();
       if (!fresh || !Arrays.equals(bytes, new byte[bytes.length])) {
         thread.guest.write(at + standIn.distance(), bytes);
@@ -172,13 +208,10 @@ final class FileMappings {
         long from = address - standIn.distance();
         long to = (from + length + Mapping.PAGE_SIZE - 1) & -Mapping.PAGE_SIZE;
         if (mapping.start() < from) {
-          all.add(
-              new StandIn(
-                  standIn.space(), mapping.clip(mapping.start(), from), standIn.distance()));
+          all.add(standIn.clip(mapping.start(), from));
         }
         if (to < mapping.end()) {
-          all.add(
-              new StandIn(standIn.space(), mapping.clip(to, mapping.end()), standIn.distance()));
+          all.add(standIn.clip(to, mapping.end()));
         }
       }
     }

@@ -4,6 +4,7 @@ import dev.copal.base.syscalls.Futex;
 import dev.copal.base.syscalls.GuestReader;
 import dev.copal.dbt.Director;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.rerun.Request;
 import java.util.Collection;
 import java.util.Objects;
 import java.util.Set;
@@ -16,7 +17,6 @@ import java.util.Set;
 final class Futexes {
   static final long ETIMEDOUT = -110;
 
-  private static final int WAIT = 0;
   private static final int WAKE = 1;
   private static final int REQUEUE = 3;
   private static final int CMP_REQUEUE = 4;
@@ -52,7 +52,7 @@ final class Futexes {
   private Futexes() {}
 
   static boolean waits(Request request) {
-    return command(request) == WAIT || command(request) == WAIT_BITSET;
+    return Futex.waits(request.arguments());
   }
 
   /** Whether a wait may end as a recorded one did: only one with a timeout can run out. */
@@ -69,7 +69,7 @@ final class Futexes {
       // The kernel has no waiters, and only changes the second word.
       return new Director.Verdict.Run(request.arguments());
     } else if (!Set.of(WAKE, WAKE_BITSET, REQUEUE, CMP_REQUEUE).contains(command)) {
-      throw new Departure("uses a kind of futex that cannot be replayed");
+      throw new Mismatch("uses a kind of futex that cannot be replayed");
     }
     return new Director.Verdict.Answer(
         Math.min(wake(request.argument(0), threads), request.integer(2)));

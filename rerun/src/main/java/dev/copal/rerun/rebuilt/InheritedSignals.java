@@ -5,6 +5,7 @@ import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.rerun.Request;
 
 /**
  * The signals that a recorded program started with blocked and ignored, as far as it found that

@@ -6,6 +6,7 @@ import dev.copal.dbt.DirectedThread;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.ProcessImage;
 import dev.copal.index.lookup.ThreadState;
+import dev.copal.rerun.Request;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.TraceException;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.List;
 record InitialStack(GuestReader memory, long pointer) {
   private static final long AT_IGNORE = 1;
   private static final long AT_RANDOM = 25;
+  private static final long AT_EXECFN = 31;
   private static final long AT_SYSINFO_EHDR = 33;
   private static final int RANDOM_BYTES = 16;
 
@@ -37,6 +39,11 @@ record InitialStack(GuestReader memory, long pointer) {
 
   List<ByteString> environment() {
     return Request.strings(memory, environmentAt());
+  }
+
+  /** The path that was given to the exec. */
+  ByteString fileName() {
+    return Request.string(memory, word(entryOf(AT_EXECFN) + Long.BYTES));
   }
 
   byte[] randomBytes() {

@@ -5,18 +5,17 @@ import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.DirectedThread;
 import dev.copal.dbt.Director;
+import dev.copal.dbt.guest.CloneFlags;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.rerun.Request;
 
 /**
  * The calls that start and end threads and programs. They run for real, but each thread is given
  * the id that it had, so the program never learns a real one.
  */
 final class Lifetimes {
-  private static final long CLONE_VM = 0x100;
-  private static final long CLONE_VFORK = 0x4000;
   private static final long CLONE_PARENT_SETTID = 0x10_0000;
-  private static final long CLONE_CHILD_SETTID = 0x100_0000;
   private static final long CLONE_PIDFD = 0x1000;
 
   /**
@@ -47,7 +46,7 @@ final class Lifetimes {
     return switch (clone.number()) {
       case Syscall.CLONE -> clone.argument(0);
       case Syscall.CLONE3 -> clone.structure(clone.argument(0), Long.BYTES).getLong();
-      case Syscall.VFORK -> CLONE_VM | CLONE_VFORK;
+      case Syscall.VFORK -> CloneFlags.VM | CloneFlags.VFORK;
       default -> 0;
     };
   }
@@ -57,14 +56,14 @@ final class Lifetimes {
       ReplayedThread thread, Request recorded, Request live, long id, Recording recording) {
     long flags = flagsOf(live);
     if ((flags & ~HARMLESS_FLAGS) != 0) {
-      throw new Departure("starts a process in a way that cannot be replayed");
+      throw new Mismatch("starts a process in a way that cannot be replayed");
     }
     long parentTid = field(live, 2, CLONE3_PARENT_TID_AT);
     long descriptor = field(live, 2, CLONE3_PIDFD_AT);
     thread.onReturn =
         result -> {
           if (Errno.isError(result)) {
-            throw new Departure("cannot start a thread or a process: " + Errno.message(result));
+            throw new Mismatch("cannot start a thread or a process: " + Errno.message(result));
           }
           if ((flags & CLONE_PARENT_SETTID) != 0) {
             thread.guest.write(parentTid, Answers.bytesOf(id, Integer.BYTES));
@@ -83,19 +82,19 @@ final class Lifetimes {
 
   /** Gives a new thread its recorded id where the kernel has stored its real one. */
   static void rename(DirectedThread child, Request clone, long id) {
-    if ((flagsOf(clone) & CLONE_CHILD_SETTID) != 0) {
+    if ((flagsOf(clone) & CloneFlags.CHILD_SETTID) != 0) {
       child.write(field(clone, 3, CLONE3_CHILD_TID_AT), Answers.bytesOf(id, Integer.BYTES));
     }
   }
 
   static Director.Verdict exec(ReplayedThread thread, Request live) {
     if (live.number() == Syscall.EXECVEAT) {
-      throw new Departure("runs a program by a descriptor, which cannot be replayed");
+      throw new Mismatch("runs a program by a descriptor, which cannot be replayed");
     }
     // One that succeeds does not return.
     thread.onReturn =
         error -> {
-          throw new Departure("cannot load a program that it ran: " + Errno.message(error));
+          throw new Mismatch("cannot load a program that it ran: " + Errno.message(error));
         };
     return new Director.Verdict.Run(live.arguments());
   }

@@ -1,18 +1,21 @@
 package dev.copal.rerun.rebuilt;
 
+import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
+import static dev.copal.base.linux.Mman.MAP_SHARED;
+
 import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Director;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.program.io.StandardStream;
+import dev.copal.rerun.Request;
 
 /** Lets the dynamic loader read files, and do nothing else. Only it has real descriptors. */
 final class Loading {
   /** O_CLOEXEC, O_DIRECTORY and O_LARGEFILE, with O_RDONLY. */
   private static final int READING_FLAGS = 0x8_0000 | 0x1_0000 | 0x8000;
 
-  private static final int MAP_SHARED = 0x1;
   private static final int AT_FDCWD = -100;
 
   private Loading() {}
@@ -25,12 +28,12 @@ final class Loading {
           case Syscall.READ, Syscall.PREAD64, Syscall.LSEEK, Syscall.CLOSE ->
               isOwn(live.integer(0));
           case Syscall.MMAP ->
-              (live.argument(3) & CallRole.MAP_ANONYMOUS) != 0
+              (live.argument(3) & MAP_ANONYMOUS) != 0
                   || (isOwn(live.integer(4)) && (live.argument(3) & MAP_SHARED) == 0);
           default -> true;
         };
     if (!harmless) {
-      throw new Departure("does more in its loader than read a library");
+      throw new Mismatch("does more in its loader than read a library");
     }
     return new Director.Verdict.Run(live.arguments());
   }

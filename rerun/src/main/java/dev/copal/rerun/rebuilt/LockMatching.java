@@ -1,6 +1,7 @@
 package dev.copal.rerun.rebuilt;
 
 import dev.copal.dbt.DirectedThread;
+import dev.copal.rerun.Request;
 import dev.copal.trace.model.Register;
 import java.util.HashSet;
 import java.util.Set;

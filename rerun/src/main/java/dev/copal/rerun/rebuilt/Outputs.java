@@ -7,6 +7,7 @@ import dev.copal.index.lookup.SystemCall;
 import dev.copal.program.io.Buffers;
 import dev.copal.program.io.DescriptorLife;
 import dev.copal.program.io.StandardStream;
+import dev.copal.rerun.Request;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -109,7 +110,7 @@ final class Outputs {
       int mismatch = live.sent(size).mismatch(recorded.sent(size));
       if (mismatch >= 0 && CallRole.isSocket(life)) {
         // The recorded reply would be one to another question.
-        throw new Departure("sends other bytes than it did, from byte %d on".formatted(mismatch));
+        throw new Mismatch("sends other bytes than it did, from byte %d on".formatted(mismatch));
       } else if (mismatch >= 0) {
         remarks.once(
             life,

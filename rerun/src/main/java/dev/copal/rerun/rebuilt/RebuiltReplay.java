@@ -3,6 +3,7 @@ package dev.copal.rerun.rebuilt;
 import dev.copal.base.ByteString;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
+import dev.copal.dbt.launch.ProgramFinder;
 import dev.copal.index.Recording;
 import dev.copal.program.Program;
 import dev.copal.program.io.StandardStream;
@@ -69,13 +70,17 @@ public final class RebuiltReplay {
     InitialStack stack =
         InitialStack.recorded(recording, script.first().life.pid(), recording.firstTime());
     List<ByteString> arguments = new ArrayList<>(given.arguments());
+    ByteString path = ProgramFinder.pathOf(given);
     if (arguments.size() == 1) {
-      stack.arguments().stream().skip(1).forEach(arguments::add);
+      // The kernel puts a script's interpreter before its name, and will do so again.
+      int own = ProgramFinder.isScript(path) ? stack.arguments().indexOf(stack.fileName()) : 0;
+      stack.arguments().stream().skip(Math.max(0, own) + 1L).forEach(arguments::add);
     }
     InheritedSignals signals = InheritedSignals.of(recording, script.first());
     Recorder recorder =
         new Recorder(
             new Launch(
+                path,
                 arguments,
                 stack.environment(),
                 STANDARD_DESCRIPTORS,

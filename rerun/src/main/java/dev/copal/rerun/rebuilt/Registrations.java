@@ -1,6 +1,7 @@
 package dev.copal.rerun.rebuilt;
 
 import dev.copal.base.syscalls.Syscall;
+import dev.copal.rerun.Request;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HashMap;
@@ -76,7 +77,7 @@ final class Registrations {
     for (int at = EPOLL_DATA_AT; at + Long.BYTES <= events.limit(); at += EPOLL_EVENT_BYTES) {
       Long data = values.get(new Key(pid, descriptor, events.getLong(at)));
       if (data == null) {
-        throw new Departure("would get an event that it has not registered with that descriptor");
+        throw new Mismatch("would get an event that it has not registered with that descriptor");
       }
       events.putLong(at, data);
     }

@@ -2,6 +2,7 @@ package dev.copal.rerun.rebuilt;
 
 import dev.copal.dbt.DirectedThread;
 import dev.copal.index.lookup.SystemCall;
+import dev.copal.rerun.Request;
 import java.util.Objects;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;

@@ -10,6 +10,7 @@ import dev.copal.index.Recording;
 import dev.copal.index.lookup.ThreadState;
 import dev.copal.index.verify.Verdict;
 import dev.copal.program.Program;
+import dev.copal.rerun.Request;
 import dev.copal.rerun.rebuilt.ReplayedThread.State;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Mapping;
@@ -141,7 +142,7 @@ final class Replayer implements Director {
         return Futexes.wake(live, threads.values());
       }
       return calls.decide(thread, live);
-    } catch (Departure why) {
+    } catch (Mismatch why) {
       depart(thread, why);
       return new Verdict.Wait();
     }
@@ -151,7 +152,7 @@ final class Replayer implements Director {
   public long returned(DirectedThread guest, long result) {
     try {
       return of(guest).onReturn.applyAsLong(result);
-    } catch (Departure why) {
+    } catch (Mismatch why) {
       depart(of(guest), why);
       return result;
     }
@@ -263,7 +264,7 @@ final class Replayer implements Director {
     if (signal.arrival() != Step.Arrival.AFTER_STEP
         && signal.handled()
         && thread.guest.blocks(signal.number())) {
-      depart(thread, new Departure("blocks the %s that it got".formatted(name)));
+      depart(thread, new Mismatch("blocks the %s that it got".formatted(name)));
       return;
     } else if (signal.arrival() == Step.Arrival.COMPUTING && signal.handled()) {
       remarks.once(
@@ -302,13 +303,13 @@ final class Replayer implements Director {
             .orElseThrow();
     depart(
         thread,
-        new Departure(
+        new Mismatch(
             thread.state == State.IN_FUTEX
                 ? "waits, and no thread is left to wake it"
                 : "goes on where the recording has no more"));
   }
 
-  private void depart(ReplayedThread thread, Departure why) {
+  private void depart(ReplayedThread thread, Mismatch why) {
     Step recorded =
         thread.compared != null ? thread.compared : thread.script.first(Step.Weight.OPTIONAL);
     List<String> lines = new ArrayList<>();

@@ -14,6 +14,7 @@ import dev.copal.program.calls.Call;
 import dev.copal.program.io.Buffers;
 import dev.copal.program.io.DescriptorLife;
 import dev.copal.program.names.CodeAddress;
+import dev.copal.rerun.Request;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.GuestThread;
 import dev.copal.trace.model.SegmentInfo;

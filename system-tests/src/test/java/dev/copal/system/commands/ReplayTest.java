@@ -15,6 +15,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code copal replay} into rebuilt programs. */
@@ -124,6 +125,29 @@ class ReplayTest {
     } finally {
       bystander.destroyForcibly();
     }
+  }
+
+  @Tag("slow")
+  @Test
+  void theProgramIsFoundOnTodaysPathAndGetsTheRecordedFile() throws IOException {
+    Path directory = Files.createDirectory(Scratch.directory("replay").resolve("build-linux"));
+    Path file = Files.writeString(directory.resolve("file"), "a");
+    Path program = Files.copy(Guests.executable("replay/discarded.c"), directory.resolve("app"));
+    Recording recorded = Recording.of(program, file.toString());
+    Files.writeString(file, "b");
+    ProcessBuilder replay = Copal.command("replay", recorded.trace(), "--", "app");
+    replay.environment().merge("PATH", ":" + directory, String::concat);
+    assertThat(Outcome.of(replay, "").succeeded()).isEqualTo("aa\n");
+  }
+
+  @Tag("slow")
+  @Test
+  void aScriptGetsTheArgumentsThatItHad() throws IOException {
+    Path script =
+        Files.writeString(
+            Scratch.directory("replay").resolve("job"), "#!/bin/sh -e\necho \"$@\"\n");
+    assertThat(script.toFile().setExecutable(true)).isTrue();
+    assertThat(replay(Recording.of(script, "x"), script).succeeded()).isEqualTo("x\n");
   }
 
   private static void furnish(Path world) throws IOException {

@@ -9,6 +9,7 @@ import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
 import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
+import dev.copal.system.support.Tools;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
 import dev.copal.trace.model.RawSegment;
@@ -128,7 +129,11 @@ class LightTest {
   @Test
   void replayShowsWhatWasPrintedAndTouchesNothing() {
     assertThat(Copal.run("replay", busy.trace())).isEqualTo(busy.outcome());
-    assertThat(Copal.run("replay", whole)).isEqualTo(busy.outcome());
+    Path again = Scratch.directory("again").resolve("trace");
+    assertThat(Copal.run("replay", whole, "-o", again)).isEqualTo(busy.outcome());
+    String writes =
+        "SELECT count(*), sum(hash(time, address, bytes)) FROM memory_writes WHERE time > 0";
+    assertThat(Recording.query(again, writes)).isEqualTo(Recording.query(whole, writes));
     assertThat(input).doesNotExist();
   }
 
@@ -223,6 +228,8 @@ class LightTest {
     Recording.verify(expanded);
     assertThat(Recording.query(expanded, "SELECT text FROM printed_lines"))
         .containsExactly("mapped", "9800000");
+    assertThat(Copal.run("replay", expanded).succeeded()).isEqualTo("mapped\n9800000\n");
+    assertThat(Copal.run("replay", trace).err()).contains("copal expand " + trace);
     for (SegmentInfo segment : light.segments()) {
       Recording.verify(Recording.expand(trace, segment.endTime() - 1, segment.endTime() + 1000));
     }
@@ -248,6 +255,24 @@ class LightTest {
         .isPositive();
     assertThat(Trace.open(light.trace()).instructions() == 1234567)
         .isEqualTo(option.contains("1234567"));
+  }
+
+  @Tag("slow")
+  @Test
+  void aMemfdIsPrivateOnlyIfTheProgramMadeIt() {
+    String script =
+        """
+        import mmap, os, subprocess, sys
+        given = os.memfd_create('given')
+        os.ftruncate(given, 4096)
+        child = f"import mmap, os; own = os.memfd_create('own'); os.ftruncate(own, 9); mmap.mmap(own, 9); mmap.mmap({given}, 9)"
+        subprocess.run(sys.argv[1:] + ['--', '/usr/bin/python3', '-S', '-c', child], pass_fds=[given], check=True)
+        """;
+    Tools.require("python3");
+    ProcessBuilder command =
+        Copal.command("record", "--light", "-o", Scratch.directory("memfd").resolve("trace"));
+    command.command().addAll(0, List.of("python3", "-c", script));
+    assertThat(Outcome.of(command, "").err()).contains("/memfd:given").doesNotContain("/memfd:own");
   }
 
   @Tag("slow")

@@ -98,6 +98,26 @@ class WhatIfTest {
     assertThat(input).hasContent("changed since");
   }
 
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          killed   | x=5            |          | got out    | the program exits with status 0
+          spinning | x=5            | target=0 |            | killed by SIGSEGV
+          printing | x=5            |          | x 5 flag 1 | the program exits with status 0
+          exec     | command[40]=33 |          |            | it asks the kernel for execve
+          beyond   | x=x            |          |            | killed by SIGBUS
+          """)
+  void noEffectOfAChangeIsLost(
+      String mode, String first, String second, String out, String ending) {
+    Recording recorded = Recording.of(Guests.executable("rerun/turns.c"), mode);
+    Outcome outcome = whatIf(recorded, "--set", first, "--set", second == null ? first : second);
+    assertThat(outcome.out().strip().replace('\n', ' ')).isEqualTo(out == null ? "" : out);
+    assertThat(outcome.err()).contains(ending);
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

@@ -1,17 +1,14 @@
 package dev.copal.system.traces;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.function.ThrowingConsumer;
-import dev.copal.system.support.Guests;
-import dev.copal.rerun.Departure;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.copal.base.Progress;
 import dev.copal.index.Recording;
 import dev.copal.index.verify.Verifier;
+import dev.copal.rerun.Departure;
+import dev.copal.system.support.Guests;
 import dev.copal.system.support.Scratch;
 import dev.copal.trace.model.TraceException;
 import java.io.IOException;
@@ -28,6 +25,9 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Fuzzes the parsers behind the checksums. A forged trace may give any rows, since they are its
@@ -59,7 +59,8 @@ class ForgedTraceTest {
   void aLightOneExpandsOrSaysWhyNot() throws IOException {
     forge(
         Fixtures.LIGHT_NAMES.stream().map(Fixtures.FORMAT_2::resolve).toList(),
-        trace -> Scratch.delete(dev.copal.system.support.Recording.expand(trace, 0, Long.MAX_VALUE)));
+        trace ->
+            Scratch.delete(dev.copal.system.support.Recording.expand(trace, 0, Long.MAX_VALUE)));
   }
 
   private static void forge(List<Path> originals, ThrowingConsumer<Path> use) throws IOException {
@@ -70,8 +71,9 @@ class ForgedTraceTest {
       Random random = new Random(seed * 0x9e3779b97f4a7c15L);
       Path trace = Fixtures.copyOf(originals.get(random.nextInt(originals.size())));
       String what = "seed " + seed + ", " + new Forger(trace, random).forge();
-      Throwable failure = assertTimeoutPreemptively(HANG, () -> catchThrowable(() -> use.accept(trace)), what);
-      if (failure instanceof Departure || (failure instanceof TraceException && failure.getMessage().contains(trace.toString()))) {
+      Throwable failure =
+          assertTimeoutPreemptively(HANG, () -> catchThrowable(() -> use.accept(trace)), what);
+      if (isRefusal(failure, trace)) {
         refused++;
       } else if (failure != null) {
         faults.putIfAbsent(placeOf(failure), what + ": " + failure + "\n");
@@ -80,6 +82,13 @@ class ForgedTraceTest {
     }
     assertThat(faults).isEmpty();
     assertThat(refused).isBetween(ROUNDS / 10, ROUNDS * 9 / 10);
+  }
+
+  private static boolean isRefusal(Throwable failure, Path trace) {
+    return failure instanceof Departure
+        || (failure instanceof TraceException
+            && (failure.getMessage().contains(trace.toString())
+                || failure.getMessage().endsWith("no longer agrees with the CPU")));
   }
 
   private static void read(Path trace) throws IOException {

@@ -1,5 +1,6 @@
 package dev.copal.system.values;
 
+import static java.util.stream.Collectors.partitioningBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.copal.sql.Copal;
@@ -45,12 +46,20 @@ class GdbValuesTest {
               """
                   .formatted(Long.getLong("oracle.seed", 1), STOPS));
       Set<String> elsewhere = Set.copyOf(leavesOf(program, stops, 0x11110));
-      List<String[]> leaves =
+      List<String[]> all =
           leavesOf(program, stops, 0).stream()
               .filter(elsewhere::contains)
               .map(line -> line.split("\t", -1))
               .toList();
 
+      // What a container holds before it is constructed depends on the CPU, and so does their
+      // number.
+      Map<Boolean, List<String[]>> byState =
+          all.stream().collect(partitioningBy(leaf -> hasNoPossibleSize(leaf, all)));
+      for (String[] leaf : byState.get(true)) {
+        assertThat(verdict(connection, leaf)).as(leaf[3]).isEqualTo("<corrupt>");
+      }
+      List<String[]> leaves = byState.get(false);
       Map<String, List<String>> kinds = new TreeMap<>();
       for (String[] leaf : leaves) {
         kinds
@@ -64,16 +73,26 @@ class GdbValuesTest {
                     leaf[4]));
       }
       kinds.forEach(
-          (kind, all) ->
+          (kind, found) ->
               System.out.printf(
                   "%s: %s: %d, such as %s%n",
-                  command, kind, all.size(), all.subList(0, Math.min(4, all.size()))));
+                  command, kind, found.size(), found.subList(0, Math.min(4, found.size()))));
       assertThat(leaves).hasSizeGreaterThan(100);
       // gdb also prints a container that is not constructed, and a parameter that only its caller
       // describes.
       assertThat(kinds.keySet()).isSubsetOf("agrees", "<corrupt>", "<optimized out>");
       assertThat(kinds.get("agrees")).hasSizeGreaterThan(leaves.size() * 97 / 100);
     }
+  }
+
+  /** Whether gdb gives the container of a leaf more elements than memory has room for. */
+  private static boolean hasNoPossibleSize(String[] leaf, List<String[]> all) {
+    String size = leaf[3].replaceFirst("\\[\\d+]$", ".size()");
+    return size.endsWith(".size()")
+        && all.stream()
+            .anyMatch(
+                other ->
+                    other[1].equals(leaf[1]) && other[3].equals(size) && other[4].length() > 12);
   }
 
   private static List<String> leavesOf(Path program, List<String> stops, int stackShift) {

@@ -1,4 +1,4 @@
-package dev.copal.rerun.rebuilt;
+package dev.copal.rerun;
 
 import dev.copal.base.ByteString;
 import dev.copal.base.syscalls.CallSignature;
@@ -13,6 +13,7 @@ import dev.copal.program.io.Buffers;
 import dev.copal.program.io.Write;
 import dev.copal.program.syscalls.SyscallTexts;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Register;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -24,24 +25,32 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A system call of either run, with its caller's memory as the call is made. */
-record Request(SystemCall call, GuestReader memory) {
+public record Request(SystemCall call, GuestReader memory) {
   private static final int FIRST_PIECE = 64;
   private static final int LONGEST_STRING = 1 << 17;
   private static final int MOST_MESSAGES = 1024;
   private static final int MMSGHDR_BYTES = 64;
   private static final int MOST_BYTES = 0x7fff_f000;
 
-  static Request live(DirectedThread thread, Change.SyscallEntry entry) {
+  /** Those of a thread that is at a {@code syscall} instruction. */
+  public static long[] argumentsIn(long[] registers) {
+    return IntStream.of(
+            Register.RDI, Register.RSI, Register.RDX, Register.R10, Register.R8, Register.R9)
+        .mapToLong(slot -> registers[slot])
+        .toArray();
+  }
+
+  public static Request live(DirectedThread thread, Change.SyscallEntry entry) {
     return new Request(
         new SystemCall(0, Recording.NEVER, thread.identity(), thread.pc(), entry, null), thread);
   }
 
-  static Request recorded(Recording recording, SystemCall call) {
+  public static Request recorded(Recording recording, SystemCall call) {
     return new Request(call, memoryAt(recording, call.thread().space(), call.time()));
   }
 
   /** Recorded memory, which ends where the trace does not know it. */
-  static GuestReader memoryAt(Recording recording, int space, long time) {
+  public static GuestReader memoryAt(Recording recording, int space, long time) {
     return (address, length) -> {
       if (address <= 0 || length <= 0) {
         return new byte[0];
@@ -52,12 +61,12 @@ record Request(SystemCall call, GuestReader memory) {
   }
 
   /** Little-endian, with zeros where memory ends. */
-  static ByteBuffer structure(GuestReader memory, long address, int size) {
+  public static ByteBuffer structure(GuestReader memory, long address, int size) {
     return ByteBuffer.wrap(Arrays.copyOf(memory.read(address, size), size))
         .order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  static ByteString string(GuestReader memory, long address) {
+  public static ByteString string(GuestReader memory, long address) {
     for (int size = FIRST_PIECE; ; size *= 4) {
       ByteString piece = ByteString.of(memory.read(address, size));
       int end = piece.indexOf(0, 0);
@@ -68,7 +77,7 @@ record Request(SystemCall call, GuestReader memory) {
   }
 
   /** The strings of an array that ends with a null pointer. */
-  static List<ByteString> strings(GuestReader memory, long address) {
+  public static List<ByteString> strings(GuestReader memory, long address) {
     List<ByteString> strings = new ArrayList<>();
     for (long at = address; ; at += Long.BYTES) {
       long pointer = structure(memory, at, Long.BYTES).getLong();
@@ -79,41 +88,41 @@ record Request(SystemCall call, GuestReader memory) {
     }
   }
 
-  int number() {
+  public int number() {
     return (int) call.entry().number();
   }
 
-  String name() {
+  public String name() {
     return call.entry().name();
   }
 
-  long[] arguments() {
+  public long[] arguments() {
     return call.entry().arguments();
   }
 
-  long argument(int position) {
+  public long argument(int position) {
     return arguments()[position];
   }
 
-  int integer(int position) {
+  public int integer(int position) {
     return (int) argument(position);
   }
 
   /** Of a recorded call that returned. */
-  long result() {
+  public long result() {
     return Objects.requireNonNull(call.exit()).result();
   }
 
-  ByteBuffer structure(long address, int size) {
+  public ByteBuffer structure(long address, int size) {
     return structure(memory, address, size);
   }
 
-  @Nullable CallSignature signature() {
+  public @Nullable CallSignature signature() {
     return SyscallTable.signature(name(), arguments());
   }
 
   /** The addresses of its {@code struct msghdr}s. */
-  List<Long> messages() {
+  public List<Long> messages() {
     int count =
         switch (Buffers.layoutOf(call)) {
           case MESSAGE -> 1;
@@ -124,7 +133,7 @@ record Request(SystemCall call, GuestReader memory) {
   }
 
   /** The buffers that it sends, or offers to be filled. */
-  List<Write.Piece> buffers() {
+  public List<Write.Piece> buffers() {
     Buffers buffers = Buffers.in(memory);
     return switch (Buffers.layoutOf(call)) {
       case ONE_BUFFER -> buffers.of(call, Math.clamp(argument(2), 0, MOST_BYTES));
@@ -134,12 +143,12 @@ record Request(SystemCall call, GuestReader memory) {
     };
   }
 
-  long size() {
+  public long size() {
     return buffers().stream().mapToLong(Write.Piece::size).sum();
   }
 
   /** The first bytes that it sends. */
-  ByteString sent(long most) {
+  public ByteString sent(long most) {
     ByteArrayOutputStream all = new ByteArrayOutputStream();
     for (Write.Piece piece : buffers()) {
       all.writeBytes(memory.read(piece.address(), Math.clamp(most - all.size(), 0, piece.size())));
@@ -148,13 +157,13 @@ record Request(SystemCall call, GuestReader memory) {
   }
 
   /** The same call before it has returned. */
-  SystemCall unanswered() {
+  public SystemCall unanswered() {
     return new SystemCall(
         call.time(), Recording.NEVER, call.thread(), call.pc(), call.entry(), null);
   }
 
   /** As strace prints it. */
-  String text() {
+  public String text() {
     return SyscallTexts.text(unanswered(), memory).replaceFirst(" = \\?$", "");
   }
 
