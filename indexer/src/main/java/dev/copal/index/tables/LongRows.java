@@ -13,6 +13,7 @@ final class LongRows {
   long[] words;
 
   private int[] slots = new int[2 * FIRST_CAPACITY];
+  private int shift = Long.numberOfLeadingZeros(slots.length - 1);
   private int end;
 
   LongRows(int width) {
@@ -47,7 +48,7 @@ final class LongRows {
 
   private int slotOf(long key) {
     int mask = slots.length - 1;
-    int slot = (int) ((key * GOLDEN_RATIO) >>> Long.numberOfLeadingZeros(mask));
+    int slot = (int) ((key * GOLDEN_RATIO) >>> shift);
     while (slots[slot] != 0 && words[slots[slot]] != key) {
       slot = (slot + 1) & mask;
     }
@@ -58,6 +59,7 @@ final class LongRows {
     if (end == words.length) {
       words = Arrays.copyOf(words, Math.multiplyExact(2, words.length));
       slots = new int[2 * slots.length];
+ shift--;
       for (int row = width; row < end; row += width) {
         slots[slotOf(words[row])] = row;
       }

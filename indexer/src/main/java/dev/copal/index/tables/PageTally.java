@@ -48,9 +48,13 @@ final class PageTally {
   private long[] masks = {};
   private int masksUsed;
 
+ /** The row of the latest block that ran, which the next one mostly shares. */
+ private int codeRow;
+
   void clear() {
     pages.clear();
     masksUsed = 0;
+ codeRow = 0;
   }
 
   /** An access of any size, which counts once on each page. */
@@ -83,7 +87,10 @@ final class PageTally {
   }
 
   void execute(long pc, long count, int firstTick, int lastTick) {
-    count(pages.row(pc >> PAGE_BITS) + EXECUTIONS, count, firstTick, lastTick);
+    if (codeRow == 0 || pages.words[codeRow] != pc >> PAGE_BITS) {
+      codeRow = pages.row(pc >> PAGE_BITS);
+    }
+    count(codeRow + EXECUTIONS, count, firstTick, lastTick);
   }
 
   private void addLine(int use, int line, long bytes) {

@@ -1,4 +1,5 @@
 package dev.copal.index.tables;
+import java.util.BitSet;
 
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
@@ -35,6 +36,8 @@ public final class Summarizer implements SegmentSummarizer<Summary> {
   private final PageTally firstTally = new PageTally();
 
   private Owner owner = new Owner(firstTally);
+ private final BitSet reported = new BitSet();
+ private int[] runsById = {};
 
   public Summarizer() {
     this(false);
@@ -92,19 +95,25 @@ public final class Summarizer implements SegmentSummarizer<Summary> {
     return summary;
   }
 
-  private static BlockColumn blocksOf(Owner owner) {
-    long[] runs = owner.runs;
-    Arrays.sort(runs, 0, owner.reports);
-    int[] ids = new int[owner.reports];
-    long[] counts = new long[owner.reports];
-    int size = 0;
-    for (int i = 0; i < owner.reports; i++) {
-      int id = (int) (runs[i] >>> Integer.SIZE);
-      size += size == 0 || ids[size - 1] != id ? 1 : 0;
-      ids[size - 1] = id;
-      counts[size - 1] += (int) runs[i];
+  /** Ids are dense, so a bit for each orders them sooner than a sort would. */
+  private BlockColumn blocksOf(Owner each) {
+    for (int i = 0; i < each.reports; i++) {
+      int id = (int) (each.runs[i] >>> Integer.SIZE);
+      if (id >= runsById.length) {
+        runsById = Arrays.copyOf(runsById, 2 * id + Long.SIZE);
+      }
+      runsById[id] += (int) each.runs[i];
+      reported.set(id);
     }
-    return new BlockColumn(
-        Arrays.copyOf(ids, size), Arrays.copyOf(counts, size), BlockColumn.NO_SEGMENTS);
+    int[] ids = new int[reported.cardinality()];
+    long[] counts = new long[ids.length];
+    for (int i = 0, id = -1; i < ids.length; i++) {
+      id = reported.nextSetBit(id + 1);
+      ids[i] = id;
+      counts[i] = runsById[id];
+      runsById[id] = 0;
+    }
+    reported.clear();
+    return new BlockColumn(ids, counts, BlockColumn.NO_SEGMENTS);
   }
 }

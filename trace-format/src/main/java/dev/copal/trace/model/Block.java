@@ -47,6 +47,11 @@ public final class Block {
   private final int logWords;
   private final byte[] recipe;
 
+  // Every segment asks for these of all its blocks, which would cost three more cache misses each.
+  private final long pc;
+  private final int size;
+  private final int instructionCount;
+
   /** The journal that defines it, unless it is being recorded. */
   private final @Nullable Path file;
 
@@ -85,6 +90,9 @@ public final class Block {
     this.logWords = logWords;
     this.recipe = recipe;
     this.file = file;
+ pc = origin.pc();
+ size = code.length;
+ instructionCount = lengths.length;
   }
 
   public int id() {
@@ -96,29 +104,28 @@ public final class Block {
   }
 
   public long pc() {
-    return origin.pc();
+    return pc;
   }
 
   /** The address after the last instruction. */
   public long endPc() {
-    return pc() + code.length;
+    return pc + size;
   }
 
-  public int instructionCount() {
-    return lengths.length;
+  public int instructionCount() { return instructionCount;
   }
 
   /** How far a run moves the clock: one tick for each instruction that it completes. */
   public int ticks() {
-    return exit == Exit.REPEAT ? 0 : lengths.length;
+    return exit == Exit.REPEAT ? 0 : instructionCount;
   }
 
   public long pcOf(int instruction) {
-    long pc = pc();
+    long address = pc;
     for (int i = 0; i < instruction; i++) {
-      pc += lengths[i];
+      address += lengths[i];
     }
-    return pc;
+    return address;
   }
 
   public byte[] code() {

@@ -39,7 +39,9 @@ public final class Timeline {
     eventTicks = new int[events.size()];
     eventThreads = new GuestThread[events.size()];
     int[] blockTicks = new int[blocks.length];
-    Arrays.setAll(blockTicks, i -> blocks[i].ticks());
+    for (int i = 0; i < blocks.length; i++) {
+      blockTicks[i] = blocks[i].ticks();
+    }
 
     long tick = 0;
     int kernelTicks = 0;

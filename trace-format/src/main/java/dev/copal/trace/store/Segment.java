@@ -26,7 +26,7 @@ public final class Segment {
   private static final Column VALUES = Column.bytes("site_values");
   public static final byte[] SCHEMA =
       BatchBuilder.schema(List.of(CHOICES, EDGES, EVENTS, COUNTS, GAPS, VALUES));
-  private static final int COMPRESSION_LEVEL = 3;
+  private static final int COMPRESSION_LEVEL = 1;
 
   /** A run or a logged value takes a word of the raw log, and that is cut at 32 MB. */
   private static final int MOST_RUNS = 1 << 24;

@@ -15,7 +15,6 @@ import java.util.function.IntFunction;
  */
 public final class SequenceCodec {
   public static final int MOST_SUCCESSORS = 255;
-  private static final int[] NO_SUCCESSORS = {};
 
   /** The blocks in the order of their first runs, and for each run its block's place among them. */
   @SuppressWarnings("ArrayRecordComponent")
@@ -72,33 +71,45 @@ public final class SequenceCodec {
     return blocks.size() - 1;
   }
 
-  /** For each block, the blocks that have followed it. Most have no more than two. */
+  /**
+   * For each block, the blocks that have followed it. All lists are in one array, so that finding
+   * one takes no branch that the CPU could mispredict.
+   */
   private static final class Successors {
+    /** For each block, where its list starts and how long it is. */
+    private final int[] lists;
 
-    private final int[] firstTwo;
-    private final int[][] others;
+    private int[] all;
+    private int used;
 
     Successors(int blocks) {
-      firstTwo = new int[2 * blocks];
-      Arrays.fill(firstTwo, -1);
-      others = new int[blocks][];
-      Arrays.fill(others, NO_SUCCESSORS);
+      lists = new int[2 * blocks];
+      all = new int[2 * blocks];
     }
 
     int get(int block, int place) {
-      return place < 2 ? firstTwo[2 * block + place] : others[block][place - 2];
+      if (place >= lists[2 * block + 1]) {
+        throw new IllegalArgumentException("a run follows an edge that was never taken");
+      }
+      return all[lists[2 * block] + place];
     }
 
+    /** A list has room for a power of two, and moves when that is full. */
     void add(int block, int successor) {
-      if (firstTwo[2 * block] < 0) {
-        firstTwo[2 * block] = successor;
-      } else if (firstTwo[2 * block + 1] < 0) {
-        firstTwo[2 * block + 1] = successor;
-      } else if (others[block].length < MOST_SUCCESSORS - 2) {
-        int count = others[block].length;
-        others[block] = Arrays.copyOf(others[block], count + 1);
-        others[block][count] = successor;
+      int count = lists[2 * block + 1];
+      if (count == MOST_SUCCESSORS) {
+        return;
+      } else if (count != 1 && Integer.bitCount(count) <= 1) {
+        int room = Math.max(2, 2 * count);
+        if (all.length < used + room) {
+          all = Arrays.copyOf(all, 2 * (used + room));
+        }
+        System.arraycopy(all, lists[2 * block], all, used, count);
+        lists[2 * block] = used;
+        used += room;
       }
+      all[lists[2 * block] + count] = successor;
+      lists[2 * block + 1]++;
     }
   }
 }
