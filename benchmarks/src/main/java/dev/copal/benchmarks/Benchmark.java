@@ -81,6 +81,11 @@ public final class Benchmark {
     }
     double root = 1.0 / workloads.real.size();
     Bench.row("geometric mean", "", "", "", "", Math.pow(ratios, root), Math.pow(sizes, root));
+    List<String> python = Objects.requireNonNull(workloads.real.get("python"));
+    List<Object> onOneCore =
+        List.of("taskset", "-c", 0, bench.copal(), "record", "--force", "-o", bench.trace());
+    Bench.heading("python on one core, s", "On all, s");
+    Bench.row(bench.run(onOneCore, python).seconds(), bench.record(python).seconds());
   }
 
   private void light() throws IOException, InterruptedException {
@@ -171,7 +176,10 @@ public final class Benchmark {
     bench.record(Objects.requireNonNull(workloads.real.get("cc1plus")));
     String point = "SELECT pc FROM executions WHERE time = 700_000_000";
     Bench.heading("One-shot `copal sql`", "s");
-    Bench.row("`" + point + "`", bench.run(bench.copal(), "sql", bench.trace(), point).seconds());
+    String blocks = "SELECT count(*) FROM allocations";
+    for (String sql : List.of(point, blocks, blocks)) {
+      Bench.row("`" + sql + "`", bench.run(bench.copal(), "sql", bench.trace(), sql).seconds());
+    }
     try (Queries queries = new Queries(bench)) {
       Bench.heading(LATENCY_COLUMNS);
       queries.latencies("cc1plus", false);
@@ -182,9 +190,8 @@ public final class Benchmark {
 
   private void scale() throws IOException, InterruptedException, SQLException {
     scale("1 MB", 1, 100);
-    scale("1 MB", 1, 1000);
-    scale("2 GB", 2048, 10);
     scale("2 GB", 2048, 30);
+    scale("1 MB", 1, 8400);
   }
 
   private void scale(String name, int megabytes, int millions)

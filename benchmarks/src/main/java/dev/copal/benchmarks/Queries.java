@@ -27,7 +27,9 @@ final class Queries implements AutoCloseable {
           new Question("`last_write`", "SELECT count(*) FROM last_write($address, 8, $time)"),
           new Question("`value_at`", "SELECT value_at($address, 8, $time)"),
           new Question("`registers_at`", "SELECT count(value) FROM registers_at($time)"),
-          new Question("`stack_at`", "SELECT count(pc) FROM stack_at($time)"));
+          new Question("`stack_at`", "SELECT count(pc) FROM stack_at($time)"),
+          new Question(
+              "the origin of `rbx`", "SELECT count(*) FROM register_origin('rbx', $time)"));
 
   /** These name variables of scatter.c, which has debug information. */
   private static final List<Question> IN_SOURCE_TERMS =

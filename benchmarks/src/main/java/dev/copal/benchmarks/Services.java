@@ -15,7 +15,7 @@ final class Services {
   private static final List<String> MEMCHECK =
       List.of("valgrind", "-q", "--trace-children=yes", "--log-file=/dev/null");
   private static final int FILES = 50;
-  private static final int ROUNDS = 9;
+  private static final int ROUNDS = 41;
 
   private final Bench bench;
 
@@ -77,12 +77,13 @@ final class Services {
       watched.serve(100_000);
       double[] ratios = new double[ROUNDS];
       for (int round = 0; round < ROUNDS; round++) {
-        ratios[round] = watched.serve(100_000) / plain.serve(100_000);
+        ratios[round] = watched.serve(20_000) / plain.serve(20_000);
       }
       watched.stop();
       Arrays.sort(ratios);
-      Bench.heading("Under `--novel`, against native", "Median", "Least", "Most");
-      Bench.row("redis-server", ratios[ROUNDS / 2], ratios[0], ratios[ROUNDS - 1]);
+      Bench.heading(
+          "Under `--novel`, against native", "Median", "First quartile", "Third quartile");
+      Bench.row("redis-server", ratios[ROUNDS / 2], ratios[ROUNDS / 4], ratios[3 * ROUNDS / 4]);
     }
   }
 

@@ -7,19 +7,15 @@ import dev.copal.trace.model.TraceException;
 import dev.copal.trace.replay.Machine;
 import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.replay.Surprises;
+import dev.copal.trace.replay.jit.RecipeRoutines;
 import dev.copal.trace.store.ByteWriter;
 import dev.copal.trace.store.SequenceCodec;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -290,15 +286,8 @@ final class RunEncoder {
     return new TraceException("the log is garbled: the program may have written over it");
   }
 
-  /** A critical call, so that the arrays stay where they are. */
-  @SuppressWarnings("restricted")
+  /** Linked when it is first used. */
   private static final class Downcall {
-    static final MethodHandle ENTER =
-        Linker.nativeLinker()
-            .downcallHandle(
-                FunctionDescriptor.ofVoid(
-                    Collections.nCopies(1 + Frame.ARRAYS, ValueLayout.ADDRESS)
-                        .toArray(MemoryLayout[]::new)),
-                Linker.Option.critical(true));
+    static final MethodHandle ENTER = RecipeRoutines.caller(Frame.ARRAYS);
   }
 }

@@ -1,18 +1,12 @@
 package dev.copal.trace.replay.jit;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-
 import dev.copal.trace.replay.Effects;
 import dev.copal.trace.replay.Machine;
 import dev.copal.trace.replay.Marks;
 import dev.copal.trace.replay.Recipe;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.ref.Reference;
-import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,14 +137,8 @@ public final class CompiledRuns {
     registerWrites.wideUsed = (int) slots[REGISTER_BYTES_USED];
   }
 
-  /** A critical call, so that the arrays stay where they are. A batch takes microseconds. */
-  @SuppressWarnings("restricted")
+  /** Linked when it is first used. */
   private static final class Downcall {
-    static final MethodHandle ENTER =
-        Linker.nativeLinker()
-            .downcallHandle(
-                FunctionDescriptor.ofVoid(
-                    Collections.nCopies(1 + ARRAYS, ADDRESS).toArray(MemoryLayout[]::new)),
-                Linker.Option.critical(true));
+    static final MethodHandle ENTER = RecipeRoutines.caller(ARRAYS);
   }
 }

@@ -9,6 +9,12 @@ import dev.copal.trace.model.Register;
 import dev.copal.trace.replay.Effects;
 import dev.copal.trace.replay.Marks;
 import dev.copal.trace.replay.Surprises;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -108,6 +114,19 @@ public final class RecipeRoutines {
       code.withRegisters(0xc1, true, direction, register);
       code.put(count);
     }
+  }
+
+  /**
+   * Calls an address with the slots and so many more arrays. The call is critical, so that those
+   * stay where they are, and must take no more than microseconds.
+   */
+  @SuppressWarnings("restricted")
+  public static MethodHandle caller(int arrays) {
+    return Linker.nativeLinker()
+        .downcallHandle(
+            FunctionDescriptor.ofVoid(
+                Collections.nCopies(1 + arrays, ValueLayout.ADDRESS).toArray(MemoryLayout[]::new)),
+            Linker.Option.critical(true));
   }
 
   /** Puts the arrays that follow the first in a call from Java into the slots from one on. */
