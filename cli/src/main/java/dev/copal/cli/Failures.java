@@ -1,5 +1,6 @@
 package dev.copal.cli;
 
+import dev.copal.base.NearNames;
 import dev.copal.cli.output.ClosedPipeException;
 import dev.copal.cli.output.TerminalText;
 import dev.copal.dbt.RecordingFailure;
@@ -17,13 +18,16 @@ import java.nio.file.NotDirectoryException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.IExecutionExceptionHandler;
 import picocli.CommandLine.IExecutionStrategy;
 import picocli.CommandLine.IParameterExceptionHandler;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.RunLast;
+import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Turns whatever a command throws into one line on standard error and an exit status. */
 public final class Failures
@@ -68,8 +72,25 @@ public final class Failures
         command,
         Undecodable.isIn(value)
             ? Undecodable.explain(value)
-            : messageOf(failure) + " (see '" + name + " --help')");
+            : messageOf(failure) + suggestion(failure) + " (see '" + name + " --help')");
     return usageStatus;
+  }
+
+  private static String suggestion(ParameterException failure) {
+    if (!(failure instanceof UnmatchedArgumentException unmatched)
+        || unmatched.getUnmatched().isEmpty()) {
+      return "";
+    }
+    CommandSpec command = failure.getCommandLine().getCommandSpec();
+    return new NearNames(unmatched.getUnmatched().getFirst())
+            .among(
+                Stream.concat(
+                    command.subcommands().keySet().stream(),
+                    command.optionsMap().keySet().stream().filter(name -> name.startsWith("--"))))
+            .stream()
+            .findFirst()
+            .map(name -> "; did you mean " + name + "?")
+            .orElse("");
   }
 
   @Override

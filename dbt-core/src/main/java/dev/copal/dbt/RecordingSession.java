@@ -139,9 +139,7 @@ final class RecordingSession {
 
   /** Else the trace of a program that hangs would have no time at which to look at it. */
   private void tickIfNoneMayRun(List<Task> threads) {
-    if (!jobControl.windows.closedBy().isEmpty()
-        || threads.stream()
-            .allMatch(task -> task.call != null || task.state != Task.RunState.READY)) {
+    if (threads.stream().allMatch(task -> task.call != null || task.state != Task.RunState.READY)) {
       Task first = threads.getFirst();
       context.log().step(first, first.pc(), List.of(new Change.SwitchedOut()));
     }

@@ -79,6 +79,7 @@ public final class DiffCommand implements Callable<Integer> {
           "Later partings (--top explains more): "
               + result.unexplained().stream()
                   .map(Narrator::tell)
+                  .distinct()
                   .collect(Collectors.joining(", ")));
     }
     lines.add(tell(result.compared()));

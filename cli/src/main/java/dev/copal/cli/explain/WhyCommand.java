@@ -77,6 +77,8 @@ public final class WhyCommand implements Callable<Integer> {
         throw new CommandFailure("the trace has no process " + pid);
       } else if (recording.processes().all().isEmpty()) {
         throw new CommandFailure("the trace has no process");
+      } else if (recording.firstTime() >= recording.endTime()) {
+        throw new CommandFailure("the trace ends before its first instruction");
       }
       Explanation explanation = ask(new Crashes(program, named));
       lines = new WhyText(explanation, trace, recording.processes().all().getFirst().pid()).lines();

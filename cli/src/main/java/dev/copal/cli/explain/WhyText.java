@@ -83,12 +83,15 @@ final class WhyText {
               "# "
                   + fileName(process.executable())
                   + ": "
-                  + Objects.requireNonNullElse(other.signal(), "a panic")));
+                  + (other.died()
+                      ? Objects.requireNonNullElse(other.signal(), "a panic")
+                      : "still running")));
     }
     if (explanation.others().size() > MOST_OTHERS) {
       rows.add(List.of("and " + (explanation.others().size() - MOST_OTHERS) + " more"));
     }
-    block("Other processes that died", rows);
+    boolean allDied = explanation.others().stream().allMatch(Explanation.Other::died);
+    block(allDied ? "Other processes that died" : "Other processes", rows);
   }
 
   private void further() {

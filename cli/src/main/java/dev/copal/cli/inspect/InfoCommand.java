@@ -152,7 +152,8 @@ public final class InfoCommand implements Callable<Integer> {
                       facts.instructions(),
                       dropped + facts.instructions()))
               + ", to stay within "
-              + ByteSize.of(extent.keepLast()));
+              + ByteSize.of(extent.keepLast())
+              + " beside mapped files");
     }
   }
 }

@@ -130,7 +130,10 @@ public final class ExpandCommand implements Callable<Integer> {
         long ticks = new Quantities.Count().convert(text);
         return program -> program.trace().endTime() - ticks;
       }
-      Duration span = new Quantities.Seconds().convert(text.substring(0, text.length() - 1));
+      Duration span =
+          new Quantities.Seconds()
+              .convert(text.replaceFirst("m?s$", ""))
+              .dividedBy(text.endsWith("ms") ? 1000 : 1);
       return program -> {
         RealTime clock = program.realTime();
         long end = clock.microsAt(program.trace().endTime()).orElse(0);

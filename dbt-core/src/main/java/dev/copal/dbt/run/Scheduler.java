@@ -17,6 +17,7 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Stop;
 import dev.copal.dbt.memory.Openings;
 import dev.copal.dbt.turns.Turns;
+import dev.copal.trace.model.Change;
 import java.util.List;
 import java.util.Objects;
 
@@ -63,7 +64,7 @@ public final class Scheduler {
   /** Returns when every thread has ended, the log is closed, or the window is to close. */
   public void run(List<Task> first) {
     first.stream().filter(task -> task.state == Task.RunState.READY).forEach(ready::add);
-    while (!tasks.all().isEmpty()) {
+    for (boolean started = false; !tasks.all().isEmpty(); started = true) {
       jobControl.killIfRequested(tasks);
       if (jobControl.wantsSaving()) {
         log.cut();
@@ -72,6 +73,10 @@ public final class Scheduler {
       if (log.isClosed()) {
         return;
       } else if (until.callIsOver() || !jobControl.windows.closedBy().isEmpty()) {
+        // It may have been asked to close just as it opened.
+        if (!started) {
+          log.step(first.getFirst(), first.getFirst().pc(), List.of(new Change.SwitchedOut()));
+        }
         log.cut();
         return;
       }

@@ -52,6 +52,9 @@ public final class Diff {
       long time,
       Supplier<Divergence> explanation) {}
 
+  /** No two recordings of one thread start this close together. */
+  private static final long SAME_MOMENT_MICROS = 5000;
+
   private final Run first;
   private final Run second;
   private final Explainer explainer;
@@ -62,6 +65,9 @@ public final class Diff {
   /** By pid in the first run, the earliest time at which a thread of a process parts. */
   private final Map<Integer, Long> partedAt = new HashMap<>();
 
+  /** Whether both start at one moment of one run, as a trace and a what-if of it do. */
+  private final boolean oneRun;
+
   private final int work;
   private int done;
 
@@ -70,6 +76,7 @@ public final class Diff {
     second = new Run(other);
     explainer = new Explainer(first, second);
     this.progress = progress;
+    oneRun = startAtOneMoment(one, other);
     work =
         one.trace().segments().stream().mapToInt(info -> info.threads().size() + 1).sum()
             + other.trace().segments().size()
@@ -88,7 +95,7 @@ public final class Diff {
   private Result compare(int most) {
     checkComparable();
     Paths paths = new Paths(first, second, passed, this::step);
-    Compared compared = startAlike() ? compareThreads(paths) : compareCalls(paths);
+    Compared compared = oneRun || startAlike() ? compareThreads(paths) : compareCalls(paths);
     first.threads.forEach(this::compareStatus);
     found.sort(
         Comparator.comparing((Found each) -> each.kind() == Divergence.Kind.KILLED)
@@ -103,6 +110,12 @@ public final class Diff {
   private Compared compareCalls(Paths paths) {
     passed.add(Excuse.OUTSIDE_CALLS, 2);
     CallPairs calls = new CallPairs(first, second, passed, this::step);
+    if (calls.compared().equals(new Compared.Calls(0, 0))) {
+      throw new TraceException(
+          "%s and %s start at unrelated points, and no function is called in both, so nothing can be compared"
+              .formatted(
+                  first.recording.trace().directory(), second.recording.trace().directory()));
+    }
     for (List<Paths.Span> pair : calls.differing()) {
       Paths.Fork fork = paths.compare(pair.getFirst(), pair.getLast());
       if (fork != null) {
@@ -117,11 +130,11 @@ public final class Diff {
     for (var entry : first.threads.entrySet()) {
       ThreadLife one = entry.getValue();
       // Any thread of a pool may be the one to open a window.
-      boolean opens = first.wasFound(one) && one.equals(first.opener());
+      boolean opens = !oneRun && first.wasFound(one) && one.equals(first.opener());
       ThreadLife other = opens ? second.opener() : second.threads.get(entry.getKey());
       if (other == null) {
         passed.add(Excuse.ONLY_IN_FIRST);
-      } else if (first.wasFound(one) && !opens) {
+      } else if (first.wasFound(one) && !opens && !oneRun) {
         passed.add(Excuse.ALREADY_UNDER_WAY);
       } else {
         compared++;
@@ -146,6 +159,17 @@ public final class Diff {
     if (conflict.isPresent()) {
       throw new TraceException(both + " are traces of " + conflict.get());
     }
+  }
+
+  private static boolean startAtOneMoment(Program one, Program other) {
+    long time = one.recording().firstTime();
+    return time == other.recording().firstTime()
+        && time < Math.min(one.recording().endTime(), other.recording().endTime())
+        && Math.abs(
+                one.realTime().microsAt(time).orElse(0)
+                    - other.realTime().microsAt(time).orElse(Long.MAX_VALUE))
+            < SAME_MOMENT_MICROS
+        && one.recording().threadAt(time).equals(other.recording().threadAt(time));
   }
 
   /** Whether both start with the program, or at a call of one function. */

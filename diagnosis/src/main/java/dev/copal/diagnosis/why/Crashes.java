@@ -101,12 +101,20 @@ public final class Crashes {
         failed,
         failed && !(inquiry.headline instanceof Failure.SanitizerReport) ? printed : List.of(),
         endings().stream()
-            .filter(other -> other.isAbnormal() && !other.equals(ending))
+            .filter(other -> !other.equals(ending))
+            .filter(other -> other.isAbnormal() || (runsOn(ending) && runsOn(other)))
+            .sorted(Comparator.comparing(other -> !other.isAbnormal()))
             .map(
                 other ->
                     new Explanation.Other(
-                        other.process(), other.panic() != null ? null : other.signalName()))
+                        other.process(),
+                        other.isAbnormal(),
+                        other.panic() != null || !other.isAbnormal() ? null : other.signalName()))
             .toList());
+  }
+
+  private static boolean runsOn(Ending ending) {
+    return !ending.isAbnormal() && ending.process().endTime() == Recording.NEVER;
   }
 
   /** Explains what led the program to a moment. */

@@ -43,6 +43,6 @@ public record Explanation(
   /** A frame, or with no place, {@code count} frames that are left out from {@code depth} on. */
   public record StackLine(int depth, @Nullable SourcePlace place, int count) {}
 
-  /** A process, and the signal that ended it; null for a panic. */
-  public record Other(ProcessImage process, @Nullable String signal) {}
+  /** A process that died, by a signal or else a panic; or one that is still running too. */
+  public record Other(ProcessImage process, boolean died, @Nullable String signal) {}
 }

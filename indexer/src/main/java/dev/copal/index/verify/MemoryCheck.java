@@ -70,11 +70,17 @@ final class MemoryCheck {
 
   /** Goes through the next segment, up to its first disagreement. */
   @Nullable Disagreement check(Segment segment) {
+    return check(segment, Recording.NEVER);
+  }
+
+  /** Likewise, but only to just before a time. */
+  @Nullable Disagreement check(Segment segment, long endTime) {
     startTime = segment.info().startTime();
     checkedAt = new long[segment.timeline().blockCount()];
     calls.enter(segment.info());
     replay.start(segment, Replay.Detail.MEMORY);
-    while (found == null && replay.advance()) {
+    int endTick = (int) Math.min(endTime - startTime, Integer.MAX_VALUE);
+    while (found == null && replay.advance(endTick)) {
       switch (replay.event()) {
         case null -> checkRuns();
         case Event.Switch(GuestThread thread) -> memory.switchTo(thread.space());
@@ -83,6 +89,15 @@ final class MemoryCheck {
       }
     }
     return found;
+  }
+
+  byte[] read(int space, long address, int length) {
+    memory.switchTo(space);
+    byte[] bytes = new byte[length];
+    for (int i = 0; i < length; i++) {
+      bytes[i] = (byte) Math.max(0, memory.byteAt(address + i));
+    }
+    return bytes;
   }
 
   private void apply(Event.KernelStep step) {

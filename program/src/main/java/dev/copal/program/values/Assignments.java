@@ -63,7 +63,9 @@ final class Assignments {
         || offset + width > Long.SIZE
         || slotOf(register.number()) < 0) {
       throw new IllegalArgumentException(
-          "'" + name + "' cannot be set: it is not in one place in memory or in a register");
+          "'"
+              + name
+              + "' cannot be set: in this frame it is not in one place in memory or in a register");
     } else if (registers == null) {
       throw new IllegalArgumentException(
           "'" + name + "' cannot be set: it is in a register of an outer frame");

@@ -126,7 +126,7 @@ final class FreeRunning {
               ? "it makes a system call by int 0x80"
               : "it asks the kernel for " + requestOf(callOf(thread, time)).text();
       case Halt.NeedsInput _ ->
-          "it reads the clock or asks the CPU, in code that never ran in the recording";
+          "it reads the clock or asks the CPU, in code that never runs in this trace";
       case Halt.Unsupported(String why) -> why;
       case Halt.Paused _, Halt.AtBreakpoint _ -> "it has reached its limit of instructions";
     };

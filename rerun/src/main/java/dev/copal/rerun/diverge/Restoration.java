@@ -21,6 +21,7 @@ final class Restoration {
     List<Change> objects =
         recording.spaces().objects().stream().<Change>map(Change.Described::new).toList();
     Set<Integer> spaces = new HashSet<>();
+    PastMemory past = new PastMemory(recording, time);
     for (ThreadLife life : recording.processes().threads()) {
       ThreadState state =
           life.livesAt(time) && wanted.test(life)
@@ -39,7 +40,7 @@ final class Restoration {
         sandbox.mapUnfilled(
             space,
             recording.spaces().mappingsAt(space, time),
-            (address, length) -> recording.memory().read(space, address, length, time).bytes());
+            (address, length) -> past.read(space, address, length));
       }
       sandbox.apply(thread, List.of(new Change.RegistersSet(state.slots(), true)));
       sandbox.jump(thread, state.rip());

@@ -8,7 +8,6 @@ import dev.copal.index.Recording;
 import dev.copal.program.Program;
 import dev.copal.program.io.StandardStream;
 import dev.copal.trace.model.TraceException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 
@@ -69,12 +68,12 @@ public final class RebuiltReplay {
   public Recorder start(Launch given) {
     InitialStack stack =
         InitialStack.recorded(recording, script.first().life.pid(), recording.firstTime());
-    List<ByteString> arguments = new ArrayList<>(given.arguments());
+    List<ByteString> arguments = given.arguments();
     ByteString path = ProgramFinder.pathOf(given);
     if (arguments.size() == 1) {
       // The kernel puts a script's interpreter before its name, and will do so again.
       int own = ProgramFinder.isScript(path) ? stack.arguments().indexOf(stack.fileName()) : 0;
-      stack.arguments().stream().skip(Math.max(0, own) + 1L).forEach(arguments::add);
+      arguments = stack.arguments().stream().skip(Math.max(0, own)).toList();
     }
     InheritedSignals signals = InheritedSignals.of(recording, script.first());
     Recorder recorder =

@@ -15,6 +15,7 @@ import dev.copal.system.recording.InThisJvm;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
+import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
 import dev.copal.trace.store.Trace;
 import java.io.IOException;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class DiffTest {
@@ -212,5 +214,16 @@ class DiffTest {
   private static Diff.Result diff(Path first, Path second) {
     return Diff.of(
         Program.open(first, Progress.NONE), Program.open(second, Progress.NONE), 20, Progress.NONE);
+  }
+
+  @Tag("slow")
+  @Test
+  void tracesWithNoCallInCommonAreNotSaidToAgree() {
+    Path program = Guests.executable("rerun/busy.c");
+    Path one = Recording.with(List.of("--from=mix", "--max-instructions=9"), program).trace();
+    Path other = Recording.with(List.of("--from=main", "--max-instructions=9"), program).trace();
+    Outcome outcome = Copal.run("diff", one, other);
+    assertThat(outcome.status()).isEqualTo(2);
+    assertThat(outcome.err()).contains("nothing can be compared");
   }
 }

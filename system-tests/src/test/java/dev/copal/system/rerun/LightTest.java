@@ -3,6 +3,8 @@ package dev.copal.system.rerun;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.base.Progress;
+import dev.copal.index.verify.WholeMemory;
 import dev.copal.rerun.follow.ContentsCopy;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
@@ -12,6 +14,7 @@ import dev.copal.system.support.Scratch;
 import dev.copal.system.support.Tools;
 import dev.copal.trace.model.Change;
 import dev.copal.trace.model.Event;
+import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.RawSegment;
 import dev.copal.trace.model.SegmentInfo;
 import dev.copal.trace.model.Setup;
@@ -110,6 +113,24 @@ class LightTest {
         assertThat(Recording.query(part, query))
             .as("%d to %d", start, end)
             .isEqualTo(Recording.query(whole, query));
+      }
+    }
+  }
+
+  @Test
+  void onePassGivesTheMemoryThatLookUpsDo() {
+    var recording = dev.copal.index.Recording.open(whole, Progress.NONE);
+    for (long time : new Random(2).longs(3, 1, recording.endTime()).toArray()) {
+      WholeMemory all = new WholeMemory(recording, time);
+      int space = recording.spaceAt(time);
+      for (Mapping mapping : recording.spaces().mappingsAt(space, time)) {
+        int size = (int) Math.min(mapping.end() - mapping.start(), 1 << 16);
+        long start = mapping.end() - size;
+        if (mapping.allows(Mapping.WRITE)) {
+          assertThat(all.read(space, start, size))
+              .as("%s at %d", mapping, time)
+              .isEqualTo(recording.memory().read(space, start, size, time).bytes());
+        }
       }
     }
   }

@@ -81,6 +81,20 @@ class WhatIfTest {
   }
 
   @Tag("slow")
+  @Test
+  void theEndOfALightRecordingIsComparedFromItsStart() {
+    Recording light =
+        Recording.with(List.of("--light"), Guests.executable("rerun/what_if.c"), input.toString());
+    long start = timeIn(new Recording(light.expanded(), light.outcome())) - 1000;
+    Recording end =
+        new Recording(Recording.expand(light.trace(), start, Long.MAX_VALUE), light.outcome());
+    whatIf(end, "--set", "extra=&spare");
+    assertThat(Copal.run("diff", end.trace(), made).out())
+        .contains("SIGSEGV", "what_if.c:38")
+        .doesNotContain("unrelated");
+  }
+
+  @Tag("slow")
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
