@@ -15,7 +15,6 @@ import dev.copal.program.Program;
 import dev.copal.system.support.Copal;
 import dev.copal.system.support.Guests;
 import dev.copal.system.support.Outcome;
-import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
 import dev.copal.system.support.Tools;
 import java.io.IOException;
@@ -30,7 +29,6 @@ import java.util.OptionalInt;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** One recording has every crash, at -O0 and at -O2, each in a process of its own. */
@@ -252,14 +250,5 @@ class WhyTest {
       evidence.moments().forEach(moment -> all.add(Narrator.tell(moment.action())));
     }
     return String.join("\n", all);
-  }
-
-  @Tag("slow")
-  @Test
-  void aWindowThatClosesNamesTheOtherProcessesThatRunOn() {
-    Recording window =
-        Recording.with(List.of("--until=pthread_join"), Guests.executable("rerun/busy.c"));
-    assertThat(Copal.run("why", window.trace()).succeeded())
-        .containsPattern("Other processes\n +copal why \\S+ --pid \\d+ +# \\S+: still running");
   }
 }

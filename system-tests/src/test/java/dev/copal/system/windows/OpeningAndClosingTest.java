@@ -181,4 +181,12 @@ class OpeningAndClosingTest {
         .containsSubsequence("cannot write", "runs on", "written before|", "exited with status 7");
     assertThat(Trace.open(directory).manifest().cutShort()).startsWith("cannot write " + directory);
   }
+
+  @Test
+  void whyNamesTheOtherProcessesThatRunOn() {
+    Recording window =
+        Recording.with(List.of("--until=pthread_join"), Guests.executable("rerun/busy.c"));
+    assertThat(Copal.run("why", window.trace()).succeeded())
+        .containsPattern("Other processes\\n +copal why \\S+ --pid \\d+ +# \\S+: still running");
+  }
 }
