@@ -158,12 +158,15 @@ class DiffTest {
     Copal.run("record", "--keep-last", "200k", "-o", good, program).succeeded();
     Copal.run("record", "--keep-last", "200k", "-o", bad, program, "crash");
     assertThat(Trace.open(bad).manifest().extent().firstPart()).isPositive();
-    Diff.Result same = diff(good, good);
+    Path alsoGood = good.resolveSibling("also-good");
+    Copal.run("record", "--keep-last", "200k", "-o", alsoGood, program).succeeded();
+    assertThat(diff(good, good).compared()).isInstanceOf(Diff.Compared.Threads.class);
+    Diff.Result same = diff(good, alsoGood);
     assertThat(same.divergences()).isEmpty();
     assertThat(same.compared())
         .isInstanceOfSatisfying(
             Diff.Compared.Calls.class,
-            calls -> assertThat(calls.first()).isGreaterThan(1).isEqualTo(calls.second()));
+            calls -> assertThat(Math.min(calls.first(), calls.second())).isGreaterThan(1));
     for (Diff.Result result : List.of(diff(good, bad), diff(bad, good))) {
       assertThat(result.divergences().stream().map(Narrator::tell))
           .containsExactly("process 1: the paths part in serve at requests.c:10");

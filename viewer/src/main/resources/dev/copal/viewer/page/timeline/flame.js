@@ -107,7 +107,9 @@ export class Flame {
     const deepest = this.#spans.reduce((most, span) => Math.max(most, span.depth), 0);
     const filled = this.#spans.filter((span) => span.last_time - span.time >= 0.9 * ticks);
     const plain = filled.reduce((most, span) => Math.max(most, span.depth), 0);
-    this.top = Math.max(0, Math.min(Math.max(this.top, plain - 1), deepest + 1 - this.#rows));
+    // The frames that a window starts in have no calls to draw.
+    const shallowest = this.#spans.reduce((least, span) => Math.min(least, span.depth), deepest);
+    this.top = Math.max(0, Math.min(Math.max(this.top, plain - 1, shallowest), deepest + 1 - this.#rows));
   }
 
   /** @param {number} rows */
