@@ -1,6 +1,7 @@
 package dev.copal.symbols;
 
 import dev.copal.base.Lazy;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.symbols.dwarf.CompiledFile;
 import dev.copal.symbols.dwarf.Declarations;
 import dev.copal.symbols.dwarf.Die;
@@ -514,6 +515,11 @@ public final class ObjectFile {
   /** How to find the canonical frame address, from {@code .eh_frame} or {@code .debug_frame}. */
   public Optional<CfaRule> cfaRuleAt(long address) {
     return Optional.ofNullable(callFrames.get().ruleAt(address));
+  }
+
+  /** See {@link CallFrames#extentAt}. Stripping keeps these. */
+  public Optional<ByteRange> describedCodeAt(long address) {
+    return callFrames.get().extentAt(address);
   }
 
   /**

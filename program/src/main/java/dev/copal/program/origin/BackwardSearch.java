@@ -31,6 +31,9 @@ final class BackwardSearch {
   /** So many repeated copies are followed one by one, which takes a fraction of a second. */
   private static final int COPIES_COUNTED = 1000;
 
+  /** Or as many as are in so many segments, each of which costs a replay. */
+  private static final int SEGMENTS_FOLLOWED = 6;
+
   private static final int TRIES = 8;
 
   /** A tick that is still to be explained, with the bytes of the value that it may have written. */
@@ -45,6 +48,7 @@ final class BackwardSearch {
   private final WorkLimit workLimit;
   private final StepList steps = new StepList();
   private int nextPassOver = COPIES_COUNTED;
+  private int segmentsBeforePassOver = SEGMENTS_FOLLOWED;
   private int failures;
 
   BackwardSearch(Recording recording, Origins.Lookups lookups, WorkLimit workLimit) {
@@ -123,13 +127,16 @@ final class BackwardSearch {
 
   /** Once a chain has long been going in circles, looks whether those are saves and restores. */
   private long passOverCalls(Cell register, long time) {
-    if (steps.skipped() < nextPassOver) {
+    if (steps.skipped() < nextPassOver && workLimit.segmentsRead() < segmentsBeforePassOver) {
       return time;
     }
     long since = lookups.savedRegisters().heldSince(register.owner(), register.register(), time);
     // A failure is not worth trying again soon, but the next steps may reach a better place.
     failures = since == time ? failures + 1 : 0;
-    nextPassOver = failures % TRIES == TRIES - 1 ? 2 * steps.skipped() : nextPassOver;
+    if (failures % TRIES == TRIES - 1) {
+      nextPassOver = Math.max(nextPassOver, 2 * steps.skipped());
+      segmentsBeforePassOver = workLimit.segmentsRead() + 1;
+    }
     return since;
   }
 

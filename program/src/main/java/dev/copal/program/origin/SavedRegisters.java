@@ -1,5 +1,6 @@
 package dev.copal.program.origin;
 
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.index.Recording;
 import dev.copal.index.tables.Scope;
 import dev.copal.program.calls.Calls;
@@ -10,11 +11,11 @@ import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Register;
 import dev.copal.trace.model.Timeline;
 import dev.copal.trace.store.Trace;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,15 +92,21 @@ final class SavedRegisters {
   /** The blocks of a function that may write a register. Null if its extent is not known. */
   private @Nullable BitSet writersIn(CodeAddress code, long bit) {
     Symbol function = code.file().functionAt(code.elfAddress()).orElse(null);
-    if (function == null || function.size() == 0) {
+    List<ByteRange> parts =
+        function == null || function.size() == 0
+            ? code.file().describedCodeAt(code.elfAddress()).stream().toList()
+            : Stream.concat(
+                    Stream.of(function),
+                    code.file().symbolsNamed(function.rawName() + ".cold").stream())
+                .map(part -> new ByteRange(part.address(), part.size()))
+                .toList();
+    if (parts.isEmpty()) {
       return null;
     }
-    List<Symbol> parts = new ArrayList<>(code.file().symbolsNamed(function.rawName() + ".cold"));
-    parts.add(function);
     BitSet blocks = new BitSet();
-    for (Symbol part : parts) {
+    for (ByteRange part : parts) {
       long start = part.address() + code.loadBias();
-      blocks.or(recording.index().blocksWithin(start, start + part.size() - 1));
+      blocks.or(recording.index().blocksWithin(start, start + part.length() - 1));
     }
     for (int id : blocks.stream().toArray()) {
       Block block = recording.trace().blocks().get(id);

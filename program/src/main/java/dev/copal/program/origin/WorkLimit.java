@@ -34,6 +34,10 @@ final class WorkLimit {
     return exhaustedBy == null;
   }
 
+  int segmentsRead() {
+    return segments.cardinality();
+  }
+
   boolean hasRunOut() {
     return exhaustedBy != null;
   }

@@ -9,6 +9,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashMap;
@@ -69,6 +70,9 @@ final class ConnectionWrapper implements InvocationHandler {
 
   private final Connection connection;
 
+  /** The driver would refuse a new statement while this is open. */
+  private volatile @Nullable ResultSet latest;
+
   private ConnectionWrapper(Connection connection) {
     this.connection = connection;
   }
@@ -84,10 +88,27 @@ final class ConnectionWrapper implements InvocationHandler {
     if (method.getName().equals("equals")) {
       return isSame(proxy, call);
     }
+    if (call.sql() != null) {
+      endLatestResult();
+    }
     Object result = call.on(connection);
     return result instanceof Statement statement
         ? proxy(method.getReturnType(), new StatementWrapper(statement, proxy, call.sql()))
         : result;
+  }
+
+  private void endLatestResult() throws SQLException {
+    ResultSet open = latest;
+    if (open != null) {
+      open.close();
+    }
+  }
+
+  private @Nullable Object noted(@Nullable Object result) {
+    if (result instanceof ResultSet rows) {
+      latest = rows;
+    }
+    return result;
   }
 
   /** How far the scans of a wrapped statement's latest execution have come, from 0 to 1. */
@@ -140,13 +161,14 @@ final class ConnectionWrapper implements InvocationHandler {
         cancellation.setRequested(true);
         return call.on(Objects.requireNonNullElse(repetition, statement));
       } else if (name.startsWith("execute")) {
-        return execute(call);
+        endLatestResult();
+        return noted(execute(call));
       } else if (name.startsWith("set")
           && call.arguments.length > 1
           && call.arguments[0] instanceof Integer index) {
         parameters.put(index, call);
       }
-      return call.on(statement);
+      return noted(call.on(statement));
     }
 
     private @Nullable Object execute(Call call) throws Throwable {

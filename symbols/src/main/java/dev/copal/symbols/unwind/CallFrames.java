@@ -1,6 +1,7 @@
 package dev.copal.symbols.unwind;
 
 import dev.copal.base.Lazy;
+import dev.copal.base.syscalls.ByteRange;
 import dev.copal.symbols.elf.ElfFile;
 import dev.copal.symbols.elf.Malformed;
 import dev.copal.symbols.elf.RangeIndex;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The unwind tables. */
@@ -32,7 +34,7 @@ public final class CallFrames {
       long codeFactor, long dataFactor, int encoding, boolean augmented, int start, int end) {}
 
   /** A frame description entry, with the positions of its instructions in the section. */
-  record Description(Section section, Common common, long address, int start, int end) {}
+  record Description(Section section, Common common, long address, long size, int start, int end) {}
 
   private final Lazy<RangeIndex<Description>> loaded;
   private final Lazy<RangeIndex<Description>> debug;
@@ -61,10 +63,20 @@ public final class CallFrames {
     }
   }
 
+  /** The code that the entry for an address describes: a function, or its hot or cold part. */
+  public Optional<ByteRange> extentAt(long address) {
+    return Optional.ofNullable(find(address))
+        .map(entry -> new ByteRange(entry.address(), entry.size()));
+  }
+
   @Nullable CfaProgram programFor(long address) {
-    Description found = loaded.get().find(address);
-    Description description = found != null ? found : debug.get().find(address);
+    Description description = find(address);
     return description == null ? null : new CfaProgram(description);
+  }
+
+  private @Nullable Description find(long address) {
+    Description found = loaded.get().find(address);
+    return found != null ? found : debug.get().find(address);
   }
 
   private static RangeIndex<Description> index(ElfFile elf, Section section, boolean eh) {
@@ -89,7 +101,8 @@ public final class CallFrames {
             long size = pointer(in, common.encoding & PE_FORMAT);
             in.skip(common.augmented ? in.uleb() : 0);
             if (elf.isCode(address)) {
-              var entry = new Description(section, common, address, in.position(), in.limit());
+              var entry =
+                  new Description(section, common, address, size, in.position(), in.limit());
               entries.add(new RangeIndex.Entry<>(address, address + size, entry));
             }
           }

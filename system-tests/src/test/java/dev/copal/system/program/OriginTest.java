@@ -16,6 +16,7 @@ import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Origins in a guest that knows where it planted each value. */
@@ -164,6 +165,21 @@ class OriginTest {
                     WHERE c.function = 'done' AND o.function IS DISTINCT FROM 'leaf' ORDER BY step
                     """))
         .containsExactly("copy,main", "file,");
+  }
+
+  @Tag("slow")
+  @Test
+  void soAreTheyWithoutSymbols() {
+    assertThat(
+            Recording.of(Guests.compile(Guests.RESOURCES.resolve("origin/saved.c"), "-O2", "-s"))
+                .query(
+                    """
+                    SELECT o.kind, o.value
+                    FROM (SELECT max(time) AS time FROM executions WHERE instruction = 'mov ebx, 1') e,
+                      register_origin('rbx', e.time) o
+                    WHERE o.is_source
+                    """))
+        .containsExactly("file,4711");
   }
 
   @Test

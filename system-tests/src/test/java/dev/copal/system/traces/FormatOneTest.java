@@ -2,17 +2,13 @@ package dev.copal.system.traces;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.copal.cli.output.OutputFormat;
-import dev.copal.cli.output.ResultPrinter;
 import dev.copal.sql.Copal;
 import dev.copal.system.support.Recording;
 import java.io.IOException;
-import java.io.StringWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
@@ -37,5 +33,15 @@ class FormatOneTest {
                 FROM syscalls
                 """))
         .containsExactly("0,true,true");
+  }
+
+  @Test
+  void aNewStatementEndsTheResultBeforeIt() throws IOException, SQLException {
+    try (Connection connection = Copal.open(Fixtures.copy("whole"))) {
+      ResultSet first = connection.createStatement().executeQuery("FROM executions");
+      assertThat(first.next()).isTrue();
+      assertThat(connection.prepareStatement("FROM syscalls").executeQuery().next()).isTrue();
+      assertThat(first.isClosed()).isTrue();
+    }
   }
 }
