@@ -34,22 +34,19 @@ public final class SequenceCodec {
   }
 
   public static Sequence unpack(byte[] choices, byte[] packedEdges, IntFunction<Block> blockById) {
-    Successors successors = new Successors(packedEdges.length + 1);
+    Graph graph = new Graph(packedEdges.length + 1);
     ByteReader edges = new ByteReader(packedEdges);
     List<Block> blocks = new ArrayList<>();
     int[] runs = new int[choices.length];
-    int previous = -1;
     for (int run = 0; run < runs.length; run++) {
-      int choice = choices[run] & 0xff;
-      int block;
-      if (choice != 0) {
-        block = successors.get(previous + 1, choice - 1);
-      } else {
-        block = readEdge(edges, blocks, previous, blockById);
-        successors.add(previous + 1, block);
+      run = graph.follow(choices, runs, run);
+      if (run < runs.length) {
+        int choice = choices[run] & 0xff;
+        runs[run] =
+            choice != 0
+                ? graph.catchUp(choice)
+                : graph.add(readEdge(edges, blocks, graph.block(), blockById));
       }
-      runs[run] = block;
-      previous = block;
     }
     return new Sequence(blocks.toArray(Block[]::new), runs);
   }
@@ -72,44 +69,94 @@ public final class SequenceCodec {
   }
 
   /**
-   * For each block, the blocks that have followed it. All lists are in one array, so that finding
-   * one takes no branch that the CPU could mispredict.
+   * The edges that have been taken, laid out so that a run costs one load. A node is {@code | block
+   * | count | the nodes that have followed it |}. One that is full is copied to a larger place, and
+   * an edge to it is corrected when it turns out to lack a choice.
    */
-  private static final class Successors {
-    /** For each block, where its list starts and how long it is. */
-    private final int[] lists;
+  private static final class Graph {
+    private static final int COUNT = 1;
+    private static final int HEADER = 2;
+    private static final int LEAST_ROOM = 2;
 
-    private int[] all;
+    /** By block plus one: its latest node. That of no block is the first. */
+    private final int[] latest;
+
+    private int[] nodes;
     private int used;
+    private int node;
 
-    Successors(int blocks) {
-      lists = new int[2 * blocks];
-      all = new int[2 * blocks];
+    /** Where the edge that led to the node is. */
+    private int edge;
+
+    Graph(int mostBlocks) {
+      latest = new int[mostBlocks + 1];
+      nodes = new int[(HEADER + LEAST_ROOM) * mostBlocks];
+      edge = HEADER;
+      node = place(-1, LEAST_ROOM);
     }
 
-    int get(int block, int place) {
-      if (place >= lists[2 * block + 1]) {
+    int block() {
+      return nodes[node];
+    }
+
+    /** Returns the first run whose edge the node does not have. */
+    int follow(byte[] choices, int[] runs, int first) {
+      int[] all = nodes;
+      int at = node;
+      int from = edge;
+      int run = first;
+      for (; run < runs.length; run++) {
+        int choice = choices[run] & 0xff;
+        if (choice == 0 || choice > all[at + COUNT]) {
+          break;
+        }
+        from = at + COUNT + choice;
+        at = all[from];
+        runs[run] = all[at];
+      }
+      node = at;
+      edge = from;
+      return run;
+    }
+
+    /** Takes an edge that only the block's latest node has, and returns where it leads. */
+    int catchUp(int choice) {
+      int current = latest[block() + 1];
+      if (choice > nodes[current + COUNT]) {
         throw new IllegalArgumentException("a run follows an edge that was never taken");
       }
-      return all[lists[2 * block] + place];
+      nodes[edge] = current;
+      edge = current + COUNT + choice;
+      node = nodes[edge];
+      return block();
     }
 
-    /** A list has room for a power of two, and moves when that is full. */
-    void add(int block, int successor) {
-      int count = lists[2 * block + 1];
-      if (count == MOST_SUCCESSORS) {
-        return;
-      } else if (count != 1 && Integer.bitCount(count) <= 1) {
-        int room = Math.max(2, 2 * count);
-        if (all.length < used + room) {
-          all = Arrays.copyOf(all, 2 * (used + room));
-        }
-        System.arraycopy(all, lists[2 * block], all, used, count);
-        lists[2 * block] = used;
-        used += room;
+    /** Takes a new edge to a block, and returns that. */
+    int add(int block) {
+      int from = latest[block() + 1];
+      int count = nodes[from + COUNT];
+      if (count >= LEAST_ROOM && count < MOST_SUCCESSORS && Integer.bitCount(count) == 1) {
+        int larger = place(block(), 2 * count);
+        System.arraycopy(nodes, from, nodes, larger, HEADER + count);
+        from = larger;
       }
-      all[lists[2 * block] + count] = successor;
-      lists[2 * block + 1]++;
+      node = latest[block + 1] != 0 ? latest[block + 1] : place(block, LEAST_ROOM);
+      // The largest node has room for one more, which no choice names.
+      edge = from + HEADER + count;
+      nodes[edge] = node;
+      nodes[from + COUNT] = Math.min(count + 1, MOST_SUCCESSORS);
+      return block;
+    }
+
+    private int place(int block, int room) {
+      if (nodes.length < used + HEADER + room) {
+        nodes = Arrays.copyOf(nodes, 2 * (used + HEADER + room));
+      }
+      int start = used;
+      nodes[start] = block;
+      latest[block + 1] = start;
+      used += HEADER + room;
+      return start;
     }
   }
 }
