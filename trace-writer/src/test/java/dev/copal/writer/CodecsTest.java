@@ -199,4 +199,21 @@ class CodecsTest {
     int[] letters = random.ints(random.nextInt(20), 0, 0x3000).toArray();
     return new String(letters, 0, letters.length);
   }
+
+  @Test
+  void aBlockMayHaveMoreSuccessorsThanChoicesCanName(@TempDir Path directory) throws IOException {
+    Random random = new Random(1);
+    Block[] blocks = new Block[400];
+    Arrays.setAll(blocks, id -> Samples.block(id, 1, Block.Exit.INDIRECT_JUMP, 0, new long[0]));
+    RawSegment raw = new RawSegment();
+    raw.add(new Event.Switch(Samples.THREAD));
+    raw.add(new Event.Checkpoint(Samples.registers(random)));
+    int[] ran =
+        random.ints(20_000, -blocks.length, blocks.length).map(id -> Math.max(0, id)).toArray();
+    Arrays.stream(ran).forEach(id -> raw.add(new long[] {id}));
+    raw.seal(blocks);
+    Timeline line = Samples.store(directory, List.of(raw)).segment(0).timeline();
+    assertThat(Arrays.stream(line.runs).map(number -> line.block(number).id()).toArray())
+        .isEqualTo(ran);
+  }
 }

@@ -34,6 +34,9 @@ final class BackwardSearch {
   /** Or as many as are in so many segments, each of which costs a replay. */
   private static final int SEGMENTS_FOLLOWED = 6;
 
+  /** Passing over fewer ticks than this costs more than following them. */
+  private static final int LEAST_GAIN = 1000;
+
   private static final int TRIES = 8;
 
   /** A tick that is still to be explained, with the bytes of the value that it may have written. */
@@ -132,7 +135,7 @@ final class BackwardSearch {
     }
     long since = lookups.savedRegisters().heldSince(register.owner(), register.register(), time);
     // A failure is not worth trying again soon, but the next steps may reach a better place.
-    failures = since == time ? failures + 1 : 0;
+    failures = time - since < LEAST_GAIN ? failures + 1 : 0;
     if (failures % TRIES == TRIES - 1) {
       nextPassOver = Math.max(nextPassOver, 2 * steps.skipped());
       segmentsBeforePassOver = workLimit.segmentsRead() + 1;

@@ -14,6 +14,7 @@ import dev.copal.trace.store.Trace;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,7 @@ final class SavedRegisters {
       Set.of(Register.RBX, Register.RBP, 12, 13, 14, 15);
 
   /** Each costs a stack. A function that calls itself has writes that are not this call's. */
-  private static final int MOST_OTHER_CALLS = 8;
+  private static final int MOST_OTHER_CALLS = 64;
 
   private final Recording recording;
   private final Calls calls;
@@ -64,7 +65,10 @@ final class SavedRegisters {
     return valueAt(tid, register, since) == valueAt(tid, register, time) ? since : time;
   }
 
-  /** Just after a call's last write before a time, or its start if it made none. Else that time. */
+  /**
+   * Just after a call's last write before a time, or its start if it made none. If that is hard to
+   * find, a later time.
+   */
   private long afterOwnWrite(int tid, Register register, StackFrame.Activation own, long time) {
     long bit = InstructionCache.bitOf(register.slot());
     CodeAddress code = own.code();
@@ -76,13 +80,20 @@ final class SavedRegisters {
       if (write < entry) {
         return entry;
       }
-      List<StackFrame> stack = calls.stackAt(tid, write);
-      before = stack.isEmpty() ? -1 : stack.getFirst().callTime().orElse(-1);
-      if (before <= entry) {
-        return before == entry ? write + 1 : time;
+      List<Long> entries =
+          calls.stackAt(tid, write).stream().map(frame -> frame.callTime().orElse(-1)).toList();
+      if (!entries.contains(entry)) {
+        return before;
       }
+      // A write by an inner call of the same function rules out the whole callee that led to it.
+      OptionalLong callee =
+          entries.stream().mapToLong(each -> each).filter(each -> each > entry).min();
+      if (callee.isEmpty()) {
+        return write + 1;
+      }
+      before = callee.getAsLong();
     }
-    return time;
+    return before;
   }
 
   private long valueAt(int tid, Register register, long time) {
