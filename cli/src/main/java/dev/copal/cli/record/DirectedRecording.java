@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class DirectedRecording {
   private DirectedRecording() {}
 
-  /** Fails if a trace may not go to a directory, without changing anything. */
-
   /**
    * Returns how the first process ended.
    *
