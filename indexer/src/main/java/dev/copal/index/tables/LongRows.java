@@ -59,7 +59,7 @@ final class LongRows {
     if (end == words.length) {
       words = Arrays.copyOf(words, Math.multiplyExact(2, words.length));
       slots = new int[2 * slots.length];
- shift--;
+      shift--;
       for (int row = width; row < end; row += width) {
         slots[slotOf(words[row])] = row;
       }

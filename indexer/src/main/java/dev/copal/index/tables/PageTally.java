@@ -48,13 +48,13 @@ final class PageTally {
   private long[] masks = {};
   private int masksUsed;
 
- /** The row of the latest block that ran, which the next one mostly shares. */
- private int codeRow;
+  /** The row of the latest block that ran, which the next one mostly shares. */
+  private int codeRow;
 
   void clear() {
     pages.clear();
     masksUsed = 0;
- codeRow = 0;
+    codeRow = 0;
   }
 
   /** An access of any size, which counts once on each page. */

@@ -1,5 +1,4 @@
 package dev.copal.index.tables;
-import java.util.BitSet;
 
 import static dev.copal.index.tables.Masks.PAGE_BITS;
 
@@ -9,6 +8,7 @@ import dev.copal.trace.replay.PageAccesses;
 import dev.copal.trace.replay.SegmentSummarizer;
 import dev.copal.trace.store.TransferLog;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -36,8 +36,8 @@ public final class Summarizer implements SegmentSummarizer<Summary> {
   private final PageTally firstTally = new PageTally();
 
   private Owner owner = new Owner(firstTally);
- private final BitSet reported = new BitSet();
- private int[] runsById = {};
+  private final BitSet reported = new BitSet();
+  private int[] runsById = {};
 
   public Summarizer() {
     this(false);

@@ -1,18 +1,19 @@
 package dev.copal.system.traces;
-import java.sql.SQLException;
-import java.sql.Connection;
-import java.io.StringWriter;
-import dev.copal.system.support.Recording;
-import dev.copal.sql.Copal;
-import dev.copal.cli.output.ResultPrinter;
-import dev.copal.cli.output.OutputFormat;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.copal.cli.output.OutputFormat;
+import dev.copal.cli.output.ResultPrinter;
+import dev.copal.sql.Copal;
 import dev.copal.system.support.Guests;
+import dev.copal.system.support.Recording;
 import dev.copal.system.support.Scratch;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 

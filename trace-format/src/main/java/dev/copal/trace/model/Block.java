@@ -90,9 +90,9 @@ public final class Block {
     this.logWords = logWords;
     this.recipe = recipe;
     this.file = file;
- pc = origin.pc();
- size = code.length;
- instructionCount = lengths.length;
+    pc = origin.pc();
+    size = code.length;
+    instructionCount = lengths.length;
   }
 
   public int id() {
@@ -112,7 +112,8 @@ public final class Block {
     return pc + size;
   }
 
-  public int instructionCount() { return instructionCount;
+  public int instructionCount() {
+    return instructionCount;
   }
 
   /** How far a run moves the clock: one tick for each instruction that it completes. */
