@@ -23,6 +23,7 @@ import dev.copal.dbt.launch.Interruption;
 import dev.copal.dbt.launch.JobControl;
 import dev.copal.dbt.launch.Launcher;
 import dev.copal.dbt.launch.OpeningSignal;
+import dev.copal.dbt.launch.ProgramFinder;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.HostCpu;
 import dev.copal.dbt.linux.InheritedFilter;
@@ -165,6 +166,15 @@ public final class Recorder implements AutoCloseable {
    */
   public void direct(Director by) {
     director = by;
+  }
+
+  /** The file that a launch would run. */
+  public static ByteString pathOf(Launch launch) {
+    return ProgramFinder.pathOf(launch);
+  }
+
+  public static boolean isScript(ByteString path) {
+    return ProgramFinder.isScript(path);
   }
 
   public Setup setup() {

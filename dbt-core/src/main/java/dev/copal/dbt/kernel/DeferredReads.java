@@ -12,7 +12,6 @@ import dev.copal.dbt.linux.Ptrace;
 import dev.copal.dbt.linux.Registers;
 import dev.copal.dbt.linux.SecretFile;
 import dev.copal.dbt.linux.Stop;
-import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.Register;
@@ -50,7 +49,7 @@ final class DeferredReads {
     List.copyOf(buffers.keySet()).stream().filter(other -> !other.hasSpace()).forEach(this::free);
     // Direct I/O asks for an aligned buffer, so ours is aligned as the guest's is.
     long offset = call.arguments[1] % Mapping.PAGE_SIZE;
-    long size = MemoryCalls.pages(offset + call.arguments[2]);
+    long size = Mapping.pages(offset + call.arguments[2]);
     for (ByteRange room : taken.missing(Layout.READS, Layout.READS + Layout.READ_BYTES)) {
       if (room.length() >= size) {
         taken.add(room.address(), room.address() + size);

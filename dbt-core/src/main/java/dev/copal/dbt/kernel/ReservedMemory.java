@@ -6,7 +6,6 @@ import static dev.copal.base.linux.Mman.MREMAP_FIXED;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.RecordingFailure;
 import dev.copal.dbt.guest.GuestSyscall;
-import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.instrument.Layout;
 import dev.copal.trace.model.Mapping;
 
@@ -42,7 +41,7 @@ final class ReservedMemory {
 
   /** The kernel refuses a range that leaves user memory. */
   private static boolean overlaps(long start, long length) {
-    long end = start + MemoryCalls.pages(length);
+    long end = start + Mapping.pages(length);
     return start >= 0 && end > start && end <= END_OF_USER_MEMORY && Layout.overlaps(start, end);
   }
 }

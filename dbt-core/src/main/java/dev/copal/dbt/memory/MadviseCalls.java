@@ -77,7 +77,7 @@ final class MadviseCalls {
   private static boolean freesAtOnce(Task task, GuestSyscall call) {
     AddressSpace space = task.space();
     long start = call.arguments[0];
-    long end = start + MemoryCalls.pages(call.arguments[1]);
+    long end = start + Mapping.pages(call.arguments[1]);
     return call.number == Syscall.MADVISE
         && call.intArgument(2) == MADV_FREE
         && task.passableFilters == 0
@@ -99,8 +99,8 @@ final class MadviseCalls {
       List<Change> changes) {
     AddressSpace space = task.space();
     long start = range.address();
-    long end = start + MemoryCalls.pages(range.length());
-    if (start != MemoryCalls.pages(start) || start < 0 || end <= start) {
+    long end = start + Mapping.pages(range.length());
+    if (start != Mapping.pages(start) || start < 0 || end <= start) {
       return;
     }
     switch (advice) {

@@ -9,6 +9,7 @@ import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
 import dev.copal.trace.model.Change;
+import dev.copal.trace.model.Mapping;
 import dev.copal.trace.model.MemoryObject;
 import java.util.ArrayList;
 import java.util.List;
@@ -105,7 +106,7 @@ final class MappedFiles {
     FileStatus was = stored.status;
     return was == null || !context.changeableCode().isWritable(stored.id)
         ? List.of()
-        : stored.saved.within(was.size(), Math.min(before, MemoryCalls.pages(was.size())));
+        : stored.saved.within(was.size(), Math.min(before, Mapping.pages(was.size())));
   }
 
   private void write(

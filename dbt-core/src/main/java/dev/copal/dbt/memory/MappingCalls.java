@@ -5,7 +5,7 @@ import static dev.copal.base.linux.Mman.MAP_FIXED;
 import static dev.copal.base.linux.Mman.MAP_SHARED;
 import static dev.copal.base.linux.Mman.MAP_TYPE;
 import static dev.copal.base.linux.Mman.MREMAP_FIXED;
-import static dev.copal.dbt.memory.MemoryCalls.pages;
+import static dev.copal.trace.model.Mapping.pages;
 
 import dev.copal.base.ByteString;
 import dev.copal.base.linux.Errno;

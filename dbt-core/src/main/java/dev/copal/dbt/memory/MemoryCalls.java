@@ -184,9 +184,4 @@ public final class MemoryCalls {
     }
     space.notes.mayFollowStores |= copies.followsStores(mapping);
   }
-
-  /** Rounds up to whole pages. */
-  public static long pages(long bytes) {
-    return (bytes + Mapping.PAGE_SIZE - 1) & -Mapping.PAGE_SIZE;
-  }
 }

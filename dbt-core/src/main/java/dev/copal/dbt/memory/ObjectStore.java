@@ -459,7 +459,7 @@ public final class ObjectStore implements AutoCloseable {
     context.until().search(id, name, file.path());
     context.direction().loaded(id, name, file.path());
     copier(id).whole(file);
-    byId.computeIfAbsent(id, Stored::new).saved.add(0, MemoryCalls.pages(status.size()));
+    byId.computeIfAbsent(id, Stored::new).saved.add(0, Mapping.pages(status.size()));
     return id;
   }
 

@@ -42,7 +42,7 @@ final class PrivateCopies {
           continue;
         }
         long first = Math.max(start, mapping.offset()) & -Mapping.PAGE_SIZE;
-        long last = MemoryCalls.pages(Math.min(end, mapping.offsetOf(mapping.end())));
+        long last = Mapping.pages(Math.min(end, mapping.offsetOf(mapping.end())));
         if (first < last) {
           long toAddress = mapping.start() - mapping.offset();
           compare(space, first + toAddress, last + toAddress, mayDiscard, found);

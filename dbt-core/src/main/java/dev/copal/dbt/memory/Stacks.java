@@ -42,7 +42,7 @@ final class Stacks {
   /** Returns the new bottom. */
   private static long extend(Task task, Mapping like, long bottom, long top, List<Change> changes) {
     long limit = Limits.soft(task.process.pid, Limits.STACK);
-    long size = MemoryCalls.pages(limit < 0 ? LARGEST_STACK : Math.min(limit, LARGEST_STACK));
+    long size = Mapping.pages(limit < 0 ? LARGEST_STACK : Math.min(limit, LARGEST_STACK));
     long lowest = Math.clamp(top - size, 0, bottom);
     List<Mapping> inTheWay = task.space().mappings.within(lowest, bottom);
     lowest = inTheWay.isEmpty() ? lowest : inTheWay.getLast().end();

@@ -9,7 +9,6 @@ import dev.copal.dbt.guest.Task;
 import dev.copal.dbt.linux.Descriptor;
 import dev.copal.dbt.linux.FileStatus;
 import dev.copal.dbt.linux.Proc;
-import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.instrument.ContextTest;
 import dev.copal.instrument.Detour;
 import dev.copal.instrument.Trampoline;
@@ -228,7 +227,7 @@ final class Patcher {
     candidates.sort(Comparator.comparingLong(address -> Math.abs(address - preferred)));
     for (long address : candidates) {
       long start = address & -Mapping.PAGE_SIZE;
-      long end = MemoryCalls.pages(address + Trampoline.MOST_BYTES);
+      long end = Mapping.pages(address + Trampoline.MOST_BYTES);
       if (injector.call(Syscall.MMAP, start, end - start, READ_EXECUTE, AT_FREE_ADDRESS, -1, 0)
           == start) {
         space.ours.add(start, end);

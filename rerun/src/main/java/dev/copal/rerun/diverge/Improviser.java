@@ -5,7 +5,7 @@ import static dev.copal.base.linux.Mman.MAP_ANONYMOUS;
 import static dev.copal.base.linux.Mman.MAP_FIXED;
 import static dev.copal.base.linux.Mman.MAP_PRIVATE;
 import static dev.copal.base.linux.Mman.MAP_TYPE;
-import static dev.copal.dbt.memory.MemoryCalls.pages;
+import static dev.copal.trace.model.Mapping.pages;
 
 import dev.copal.base.linux.Errno;
 import dev.copal.base.linux.Signals;

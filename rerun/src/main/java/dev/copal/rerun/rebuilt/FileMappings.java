@@ -9,7 +9,6 @@ import static dev.copal.base.linux.Mman.MAP_TYPE;
 import dev.copal.base.linux.Errno;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.Director;
-import dev.copal.dbt.memory.MemoryCalls;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.rerun.Request;
@@ -119,7 +118,7 @@ final class FileMappings {
     } else if (touches && advice == MADV_DONTNEED) {
       thread.onReturn =
           result -> {
-            refill(thread, live.argument(0), MemoryCalls.pages(live.argument(1)));
+            refill(thread, live.argument(0), Mapping.pages(live.argument(1)));
             return result;
           };
     } else if (touches && live.number() == Syscall.MREMAP) {

@@ -5,7 +5,6 @@ import dev.copal.base.syscalls.GuestReader;
 import dev.copal.base.syscalls.Syscall;
 import dev.copal.dbt.DirectedThread;
 import dev.copal.dbt.Director;
-import dev.copal.dbt.guest.CloneFlags;
 import dev.copal.index.Recording;
 import dev.copal.index.lookup.SystemCall;
 import dev.copal.rerun.Request;
@@ -15,7 +14,10 @@ import dev.copal.rerun.Request;
  * the id that it had, so the program never learns a real one.
  */
 final class Lifetimes {
+  private static final long CLONE_VM = 0x100;
+  private static final long CLONE_VFORK = 0x4000;
   private static final long CLONE_PARENT_SETTID = 0x10_0000;
+  private static final long CLONE_CHILD_SETTID = 0x100_0000;
   private static final long CLONE_PIDFD = 0x1000;
 
   /**
@@ -46,7 +48,7 @@ final class Lifetimes {
     return switch (clone.number()) {
       case Syscall.CLONE -> clone.argument(0);
       case Syscall.CLONE3 -> clone.structure(clone.argument(0), Long.BYTES).getLong();
-      case Syscall.VFORK -> CloneFlags.VM | CloneFlags.VFORK;
+      case Syscall.VFORK -> CLONE_VM | CLONE_VFORK;
       default -> 0;
     };
   }
@@ -82,7 +84,7 @@ final class Lifetimes {
 
   /** Gives a new thread its recorded id where the kernel has stored its real one. */
   static void rename(DirectedThread child, Request clone, long id) {
-    if ((flagsOf(clone) & CloneFlags.CHILD_SETTID) != 0) {
+    if ((flagsOf(clone) & CLONE_CHILD_SETTID) != 0) {
       child.write(field(clone, 3, CLONE3_CHILD_TID_AT), Answers.bytesOf(id, Integer.BYTES));
     }
   }

@@ -3,7 +3,6 @@ package dev.copal.rerun.rebuilt;
 import dev.copal.base.ByteString;
 import dev.copal.dbt.Launch;
 import dev.copal.dbt.Recorder;
-import dev.copal.dbt.launch.ProgramFinder;
 import dev.copal.index.Recording;
 import dev.copal.program.Program;
 import dev.copal.program.io.StandardStream;
@@ -69,10 +68,10 @@ public final class RebuiltReplay {
     InitialStack stack =
         InitialStack.recorded(recording, script.first().life.pid(), recording.firstTime());
     List<ByteString> arguments = given.arguments();
-    ByteString path = ProgramFinder.pathOf(given);
+    ByteString path = Recorder.pathOf(given);
     if (arguments.size() == 1) {
       // The kernel puts a script's interpreter before its name, and will do so again.
-      int own = ProgramFinder.isScript(path) ? stack.arguments().indexOf(stack.fileName()) : 0;
+      int own = Recorder.isScript(path) ? stack.arguments().indexOf(stack.fileName()) : 0;
       arguments = stack.arguments().stream().skip(Math.max(0, own)).toList();
     }
     InheritedSignals signals = InheritedSignals.of(recording, script.first());

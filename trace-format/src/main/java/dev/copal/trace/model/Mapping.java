@@ -41,4 +41,9 @@ public record Mapping(
   public Mapping withProtection(int changed) {
     return new Mapping(start, end, changed, shared, object, offset, name);
   }
+
+  /** Rounds up to whole pages. */
+  public static long pages(long bytes) {
+    return (bytes + PAGE_SIZE - 1) & -PAGE_SIZE;
+  }
 }
