@@ -17,10 +17,12 @@ import static dev.copal.writer.encoder.Frame.TICK;
 
 import dev.copal.trace.model.Block;
 import dev.copal.trace.model.Register;
+import dev.copal.trace.replay.RecipeStep;
 import dev.copal.trace.replay.jit.CodeBuffer;
 import dev.copal.trace.replay.jit.Operand;
 import dev.copal.trace.store.TransferLog;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 
 /**
@@ -55,6 +57,24 @@ final class CallMarks {
   CallMarks(long[] slots) {
     this.slots = slots;
     slots[Frame.MARK_AT] = BYTES;
+  }
+
+  /** Whether a block leaves rsp at anything but a fixed distance from where it found it. */
+  static boolean setsStack(Block block) {
+    BitSet relative = new BitSet();
+    relative.set(Register.RSP);
+    long[] steps = block.steps(false);
+    for (int i = 0; i < steps.length; i += 2) {
+      long step = steps[i];
+      if (RecipeStep.kind(step) <= RecipeStep.LOAD) {
+        relative.set(
+            RecipeStep.target(step),
+            RecipeStep.kind(step) == RecipeStep.SUM
+                && RecipeStep.b(step) == RecipeStep.ZERO
+                && relative.get(RecipeStep.a(step)));
+      }
+    }
+    return !relative.get(Register.RSP);
   }
 
   /** Emits what a call's departure does. The return address is in {@link Frame#RETURN_TARGET}. */
@@ -122,7 +142,9 @@ final class CallMarks {
 
   /** With no call open, nothing that is marked so far can be taken back. */
   private static void keepIfWanted(CodeBuffer code) {
-    int wanted = EdgeTable.jumpIfFlagged(code, EdgeTable.WATCHED | EdgeTable.UNSEEN, NOT_EQUAL);
+    int wanted =
+        EdgeTable.jumpIfFlagged(
+            code, EdgeTable.WATCHED | EdgeTable.UNSEEN | EdgeTable.SWITCHES, NOT_EQUAL);
     code.returnToCaller();
     code.land(wanted);
     code.storeConstant(slot(Frame.OPEN_CALL), 0);

@@ -50,6 +50,9 @@ final class EdgeTable {
   /** It has never been taken. Its first call is kept, so that the log has every callee. */
   static final int UNSEEN = 8;
 
+  /** It is a call on another stack, which ends frames or parks them even if it returns. */
+  static final int SWITCHES = 16;
+
   static final Operand FLAGS = Operand.at(ENTRY, 14);
   private static final Operand EDGE_CHOICE = Operand.at(ENTRY, 15);
   private static final int WORDS = 2;

@@ -192,7 +192,7 @@ final class RunEncoder {
     return switch (EncoderRoutines.Departure.of(from.exit())) {
       case UNMARKED -> 0;
       case RETURN -> wanted;
-      case CALL -> wanted | EdgeTable.UNSEEN;
+      case CALL -> wanted | EdgeTable.UNSEEN | (CallMarks.setsStack(from) ? EdgeTable.SWITCHES : 0);
       case JUMP ->
           switch (map.classify(from, to.block())) {
             case INSIDE -> 0;
