@@ -184,8 +184,7 @@ class OpeningAndClosingTest {
 
   @Test
   void whyNamesTheOtherProcessesThatRunOn() {
-    Recording window =
-        Recording.with(List.of("--until=pthread_join"), Guests.executable("rerun/busy.c"));
+    Recording window = Recording.with(List.of("--until=mix"), Guests.executable("rerun/busy.c"));
     assertThat(Copal.run("why", window.trace()).succeeded())
         .containsPattern("Other processes\\n +copal why \\S+ --pid \\d+ +# \\S+: still running");
   }
