@@ -31,6 +31,8 @@ public final class Follower {
     void see(Timed change);
   }
 
+  private static final byte[] SYSCALL = {0x0f, 0x05};
+
   private final Sandbox sandbox;
   private final Cues cues;
   private final Listener listener;
@@ -185,10 +187,10 @@ public final class Follower {
           sandbox.pc(thread) == remark.pc()
               && (int) registers[Register.RAX] == (int) entry.number(),
           "it is not at the recorded call of " + entry.name());
-      // A call by int 0x80 has another number, and its arguments in other registers.
+      // A call by int 0x80 has its arguments in other registers.
       require(
-          registers[Register.RAX] != entry.number()
-              || Arrays.equals(Request.argumentsIn(registers), entry.arguments()),
+          Arrays.equals(Request.argumentsIn(registers), entry.arguments())
+              || !Arrays.equals(sandbox.read(thread.space(), remark.pc(), SYSCALL.length), SYSCALL),
           "it calls " + entry.name() + " with other arguments");
       listener.see(new Timed(time, thread, remark.pc(), entry));
       if (log != null) {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,8 +22,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Compares every number that a live gdb reaches through its pretty-printers, at random stops, with
- * {@code eval_int}. A member that was never set may hold a piece of an address, so gdb runs twice,
- * with the stack in two places.
+ * {@code eval_int}. A member that was never set may hold a piece of an address, or what the lazy
+ * binder left in its aligned area. So gdb runs with the stack in four places, one for each
+ * alignment.
  */
 @Tag("slow")
 class GdbValuesTest {
@@ -45,7 +47,9 @@ class GdbValuesTest {
               ORDER BY hash(pc + %d) LIMIT %d
               """
                   .formatted(Long.getLong("oracle.seed", 1), STOPS));
-      Set<String> elsewhere = Set.copyOf(leavesOf(program, stops, 0x11110));
+      Set<String> elsewhere = new HashSet<>(leavesOf(program, stops, 0x11110));
+      elsewhere.retainAll(Set.copyOf(leavesOf(program, stops, 0x11120)));
+      elsewhere.retainAll(Set.copyOf(leavesOf(program, stops, 0x11130)));
       List<String[]> all =
           leavesOf(program, stops, 0).stream()
               .filter(elsewhere::contains)
